@@ -1,0 +1,7 @@
+"""The one source of the time, so that tests can move it."""
+
+from datetime import UTC, datetime
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

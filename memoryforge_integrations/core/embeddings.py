@@ -1,0 +1,108 @@
+"""Turning text into unit vectors, with the default model or a framework's embedder."""
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import EmbedderError, InvalidInputError
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+Vectors = NDArray[np.float32]
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_DIMENSIONS = 384
+_ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
+_MODEL_ATTRIBUTES = ("model_id", "model_name", "model")
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """An embedder behind one interface. `name` is what a store remembers it by."""
+
+    name: str
+    _documents: Callable[[list[str]], Any]
+    _query: Callable[[str], Any]
+    known_dimensions: int | None = None
+
+    def documents(self, texts: Sequence[str]) -> Vectors:
+        return self._unit_rows(lambda: self._documents(list(texts)), len(texts))
+
+    def query(self, text: str) -> Vectors:
+        vector: Vectors = self._unit_rows(lambda: [self._query(text)], 1)[0]
+        return vector
+
+    def _unit_rows(self, embed: Callable[[], Any], expected: int) -> Vectors:
+        try:
+            rows = np.asarray(embed(), dtype=np.float64)
+        except Exception as error:
+            raise EmbedderError(f"The embedder {self.name} failed: {error}") from error
+        if rows.ndim != 2 or len(rows) != expected:
+            raise EmbedderError(f"The embedder {self.name} gave shape {rows.shape} for {expected} texts.")
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        if len(unusable := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))):
+            raise EmbedderError(
+                f"The embedder {self.name} gave a zero or non-finite vector for text {unusable[0]}."
+            )
+        unit: Vectors = (rows / lengths).astype(np.float32)
+        return unit
+
+
+def embedder_for(embeddings: Any) -> Embedder:
+    """Wrap a LangChain or LlamaIndex embedder; None gives the default, which loads at first use."""
+    if embeddings is None:
+        return Embedder(
+            DEFAULT_MODEL, _embed_locally, lambda text: _embed_locally([text])[0], DEFAULT_DIMENSIONS
+        )
+    if hasattr(embeddings, "embed_documents"):
+        return Embedder(_name_of(embeddings), embeddings.embed_documents, embeddings.embed_query)
+    if hasattr(embeddings, "get_text_embedding_batch"):
+        return Embedder(
+            _name_of(embeddings), embeddings.get_text_embedding_batch, embeddings.get_query_embedding
+        )
+    raise InvalidInputError(
+        f"embeddings must be a LangChain or LlamaIndex embedder, not {type(embeddings).__name__}."
+    )
+
+
+def _name_of(embeddings: Any) -> str:
+    # The model's name comes first, so that one model is the same embedder in either framework.
+    for attribute in _MODEL_ATTRIBUTES:
+        name = getattr(embeddings, attribute, None)
+        if isinstance(name, str) and name not in ("", "unknown"):
+            return name
+    return type(embeddings).__name__
+
+
+def _embed_locally(texts: list[str]) -> Vectors:
+    with _loading:
+        model = _default_model()
+    # A batch is padded to its longest text, so texts of like length go together.
+    order = np.argsort([len(text) for text in texts])
+    vectors = np.empty((len(texts), DEFAULT_DIMENSIONS), dtype=np.float32)
+    vectors[order] = list(model.embed([texts[i] for i in order], batch_size=16))
+    return vectors
+
+
+@functools.cache
+def _default_model() -> "TextEmbedding":
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    if all(known["model"] != _ONNX_EXPORT for known in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(
+            model=_ONNX_EXPORT,
+            pooling=PoolingType.MEAN,
+            normalization=True,
+            sources=ModelSource(hf=_ONNX_EXPORT),
+            dim=DEFAULT_DIMENSIONS,
+            model_file="onnx/model.onnx",
+        )
+    return TextEmbedding(_ONNX_EXPORT)

@@ -1,0 +1,1 @@
+"""Outcomes, lessons and the guard."""

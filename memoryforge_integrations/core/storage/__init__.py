@@ -1,0 +1,1 @@
+"""All SQL: tables, migrations, the retry loop, and what differs between the databases."""

@@ -1,0 +1,75 @@
+"""Reading and writing events: the outcomes of tool calls, and what the guard did before them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, select
+
+from .branch import Head, Reader, Writer, chunks
+from .tables import events
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    id: str
+    status: str
+    tool: str
+    run: str | None
+    lesson_id: str | None
+    position: int  # Orders events even when the writers' clocks disagree.
+    details: dict[str, Any]
+    risk: float | None
+    created_at: datetime
+
+
+_FIELDS = [field.name for field in fields(Event)]
+_SELECT = select(*(events.c[name] for name in _FIELDS))
+
+
+def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Event]:
+    return {event.id: event for batch in chunks(ids) for event in _where(reader, events.c.id.in_(batch))}
+
+
+def latest(reader: Reader, status: str, limit: int, *, tool: str | None = None) -> list[Event]:
+    """The newest events of a status, oldest first."""
+    of_tool = [] if tool is None else [events.c.tool == tool]
+    query = _SELECT.where(reader.head.sees(events), events.c.status == status, *of_tool)
+    newest = reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit))
+    return [Event(*row) for row in newest][::-1]
+
+
+def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
+    found = [event for batch in chunks(runs) for event in _where(reader, events.c.run.in_(batch))]
+    return sorted(found, key=lambda event: (event.position, event.id))
+
+
+def changes(reader: Reader, since: Head, limit: int) -> list[Event] | None:
+    """The events written since then, oldest first; None if there are over `limit` or any was deleted."""
+    query = _SELECT.where(reader.head.changed_since(since, events)).limit(limit + 1)
+    found = [Event(*row) for row in reader.connection.execute(query)]
+    if len(found) > limit or any(event.status is None for event in found):
+        return None
+    return sorted(found, key=lambda event: (event.position, event.id))
+
+
+def put(writer: Writer, written: Sequence[Event]) -> None:
+    writer.put(events, [{name: getattr(event, name) for name in _FIELDS} for event in written])
+
+
+def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
+    """Delete the events that cite these lessons; all events if None. The writer must hold every shard."""
+    query = select(events.c.id).where(writer.head.sees(events))
+    queries = (
+        [query]
+        if lesson_ids is None
+        else [query.where(events.c.lesson_id.in_(ids)) for ids in chunks(list(lesson_ids))]
+    )
+    writer.delete(events, [id for each in queries for id in writer.connection.scalars(each)])
+
+
+def _where(reader: Reader, condition: ColumnElement[bool]) -> list[Event]:
+    return [
+        Event(*row) for row in reader.connection.execute(_SELECT.where(reader.head.sees(events), condition))
+    ]

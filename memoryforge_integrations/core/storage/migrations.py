@@ -1,0 +1,115 @@
+"""The schema's history: a forward-only list of steps. A released step never changes.
+
+Every statement can be repeated, because a step cannot be atomic on CockroachDB and several
+processes may start at once. `docs/architecture.md` explains the tables.
+"""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from .. import clock
+from ..errors import SchemaError
+from .database import Database
+from .tables import migrations
+
+
+@dataclass(frozen=True)
+class Migration:
+    everywhere: tuple[str, ...]
+    on_servers: tuple[str, ...] = ()
+
+
+_VERSIONED = """
+    namespace TEXT NOT NULL, line BIGINT NOT NULL, id TEXT NOT NULL,
+    born BIGINT NOT NULL, died BIGINT NOT NULL, deleted BOOLEAN NOT NULL,
+    shard BIGINT NOT NULL, tick BIGINT NOT NULL"""
+
+_FIRST_TABLES = Migration(
+    everywhere=(
+        """CREATE TABLE IF NOT EXISTS memoryforge_migrations (
+            version BIGINT NOT NULL PRIMARY KEY, applied_at {instant} NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_embedders (
+            generation BIGINT NOT NULL PRIMARY KEY, name TEXT NOT NULL,
+            dimensions BIGINT NOT NULL, active BOOLEAN NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_clocks (
+            namespace TEXT NOT NULL, branch TEXT NOT NULL, shard BIGINT NOT NULL,
+            line BIGINT NOT NULL, epoch BIGINT NOT NULL, tick BIGINT NOT NULL, horizon BIGINT NOT NULL,
+            PRIMARY KEY (namespace, branch, shard))""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_lines (
+            namespace TEXT NOT NULL, line BIGINT NOT NULL, parent BIGINT NOT NULL, cutoff BIGINT NOT NULL,
+            PRIMARY KEY (namespace, line))""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_names (
+            namespace TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, origin TEXT NOT NULL,
+            line BIGINT NOT NULL, cutoff BIGINT, created_at {instant} NOT NULL,
+            PRIMARY KEY (namespace, name))""",
+        f"""CREATE TABLE IF NOT EXISTS memoryforge_memories ({_VERSIONED},
+            kind TEXT, content TEXT, metadata TEXT, details TEXT, digest TEXT, terms TEXT,
+            confidence DOUBLE PRECISION, created_at {{instant}}, expires_at {{instant}},
+            PRIMARY KEY (namespace, line, id, born))""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_log
+            ON memoryforge_memories (namespace, line, shard, tick)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_kind
+            ON memoryforge_memories (namespace, line, kind, created_at)""",
+        f"""CREATE TABLE IF NOT EXISTS memoryforge_links ({_VERSIONED},
+            source TEXT, target TEXT, relation TEXT,
+            PRIMARY KEY (namespace, line, id, born))""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_links_log
+            ON memoryforge_links (namespace, line, shard, tick)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_links_by_source
+            ON memoryforge_links (namespace, line, source)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_links_by_target
+            ON memoryforge_links (namespace, line, target)""",
+        f"""CREATE TABLE IF NOT EXISTS memoryforge_events ({_VERSIONED},
+            status TEXT, tool TEXT, run TEXT, lesson_id TEXT, position BIGINT, details TEXT,
+            risk DOUBLE PRECISION, created_at {{instant}},
+            PRIMARY KEY (namespace, line, id, born))""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_events_log
+            ON memoryforge_events (namespace, line, shard, tick)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_events_by_tool
+            ON memoryforge_events (namespace, line, tool, status, position)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_events_by_status
+            ON memoryforge_events (namespace, line, status, position)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_events_by_run
+            ON memoryforge_events (namespace, line, run, position)""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_task_vectors (
+            namespace TEXT NOT NULL, embedder TEXT NOT NULL, digest TEXT NOT NULL, embedding {bytes} NOT NULL,
+            PRIMARY KEY (namespace, embedder, digest))""",
+    ),
+)
+
+MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES,)
+
+
+def prepare(database: Database, *, setup: bool) -> None:
+    """Bring the schema up to date or, without `setup`, make sure that it is."""
+    found, needed = _version(database), len(MIGRATIONS)
+    if found > needed:
+        raise SchemaError(
+            f"{database.description} was written by a newer MemoryForge (format {found}; this release "
+            f"reads up to {needed}). Upgrade memoryforge-integrations."
+        )
+    if found < needed and not setup:
+        raise SchemaError(
+            f"{database.description} is at format {found}, not {needed}. Open it once with setup=True, "
+            "as a role that may create tables."
+        )
+    for version in range(found + 1, needed + 1):
+        _apply(database, version)
+
+
+def _version(database: Database) -> int:
+    try:
+        return (
+            database.read(lambda connection: connection.scalar(select(func.max(migrations.c.version)))) or 0
+        )
+    except SchemaError:
+        return 0
+
+
+def _apply(database: Database, version: int) -> None:
+    migration, backend = MIGRATIONS[version - 1], database.backend
+    for statement in migration.everywhere + (() if backend.embedded else migration.on_servers):
+        database.alter(statement.format_map(backend.column_types))
+    done = backend.insert(migrations).values(version=version, applied_at=clock.now()).on_conflict_do_nothing()
+    database.transact(lambda connection: connection.execute(done))

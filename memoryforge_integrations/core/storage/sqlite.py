@@ -1,0 +1,53 @@
+"""SQLite, the embedded default. It needs no loadable extension."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, QueuePool, create_engine, event
+from sqlalchemy.dialects.sqlite import insert
+
+from ..errors import StorageError
+from .backend import Backend
+
+_BUSY_SECONDS = 30
+
+
+def _create_engine(url: URL) -> Engine:
+    in_memory = url.database == ":memory:"
+    if not in_memory and not url.query and not (folder := Path(url.database or "").parent).is_dir():
+        raise StorageError(f"The folder {folder} does not exist. Create it, or choose another path.")
+    engine = create_engine(
+        url,
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        connect_args={"timeout": _BUSY_SECONDS, "check_same_thread": False},
+        poolclass=QueuePool,
+        # Each connection to :memory: is a database of its own, so all threads share one.
+        pool_size=1 if in_memory else 8,
+        max_overflow=0 if in_memory else -1,
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
+
+
+def _configure(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+def _is_busy(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+
+
+SQLITE = Backend(
+    embedded=True,
+    # A deferred transaction that later writes fails at once if another writer came first.
+    begin="BEGIN IMMEDIATE",
+    column_types={"instant": "BIGINT", "bytes": "BLOB"},
+    create_engine=_create_engine,
+    insert=insert,
+    is_transient=_is_busy,
+    is_setup_race=lambda error: False,
+    is_missing_table=lambda error: "no such table" in str(error),
+)

@@ -1,0 +1,168 @@
+"""The tables as queries see them. `migrations` creates them, and a test keeps the two alike."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+from sqlalchemy.types import TypeEngine
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def microseconds(instant: datetime) -> int:
+    return (instant - _EPOCH) // _MICROSECOND
+
+
+class Instant(TypeDecorator[datetime]):
+    """A moment in UTC: TIMESTAMPTZ on a server, microseconds since 1970 on SQLite."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return BigInteger() if dialect.name == "sqlite" else DateTime(timezone=True)
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | int | None:
+        return microseconds(value) if value is not None and dialect.name == "sqlite" else value
+
+    def process_result_value(self, value: datetime | int | None, dialect: Dialect) -> datetime | None:
+        if isinstance(value, int):
+            return _EPOCH + value * _MICROSECOND
+        return value and value.astimezone(UTC)
+
+
+class JsonText(TypeDecorator[Any]):
+    """JSON kept as text, because JSONB would reorder keys and rewrite numbers."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+schema = MetaData()
+
+
+def _versioned(name: str, *columns: Column[Any]) -> Table:
+    return Table(
+        name,
+        schema,
+        Column("namespace", Text, primary_key=True),
+        Column("line", BigInteger, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("born", BigInteger, primary_key=True),
+        Column("died", BigInteger),
+        Column("deleted", Boolean),
+        Column("shard", BigInteger),
+        Column("tick", BigInteger),
+        *columns,
+    )
+
+
+migrations = Table(
+    "memoryforge_migrations",
+    schema,
+    Column("version", BigInteger, primary_key=True, autoincrement=False),
+    Column("applied_at", Instant),
+)
+
+embedders = Table(
+    "memoryforge_embedders",
+    schema,
+    Column("generation", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text),
+    Column("dimensions", BigInteger),
+    Column("active", Boolean),
+)
+
+clocks = Table(
+    "memoryforge_clocks",
+    schema,
+    Column("namespace", Text, primary_key=True),
+    Column("branch", Text, primary_key=True),
+    Column("shard", BigInteger, primary_key=True),
+    Column("line", BigInteger),
+    Column("epoch", BigInteger),
+    Column("tick", BigInteger),
+    Column("horizon", BigInteger),
+)
+
+lines = Table(
+    "memoryforge_lines",
+    schema,
+    Column("namespace", Text, primary_key=True),
+    Column("line", BigInteger, primary_key=True),
+    Column("parent", BigInteger),
+    Column("cutoff", BigInteger),
+)
+
+names = Table(
+    "memoryforge_names",
+    schema,
+    Column("namespace", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("kind", Text),
+    Column("origin", Text),
+    Column("line", BigInteger),
+    Column("cutoff", BigInteger),
+    Column("created_at", Instant),
+)
+
+memories = _versioned(
+    "memoryforge_memories",
+    Column("kind", Text),
+    Column("content", Text),
+    Column("metadata", JsonText),
+    Column("details", JsonText),
+    Column("digest", Text),
+    Column("terms", Text),
+    Column("confidence", Double),
+    Column("created_at", Instant),
+    Column("expires_at", Instant),
+)
+
+links = _versioned(
+    "memoryforge_links",
+    Column("source", Text),
+    Column("target", Text),
+    Column("relation", Text),
+)
+
+events = _versioned(
+    "memoryforge_events",
+    Column("status", Text),
+    Column("tool", Text),
+    Column("run", Text),
+    Column("lesson_id", Text),
+    Column("position", BigInteger),
+    Column("details", JsonText),
+    Column("risk", Double),
+    Column("created_at", Instant),
+)
+
+task_vectors = Table(
+    "memoryforge_task_vectors",
+    schema,
+    Column("namespace", Text, primary_key=True),
+    Column("embedder", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("embedding", LargeBinary),
+)

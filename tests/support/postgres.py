@@ -1,0 +1,73 @@
+"""A throwaway PostgreSQL server on loopback, from the programs that `make test` installs."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+PASSWORD = "correct-horse-battery"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class PostgresServer:
+    def __init__(self, *settings):
+        self.folder = Path(tempfile.mkdtemp(prefix="memoryforge-postgres-"))
+        self.port = free_port()
+        self.url = f"postgresql://postgres:{PASSWORD}@127.0.0.1:{self.port}/postgres"
+        self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", *settings]
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+        self._programs = self._reachable_tools() / "bin"
+        password_file = self.write("password", PASSWORD.encode())
+        self._run(
+            *("initdb", "--pgdata=data", "--username=postgres", f"--pwfile={password_file}"),
+            *("--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"),
+        )
+
+    def write(self, name, content):
+        """A private file that the server can read."""
+        path = self.folder / name
+        path.write_bytes(content)
+        path.chmod(0o600)
+        if self._user:
+            shutil.chown(path, self._user)
+        return path
+
+    def start(self):
+        options = " ".join(f"-c {setting}" for setting in [f"port={self.port}", *self.settings])
+        self._run("pg_ctl", "start", "--pgdata=data", "--wait", "--log=log", f"--options={options}")
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--pgdata=data", "--wait", "--mode=fast")
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        if (self.folder / "data" / "postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self.folder)
+
+    def _reachable_tools(self):
+        if not self._user:
+            return TOOLS
+        shutil.chown(self.folder, self._user)
+        if subprocess.run(["test", "-x", TOOLS / "bin" / "postgres"], user=self._user).returncode == 0:
+            return TOOLS
+        # The checkout is somewhere that only root can enter.
+        return shutil.copytree(TOOLS, self.folder / "tools", symlinks=True)
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, *arguments]
+        done = subprocess.run(command, cwd=self.folder, user=self._user, capture_output=True, text=True)
+        if done.returncode:
+            log = self.folder / "log"
+            raise RuntimeError(f"{program} failed: {done.stderr}{log.read_text() if log.exists() else ''}")
