@@ -7,6 +7,7 @@ from typing import Any, Self
 from . import writing
 from .embeddings import embedder_for
 from .errors import InvalidInputError
+from .experience.api import Experience
 from .records import LESSON_KIND, USER_KINDS, Match, Memory
 from .search import recall
 from .storage import memories
@@ -47,6 +48,11 @@ class MemoryForge:
     @property
     def namespace(self) -> str:
         return self._branch.namespace
+
+    @property
+    def experience(self) -> Experience:
+        """What tools did before, and what to do about it."""
+        return Experience(self._store, self._branch)
 
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""

@@ -1,6 +1,7 @@
 """An opened store: what all the namespaces and branches of one `MemoryForge` share."""
 
 from collections.abc import Collection
+from typing import Any
 
 from ..caches import Recent
 from ..embeddings import Embedder, Vectors
@@ -10,6 +11,7 @@ from .database import Database, Location
 from .vectors import VectorCatalog
 
 _MIRRORED_BRANCHES = 64
+_GUARDED_BRANCHES = 256
 
 
 class Store:
@@ -18,6 +20,7 @@ class Store:
         self.embedder = embedder
         self.vectors = VectorCatalog(self.database, embedder, setup=setup)
         self._mirrors: Recent[nearest.VectorMirror] = Recent(_MIRRORED_BRANCHES)
+        self.evidence: Recent[Any] = Recent(_GUARDED_BRANCHES)  # The guard's caches, by branch.
         try:
             migrations.prepare(self.database, setup=setup)
         except BaseException:

@@ -1,0 +1,26 @@
+"""The `memoryforge` command."""
+
+import typer
+
+from ..core.errors import MemoryForgeError
+from .options import err, plain
+
+app = typer.Typer(
+    help="Memory that keeps an agent from making the same mistake twice.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They print local variables, a database URL among them.
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except MemoryForgeError as error:
+        err.print(plain(f"Error: {error}", "red"), soft_wrap=True)
+        raise SystemExit(1) from None
