@@ -55,8 +55,10 @@ class Embedder:
         return unit
 
 
-def embedder_for(embeddings: Any) -> Embedder:
-    """Wrap a LangChain or LlamaIndex embedder; None gives the default, which loads at first use."""
+def embedder_for(embeddings: Any) -> Embedder | None:
+    """Wrap a LangChain or LlamaIndex embedder. None gives the default, loaded at first use; False, none."""
+    if embeddings is False:
+        return None
     if embeddings is None:
         return Embedder(
             DEFAULT_MODEL, _embed_locally, lambda text: _embed_locally([text])[0], DEFAULT_DIMENSIONS
@@ -68,7 +70,7 @@ def embedder_for(embeddings: Any) -> Embedder:
             _name_of(embeddings), embeddings.get_text_embedding_batch, embeddings.get_query_embedding
         )
     raise InvalidInputError(
-        f"embeddings must be a LangChain or LlamaIndex embedder, not {type(embeddings).__name__}."
+        f"embeddings must be a LangChain or LlamaIndex embedder, or False, not {type(embeddings).__name__}."
     )
 
 

@@ -2,21 +2,34 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from datetime import datetime, timedelta
+from typing import Any, Self, get_args
 
-from . import writing
+from . import confidence, filters, reclaiming, writing
 from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience.api import Experience
-from .records import LESSON_KIND, USER_KINDS, Match, Memory
-from .search import recall
-from .storage import memories
+from .filters import Selection
+from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode
+from .search.recall import recall
+from .search.why import RELEVANCE_FLOOR, explain
+from .storage import links, memories
 from .storage.branch import MAIN, Branch
 from .storage.database import Location
-from .storage.memories import Entry
 from .storage.store import Store
 from .threads import in_thread
-from .validation import MAX_NAMESPACE_BYTES, checked_count, checked_id, checked_text
+from .validation import (
+    MAX_NAMESPACE_BYTES,
+    checked_choice,
+    checked_hops,
+    checked_id,
+    checked_instant,
+    checked_limit,
+    checked_list,
+    checked_relation,
+    checked_score,
+    checked_text,
+)
 
 
 class MemoryForge:
@@ -28,6 +41,7 @@ class MemoryForge:
         namespace: Whose memory this is. Nothing crosses from one namespace to another.
         branch: The branch to read and write.
         embeddings: A LangChain or LlamaIndex embedder. By default all-MiniLM-L6-v2, loaded at first use.
+            False makes a store that is searched by keywords alone, and loads no model.
         setup: Create or upgrade the tables. If false, only verify them.
     """
 
@@ -68,40 +82,143 @@ class MemoryForge:
         id: str | None = None,
         kind: str = "semantic",
         metadata: Mapping[str, Any] | None = None,
+        ttl: float | timedelta | None = None,
+        links: Iterable[tuple[str, str]] = (),
+        steps: Iterable[str] = (),
+        created_at: datetime | None = None,
     ) -> str:
-        """Store a memory and return its id. Writing an id again replaces that memory."""
-        entry = writing.new_entry(text, id=id, kind=kind, metadata=metadata)
-        writing.remember(self._store, self._branch, [entry])
-        return entry.memory.id
+        """Store a memory and return its id.
+
+        Args:
+            text: A fact, an event, or a procedure's name.
+            id: Writing an id again replaces that memory. With none, a fact or a procedure is stored
+                once however often it is said, and every event is kept.
+            kind: `semantic`, `episodic` or `procedural`.
+            metadata: Any JSON object, for filters.
+            ttl: How long from now the memory lasts, in seconds or as a timedelta.
+            links: Pairs of another memory's id and this one's relation to it.
+            steps: A procedure's steps. They are searched with its name.
+            created_at: When it happened, with a time zone. By default now.
+        """
+        draft = writing.draft(
+            text,
+            id=id,
+            kind=kind,
+            metadata=metadata,
+            ttl=ttl,
+            links=links,
+            steps=steps,
+            created_at=created_at,
+        )
+        writing.remember(self._store, self._branch, [draft])
+        return draft.entry.memory.id
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
-        entries = [_entry_from(number, item) for number, item in enumerate(items)]
-        writing.remember(self._store, self._branch, entries)
-        return [entry.memory.id for entry in entries]
+        drafts = [_draft_from(number, item) for number, item in enumerate(checked_list(items, "items"))]
+        writing.remember(self._store, self._branch, drafts)
+        return [draft.entry.memory.id for draft in drafts]
 
     def get(self, id: str) -> Memory | None:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)
         return entry.memory if entry else None
 
-    def recall(self, query: str, *, k: int = 5, kind: str | None = None) -> list[Match]:
-        """The `k` memories nearest in meaning to the query, best first."""
-        query, k = checked_text(query, "query"), checked_count(k, "k")
-        return recall.by_vector(self._store, self._branch, query, k, _kinds(kind))
+    def recall(
+        self,
+        query: str,
+        *,
+        k: int = 5,
+        mode: Mode = "hybrid",
+        kind: str | None = None,
+        filter: Mapping[str, Any] | None = None,
+        min_score: float | None = None,
+        hops: int = 0,
+    ) -> list[Match]:
+        """The memories that best answer the query, best first.
 
-    def count(self, *, kind: str | None = None) -> int:
-        return self._branch.read(lambda reader: memories.count(reader, _kinds(kind)))
+        Args:
+            query: Any text. No character in it is syntax.
+            k: How many to return at most.
+            mode: Search by meaning (`vector`), by keywords (`text`), or both (`hybrid`).
+            kind: One kind, or `failure` for lessons. By default facts, events and procedures.
+            filter: A condition on metadata, such as `{"team": "red", "size": {"$gte": 3}}`.
+            min_score: Leave out what scores less. A score means the same for every query.
+            hops: Let good matches lift the memories up to this many links away.
+        """
+        return recall(
+            self._store,
+            self._branch,
+            checked_text(query, "query"),
+            checked_choice(mode, get_args(Mode), "mode"),
+            _selection(kind, filter),
+            checked_limit(k, "k"),
+            checked_hops(hops),
+            0.0 if min_score is None else checked_score(min_score),
+        )
 
-    def forget(self, ids: str | Iterable[str] | None = None) -> int:
-        """Delete one memory or many, and return how many there were."""
-        if ids is None:
-            raise InvalidInputError("Give forget() the ids to delete. clear() deletes everything.")
-        checked = [checked_id(id) for id in ([ids] if isinstance(ids, str) else ids)]
-        return writing.forget(self._store, self._branch, checked) if checked else 0
+    def why(self, query: str, *, hops: int = 2, min_score: float = RELEVANCE_FLOOR) -> Explanation:
+        """The best matches that score at least `min_score`, and all within `hops` links of them."""
+        query, hops, min_score = checked_text(query, "query"), checked_hops(hops), checked_score(min_score)
+        return explain(self._store, self._branch, query, hops, min_score)
+
+    def recent(
+        self, *, kind: str | None = None, since: datetime | None = None, limit: int = 20
+    ) -> list[Memory]:
+        """The newest memories by `created_at`, newest first."""
+        kinds, limit = _selection(kind).kinds, checked_limit(limit, "limit")
+        since = None if since is None else checked_instant(since, "since")
+        return self._branch.read(lambda reader: memories.newest(reader, kinds, since, limit))
+
+    def count(self, *, kind: str | None = None, filter: Mapping[str, Any] | None = None) -> int:
+        selection = _selection(kind, filter)
+        return self._branch.read(lambda reader: memories.count(reader, selection))
+
+    def relate(self, source_id: str, target_id: str, relation: str) -> None:
+        """Link two memories, as in `relate(decision, ticket, "caused_by")`. A repeat changes nothing."""
+        writing.relate(self._branch, writing.checked_edge(source_id, target_id, relation))
+
+    def unrelate(self, source_id: str, target_id: str, relation: str | None = None) -> int:
+        """Remove the link of this relation from source to target, or all of them. Return how many."""
+        ends = checked_id(source_id), checked_id(target_id)
+        relation = None if relation is None else checked_relation(relation)
+        return self._branch.write(None, lambda writer: links.delete_between(writer, *ends, relation))
+
+    def reinforce(self, id: str, success: bool) -> float:
+        """Report that acting on a memory worked or failed, and return its new confidence."""
+        if success not in (True, False):
+            raise InvalidInputError(f"success must be True or False, not {success!r}.")
+        return confidence.reinforce(self._branch, checked_id(id), success)
+
+    def forget(
+        self,
+        ids: str | Iterable[str] | None = None,
+        *,
+        filter: Mapping[str, Any] | None = None,
+        purge: bool = False,
+    ) -> int:
+        """Delete memories and their links, and return how many there were.
+
+        Args:
+            ids: One id or many.
+            filter: A condition on metadata. With `ids` as well, a memory must meet both.
+            purge: Erase their earlier versions too.
+        """
+        selection = None if filter is None else _selection(None, filter)
+        if selection.filter is None if selection else ids is None:
+            raise InvalidInputError(
+                "Give forget() ids, or a filter that is not empty. clear() deletes everything."
+            )
+        if ids is not None:
+            ids = [checked_id(id) for id in checked_list([ids] if isinstance(ids, str) else ids, "ids")]
+        return 0 if ids == [] else writing.forget(self._store, self._branch, ids, selection, purge=purge)
 
     def clear(self) -> int:
         """Delete everything in this namespace, on this branch, lessons and outcomes included."""
-        return writing.forget(self._store, self._branch, None)
+        return writing.forget(self._store, self._branch, None, None)
+
+    def expire(self) -> int:
+        """Reclaim this namespace's space, and return how many expired memories that deleted."""
+        return reclaiming.expire(self._store, self._branch)
 
     def close(self) -> None:
         """Release the connections. Closing a view from `scope` leaves the store open."""
@@ -112,9 +229,15 @@ class MemoryForge:
     aremember_many = in_thread(remember_many)
     aget = in_thread(get)
     arecall = in_thread(recall)
+    awhy = in_thread(why)
+    arecent = in_thread(recent)
     acount = in_thread(count)
+    arelate = in_thread(relate)
+    aunrelate = in_thread(unrelate)
+    areinforce = in_thread(reinforce)
     aforget = in_thread(forget)
     aclear = in_thread(clear)
+    aexpire = in_thread(expire)
     aclose = in_thread(close)
 
     def __enter__(self) -> Self:
@@ -138,17 +261,18 @@ def _checked_namespace(namespace: Any) -> str:
     return checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
 
 
-def _kinds(kind: str | None) -> tuple[str, ...]:
-    if kind is None:
-        return USER_KINDS
-    if kind not in (known := (*USER_KINDS, LESSON_KIND)):
-        raise InvalidInputError(f"The kind must be one of {', '.join(known)}, not {kind!r}.")
-    return (kind,)
+def _selection(kind: str | None, filter: Any = None) -> Selection:
+    kinds = USER_KINDS if kind is None else (checked_choice(kind, (*USER_KINDS, LESSON_KIND), "kind"),)
+    return Selection(kinds, filters.parse(filter))
 
 
-def _entry_from(number: int, item: Mapping[str, Any]) -> Entry:
+def _draft_from(number: int, item: Any) -> writing.Draft:
     try:
-        return writing.new_entry(**item)
+        if not isinstance(item, Mapping):
+            raise InvalidInputError(
+                f'It must be a mapping such as {{"text": ...}}, not {type(item).__name__}.'
+            )
+        return writing.draft(**item)
     except (InvalidInputError, TypeError) as error:
-        reason = str(error).replace("new_entry()", "remember()")
+        reason = str(error).replace("draft()", "remember()")
         raise InvalidInputError(f"Item {number}: {reason} Nothing was stored.") from None

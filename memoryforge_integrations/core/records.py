@@ -1,16 +1,18 @@
 """What a caller gets back from the store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 USER_KINDS: Final = ("semantic", "episodic", "procedural")
 LESSON_KIND: Final = "failure"
 
+Mode = Literal["hybrid", "vector", "text"]
+
 
 @dataclass(frozen=True, slots=True)
 class Memory:
-    """One stored memory. `metadata` is exactly what was given."""
+    """One stored memory. `metadata` is exactly what was given, and only a procedure has `steps`."""
 
     id: str
     text: str
@@ -19,6 +21,7 @@ class Memory:
     confidence: float
     created_at: datetime
     expires_at: datetime | None
+    steps: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,3 +30,30 @@ class Match:
 
     memory: Memory
     score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A memory in an explanation, `hop` links away from one that matches the query."""
+
+    memory: Memory
+    hop: int
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A link between two memories, given by their ids."""
+
+    source: str
+    target: str
+    relation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """What `why` found, nearest first. `truncated` says that more is linked than is shown."""
+
+    nodes: list[Node]
+    edges: list[Edge]
+    truncated: bool

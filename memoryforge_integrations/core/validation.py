@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
+from numbers import Real
 from typing import Any
 
 from .errors import InvalidInputError
@@ -10,6 +12,10 @@ from .errors import InvalidInputError
 # Together these fit in one PostgreSQL index entry, which holds about 2,700 bytes.
 MAX_NAMESPACE_BYTES = 512
 MAX_ID_BYTES = 2000
+_MAX_RELATION_BYTES = 200
+_MAX_HOPS = 10
+_MAX_JSON_DEPTH = 64
+_MAX_ROWS = 2**31  # More than any store holds, and small enough for any LIMIT.
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -37,32 +43,92 @@ def checked_count(value: Any, what: str) -> int:
     return value
 
 
-def checked_metadata(metadata: Any) -> dict[str, Any]:
+def checked_limit(value: Any, what: str) -> int:
+    return min(checked_count(value, what), _MAX_ROWS)
+
+
+def checked_hops(value: Any) -> int:
+    if (hops := checked_count(value, "hops")) > _MAX_HOPS:
+        raise InvalidInputError(f"hops is {hops}; the limit is {_MAX_HOPS}.")
+    return hops
+
+
+def checked_score(value: Any) -> float:
+    if not _is_number(value) or not 0 <= value <= 1:
+        raise InvalidInputError(f"min_score must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
+def checked_relation(value: Any) -> str:
+    return checked_text(value, "relation", max_bytes=_MAX_RELATION_BYTES)
+
+
+def checked_choice(value: Any, choices: tuple[str, ...], what: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InvalidInputError(f"The {what} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def checked_list(value: Any, what: str) -> list[Any]:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        raise InvalidInputError(f"{what} must be a list, not {type(value).__name__}.")
+    return list(value)
+
+
+def checked_instant(value: Any, what: str) -> datetime:
+    if not isinstance(value, datetime):
+        raise InvalidInputError(f"{what} must be a datetime, not {type(value).__name__}.")
+    if value.utcoffset() is None:
+        raise InvalidInputError(f"{what} has no time zone. Add one, or call .astimezone() for local time.")
+    # A server converts to its own time zone, which must not leave the years that Python can hold.
+    if not MINYEAR < value.year < MAXYEAR:
+        raise InvalidInputError(f"{what} is out of range: {value.isoformat()}.")
+    return value.astimezone(UTC)
+
+
+def checked_expiry(ttl: Any, now: datetime) -> datetime:
+    """When a memory with this time to live ends."""
+    seconds = ttl.total_seconds() if isinstance(ttl, timedelta) else ttl
+    if not _is_number(seconds) or not seconds > 0:
+        raise InvalidInputError(f"ttl must be a positive number of seconds or a timedelta, not {ttl!r}.")
+    try:
+        return checked_instant(now + timedelta(seconds=float(seconds)), "ttl")
+    except OverflowError:
+        raise InvalidInputError("ttl is too long. Leave it out to keep a memory for ever.") from None
+
+
+def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
     """A copy of `metadata`, if JSON can hold it without changing it."""
     if metadata is None:
         return {}
     if not isinstance(metadata, Mapping):
-        raise InvalidInputError(f"The metadata must be a mapping, not {type(metadata).__name__}.")
+        raise InvalidInputError(f"The {what} must be a mapping, not {type(metadata).__name__}.")
     try:
         copy: dict[str, Any] = json.loads(json.dumps(dict(metadata), allow_nan=False))
     except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInputError(f"The metadata is not JSON: {error}") from None
-    _check_keys_and_text(metadata)
+        raise InvalidInputError(f"The {what} is not JSON: {error}") from None
+    _check_keys_and_text(metadata, what, _MAX_JSON_DEPTH)
     return copy
 
 
-def _check_keys_and_text(value: Any) -> None:
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _check_keys_and_text(value: Any, what: str, depth_left: int) -> None:
+    if depth_left < 0:
+        raise InvalidInputError(f"The {what} is nested more than {_MAX_JSON_DEPTH} deep.")
     if isinstance(value, str):
-        _refuse_unstorable(value, "metadata")
+        _refuse_unstorable(value, what)
     elif isinstance(value, Mapping):
         for key, item in value.items():
             if not isinstance(key, str):
-                raise InvalidInputError(f"The metadata key {key!r} must be text.")
-            _refuse_unstorable(key, "metadata")
-            _check_keys_and_text(item)
+                raise InvalidInputError(f"The {what} key {key!r} must be text.")
+            _refuse_unstorable(key, what)
+            _check_keys_and_text(item, what, depth_left - 1)
     elif isinstance(value, list | tuple):
         for item in value:
-            _check_keys_and_text(item)
+            _check_keys_and_text(item, what, depth_left - 1)
 
 
 def _refuse_unstorable(text: str, what: str) -> None:

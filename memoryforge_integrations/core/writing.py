@@ -1,70 +1,189 @@
-"""Remembering and forgetting: from a caller's arguments to rows, in one transaction."""
+"""Remembering, linking and forgetting: from a caller's arguments to rows, in one transaction."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from . import clock
+from .confidence import UNRATED
 from .digests import digest
-from .errors import InvalidInputError
-from .records import LESSON_KIND, USER_KINDS, Memory
-from .storage import events, memories
+from .errors import InvalidInputError, SchemaError
+from .filters import Selection
+from .records import LESSON_KIND, USER_KINDS, Edge, Memory
+from .storage import events, history, links, memories
 from .storage.branch import Branch, Writer
-from .storage.memories import Entry
+from .storage.memories import Entry, Held
 from .storage.store import Store
-from .validation import checked_id, checked_metadata, checked_text
+from .validation import (
+    checked_choice,
+    checked_expiry,
+    checked_id,
+    checked_instant,
+    checked_list,
+    checked_metadata,
+    checked_relation,
+    checked_text,
+)
 
-_UNRATED_CONFIDENCE = 0.5
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A checked memory that is yet to be stored, with its links."""
+
+    entry: Entry
+    edges: Sequence[Edge]
 
 
-def new_entry(
-    text: str, *, id: str | None = None, kind: str = "semantic", metadata: Mapping[str, Any] | None = None
-) -> Entry:
+class _NeedsEveryShardError(Exception):
+    """The write has to delete links, whose shards it could not know beforehand."""
+
+
+def draft(
+    text: str,
+    *,
+    id: str | None = None,
+    kind: str = "semantic",
+    metadata: Mapping[str, Any] | None = None,
+    ttl: float | timedelta | None = None,
+    links: Iterable[tuple[str, str]] = (),
+    steps: Iterable[str] = (),
+    created_at: datetime | None = None,
+) -> Draft:
     checked_text(text, "text")
-    if kind not in USER_KINDS:
-        raise InvalidInputError(f"The kind must be one of {', '.join(USER_KINDS)}, not {kind!r}.")
+    checked_choice(kind, USER_KINDS, "kind")
     metadata = checked_metadata(metadata)
+    steps = [checked_text(step, "step") for step in checked_list(steps, "steps")]
+    if steps and kind != "procedural":
+        raise InvalidInputError('Only a procedure has steps. Pass kind="procedural".')
     if id is None:
         # The same fact gets the same id, so writers that race still store it once.
-        id = uuid.uuid4().hex if kind == "episodic" else digest(text, kind, metadata)
-    return Entry(Memory(checked_id(id), text, kind, metadata, _UNRATED_CONFIDENCE, clock.now(), None))
+        id = uuid.uuid4().hex if kind == "episodic" else digest(text, kind, metadata, *steps)
+    now = clock.now()
+    created_at = now if created_at is None else checked_instant(created_at, "created_at")
+    expires_at = None if ttl is None else checked_expiry(ttl, now)
+    memory = Memory(checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps)
+    return Draft(Entry(memory), [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")])
 
 
-def remember(store: Store, branch: Branch, entries: Sequence[Entry]) -> None:
-    """Store all of the entries or none. Of two with one id, the later wins."""
-    by_id = {entry.memory.id: entry for entry in entries}
-    if not by_id:
+def checked_edge(source: str, target: str, relation: str) -> Edge:
+    if checked_id(source) == checked_id(target):
+        raise InvalidInputError(f"The memory {source!r} cannot link to itself.")
+    return Edge(source, target, checked_relation(relation))
+
+
+def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
+    """Store all of the drafts or none. Of two with one id, the later wins."""
+    if not drafts:
         return
-    embedded = store.embedder.documents([entry.memory.text for entry in by_id.values()])
-    vectors = {entry.vector_key: vector for entry, vector in zip(by_id.values(), embedded, strict=True)}
-    table = store.vectors.for_writing(embedded.shape[1])
-    table.stage(branch, vectors)
+    entries = {each.entry.memory.id: each.entry for each in drafts}
+    edges = [edge for each in drafts for edge in each.edges]
+    vectors, dimensions = {}, 0
+    if store.embedder:
+        embedded = store.embedder.documents([entry.searched_text for entry in entries.values()])
+        vectors = dict(zip((entry.vector_key for entry in entries.values()), embedded, strict=True))
+        dimensions = embedded.shape[1]
 
-    def publish(writer: Writer) -> None:
-        replaced = memories.kinds_of(writer, list(by_id))
-        for id, kind in replaced.items():
-            if kind != by_id[id].memory.kind:
-                raise InvalidInputError(
-                    f"The id {id!r} belongs to a {kind} memory. Choose another id, or forget that one first."
-                )
-        memories.put(writer, list(by_id.values()))
-        table.put(writer, vectors)
-        table.drop_unused(writer, list(replaced))
+    def attempt(ids: Iterable[str] | None) -> None:
+        if table := store.vectors.for_writing(dimensions):
+            table.stage(branch, vectors)
 
-    branch.write(by_id, publish)
+        def publish(writer: Writer) -> None:
+            replaced = memories.held(writer, list(entries))
+            if expired := [id for id, old in replaced.items() if old.expired]:
+                if ids is not None:
+                    raise _NeedsEveryShardError
+                links.delete_touching(writer, expired)
+            memories.put(writer, [_succeeding(replaced.get(id), entry) for id, entry in entries.items()])
+            _require(writer, {edge.target for edge in edges} - entries.keys())
+            links.put(writer, edges)
+            if table:
+                table.put(writer, vectors)
+                table.drop_unused(writer, list(replaced))
+            elif store.vectors.current(writer.connection):
+                raise SchemaError("The store was given vectors during this write. Nothing was stored.")
+
+        branch.write(ids, publish)
+
+    try:
+        store.vectors.keeping_up(lambda: attempt([*entries, *_ids_of(edges)]))
+    except _NeedsEveryShardError:
+        store.vectors.keeping_up(lambda: attempt(None))
 
 
-def forget(store: Store, branch: Branch, ids: Sequence[str] | None) -> int:
-    """Delete these memories, or everything if None. A lesson takes its failures with it."""
+def relate(branch: Branch, edge: Edge) -> None:
+    def link(writer: Writer) -> None:
+        _require(writer, {edge.source, edge.target})
+        links.put(writer, [edge])
+
+    branch.write(_ids_of([edge]), link)
+
+
+def forget(
+    store: Store,
+    branch: Branch,
+    ids: Sequence[str] | None,
+    selection: Selection | None,
+    *,
+    purge: bool = False,
+) -> int:
+    """Delete the memories that are among `ids` and in the selection; None leaves either open."""
 
     def delete(writer: Writer) -> int:
-        kinds = memories.kinds_of(writer, ids)
-        memories.delete(writer, list(kinds))
-        events.delete(
-            writer, None if ids is None else [id for id, kind in kinds.items() if kind == LESSON_KIND]
-        )
-        if table := store.vectors.current(writer.connection):
-            table.drop_unused(writer, list(kinds))
-        return len(kinds)
+        chosen = ids
+        if selection is not None and ids is None:
+            chosen = memories.matching(writer, selection)
+        elif selection is not None and ids is not None:
+            chosen = [
+                id for id, entry in memories.fetch(writer, ids).items() if selection.admits(entry.memory)
+            ]
+        if chosen is None:
+            events.delete(writer, None)
+        return remove(store, writer, chosen, purge=purge)
 
-    return branch.write(None, delete)
+    return store.vectors.keeping_up(lambda: branch.write(None, delete))
+
+
+def remove(store: Store, writer: Writer, ids: Sequence[str] | None, *, purge: bool = False) -> int:
+    """Delete memories with their links, their vectors and a lesson's failures; count those not expired."""
+    found = memories.held(writer, ids)
+    memories.delete(writer, list(found))
+    links.delete_touching(writer, list(found))
+    events.delete(writer, [id for id, old in found.items() if old.kind == LESSON_KIND])
+    touched = list(found) if ids is None or not purge else ids
+    if purge:
+        history.erase(writer, touched)
+    if table := store.vectors.current(writer.connection):
+        table.drop_unused(writer, touched)
+    return sum(not old.expired for old in found.values())
+
+
+def _pair(link: Any) -> tuple[str, str]:
+    if not isinstance(link, tuple | list) or len(link) != 2:
+        raise InvalidInputError(f"A link must be a pair (target_id, relation), not {link!r}.")
+    return link[0], link[1]
+
+
+def _ids_of(edges: Iterable[Edge]) -> list[str]:
+    return [id for edge in edges for id in (edge.source, edge.target, links.id_of(edge))]
+
+
+def _require(writer: Writer, ids: set[str]) -> None:
+    found = {id for id, old in memories.held(writer, list(ids)).items() if not old.expired}
+    if unknown := ids - found:
+        raise InvalidInputError(f"There is no memory {min(unknown)!r} to link. Nothing was stored.")
+
+
+def _succeeding(old: Held | None, entry: Entry) -> Entry:
+    """The entry to store in place of `old`. Saying the same again keeps what was learned about it."""
+    if old is None or old.expired:
+        return entry
+    if old.kind != entry.memory.kind:
+        raise InvalidInputError(
+            f"The id {entry.memory.id!r} belongs to a {old.kind} memory. "
+            "Choose another id, or forget that one first."
+        )
+    if old.digest != entry.vector_key[1]:
+        return entry
+    return Entry(replace(entry.memory, confidence=old.confidence), old.details)

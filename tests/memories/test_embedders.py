@@ -42,10 +42,13 @@ def test_scores_lie_between_0_and_1_with_the_best_first(open_forge):
     forge = open_forge(embeddings=TableEmbeddings(vectors))
     forge.remember_many({"text": text, "id": text} for text in ("down", "right", "up"))
 
-    matches = forge.recall("query")
+    matches = forge.recall("query", mode="vector")
 
     assert [match.memory.id for match in matches] == ["up", "right", "down"]
     assert [match.score for match in matches] == pytest.approx([1, 0, 0], abs=1e-6)
+    for mode in ("vector", "hybrid"):
+        assert [match.memory.id for match in forge.recall("query", mode=mode, min_score=0.9)] == ["up"]
+        assert all(0 <= match.score <= 1 for match in forge.recall("query", mode=mode))
 
 
 @pytest.mark.parametrize("vector", [[0, 0], [float("nan"), 1], [1, 2, 3]])

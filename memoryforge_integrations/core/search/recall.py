@@ -1,16 +1,24 @@
-"""Ranking memories against a query."""
+"""`recall`: the memories that best answer a query."""
 
-from collections.abc import Collection
-
+from ..filters import Selection
 from ..records import Match
-from ..storage import memories
 from ..storage.branch import Branch
 from ..storage.store import Store
+from . import lifting, query
 
 
-def by_vector(store: Store, branch: Branch, query: str, k: int, kinds: Collection[str]) -> list[Match]:
-    neighbours = store.nearest(branch, store.embedder.query(query), k, kinds)
-    entries = branch.read(lambda reader: memories.fetch(reader, [id for id, _ in neighbours]))
-    return [
-        Match(entries[id].memory, min(max(cosine, 0.0), 1.0)) for id, cosine in neighbours if id in entries
-    ]
+def recall(
+    store: Store,
+    branch: Branch,
+    text: str,
+    mode: str,
+    selection: Selection,
+    k: int,
+    hops: int,
+    min_score: float,
+) -> list[Match]:
+    def matches(search: query.Search) -> list[Match]:
+        best = search.best(k, lifting.lifts(search, hops))
+        return [Match(candidate.memory, score) for candidate, score in best if score >= min_score]
+
+    return query.run(store, branch, text, mode, selection, k, matches) if k else []

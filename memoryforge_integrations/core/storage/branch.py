@@ -134,11 +134,11 @@ class Branch:
     name: str = MAIN
 
     def read(self, work: Callable[[Reader], T]) -> T:
-        def with_head(connection: Connection) -> T:
-            rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
-            return work(Reader(connection, self._head(rows)))
+        return self.database.read(lambda connection: work(self.reader(connection)))
 
-        return self.database.read(with_head)
+    def reader(self, connection: Connection) -> Reader:
+        rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
+        return Reader(connection, self._head(rows))
 
     def write(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
         """Run `work` as one transaction in which nobody else can write `ids`; None locks every id."""

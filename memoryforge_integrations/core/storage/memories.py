@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, and_, func, or_, select
+from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select
 
 from .. import clock
 from ..digests import digest
+from ..filters import Selection, holds
 from ..records import Memory
+from ..terms import stored_terms
 from .branch import Head, Reader, Writer, chunks
 from .tables import memories
 
-_COLUMNS = [
+COLUMNS = [
     memories.c[name]
     for name in ("id", "content", "kind", "metadata", "confidence", "created_at", "expires_at", "details")
 ]
@@ -26,8 +29,22 @@ class Entry:
     details: dict[str, Any] | None = None
 
     @property
+    def searched_text(self) -> str:
+        return "\n".join([self.memory.text, *self.memory.steps])
+
+    @property
     def vector_key(self) -> tuple[str, str]:
-        return self.memory.id, digest(self.memory.text)
+        return self.memory.id, digest(self.searched_text)
+
+
+class Held(NamedTuple):
+    """What a write needs to know about the row that it replaces, which may have expired."""
+
+    kind: str
+    digest: str
+    confidence: float
+    details: dict[str, Any] | None
+    expired: bool
 
 
 def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[bool]:
@@ -37,40 +54,84 @@ def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[
     return and_(head.sees(memories), unexpired, *of_kind)
 
 
+def selected(head: Head, selection: Selection) -> ColumnElement[bool]:
+    """The readable memories of a selection. With a filter, this is for servers only."""
+    if selection.filter is None:
+        return readable(head, selection.kinds)
+    from .filter_sql import compiled  # A SQLite user never pays for loading PostgreSQL's dialect.
+
+    return and_(readable(head, selection.kinds), compiled(selection.filter))
+
+
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
-    query = select(*_COLUMNS).where(readable(reader.head))
-    rows = (
-        row
-        for batch in chunks(ids)
-        for row in reader.connection.execute(query.where(memories.c.id.in_(batch)))
-    )
-    return {row.id: _entry(row) for row in rows}
+    rows = _by_id(reader, select(*COLUMNS).where(readable(reader.head)), ids)
+    return {row.id: entry_from(row) for row in rows}
 
 
-def kinds_of(reader: Reader, ids: Sequence[str] | None) -> dict[str, str]:
-    """The kind of each of these memories that exists; of every memory if `ids` is None."""
-    query = select(memories.c.id, memories.c.kind).where(readable(reader.head))
-    queries = [query] if ids is None else (query.where(memories.c.id.in_(batch)) for batch in chunks(ids))
-    return {row.id: row.kind for each in queries for row in reader.connection.execute(each)}
+def with_terms(reader: Reader, ids: Sequence[str]) -> list[tuple[Memory, str]]:
+    rows = _by_id(reader, select(*COLUMNS, memories.c.terms).where(readable(reader.head)), ids)
+    return [(entry_from(row).memory, row.terms) for row in rows]
+
+
+def held(reader: Reader, ids: Sequence[str] | None) -> dict[str, Held]:
+    """Those of these memories that the branch holds, even if expired; all of them if `ids` is None."""
+    columns, now = memories.c, clock.now()
+    query = select(
+        columns.id, columns.kind, columns.digest, columns.confidence, columns.details, columns.expires_at
+    ).where(reader.head.sees(memories))
+    rows = reader.connection.execute(query) if ids is None else _by_id(reader, query, ids)
+    return {
+        id: Held(kind, digest, confidence, details, expired=expires_at is not None and expires_at <= now)
+        for id, kind, digest, confidence, details, expires_at in rows
+    }
+
+
+def expired(reader: Reader, limit: int) -> list[str]:
+    query = select(memories.c.id).where(reader.head.sees(memories), memories.c.expires_at <= clock.now())
+    return list(reader.connection.scalars(query.limit(limit)))
+
+
+def matching(reader: Reader, selection: Selection) -> list[str]:
+    """The ids of the selection's memories."""
+    if selection.filter is None or not _is_embedded(reader):
+        return list(reader.connection.scalars(select(memories.c.id).where(selected(reader.head, selection))))
+    query = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
+    return [id for id, metadata in reader.connection.execute(query) if holds(selection.filter, metadata)]
+
+
+def newest(reader: Reader, kinds: Collection[str], since: datetime | None, limit: int) -> list[Memory]:
+    found: list[Memory] = []
+    for kind in kinds:  # One kind at a time is in the order of an index.
+        query = select(*COLUMNS).where(readable(reader.head, [kind]))
+        if since is not None:
+            query = query.where(memories.c.created_at >= since)
+        rows = reader.connection.execute(
+            query.order_by(memories.c.created_at.desc(), memories.c.id.desc()).limit(limit)
+        )
+        found += [entry_from(row).memory for row in rows]
+    return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
 
 
 def of_kind(reader: Reader, kind: str) -> list[Entry]:
     return [
-        _entry(row)
-        for row in reader.connection.execute(select(*_COLUMNS).where(readable(reader.head, [kind])))
+        entry_from(row)
+        for row in reader.connection.execute(select(*COLUMNS).where(readable(reader.head, [kind])))
     ]
 
 
 def changes(reader: Reader, since: Head, kind: str) -> Iterator[tuple[str, Entry | None]]:
     """Memories of a kind written since then. None marks a deletion, which may be of any kind."""
-    query = select(*_COLUMNS, memories.c.deleted).where(
+    query = select(*COLUMNS, memories.c.deleted).where(
         reader.head.changed_since(since, memories), func.coalesce(memories.c.kind, kind) == kind
     )
-    return ((row.id, None if row.deleted else _entry(row)) for row in reader.connection.execute(query))
+    return ((row.id, None if row.deleted else entry_from(row)) for row in reader.connection.execute(query))
 
 
-def count(reader: Reader, kinds: Collection[str]) -> int:
-    return reader.connection.execute(select(func.count()).where(readable(reader.head, kinds))).scalar_one()
+def count(reader: Reader, selection: Selection) -> int:
+    if selection.filter is not None and _is_embedded(reader):
+        return len(matching(reader, selection))
+    query = select(func.count()).where(selected(reader.head, selection))
+    return reader.connection.execute(query).scalar_one()
 
 
 def put(writer: Writer, entries: Sequence[Entry]) -> None:
@@ -81,11 +142,19 @@ def delete(writer: Writer, ids: Sequence[str]) -> None:
     writer.delete(memories, ids)
 
 
-def _entry(row: Row[Any]) -> Entry:
-    memory = Memory(
-        row.id, row.content, row.kind, row.metadata, row.confidence, row.created_at, row.expires_at
-    )
-    return Entry(memory, row.details)
+def entry_from(row: Row[Any]) -> Entry:
+    id, text, kind, metadata, confidence, created_at, expires_at, details = row[: len(COLUMNS)]
+    steps = details.pop("steps", []) if details and kind == "procedural" else []
+    return Entry(Memory(id, text, kind, metadata, confidence, created_at, expires_at, steps), details)
+
+
+def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Row[Any]]:
+    for batch in chunks(ids):
+        yield from reader.connection.execute(query.where(memories.c.id.in_(batch)))
+
+
+def _is_embedded(reader: Reader) -> bool:
+    return reader.connection.dialect.name == "sqlite"
 
 
 def _row(entry: Entry) -> dict[str, Any]:
@@ -95,7 +164,9 @@ def _row(entry: Entry) -> dict[str, Any]:
         "kind": memory.kind,
         "content": memory.text,
         "metadata": memory.metadata,
-        "details": entry.details,
+        "filterable": memory.metadata,
+        "details": {**(entry.details or {}), "steps": memory.steps} if memory.steps else entry.details,
+        "terms": stored_terms(entry.searched_text),
         "digest": entry.vector_key[1],
         "confidence": memory.confidence,
         "created_at": memory.created_at,

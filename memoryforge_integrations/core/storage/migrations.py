@@ -44,13 +44,15 @@ _FIRST_TABLES = Migration(
             line BIGINT NOT NULL, cutoff BIGINT, created_at {instant} NOT NULL,
             PRIMARY KEY (namespace, name))""",
         f"""CREATE TABLE IF NOT EXISTS memoryforge_memories ({_VERSIONED},
-            kind TEXT, content TEXT, metadata TEXT, details TEXT, digest TEXT, terms TEXT,
-            confidence DOUBLE PRECISION, created_at {{instant}}, expires_at {{instant}},
+            kind TEXT, content TEXT, metadata TEXT, filterable JSONB, details TEXT, digest TEXT,
+            terms TEXT, confidence DOUBLE PRECISION, created_at {{instant}}, expires_at {{instant}},
             PRIMARY KEY (namespace, line, id, born))""",
         """CREATE INDEX IF NOT EXISTS memoryforge_memories_log
             ON memoryforge_memories (namespace, line, shard, tick)""",
         """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_kind
             ON memoryforge_memories (namespace, line, kind, created_at)""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_expiry
+            ON memoryforge_memories (namespace, line, expires_at) WHERE expires_at IS NOT NULL""",
         f"""CREATE TABLE IF NOT EXISTS memoryforge_links ({_VERSIONED},
             source TEXT, target TEXT, relation TEXT,
             PRIMARY KEY (namespace, line, id, born))""",
@@ -75,6 +77,12 @@ _FIRST_TABLES = Migration(
         """CREATE TABLE IF NOT EXISTS memoryforge_task_vectors (
             namespace TEXT NOT NULL, embedder TEXT NOT NULL, digest TEXT NOT NULL, embedding {bytes} NOT NULL,
             PRIMARY KEY (namespace, embedder, digest))""",
+    ),
+    on_servers=(
+        """ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS
+            keywords TSVECTOR GENERATED ALWAYS AS (to_tsvector('simple', terms)) STORED""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_keyword
+            ON memoryforge_memories USING GIN (keywords)""",
     ),
 )
 

@@ -1,124 +1,128 @@
-"""Finding the memories nearest to a vector, as (id, cosine) pairs, best first."""
+"""Searching on a server, through its vector index and its inverted index."""
 
 import functools
-import threading
-from collections.abc import Collection
+import operator
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
 
-import numpy as np
-from sqlalchemy import Connection, Double, and_, bindparam, select
+from sqlalchemy import (
+    ColumnElement,
+    Double,
+    Select,
+    Text,
+    and_,
+    bindparam,
+    case,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 
 from .. import clock
 from ..embeddings import Vectors
-from .branch import Branch, Head, Reader
-from .memories import readable
-from .tables import memories, microseconds
-from .vector_index import VectorIndex
+from ..filters import Selection
+from .branch import Head, Reader, chunks
+from .memories import readable, selected
+from .tables import memories
+from .vector_index import index_of
 from .vectors import ServerVector, VectorTable
 
-Neighbours = list[tuple[str, float]]
-
-_NEVER = np.iinfo(np.int64).max
 _WIDENINGS = (4, 32)
-_MIN_K = 16
+_KEYWORDS: ColumnElement[Any] = literal_column(f"{memories.name}.keywords")  # Generated from `terms`.
 
 
-def on_server(
-    branch: Branch, table: VectorTable, index: VectorIndex, query: Vectors, k: int, kinds: Collection[str]
-) -> Neighbours:
-    """Ask the index for ever wider windows, then scan: whenever k rows match, k rows come back."""
-    head = branch.read(lambda reader: reader.head)
-    vectors = table.table
-    distance = vectors.c.embedding.op("<=>", return_type=Double)(
-        bindparam("query", query, type_=ServerVector())
-    )
-    candidates = select(vectors.c.id, vectors.c.digest, distance.label("distance")).where(
-        vectors.c.namespace == head.namespace, vectors.c.line == head.line
-    )
+class _Census(NamedTuple):
+    head: Head
+    size: int
+    next_expiry: datetime | None
 
-    def best_of(window: int | None, connection: Connection) -> Neighbours:
-        if window is None:
-            near = candidates.cte("near").prefix_with("MATERIALIZED")
-        else:
+
+class ServerIndex:
+    def __init__(self) -> None:
+        self._census: _Census | None = None
+
+    def nearest(
+        self, reader: Reader, table: VectorTable, query: Vectors, selection: Selection, count: int
+    ) -> dict[str, float]:
+        """Ask the index for ever wider windows, then scan."""
+        connection, head, vectors = reader.connection, reader.head, table.table
+        distance, wanted = _distance(table, query), selected(head, selection)
+        candidates = select(vectors.c.id, vectors.c.digest, distance.label("distance")).where(
+            vectors.c.namespace == head.namespace, vectors.c.line == head.line
+        )
+        index = index_of(connection)
+        for window in (count * factor for factor in _WIDENINGS):
             # Any other predicate or sort key under this LIMIT would switch CockroachDB's index off.
-            connection.exec_driver_sql(index.widen(window))
             near = candidates.order_by(distance).limit(window).cte("near")
-        best = (
-            select(near.c.id, near.c.distance)
-            .join(memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest))
-            .where(readable(head, kinds))
-            .order_by(near.c.distance, near.c.id)
-            .limit(k)
-        )
-        return [(row.id, 1 - row.distance) for row in connection.execute(best)]
+            best = (
+                select(near.c.id, near.c.distance)
+                .join(memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest))
+                .where(wanted)
+                .order_by(near.c.distance, near.c.id)
+            )
+            connection.exec_driver_sql("BEGIN")
+            try:
+                connection.exec_driver_sql(index.widen(window))
+                found = _cosines(reader, best.limit(count))
+            finally:
+                connection.rollback()
+            if len(found) == count:
+                return found
+        scored = _with_distances(table, distance).where(wanted).cte("scored").prefix_with("MATERIALIZED")
+        exact = select(scored.c.id, scored.c.distance).order_by(scored.c.distance, scored.c.id)
+        return _cosines(reader, exact.limit(count))
 
-    for factor in _WIDENINGS:
-        found = branch.database.transact(functools.partial(best_of, max(k, _MIN_K) * factor))
-        if len(found) == k:
-            return found
-    return branch.database.read(functools.partial(best_of, None))
+    def cosines(
+        self, reader: Reader, table: VectorTable, query: Vectors, ids: Sequence[str]
+    ) -> dict[str, float]:
+        held = _with_distances(table, _distance(table, query)).where(reader.head.sees(memories))
+        found: dict[str, float] = {}
+        for batch in chunks(ids):
+            found |= _cosines(reader, held.where(memories.c.id.in_(batch)))
+        return found
 
+    def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
+        counts = (func.count().filter(_holds_any([term])) for term in terms)
+        query = select(*counts).where(readable(reader.head), _holds_any(terms))
+        return self._size(reader), list(reader.connection.execute(query).one())
 
-class VectorMirror:
-    """A branch's vectors in memory, for SQLite. Each search first applies what changed in the database."""
-
-    def __init__(self, table: VectorTable) -> None:
-        self._table = table
-        self._lock = threading.Lock()
-        self._reset()
-
-    def nearest(self, branch: Branch, query: Vectors, k: int, kinds: Collection[str]) -> Neighbours:
-        with self._lock:
-            branch.read(self._catch_up)
-            size = len(self._ids)
-            wanted = np.isin(self._kinds[:size], [self._kind_codes.get(kind, -1) for kind in kinds])
-            slots = np.flatnonzero(wanted & (self._expiries[:size] > microseconds(clock.now())))
-            cosines = (self._matrix[:size] @ query)[slots]
-            if len(slots) > k:
-                kept = cosines >= np.partition(cosines, -k)[-k]
-                slots, cosines = slots[kept], cosines[kept]
-            found = [(self._ids[slot], float(cosine)) for slot, cosine in zip(slots, cosines, strict=True)]
-        return sorted(found, key=lambda pair: (-pair[1], pair[0]))[:k]
-
-    def _reset(self) -> None:
-        self._head: Head | None = None
-        self._ids: list[str] = []
-        self._slots: dict[str, int] = {}
-        self._kind_codes: dict[str, int] = {}
-        self._matrix = np.empty((0, self._table.dimensions), dtype=np.float32)
-        self._kinds = np.empty(0, dtype=np.int16)
-        self._expiries = np.empty(0, dtype=np.int64)
-
-    def _catch_up(self, reader: Reader) -> None:
-        head = reader.head
-        if head == self._head:
-            return
-        if self._head and head.continues(self._head):
-            wanted = head.changed_since(self._head, memories)
-        else:
-            self._reset()
-            wanted = head.sees(memories)
+    def covering(
+        self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
+    ) -> list[str]:
+        held = (case((_holds_any([term]), weight), else_=0) for term, weight in weights.items())
         query = (
-            select(memories.c.id, memories.c.kind, memories.c.expires_at, self._table.table.c.embedding)
-            .outerjoin(self._table.table, self._table.of_memories())
-            .where(wanted)
+            select(memories.c.id)
+            .where(selected(reader.head, selection), _holds_any(list(weights)))
+            .order_by(
+                functools.reduce(operator.add, held).desc(), func.length(memories.c.terms), memories.c.id
+            )
         )
-        for id, kind, expires_at, vector in reader.connection.execute(query):
-            if vector is not None:
-                slot = self._slot_for(id)
-                self._matrix[slot] = vector
-                self._kinds[slot] = self._kind_codes.setdefault(kind, len(self._kind_codes))
-                self._expiries[slot] = microseconds(expires_at) if expires_at else _NEVER
-            elif id in self._slots:
-                self._expiries[self._slots[id]] = 0
-        self._head = head
+        return list(reader.connection.scalars(query.limit(count)))
 
-    def _slot_for(self, id: str) -> int:
-        if id not in self._slots:
-            if len(self._ids) == len(self._kinds):
-                capacity = len(self._ids) * 5 // 4 + 64
-                self._matrix = np.resize(self._matrix, (capacity, self._table.dimensions))
-                self._kinds = np.resize(self._kinds, capacity)
-                self._expiries = np.resize(self._expiries, capacity)
-            self._slots[id] = len(self._ids)
-            self._ids.append(id)
-        return self._slots[id]
+    def _size(self, reader: Reader) -> int:
+        known = self._census
+        if not known or known.head != reader.head or (known.next_expiry and known.next_expiry <= clock.now()):
+            query = select(func.count(), func.min(memories.c.expires_at)).where(readable(reader.head))
+            known = self._census = _Census(reader.head, *reader.connection.execute(query).one())
+        return known.size
+
+
+def _distance(table: VectorTable, query: Vectors) -> ColumnElement[float]:
+    return table.table.c.embedding.op("<=>", return_type=Double)(bindparam("query", query, ServerVector()))
+
+
+def _with_distances(table: VectorTable, distance: ColumnElement[float]) -> Select[Any]:
+    return select(memories.c.id, distance.label("distance")).join_from(
+        memories, table.table, table.of_memories()
+    )
+
+
+def _cosines(reader: Reader, distances: Select[Any]) -> dict[str, float]:
+    return {id: 1 - distance for id, distance in reader.connection.execute(distances)}
+
+
+def _holds_any(terms: Sequence[str]) -> ColumnElement[bool]:
+    words = func.to_tsquery(literal_column("'simple'"), literal(" | ".join(terms), Text))
+    return _KEYWORDS.bool_op("@@")(words)

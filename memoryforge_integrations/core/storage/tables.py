@@ -6,8 +6,10 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    BindParameter,
     Boolean,
     Column,
+    ColumnElement,
     DateTime,
     Dialect,
     Double,
@@ -16,8 +18,11 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    cast,
 )
-from sqlalchemy.types import TypeEngine
+from sqlalchemy.types import TypeEngine, UserDefinedType
+
+from ..filters import canonical
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -56,6 +61,31 @@ class JsonText(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
+
+
+class _Jsonb(UserDefinedType[str]):
+    """JSONB, sent as text and cast."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "JSONB"
+
+    def bind_expression(self, bindvalue: BindParameter[str]) -> ColumnElement[str]:
+        return cast(bindvalue, self)
+
+
+class ComparableJson(TypeDecorator[Any]):
+    """JSON for a server to filter on. SQLite stores nothing here, since its filters run in the process."""
+
+    impl = _Jsonb
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return Text() if dialect.name == "sqlite" else _Jsonb()
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None or dialect.name == "sqlite" else canonical(value)
 
 
 schema = MetaData()
@@ -131,6 +161,7 @@ memories = _versioned(
     Column("kind", Text),
     Column("content", Text),
     Column("metadata", JsonText),
+    Column("filterable", ComparableJson),
     Column("details", JsonText),
     Column("digest", Text),
     Column("terms", Text),
@@ -157,6 +188,8 @@ events = _versioned(
     Column("risk", Double),
     Column("created_at", Instant),
 )
+
+VERSIONED = (memories, links, events)
 
 task_vectors = Table(
     "memoryforge_task_vectors",

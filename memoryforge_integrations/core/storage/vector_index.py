@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 
 @dataclass(frozen=True)
 class VectorIndex:
@@ -39,3 +41,10 @@ POSTGRESQL = VectorIndex(
     max_width=1000,
     max_dimensions=2000,
 )
+
+
+def index_of(connection: Connection) -> VectorIndex:
+    """The kind of vector index that this server has."""
+    from .server import is_cockroachdb  # A SQLite user never pays for loading psycopg.
+
+    return COCKROACHDB if is_cockroachdb(connection) else POSTGRESQL

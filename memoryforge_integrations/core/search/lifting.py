@@ -1,0 +1,100 @@
+"""`recall(hops=n)`: a memory gains evidence from the good matches that it is linked with."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..storage import links
+from .query import Search
+from .scoring import Candidate, label_of, weighed
+
+_LIFTERS = 20
+_LINKS_FOLLOWED = 100
+_COST_OF_A_FURTHER_HOP = 2.0
+_QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
+
+
+class LinkSigns(NamedTuple):
+    """What speaks for a memory because a match, the lifter, is linked with it."""
+
+    constant: float
+    lifter_cosine: float
+    own_cosine: float
+    added_keywords: float  # The share of the query that the lifter holds and the memory lacks.
+    lifter_links: float  # Logarithms: a link says less the more of them either end has.
+    own_links: float
+    answers: float  # The lifter asks a question, and the memory links to it.
+    asks: float
+    named_by_lifter: float  # The lifter's text names the memory's label.
+    named_by_query: float
+
+
+WEIGHTS = LinkSigns(
+    constant=-1.8,
+    lifter_cosine=6.4,
+    own_cosine=-2.2,
+    added_keywords=8.0,
+    lifter_links=-0.8,
+    own_links=-1.1,
+    answers=1.6,
+    asks=-1.3,
+    named_by_lifter=0.8,
+    named_by_query=-1.0,
+)
+
+
+def lifts(search: Search, hops: int) -> dict[str, float]:
+    """The evidence that links add to each memory, which joins the search's candidates."""
+    pulls: defaultdict[str, dict[str, float]] = defaultdict(dict)  # By memory, then by lifter.
+    lifted: dict[str, float] = {}
+    for _ in range(hops):
+        earlier = {id: dict(by_lifter) for id, by_lifter in pulls.items()}
+        for lifter, id, signs in linked_pairs(search, lifted):
+            # What reached the lifter passes on, weaker, but never back to where it came from.
+            reached = [pull for source, pull in earlier.get(lifter, {}).items() if source != id]
+            crowding = signs.lifter_links * WEIGHTS.lifter_links + signs.own_links * WEIGHTS.own_links
+            passed_on = max(reached, default=-math.inf) + crowding - _COST_OF_A_FURTHER_HOP
+            pulls[id][lifter] = max(weighed(signs, WEIGHTS), passed_on)
+        lifted = {id: math.log1p(sum(map(math.exp, each.values()))) for id, each in pulls.items()}
+    return lifted
+
+
+def linked_pairs(search: Search, lifted: dict[str, float]) -> Iterator[tuple[str, str, LinkSigns]]:
+    """Each of the best matches with each candidate that it is linked with, in either direction."""
+    lifters = {each.memory.id for each, score in search.best(_LIFTERS, lifted) if score > 0}
+    linked = {
+        (edge.source, edge.target) for edge in links.around(search.reader, list(lifters), _LINKS_FOLLOWED)
+    }
+    ends = sorted({id for pair in linked for id in pair})
+    search.consider(ends)
+    degrees, candidates = links.degrees(search.reader, ends), search.candidates
+    for lifter, id in sorted(linked | {(target, source) for source, target in linked}):
+        if lifter in lifters and id in candidates:
+            signs = _signs(
+                candidates[lifter], candidates[id], degrees[lifter], degrees[id], (id, lifter) in linked
+            )
+            yield lifter, id, signs
+
+
+def _signs(
+    lifter: Candidate, own: Candidate, lifter_links: int, own_links: int, links_to_it: bool
+) -> LinkSigns:
+    label = label_of(own.memory)
+    has_its_own_label = bool(label) and label != label_of(lifter.memory)
+    return LinkSigns(
+        constant=1,
+        lifter_cosine=lifter.signs.cosine,
+        own_cosine=own.signs.cosine,
+        added_keywords=sum(share for term, share in lifter.shares.items() if term not in own.shares),
+        lifter_links=math.log(max(lifter_links, 1)),
+        own_links=math.log(max(own_links, 1)),
+        answers=links_to_it and _asks(lifter),
+        asks=_asks(own),
+        named_by_lifter=has_its_own_label and all(f" {term} " in lifter.terms for term in label),
+        named_by_query=own.signs.label_named,
+    )
+
+
+def _asks(candidate: Candidate) -> bool:
+    return any(mark in candidate.memory.text for mark in _QUESTION_MARKS)

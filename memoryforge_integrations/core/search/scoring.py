@@ -1,0 +1,99 @@
+"""How well a memory answers a query.
+
+Each sign of relevance adds *evidence*, and a score is a fixed function of their sum. Nothing is
+scaled by the best result, so a score means the same from one query to the next.
+`benchmarks/fit_ranking.py` fits the weights.
+"""
+
+import functools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..records import Memory
+from ..terms import query_terms
+
+# BM25's k1, and its discount for length as a power law, so that no average length has to be kept.
+_SATURATION = 0.3
+_USUAL_TERMS = 30
+_LENGTH_EXPONENT = 0.6
+_ASSUMED_MEMORIES = 10  # Among the first few memories, a word is not common just because all have it.
+
+_EVIDENCE_SCALE = 5.0
+_SAME_MEANING = 1 - 1e-5  # Closer than this, cosines differ only by rounding.
+_LABEL = re.compile(r"([^:\n]{1,80}):\s")
+_ASIDE = re.compile(r"\(.*?\)")
+
+
+class Signs(NamedTuple):
+    """What speaks for a memory by itself."""
+
+    cosine: float
+    sameness: float  # Grows without bound as the cosine nears 1, so that a near copy comes first.
+    keywords: float
+    label_named: float  # The memory starts with `Label: `, a speaker or a title, and the query names it.
+
+
+WEIGHTS = Signs(cosine=3.4, sameness=0.8, keywords=7.6, label_named=1.3)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    memory: Memory
+    terms: str  # With a space before and after each.
+    cosine: float
+    shares: Mapping[str, float]  # The query's terms that it holds, each with its share of the query.
+    signs: Signs
+    evidence: float
+
+    def score(self, lift: float = 0.0) -> float:
+        trust = 0.5 + self.memory.confidence  # 1 for a memory that nobody has rated.
+        return -math.expm1(-trust * (self.evidence + lift) / _EVIDENCE_SCALE)
+
+
+def term_shares(terms: Sequence[str], memories: int, frequencies: Sequence[int]) -> dict[str, float]:
+    """How much of the query each term is, by its rarity. One that no memory holds counts as the rarest."""
+    rarities = [
+        math.log((max(memories, holders) + _ASSUMED_MEMORIES) / (max(holders, 1) + 0.5))
+        for holders in frequencies
+    ]
+    total = sum(rarities)
+    return {term: rarity / total for term, rarity in zip(terms, rarities, strict=True)}
+
+
+def judged(memory: Memory, terms: str, cosine: float, shares: Mapping[str, float]) -> Candidate:
+    padded = f" {terms.replace(' ', '  ')} "
+    half_saturated = _SATURATION * ((terms.count(" ") + 1) / _USUAL_TERMS) ** _LENGTH_EXPONENT
+    held, keywords = {}, 0.0
+    for term, share in shares.items():
+        if repeats := padded.count(f" {term} "):
+            held[term] = share
+            keywords += share * repeats * (_SATURATION + 1) / (repeats + half_saturated)
+    likeness = min(max(cosine, 0.0), _SAME_MEANING)
+    label = label_of(memory) if held else ()
+    named = bool(label) and all(term in shares for term in label)
+    signs = Signs(likeness, -math.log1p(-likeness), keywords, named)
+    return Candidate(memory, padded, cosine, held, signs, weighed(signs, WEIGHTS))
+
+
+def judged_by_vector(memory: Memory, cosine: float) -> Candidate:
+    """A candidate whose score, unless it was reinforced or is lifted, is its cosine."""
+    likeness = min(max(cosine, 0.0), 1 - 1e-12)
+    sameness = -math.log1p(-likeness)
+    return Candidate(memory, "", cosine, {}, Signs(likeness, sameness, 0, 0), _EVIDENCE_SCALE * sameness)
+
+
+def weighed(signs: Sequence[float], weights: Sequence[float]) -> float:
+    return sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
+
+
+def label_of(memory: Memory) -> tuple[str, ...]:
+    found = _LABEL.match(memory.text)
+    return _terms_of_label(found[1]) if found else ()
+
+
+@functools.lru_cache(maxsize=4096)
+def _terms_of_label(label: str) -> tuple[str, ...]:
+    return tuple(query_terms(_ASIDE.sub("", label)))

@@ -1,0 +1,56 @@
+"""The rows of a whole store, in every namespace and version, that a vector table has no vector for."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, and_, false, func, literal, select, tuple_, update
+
+from ..embeddings import Vectors
+from .database import Database
+from .memories import COLUMNS, entry_from
+from .tables import clocks, memories
+from .vectors import VECTORS_PER_TRANSACTION, VectorTable
+
+_ORDER = (memories.c.namespace, memories.c.line, memories.c.id, memories.c.born)
+
+
+class Unembedded(NamedTuple):
+    place: tuple[Any, ...]  # Its primary key.
+    digest: str
+    text: str
+
+
+def size(database: Database, table: VectorTable) -> int:
+    query = select(func.count()).select_from(memories).where(_lacks_vector(table))
+    return database.read(lambda connection: connection.execute(query).scalar_one())
+
+
+def page(database: Database, table: VectorTable, after: Unembedded | None) -> list[Unembedded]:
+    query = select(*COLUMNS, memories.c.namespace, memories.c.line, memories.c.born, memories.c.digest)
+    query = query.where(_lacks_vector(table)).order_by(*_ORDER).limit(VECTORS_PER_TRANSACTION)
+    if after is not None:
+        query = query.where(tuple_(*_ORDER) > tuple_(*map(literal, after.place)))
+    return [
+        Unembedded((row.namespace, row.line, row.id, row.born), row.digest, entry_from(row).searched_text)
+        for row in database.read(lambda connection: connection.execute(query).all())
+    ]
+
+
+def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vectors: Vectors) -> None:
+    values = [
+        dict(zip(("namespace", "line", "id"), row.place, strict=False), digest=row.digest, embedding=vector)
+        for row, vector in zip(rows, vectors, strict=True)
+    ]
+    insert = database.backend.insert(table.table).on_conflict_do_nothing()
+    database.transact(lambda connection: connection.execute(insert, values))
+
+
+def restart_mirrors(database: Database) -> None:
+    """Vectors filled in here are in no log, so the processes that mirror a SQLite store must reload."""
+    if database.backend.embedded:
+        advance = update(clocks).values(tick=clocks.c.tick + 1, horizon=clocks.c.tick + 1)
+        database.transact(lambda connection: connection.execute(advance))
+
+
+def _lacks_vector(table: VectorTable) -> ColumnElement[bool]:
+    return and_(memories.c.deleted == false(), ~table.is_joined())
