@@ -2,6 +2,6 @@
 
 from .core.errors import MemoryForgeError
 from .core.forge import MemoryForge
-from .core.records import Match, Memory
+from .core.records import Edge, Explanation, Match, Memory, Node
 
-__all__ = ["Match", "Memory", "MemoryForge", "MemoryForgeError"]
+__all__ = ["Edge", "Explanation", "Match", "Memory", "MemoryForge", "MemoryForgeError", "Node"]
