@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Self, get_args
 
-from . import confidence, filters, reclaiming, writing
+from . import clock, confidence, filters, reclaiming, writing
 from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience.api import Experience
@@ -101,6 +101,7 @@ class MemoryForge:
             created_at: When it happened, with a time zone. By default now.
         """
         draft = writing.draft(
+            clock.now(),
             text,
             id=id,
             kind=kind,
@@ -115,7 +116,7 @@ class MemoryForge:
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
-        drafts = [_draft_from(number, item) for number, item in enumerate(checked_list(items, "items"))]
+        drafts = writing.drafts_of(items)
         writing.remember(self._store, self._branch, drafts)
         return [draft.entry.memory.id for draft in drafts]
 
@@ -264,15 +265,3 @@ def _checked_namespace(namespace: Any) -> str:
 def _selection(kind: str | None, filter: Any = None) -> Selection:
     kinds = USER_KINDS if kind is None else (checked_choice(kind, (*USER_KINDS, LESSON_KIND), "kind"),)
     return Selection(kinds, filters.parse(filter))
-
-
-def _draft_from(number: int, item: Any) -> writing.Draft:
-    try:
-        if not isinstance(item, Mapping):
-            raise InvalidInputError(
-                f'It must be a mapping such as {{"text": ...}}, not {type(item).__name__}.'
-            )
-        return writing.draft(**item)
-    except (InvalidInputError, TypeError) as error:
-        reason = str(error).replace("draft()", "remember()")
-        raise InvalidInputError(f"Item {number}: {reason} Nothing was stored.") from None

@@ -41,6 +41,8 @@ class _NeedsEveryShardError(Exception):
 
 
 def draft(
+    now: datetime,
+    /,
     text: str,
     *,
     id: str | None = None,
@@ -60,11 +62,26 @@ def draft(
     if id is None:
         # The same fact gets the same id, so writers that race still store it once.
         id = uuid.uuid4().hex if kind == "episodic" else digest(text, kind, metadata, *steps)
-    now = clock.now()
     created_at = now if created_at is None else checked_instant(created_at, "created_at")
     expires_at = None if ttl is None else checked_expiry(ttl, now)
     memory = Memory(checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps)
     return Draft(Entry(memory), [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")])
+
+
+def drafts_of(items: Iterable[Mapping[str, Any]]) -> list[Draft]:
+    drafts, now = [], clock.now()
+    for number, item in enumerate(checked_list(items, "items")):
+        try:
+            if not isinstance(item, Mapping):
+                raise InvalidInputError(
+                    f'It must be a mapping, as in {{"text": ...}}, not {type(item).__name__}.'
+                )
+            # A microsecond apart, so that `recent` gives a batch in its order.
+            drafts.append(draft(now + timedelta(microseconds=number), **item))
+        except (InvalidInputError, TypeError) as error:
+            reason = str(error).replace("draft()", "remember()")
+            raise InvalidInputError(f"Item {number}: {reason} Nothing was stored.") from None
+    return drafts
 
 
 def checked_edge(source: str, target: str, relation: str) -> Edge:

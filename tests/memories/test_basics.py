@@ -6,10 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-
-
-def ids(matches):
-    return [match.memory.id for match in matches]
+from tests.support.matches import ids
 
 
 def test_a_memory_comes_back_as_it_was_given(forge, open_forge):
@@ -103,6 +100,14 @@ def test_a_large_batch_is_stored_whole(forge):
     assert forge.count() == len(set(written)) == 1200
     assert len(forge.recall("note", k=300)) == 300
     assert forge.forget(written) == 1200
+
+
+def test_70_000_rows_are_added_read_and_deleted_in_one_call_each(open_forge):
+    forge = open_forge(embeddings=False)
+    written = forge.remember_many({"text": "x", "id": str(n)} for n in range(70_000))
+    assert len(forge.recall("x", k=70_000)) == 70_000
+    assert forge.forget(written) == 70_000
+    assert forge.count() == 0
 
 
 def test_a_small_tenant_beside_a_large_one_gets_all_of_its_k(forge):

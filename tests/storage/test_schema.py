@@ -3,22 +3,12 @@ from sqlalchemy import select, text
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.core.storage import migrations, tables
-from memoryforge_integrations.core.storage.database import Database
+from tests.support import sql
 
 
 @pytest.fixture
 def run_sql(url):
-    database = Database(url)
-
-    def run(statement):
-        def work(connection):
-            result = connection.execute(statement)
-            return result.all() if result.returns_rows else None
-
-        return database.transact(work)
-
-    yield run
-    database.close()
+    return lambda statement: sql.run_sql(url, statement)
 
 
 def test_migrations_create_every_column_that_queries_name(forge, run_sql):
@@ -83,6 +73,19 @@ def test_a_forgotten_memory_leaves_neither_text_nor_vector(forge, run_sql):
     forge.forget("x")
     assert "private" not in repr(run_sql(select(tables.memories)))
     assert run_sql(text("SELECT id FROM memoryforge_vectors_1")) == []
+
+
+def test_purge_erases_earlier_versions_which_forget_keeps(forge, run_sql):
+    forge.remember("kept", id="other")
+    forge.remember("private", id="x", links=[("other", "private")])
+    run_sql(tables.clocks.update().values(epoch=1))
+    forge.forget("x")
+    assert "private" in repr(run_sql(select(tables.memories)))
+
+    forge.forget("x", purge=True)
+
+    assert "privat" not in repr([run_sql(select(table)) for table in tables.VERSIONED])
+    assert run_sql(text("SELECT id FROM memoryforge_vectors_1")) == [("other",)]
 
 
 def test_an_unknown_branch_is_an_error_and_is_not_created(open_forge, run_sql):

@@ -1,0 +1,14 @@
+"""Looking under the API, at what a database really holds."""
+
+from contextlib import closing
+
+from memoryforge_integrations.core.storage.database import Database
+
+
+def run_sql(url, statement):
+    def work(connection):
+        result = connection.execute(statement)
+        return result.all() if result.returns_rows else None
+
+    with closing(Database(url)) as database:
+        return database.transact(work)
