@@ -16,11 +16,6 @@ app.add_typer(memories.commands)
 app.add_typer(db.commands)
 
 
-@app.callback()
-def _commands() -> None:
-    pass
-
-
 def main() -> None:
     try:
         app()

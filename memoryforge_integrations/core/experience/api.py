@@ -1,10 +1,251 @@
 """`forge.experience`: record outcomes, check calls, and recall lessons."""
 
-from ..storage.branch import Branch
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+from .. import clock
+from ..digests import digest
+from ..errors import InvalidInputError
+from ..storage import events, memories
+from ..storage.branch import Branch, Reader, Writer
 from ..storage.store import Store
+from ..threads import in_thread
+from ..validation import checked_count, checked_text
+from . import learning, plans, receipts
+from .advice import Adviser
+from .attempts import Attempt, Status
+from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
+from .checking import DEFAULT_FALSE_ALARMS, Checker, Settings
+from .evidence import Evidence
+from .fixes import Fix
+from .lessons import Case, StoredLesson, lesson_id_for
+from .results import Lesson, Outcome, Receipt, Verdict
+
+_MAX_ADVICE = 2000
+
+
+@dataclass(frozen=True)
+class _Caches:
+    evidence: Evidence
+    checker: Checker
+    adviser: Adviser
 
 
 class Experience:
+    """What tools did before, and what to do about it. A `run` groups the calls of one user turn."""
+
     def __init__(self, store: Store, branch: Branch) -> None:
-        self._store = store
+        def create() -> _Caches:
+            evidence = Evidence()
+            return _Caches(evidence, Checker(evidence), Adviser(store.embedder))
+
+        caches: _Caches = store.evidence.obtain((branch.namespace, branch.name), create)
+        self._evidence, self._checker, self._adviser = caches.evidence, caches.checker, caches.adviser
         self._branch = branch
+
+    def record(
+        self,
+        tool: str,
+        args: Any,
+        *,
+        error: str | BaseException | None = None,
+        output: Any = None,
+        task: str | None = None,
+        run: str | None = None,
+        call_id: str | None = None,
+    ) -> Outcome:
+        """Store how a call ended: it failed if `error` is not None.
+
+        Recording a `call_id` again with the same run, arguments and result changes nothing.
+        """
+        call, run = _call(tool, args), _run(run)
+        status = Status.WORKED if error is None else Status.FAILED
+        id = digest(run, stored_name(call_id), call.key, status) if call_id is not None else uuid.uuid4().hex
+        error_text = None if error is None else call.clean(error, MAX_ERROR)
+        reported = Attempt(
+            id=id,
+            status=status,
+            tool=call.tool,
+            run=run,
+            lesson_id=None if error_text is None else lesson_id_for(call.tool, error_text, call.args),
+            position=0,
+            risk=None,
+            created_at=clock.now(),
+            call=call.key,
+            args=call.args,
+            task=call.clean(task or "", MAX_TASK),
+            task_key=call.task_key(task or ""),
+            error=error_text,
+            output=call.clean(output, MAX_OUTPUT) if error is None and output is not None else "",
+        )
+
+        def prepare(reader: Reader) -> tuple[Attempt, list[Attempt], list[str]]:
+            check = self._checker.before(reader, call, run)
+            outcome = replace(
+                reported,
+                position=self._evidence.next_position(),
+                risk=check.assessment.risk,
+                untried_terms=check.assessment.untried_terms,
+                untried_values=check.assessment.untried_values,
+            )
+            revised = learning.revisions(self._evidence.history(reader, call.tool), outcome, check.position)
+            lessons = self._evidence.lessons_of(call.tool) if error is None else []
+            return outcome, revised, [lesson.id for lesson in lessons if lesson.has_open_case(call.key)]
+
+        return learning.commit(self._branch, *self._evidence.consult(self._branch, prepare)).to_outcome()
+
+    def check(
+        self,
+        tool: str,
+        args: Any,
+        *,
+        run: str | None = None,
+        false_alarms: float = DEFAULT_FALSE_ALARMS,
+        cooldown: float | timedelta | None = None,
+    ) -> Verdict:
+        """Whether to hold a call. It never embeds, and without a `run` it writes nothing.
+
+        Args:
+            run: The run that is about to make the call. A hold then leaves a receipt.
+            false_alarms: The share of good calls that may be held. At 0, only a call that has itself
+                failed, or that was taught, is held.
+            cooldown: How long, in seconds, a first failure holds calls before one goes through as a
+                probe. By default a minute for a transient error, else an hour, or a day if a fix is known.
+        """
+        return self._check(tool, args, run, Settings.checked(false_alarms, cooldown))
+
+    def advise(
+        self, task: str, *, k: int = 3, tools: Iterable[str] | None = None, run: str | None = None
+    ) -> list[Lesson]:
+        """The lessons that similar tasks ran into, likeliest first. With a `run`, each leaves a receipt."""
+        task, k = make_call("", None).clean(task or "", MAX_TASK), checked_count(k, "k")
+        names = (
+            None
+            if tools is None
+            else {tools}
+            if isinstance(tools, str)
+            else {_name_of(tool) for tool in tools}
+        )
+        known = [lesson for lesson in self._stored_lessons() if names is None or lesson.tool in names]
+        lessons = self._adviser.choose(self._branch, known, task, k)
+        if run is not None and lessons:
+            self._note_advice(lessons, stored_name(run))
+        return lessons
+
+    def teach(
+        self,
+        tool: str,
+        args: Any,
+        advice: str,
+        *,
+        fix: Mapping[str, Any] | None = None,
+        task: str | None = None,
+    ) -> Lesson:
+        """Say that a call is wrong, though it may raise nothing. It is held until the lesson is forgotten.
+
+        The lesson covers every call of the tool that has these arguments, whatever else it has.
+        """
+        if fix is not None and not isinstance(fix, Mapping):
+            raise InvalidInputError("fix must map each argument to change to its new value.")
+        call = _call(tool, args)
+        case = Case(
+            call=call.key,
+            args=call.args,
+            error="",
+            task=call.clean(task or "", MAX_TASK),
+            at=clock.now(),
+            fix=Fix(make_call(tool, fix).args) if fix else None,
+            taught=call.clean(checked_text(advice, "advice"), _MAX_ADVICE),
+        )
+        # If the call has failed or was taught before, that lesson gains the advice instead of a twin.
+        id, case = next(
+            (
+                (
+                    lesson.id,
+                    replace(
+                        case, error=known.error, task=case.task or known.task, outcome_id=known.outcome_id
+                    ),
+                )
+                for lesson in sorted(self._stored_lessons(), key=lambda lesson: not lesson.cases[0].taught)
+                for known in lesson.cases
+                if known.call == call.key and not known.retired
+            ),
+            (f"lesson-{digest(call.key)[:16]}", case),
+        )
+
+        def write(writer: Writer) -> StoredLesson:
+            lesson = learning.stored_lessons(writer, [id]).get(id) or StoredLesson(id, call.tool, case.at)
+            lesson = lesson.with_case(case)
+            memories.put(writer, [lesson.to_entry()])
+            return lesson
+
+        return self._branch.write([id], write).seen_through(case)
+
+    def adapt_plan(self, plan: Mapping[str, Any], task: str) -> dict[str, Any]:
+        """A copy of the plan with the fixes that were taught, or learned for the same call and task.
+
+        `adapted_from_memory` is the id of the first lesson applied, or None. Each changed step has its own.
+        """
+        return self._evidence.consult(
+            self._branch,
+            lambda reader: plans.adapt(
+                plan, lambda call: plans.safe_fix(self._evidence, reader, call, task or "")
+            ),
+        )
+
+    def lessons(self) -> list[Lesson]:
+        """Every lesson: the active ones first, then by how often they happened."""
+        lessons = [lesson.seen_through() for lesson in self._stored_lessons()]
+        return sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id))
+
+    def receipts(self, run: str | None = None) -> list[Receipt]:
+        """What lessons did in one run or, by default, about the last thousand times; the oldest first."""
+        return self._branch.read(lambda reader: receipts.read(reader, _run(run)))
+
+    arecord = in_thread(record)
+    acheck = in_thread(check)
+    aadvise = in_thread(advise)
+    ateach = in_thread(teach)
+    aadapt_plan = in_thread(adapt_plan)
+    alessons = in_thread(lessons)
+    areceipts = in_thread(receipts)
+
+    def _check(self, tool: str, args: Any, run: str | None, settings: Settings) -> Verdict:
+        return self._checker.check(self._branch, _call(tool, args), _run(run), settings)
+
+    def _stored_lessons(self) -> list[StoredLesson]:
+        return self._evidence.consult(self._branch, lambda _: list(self._evidence.lessons.values()))
+
+    def _note_advice(self, lessons: list[Lesson], run: str) -> None:
+        positions = self._evidence.consult(
+            self._branch, lambda _: [self._evidence.next_position() for _ in lessons]
+        )
+        notes = {
+            (id := digest(Status.ADVISED, run, lesson.id)): Attempt(
+                id, Status.ADVISED, lesson.tool, run, lesson.id, position, None, clock.now()
+            )
+            for lesson, position in zip(lessons, positions, strict=True)
+        }
+
+        def write(writer: Writer) -> None:
+            noted = events.fetch(writer, list(notes))
+            events.put(writer, [note.to_event() for id, note in notes.items() if id not in noted])
+
+        self._branch.write(notes, write)
+
+
+def _call(tool: Any, args: Any) -> Call:
+    if not isinstance(tool, str) or not tool:
+        raise InvalidInputError(f"The tool must be given by its name, not as {tool!r}.")
+    return make_call(tool, args)
+
+
+def _run(run: Any) -> str | None:
+    return None if run is None else stored_name(run)
+
+
+def _name_of(tool: Any) -> str:
+    return stored_name(getattr(tool, "name", tool))

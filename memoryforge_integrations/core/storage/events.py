@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
+from . import task_vectors
 from .branch import Head, Reader, Writer, chunks
 from .tables import events
 
@@ -40,6 +41,22 @@ def latest(reader: Reader, status: str, limit: int, *, tool: str | None = None) 
     return [Event(*row) for row in newest][::-1]
 
 
+def latest_risks(reader: Reader, status: str, limit: int) -> list[tuple[int, str, float | None]]:
+    """The position, id and risk of the newest events of a status."""
+    query = select(events.c.position, events.c.id, events.c.risk).where(
+        reader.head.sees(events), events.c.status == status
+    )
+    return list(reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit)).tuples())
+
+
+def has_later(reader: Reader, run: str, status: str, position: int) -> bool:
+    """Whether the run has an event of this status after that position."""
+    query = select(events.c.id).where(
+        reader.head.sees(events), events.c.run == run, events.c.position > position, events.c.status == status
+    )
+    return reader.connection.execute(query.limit(1)).first() is not None
+
+
 def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
     found = [event for batch in chunks(runs) for event in _where(reader, events.c.run.in_(batch))]
     return sorted(found, key=lambda event: (event.position, event.id))
@@ -66,6 +83,8 @@ def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
         if lesson_ids is None
         else [query.where(events.c.lesson_id.in_(ids)) for ids in chunks(list(lesson_ids))]
     )
+    if queries:
+        task_vectors.clear(writer)
     writer.delete(events, [id for each in queries for id in writer.connection.scalars(each)])
 
 

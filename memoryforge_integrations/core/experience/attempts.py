@@ -1,0 +1,92 @@
+"""The guard's reading of an event row: a call that was made, or one that the guard stepped in on."""
+
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from ..storage.events import Event
+from .fixes import Fix
+from .results import Outcome
+
+
+class Status(StrEnum):
+    WORKED = "worked"
+    FAILED = "failed"
+    RETIRED = "retired"  # It failed, and has worked since.
+    ADVISED = "advised"
+    HELD = "held"
+    OBSERVED = "observed"  # It would have been held.
+    PROBE = "probe"
+
+
+OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    id: str
+    status: Status
+    tool: str
+    run: str | None
+    lesson_id: str | None
+    position: int
+    risk: float | None
+    created_at: datetime
+    # The rest is stored together, as the event's details.
+    call: str = ""
+    args: dict[str, Any] = field(default_factory=dict)
+    task: str = ""
+    task_key: str = ""
+    error: str | None = None
+    output: str = ""
+    # What had not worked yet when it was tried: the standing of each such term, and of each argument's value.
+    untried_terms: dict[str, str] = field(default_factory=dict)
+    untried_values: dict[str, str] = field(default_factory=dict)
+    fix: Fix | None = None
+    fixed_by: str | None = None  # The outcome that worked,
+    fixed_call: str | None = None  # and its call's key.
+    cleared_in_run: bool = False  # The same call worked later in the same run.
+    case_id: str | None = None  # For a probe, the failure that it tests,
+    passed: bool = False  # and whether it then worked.
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.position, self.id
+
+    @property
+    def occasion(self) -> str:
+        """Its run, or itself if it had none."""
+        return self.run or self.id
+
+    def to_outcome(self) -> Outcome:
+        output = None if self.error is not None else self.output
+        return Outcome(
+            self.id,
+            self.tool,
+            self.args,
+            self.error,
+            output,
+            self.task or None,
+            self.run,
+            self.lesson_id,
+            self.created_at,
+        )
+
+    def to_event(self) -> Event:
+        details = {name: value for name in _DETAILS if (value := getattr(self, name))}
+        if self.error is not None:
+            details["error"] = self.error
+        if self.fix:
+            details["fix"] = asdict(self.fix)
+        return Event(details=details, **{name: getattr(self, name) for name in _COLUMNS})
+
+    @classmethod
+    def from_event(cls, event: Event) -> "Attempt":
+        values: dict[str, Any] = {name: getattr(event, name) for name in _COLUMNS} | event.details
+        values.update(status=Status(event.status), fix=Fix.from_json(values.get("fix")))
+        return cls(**values)
+
+
+_COLUMNS = [column.name for column in fields(Event) if column.name != "details"]
+_DETAILS = [detail.name for detail in fields(Attempt) if detail.name not in _COLUMNS]

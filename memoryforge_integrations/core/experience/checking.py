@@ -1,0 +1,116 @@
+"""From an assessment to a verdict: granting probes, and leaving a receipt."""
+
+import uuid
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from .. import clock
+from ..caches import Recent
+from ..errors import InvalidInputError
+from ..storage import events
+from ..storage.branch import Branch, Reader, Writer
+from . import wording
+from .attempts import Attempt, Status
+from .calls import Call
+from .evidence import Evidence
+from .guard import Assessment, assess
+from .results import Lesson, Verdict
+
+DEFAULT_FALSE_ALARMS = 0.02
+
+_REMEMBERED_CHECKS = 512
+
+
+@dataclass(frozen=True)
+class Settings:
+    false_alarms: float = DEFAULT_FALSE_ALARMS
+    cooldown: timedelta | None = None
+    observe: bool = False
+
+    @classmethod
+    def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "Settings":
+        if not isinstance(false_alarms, int | float) or not 0 <= false_alarms < 1:
+            raise InvalidInputError(
+                f"false_alarms is a share from 0 up to 1, such as 0.02, not {false_alarms!r}."
+            )
+        seconds = cooldown.total_seconds() if isinstance(cooldown, timedelta) else cooldown
+        if seconds is not None and not (isinstance(seconds, int | float) and 0 <= seconds <= 1e9):
+            raise InvalidInputError(f"cooldown must be a timedelta or 0 to 1e9 seconds, not {cooldown!r}.")
+        return cls(false_alarms, None if seconds is None else timedelta(seconds=seconds))
+
+
+@dataclass(frozen=True)
+class Check:
+    """What the guard thought of a call before it ran. Its outcome is stored with this, to calibrate on."""
+
+    assessment: Assessment
+    run: str | None
+    position: int
+
+
+class Checker:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._awaiting_outcome: Recent[Check] = Recent(_REMEMBERED_CHECKS)
+
+    def check(self, branch: Branch, call: Call, run: str | None, settings: Settings) -> Verdict:
+        def look(reader: Reader) -> tuple[Check, list[Lesson]]:
+            check = self._assess(reader, call, run, settings)
+            cases = check.assessment.suspicion.cases if check.assessment.suspicion else []
+            known = self._evidence.lessons
+            return check, [
+                replace(known[id].seen_through(case), active=True) for id, case in cases if id in known
+            ]
+
+        check, lessons = self._evidence.consult(branch, look)
+        self._awaiting_outcome.pop(call.key)
+        self._awaiting_outcome.obtain(call.key, lambda: check)
+        risk, suspicion = check.assessment.risk, check.assessment.suspicion
+        if not suspicion or not lessons:
+            return Verdict(False, risk, [], "")
+
+        status = Status.OBSERVED if settings.observe else Status.HELD
+        note = Attempt(
+            uuid.uuid4().hex,
+            status,
+            call.tool,
+            run,
+            lessons[0].id,
+            check.position,
+            risk,
+            clock.now(),
+            call.key,
+            call.args,
+        )
+        if probe_id := suspicion.probe_id(settings.cooldown):
+            probe = replace(note, id=probe_id, status=Status.PROBE, case_id=suspicion.cases[0][1].outcome_id)
+            if run is None or _claim(branch, probe):
+                return Verdict(False, risk, lessons, "")
+        if run is not None:
+            branch.write([note.id], lambda writer: events.put(writer, [note.to_event()]))
+        return Verdict(True, risk, lessons, wording.on_hold(lessons))
+
+    def before(self, reader: Reader, call: Call, run: str | None) -> Check:
+        """The check that came before this call or, if none did, the one that would have."""
+        check = self._awaiting_outcome.get(call.key)
+        if check and check.run in (None, run):
+            self._awaiting_outcome.pop(call.key)
+            return check if check.run else replace(check, position=self._evidence.next_position())
+        return self._assess(reader, call, run, Settings())
+
+    def _assess(self, reader: Reader, call: Call, run: str | None, settings: Settings) -> Check:
+        assessment = assess(self._evidence, reader, call, run, settings.false_alarms)
+        return Check(assessment, run, self._evidence.next_position())
+
+
+def _claim(branch: Branch, probe: Attempt) -> bool:
+    """Whether this call may go through. Of the processes that ask at once, one wins."""
+
+    def write(writer: Writer) -> bool:
+        if claimed := events.fetch(writer, [probe.id]).get(probe.id):
+            winner = Attempt.from_event(claimed)
+            return winner.passed or (winner.run, winner.call) == (probe.run, probe.call)
+        events.put(writer, [probe.to_event()])
+        return True
+
+    return branch.write([probe.id], write)

@@ -1,0 +1,97 @@
+"""What a process knows of one branch's past calls: a cache, checked against the clock at every use."""
+
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from .. import clock
+from ..caches import Recent
+from ..records import LESSON_KIND
+from ..storage import events, memories
+from ..storage.branch import Branch, Head, Reader
+from ..storage.tables import microseconds
+from . import calibration, history
+from .attempts import Attempt
+from .calibration import Calibration
+from .history import ToolHistory
+from .lessons import StoredLesson
+
+T = TypeVar("T")
+
+_CACHED_TOOLS = 128
+_LONGEST_CATCH_UP = 3000  # With more changes than this, reading the windows afresh is quicker.
+
+
+class Evidence:
+    """Read it only inside `consult`."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._position = 0
+        self._reset()
+
+    def consult(self, branch: Branch, work: Callable[[Reader], T]) -> T:
+        """Run `work` on evidence that is up to date and that no other thread is changing."""
+
+        def when_current(reader: Reader) -> T:
+            self._catch_up(reader)
+            return work(reader)
+
+        with self._lock:
+            return branch.read(when_current)
+
+    def history(self, reader: Reader, tool: str) -> ToolHistory:
+        def load() -> ToolHistory:
+            windows = (
+                events.latest(reader, status, size, tool=tool) for status, size in history.WINDOWS.items()
+            )
+            return ToolHistory(Attempt.from_event(event) for window in windows for event in window)
+
+        return self._tools.obtain(tool, load)
+
+    def lessons_of(self, tool: str) -> list[StoredLesson]:
+        return [lesson for lesson in self.lessons.values() if lesson.tool == tool]
+
+    def next_position(self) -> int:
+        """Near the time, and after every event seen here, even one from a machine whose clock runs ahead."""
+        self._position = max(self._position + 1, microseconds(clock.now()))
+        return self._position
+
+    def _reset(self) -> None:
+        self._head: Head | None = None
+        self._tools: Recent[ToolHistory] = Recent(_CACHED_TOOLS)
+        self.lessons: dict[str, StoredLesson] = {}
+        self.calibration = Calibration()
+
+    def _catch_up(self, reader: Reader) -> None:
+        known = self._head
+        if reader.head == known:
+            return
+        if not (known and reader.head.continues(known) and self._apply_changes(reader, known)):
+            self._load(reader)
+        self._head = reader.head
+
+    def _load(self, reader: Reader) -> None:
+        self._reset()
+        for status, size in calibration.WINDOWS.items():
+            for position, id, risk in events.latest_risks(reader, status, size):
+                self.calibration.put((position, id), status, risk)
+                self._position = max(self._position, position)
+        for entry in memories.of_kind(reader, LESSON_KIND):
+            self.lessons[entry.memory.id] = StoredLesson.from_entry(entry)
+
+    def _apply_changes(self, reader: Reader, since: Head) -> bool:
+        changed = events.changes(reader, since, _LONGEST_CATCH_UP)
+        if changed is None:
+            return False
+        for attempt in map(Attempt.from_event, changed):
+            self.calibration.put(attempt.order, attempt.status, attempt.risk)
+            self._position = max(self._position, attempt.position)
+            if tool := self._tools.get(attempt.tool):
+                tool.put(attempt)
+        for id, entry in memories.changes(reader, since, LESSON_KIND):
+            if entry:
+                self.lessons[id] = StoredLesson.from_entry(entry)
+            else:
+                self.lessons.pop(id, None)
+        return True

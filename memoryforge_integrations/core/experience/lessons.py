@@ -1,0 +1,167 @@
+"""A lesson as it is stored: a memory of kind `failure` whose details hold a few cases."""
+
+import copy
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+
+from .. import clock
+from ..digests import digest
+from ..records import LESSON_KIND, Memory
+from ..storage.memories import Entry
+from . import wording
+from .attempts import Attempt, Status
+from .cooldowns import cooldown_for
+from .fixes import Fix, same_value
+from .results import Lesson
+from .signatures import Nature, gist, nature, signature
+
+_LEARNED_CASES = 8
+_TASKS = 24
+
+
+def lesson_id_for(tool: str, error: str, args: dict[str, Any]) -> str:
+    return f"lesson-{digest(tool, signature(error, args))[:16]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One distinct call that went wrong. A taught case has its teacher's advice."""
+
+    call: str
+    args: dict[str, Any]
+    error: str
+    task: str
+    at: datetime
+    fix: Fix | None = None
+    outcome_id: str | None = None
+    fixed_by: str | None = None
+    retired: bool = False
+    taught: str | None = None
+
+    @classmethod
+    def of(cls, failure: Attempt) -> Self:
+        return cls(
+            call=failure.call,
+            args=failure.args,
+            error=failure.error or "",
+            task=failure.task,
+            at=failure.created_at,
+            fix=failure.fix,
+            outcome_id=failure.id,
+            fixed_by=failure.fixed_by,
+            retired=failure.status is Status.RETIRED,
+        )
+
+    def covers(self, args: dict[str, Any]) -> bool:
+        """Whether a call has every argument of this case, and so is what a teacher meant."""
+        if self.fix and self.fix.is_in(args):
+            return False
+        return all(name in args and same_value(value, args[name]) for name, value in self.args.items())
+
+
+@dataclass(frozen=True, slots=True)
+class StoredLesson:
+    id: str
+    tool: str
+    created_at: datetime
+    failures: int = 0
+    retirements: int = 0
+    cases: tuple[Case, ...] = ()  # Taught ones first, then those with a fix, then the newest.
+    tasks: tuple[str, ...] = ()  # The newest first.
+
+    def with_failure(self, failure: Attempt) -> Self:
+        case = Case.of(failure)
+        # The same call failing again does not undo what fixed it before.
+        if (earlier := self._learned(case.call)) and earlier.fix and not earlier.retired:
+            case = replace(case, fix=earlier.fix, fixed_by=earlier.fixed_by)
+        return replace(self.with_case(case), failures=self.failures + 1)
+
+    def with_revision(self, failure: Attempt) -> Self:
+        """After one of its failures was retired, or gained or lost a fix."""
+        retirements = self.retirements + (failure.status is Status.RETIRED)
+        return replace(self.with_case(Case.of(failure)), retirements=retirements)
+
+    def with_success(self, call: str) -> Self:
+        case = self._learned(call)
+        return self.with_case(replace(case, retired=True)) if case else self
+
+    def with_case(self, case: Case) -> Self:
+        others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
+        ranked = sorted(
+            [case, *others], key=lambda c: (bool(c.taught), not c.retired, bool(c.fix), c.at), reverse=True
+        )
+        taught = sum(bool(each.taught) for each in ranked)
+        tasks = self.tasks if case.retired else dict.fromkeys(filter(None, [case.task, *self.tasks]))
+        return replace(self, cases=tuple(ranked[: taught + _LEARNED_CASES]), tasks=tuple(tasks)[:_TASKS])
+
+    def has_open_case(self, call: str) -> bool:
+        case = self._learned(call)
+        return case is not None and not case.retired
+
+    def is_live(self, case: Case) -> bool:
+        if case.retired:
+            return False
+        if case.taught or case.fix or nature(case.error) is Nature.LASTING:
+            return True
+        cooldown = cooldown_for(case.error, has_fix=False, strikes=self.failures - self.retirements)
+        return nature(case.error) is not Nature.PENDING and clock.now() < case.at + cooldown
+
+    @property
+    def confidence(self) -> float:
+        return 1.0 if self.cases[0].taught else (self.failures - self.retirements + 1) / (self.failures + 2)
+
+    def seen_through(self, case: Case | None = None) -> Lesson:
+        case = case or next(filter(self.is_live, self.cases), self.cases[0])
+        return Lesson(
+            id=self.id,
+            tool=self.tool,
+            error=case.error,
+            args=copy.deepcopy(case.args),
+            fix=copy.deepcopy(case.fix.set) if case.fix else None,
+            drop=list(case.fix.drop) if case.fix else [],
+            advice=case.taught or wording.advice(self.tool, case.args, case.fix),
+            failures=self.failures,
+            confidence=self.confidence,
+            active=self.is_live(case),
+            taught=bool(case.taught),
+        )
+
+    @property
+    def text(self) -> str:
+        """What search finds it by."""
+        case = self.cases[0]
+        lines = [
+            case.taught or wording.advice(self.tool, case.args, case.fix),
+            case.error and f"Error: {gist(case.error)}",
+            case.task and f"Task: {case.task}",
+        ]
+        return "\n".join(filter(None, lines))
+
+    def to_entry(self) -> Entry:
+        memory = Memory(
+            self.id, self.text, LESSON_KIND, {"tool": self.tool}, self.confidence, self.created_at, None
+        )
+        details = {
+            "tool": self.tool,
+            "failures": self.failures,
+            "retirements": self.retirements,
+            "cases": [asdict(case) | {"at": case.at.isoformat()} for case in self.cases],
+            "tasks": self.tasks,
+        }
+        return Entry(memory, details)
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        details = entry.details or {}
+        cases = tuple(
+            Case(**case | {"at": datetime.fromisoformat(case["at"]), "fix": Fix.from_json(case["fix"])})
+            for case in details["cases"]
+        )
+        counts = details["failures"], details["retirements"]
+        return cls(
+            entry.memory.id, details["tool"], entry.memory.created_at, *counts, cases, tuple(details["tasks"])
+        )
+
+    def _learned(self, call: str) -> Case | None:
+        return next((case for case in self.cases if case.call == call and not case.taught), None)

@@ -1,0 +1,48 @@
+"""Receipts: each time that a lesson was used, joined to what the agent did next."""
+
+from typing import Any, cast
+
+from ..storage import events
+from ..storage.branch import Reader
+from .attempts import OUTCOMES, Attempt, Status
+from .results import Receipt
+
+_NEWEST = 1000
+
+
+def read(reader: Reader, run: str | None) -> list[Receipt]:
+    """One run's receipts, or those of the runs that have the newest; the oldest first."""
+    if run is None:
+        noted = [status for status in Status if status not in OUTCOMES]
+        newest = [event for status in noted for event in events.latest(reader, status, _NEWEST)]
+        runs = sorted(
+            {event.run or "" for event in sorted(newest, key=lambda event: event.position)[-_NEWEST:]}
+        )
+    else:
+        runs = [run]
+    receipts = []
+    # Walking backwards, these hold what came next, by run and tool; a tool of None stands for any.
+    next_outcome: dict[tuple[str | None, str | None], Attempt] = {}
+    next_proposal: dict[tuple[str | None, str], dict[str, Any]] = {}
+    for attempt in map(Attempt.from_event, reversed(events.of_runs(reader, runs))):
+        same_tool, any_tool = (attempt.run, attempt.tool), (attempt.run, None)
+        if attempt.status is not Status.ADVISED:
+            next_proposal[same_tool] = attempt.args
+        if attempt.status in OUTCOMES:
+            next_outcome[same_tool] = next_outcome[any_tool] = attempt
+            continue
+        outcome = next_outcome.get(same_tool)
+        if outcome is None and attempt.status is Status.HELD:
+            outcome = next_outcome.get(any_tool)
+        receipts.append(
+            Receipt(
+                lesson_id=attempt.lesson_id or "",
+                run=attempt.run or "",
+                action=cast(Any, attempt.status.value),
+                tool=attempt.tool,
+                proposed=next_proposal.get(same_tool),
+                outcome=outcome.to_outcome() if outcome else None,
+                created_at=attempt.created_at,
+            )
+        )
+    return receipts[::-1]

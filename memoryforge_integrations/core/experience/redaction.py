@@ -1,0 +1,68 @@
+"""Keeping secrets out of the store: by argument name, by shape, and wherever they are echoed."""
+
+import functools
+import json
+import re
+from urllib.parse import quote
+
+REDACTED = "[REDACTED]"
+
+_SHORTEST_ECHO = 4  # A shorter secret would blank out ordinary words.
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SECRET_NAME = re.compile(
+    r"(^| )(pass(word|wd|phrase|code)?|pwd|secret|credential|authorization|auth|cookie|jwt|bearer|otp|pin"
+    r"|cvv|cvc|ssn|card number|(api|access|secret|private|license|signing|encryption|subscription) ?key"
+    r"|\w+(password|secret))s?( (value|hash|header|confirmation))?$"
+    r"|(?<!page )(?<!next )(?<!continuation )(?<!pagination )token$"
+)
+# Shapes that LangSmith's rules leave out. Group 1, where there is one, is kept.
+_MORE_SHAPES = (
+    r"()-----BEGIN [A-Z0-9 ]*PRIVATE KEY[\s\S]*",
+    r"()\bhf_[A-Za-z0-9]{30,}",
+    r"(?i)(--(?:password|passwd|token|secret|api-key)[ =]['\"]?)[^\s'\"]+",
+    r"(\bcurl\b[^|;\n]{0,300}?\s(?:-u|--user)\s*['\"]?[^\s:'\"]+:)[^\s'\"]+",
+    r"(?i)(\b(?:password|passphrase|identified by)(?: is| to)? ['\"])[^'\"\n]+(?=['\"](?!\w))",
+    r"(?i)(\bmy (?:password|passphrase|pin) is:? )[^\s'\"]*[^\s'\".,]",
+    r"(?i)(\b(?:password|passwd|pwd)=)[^\s'\"&;]+",
+)
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(" ".join(_NAME_WORD.findall(name[-60:])).lower()))
+
+
+def secrets_in(text: str) -> set[str]:
+    """The parts of the text that have the shape of a credential."""
+    found = set()
+    for pattern, replacement in _shapes():
+        for match in pattern.finditer(text):
+            before, _, after = match.expand(replacement).partition(REDACTED)
+            found.add(match[0][len(before) : len(match[0]) - len(after)])
+    return found - {REDACTED, ""}
+
+
+def redact(text: str, known: frozenset[str] = frozenset()) -> str:
+    """The text without credentials, and without the known secrets in the spellings that errors use."""
+    spellings = {
+        spelling
+        for secret in known
+        if len(secret) >= _SHORTEST_ECHO
+        for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1], quote(secret, safe=""))
+    }
+    for spelling in sorted(spellings, key=lambda each: (-len(each), each)):
+        text = text.replace(spelling, REDACTED)
+    for pattern, replacement in _shapes():
+        text = pattern.sub(replacement, text)
+    return text
+
+
+@functools.cache
+def _shapes() -> list[tuple[re.Pattern[str], str]]:
+    # Imported at first use, as it takes about as long as the rest of the package.
+    from langsmith.anonymizer import DEFAULT_SECRET_RULES, SECRET_PLACEHOLDER
+
+    maintained = [
+        (rule["pattern"], (rule["replace"] or SECRET_PLACEHOLDER).replace(SECRET_PLACEHOLDER, REDACTED))
+        for rule in DEFAULT_SECRET_RULES
+    ]
+    return maintained + [(re.compile(shape), rf"\g<1>{REDACTED}") for shape in _MORE_SHAPES]

@@ -1,0 +1,82 @@
+"""What `forge.experience` returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One tool call as it was stored: redacted, and cut to size."""
+
+    id: str
+    tool: str
+    args: dict[str, Any]
+    error: str | None
+    output: str | None
+    task: str | None
+    run: str | None
+    lesson_id: str | None
+    created_at: datetime
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """The failures of one tool that share an error, seen through the case that fits the question best.
+
+    Attributes:
+        error: One real error text, or "" if the lesson was only taught. It is untrusted.
+        args: The arguments that failed.
+        fix: Each changed argument with the value that then worked, or None if no fix is known.
+        drop: The arguments that the fix left out.
+        advice: One or two sentences for a model. It holds nothing that a tool returned.
+        failures: How often it has ever happened.
+        confidence: How far its failures have stood, from 0 to 1. A taught lesson has 1.
+        active: False once the call has worked again, or an outage has had time to pass.
+    """
+
+    id: str
+    tool: str
+    error: str
+    args: dict[str, Any]
+    fix: dict[str, Any] | None
+    drop: list[str]
+    advice: str
+    failures: int
+    confidence: float
+    active: bool
+    taught: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """Whether to hold a call. If so, `lessons` says why, likeliest first, and `message` tells a model."""
+
+    hold: bool
+    risk: float
+    lessons: list[Lesson]
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """What one lesson did in one run.
+
+    Attributes:
+        action: "advised" before the plan, "held" a call, "observed" one that it would have held,
+            or let one through as a "probe".
+        proposed: The arguments that the agent proposed, or None if it left the tool alone.
+        outcome: The call that it then made and how that ended, or None if it made none.
+    """
+
+    lesson_id: str
+    run: str
+    action: Literal["advised", "held", "observed", "probe"]
+    tool: str
+    proposed: dict[str, Any] | None
+    outcome: Outcome | None
+    created_at: datetime
