@@ -8,6 +8,7 @@ from typing import Any, Self, get_args
 from . import clock, confidence, filters, reclaiming, writing
 from .embeddings import embedder_for
 from .errors import InvalidInputError
+from .experience import provenance, pruning
 from .experience.api import Experience
 from .filters import Selection
 from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode
@@ -160,7 +161,8 @@ class MemoryForge:
     def why(self, query: str, *, hops: int = 2, min_score: float = RELEVANCE_FLOOR) -> Explanation:
         """The best matches that score at least `min_score`, and all within `hops` links of them."""
         query, hops, min_score = checked_text(query, "query"), checked_hops(hops), checked_score(min_score)
-        return explain(self._store, self._branch, query, hops, min_score)
+        explanation = explain(self._store, self._branch, query, hops, min_score)
+        return self._branch.read(lambda reader: provenance.with_outcomes(reader, explanation, hops))
 
     def recent(
         self, *, kind: str | None = None, since: datetime | None = None, limit: int = 20
@@ -219,6 +221,7 @@ class MemoryForge:
 
     def expire(self) -> int:
         """Reclaim this namespace's space, and return how many expired memories that deleted."""
+        pruning.prune(self._branch)
         return reclaiming.expire(self._store, self._branch)
 
     def close(self) -> None:

@@ -79,6 +79,7 @@ class Experience:
             task=call.clean(task or "", MAX_TASK),
             task_key=call.task_key(task or ""),
             error=error_text,
+            keyed=call_id is not None,
             output=call.clean(output, MAX_OUTPUT) if error is None and output is not None else "",
         )
 

@@ -18,9 +18,11 @@ class Status(StrEnum):
     HELD = "held"
     OBSERVED = "observed"  # It would have been held.
     PROBE = "probe"
+    PRUNED = "pruned"  # Only its id is left, so that it is not recorded twice.
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED)
+RECEIPTS = (Status.ADVISED, Status.HELD, Status.OBSERVED, Status.PROBE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Attempt:
     task_key: str = ""
     error: str | None = None
     output: str = ""
+    keyed: bool = False  # Its id comes from a `call_id`, so the same call may be reported again.
     # What had not worked yet when it was tried: the standing of each such term, and of each argument's value.
     untried_terms: dict[str, str] = field(default_factory=dict)
     untried_values: dict[str, str] = field(default_factory=dict)
@@ -58,6 +61,9 @@ class Attempt:
     def occasion(self) -> str:
         """Its run, or itself if it had none."""
         return self.run or self.id
+
+    def pruned(self) -> "Attempt":
+        return Attempt(self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at)
 
     def to_outcome(self) -> Outcome:
         output = None if self.error is not None else self.output

@@ -37,10 +37,11 @@ def commit(
 
     def write(writer: Writer) -> Attempt:
         stored = events.fetch(writer, event_ids)
-        if outcome.id in stored:
-            return Attempt.from_event(stored[outcome.id])
+        if earlier := stored.get(outcome.id):
+            return outcome if earlier.status == Status.PRUNED else Attempt.from_event(earlier)
         # Another process may have retired or deleted some of them since they were read.
-        valid = [each for each in revised if each.id in stored and stored[each.id].status != Status.RETIRED]
+        open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
+        valid = [each for each in revised if each.id in open_ids]
         events.put(writer, [attempt.to_event() for attempt in (outcome, *valid)])
         if lesson_ids:
             _update_lessons(writer, lesson_ids, outcome, valid)

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from ..storage import events
 from ..storage.branch import Reader
-from .attempts import OUTCOMES, Attempt, Status
+from .attempts import OUTCOMES, RECEIPTS, Attempt, Status
 from .results import Receipt
 
 _NEWEST = 1000
@@ -12,14 +12,14 @@ _NEWEST = 1000
 
 def read(reader: Reader, run: str | None) -> list[Receipt]:
     """One run's receipts, or those of the runs that have the newest; the oldest first."""
-    if run is None:
-        noted = [status for status in Status if status not in OUTCOMES]
-        newest = [event for status in noted for event in events.latest(reader, status, _NEWEST)]
-        runs = sorted(
-            {event.run or "" for event in sorted(newest, key=lambda event: event.position)[-_NEWEST:]}
-        )
-    else:
-        runs = [run]
+    if run is not None:
+        return of_runs(reader, [run])
+    notes = [event for status in RECEIPTS for event in events.latest(reader, status, _NEWEST)]
+    newest = sorted(notes, key=lambda event: event.position)[-_NEWEST:]
+    return of_runs(reader, sorted({event.run or "" for event in newest}))
+
+
+def of_runs(reader: Reader, runs: list[str]) -> list[Receipt]:
     receipts = []
     # Walking backwards, these hold what came next, by run and tool; a tool of None stands for any.
     next_outcome: dict[tuple[str | None, str | None], Attempt] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 
 from . import task_vectors
 from .branch import Head, Reader, Writer, chunks
@@ -49,6 +49,20 @@ def latest_risks(reader: Reader, status: str, limit: int) -> list[tuple[int, str
     return list(reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit)).tuples())
 
 
+def tools_with_more_than(reader: Reader, status: str, count: int) -> list[str]:
+    query = select(events.c.tool).where(reader.head.sees(events), events.c.status == status)
+    return list(reader.connection.scalars(query.group_by(events.c.tool).having(func.count() > count)))
+
+
+def before_newest(reader: Reader, tool: str, status: str, newest: int, after: int, limit: int) -> list[Event]:
+    """A tool's events of a status past the position `after`, oldest first, short of the `newest`."""
+    alike = reader.head.sees(events), events.c.tool == tool, events.c.status == status
+    positions = select(events.c.position).where(*alike).order_by(events.c.position.desc())
+    edge = reader.connection.scalar(positions.offset(newest - 1).limit(1)) or 0
+    query = _SELECT.where(*alike, events.c.position > after, events.c.position < edge)
+    return [Event(*row) for row in reader.connection.execute(query.order_by(events.c.position).limit(limit))]
+
+
 def has_later(reader: Reader, run: str, status: str, position: int) -> bool:
     """Whether the run has an event of this status after that position."""
     query = select(events.c.id).where(
@@ -85,7 +99,11 @@ def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
     )
     if queries:
         task_vectors.clear(writer)
-    writer.delete(events, [id for each in queries for id in writer.connection.scalars(each)])
+    delete_ids(writer, [id for each in queries for id in writer.connection.scalars(each)])
+
+
+def delete_ids(writer: Writer, ids: Sequence[str]) -> None:
+    writer.delete(events, ids)
 
 
 def _where(reader: Reader, condition: ColumnElement[bool]) -> list[Event]:

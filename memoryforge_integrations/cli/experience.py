@@ -1,0 +1,50 @@
+"""The commands on the experience loop: `lessons`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from ..core.experience.results import Lesson
+from ..core.experience.signatures import gist
+from ..core.forge import MemoryForge
+from .options import AsJson, Namespace, Url, err, out, plain, print_json
+
+commands = typer.Typer()
+
+_SHOWN_CHARACTERS = 200
+
+
+@commands.command()
+def lessons(url: Url = None, namespace: Namespace = "default", as_json: AsJson = False) -> None:
+    """List what is known: the active lessons first, then by how often they happened."""
+    with MemoryForge(url, namespace=namespace) as forge:
+        known = forge.experience.lessons()
+    if as_json:
+        print_json([asdict(lesson) for lesson in known])
+    elif known:
+        out.print(lesson_table(known))
+    else:
+        err.print(plain(f"The namespace {namespace!r} has no lessons yet."))
+
+
+def lesson_table(shown: Sequence[Lesson]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("Failures", justify="right")
+    table.add_column("Tool", overflow="fold")
+    table.add_column("Lesson", overflow="fold")
+    for lesson in shown:
+        state = "taught" if lesson.taught else "active" if lesson.active else "retired"
+        lines = [
+            plain(_cut(gist(lesson.error)), "red"),
+            plain(_cut(lesson.advice)),
+            plain(f"[{lesson.id}, {state}]", "dim"),
+        ]
+        table.add_row(f"{lesson.failures:,}", plain(lesson.tool), Text("\n").join(filter(None, lines)))
+    return table
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "\N{HORIZONTAL ELLIPSIS}"

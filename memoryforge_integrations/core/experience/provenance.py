@@ -1,0 +1,52 @@
+"""What `why` shows behind a lesson: the calls that failed, and those that then worked.
+
+A lesson's cases cite these outcomes already, so the links are read from there and not stored again.
+"""
+
+from ..records import LESSON_KIND, Edge, Explanation, Memory, Node
+from ..search.why import MAX_NODES
+from ..storage import events, memories
+from ..storage.branch import Reader
+from . import wording
+from .attempts import OUTCOMES, Attempt
+from .lessons import StoredLesson
+from .signatures import gist
+
+OUTCOME_KIND = "outcome"
+
+_KEPT_PER_HOP = 0.8
+
+
+def with_outcomes(reader: Reader, explanation: Explanation, hops: int) -> Explanation:
+    lessons = {node.memory.id: node for node in explanation.nodes if node.memory.kind == LESSON_KIND}
+    entries = memories.fetch(reader, list(lessons))
+    citations = [
+        Edge(id, cited, relation)
+        for id in lessons
+        if id in entries
+        for case in StoredLesson.from_entry(entries[id]).cases
+        for cited, relation in ((case.outcome_id, "learned_from"), (case.fixed_by, "fixed_by"))
+        if cited
+    ]
+    outcomes = events.fetch(reader, [edge.target for edge in citations])
+    nodes = {node.memory.id: node for node in explanation.nodes}
+    edges, truncated = list(explanation.edges), explanation.truncated
+    for edge in dict.fromkeys(citations):
+        lesson, event = lessons[edge.source], outcomes.get(edge.target)
+        if event is None or event.status not in OUTCOMES:
+            continue
+        if lesson.hop < hops and len(nodes) < MAX_NODES:
+            memory = _as_memory(Attempt.from_event(event))
+            nodes.setdefault(event.id, Node(memory, lesson.hop + 1, lesson.score * _KEPT_PER_HOP))
+        if event.id in nodes:
+            edges.append(edge)
+        else:
+            truncated = True
+    return Explanation(sorted(nodes.values(), key=lambda node: node.hop), edges, truncated)
+
+
+def _as_memory(outcome: Attempt) -> Memory:
+    ending = "worked" if outcome.error is None else f"failed: {gist(outcome.error)}"
+    metadata = {"tool": outcome.tool, "args": outcome.args, "error": outcome.error, "run": outcome.run}
+    text = f"{wording.call(outcome.tool, outcome.args)} {ending}"
+    return Memory(outcome.id, text, OUTCOME_KIND, metadata, 1.0, outcome.created_at, None)
