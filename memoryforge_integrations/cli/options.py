@@ -14,6 +14,7 @@ Url = Annotated[
     typer.Option(help="Database URL or file. By default $MEMORYFORGE_URL, else ./memoryforge.db."),
 ]
 Namespace = Annotated[str, typer.Option(help="Whose memory to use.")]
+Branch = Annotated[str, typer.Option(help="The branch to use, or a snapshot to read.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 out = Console(highlight=False)
