@@ -1,7 +1,7 @@
 """`forge.experience`: record outcomes, check calls, and recall lessons."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from .. import clock
 from ..digests import digest
 from ..errors import InvalidInputError
-from ..storage import events, memories
+from ..storage import memories
 from ..storage.branch import Branch, Reader, Writer
 from ..storage.store import Store
 from ..threads import in_thread
@@ -116,25 +116,19 @@ class Experience:
             cooldown: How long, in seconds, a first failure holds calls before one goes through as a
                 probe. By default a minute for a transient error, else an hour, or a day if a fix is known.
         """
-        return self._check(tool, args, run, Settings.checked(false_alarms, cooldown))
+        verdict, note = self._judge(tool, args, run, Settings.checked(false_alarms, cooldown))
+        if note and run is not None:
+            receipts.leave(self._branch, [note])
+        return verdict
 
     def advise(
         self, task: str, *, k: int = 3, tools: Iterable[str] | None = None, run: str | None = None
     ) -> list[Lesson]:
         """The lessons that similar tasks ran into, likeliest first. With a `run`, each leaves a receipt."""
-        task, k = make_call("", None).clean(task or "", MAX_TASK), checked_count(k, "k")
-        names = (
-            None
-            if tools is None
-            else {tools}
-            if isinstance(tools, str)
-            else {_name_of(tool) for tool in tools}
-        )
-        known = [lesson for lesson in self._stored_lessons() if names is None or lesson.tool in names]
-        lessons = self._adviser.choose(self._branch, known, task, k)
-        if run is not None and lessons:
-            self._note_advice(lessons, stored_name(run))
-        return lessons
+        if tools is None:
+            return self._advise(task, k, run, lambda _: True)
+        names = {_name_of(tool) for tool in ([tools] if isinstance(tools, str) else tools)}
+        return self._advise(task, k, run, lambda lesson: lesson.tool in names)
 
     def teach(
         self,
@@ -214,28 +208,29 @@ class Experience:
     alessons = in_thread(lessons)
     areceipts = in_thread(receipts)
 
-    def _check(self, tool: str, args: Any, run: str | None, settings: Settings) -> Verdict:
-        return self._checker.check(self._branch, _call(tool, args), _run(run), settings)
+    def _judge(
+        self, tool: str, args: Any, run: str | None, settings: Settings
+    ) -> tuple[Verdict, Attempt | None]:
+        return self._checker.judge(self._branch, _call(tool, args), _run(run), settings)
+
+    def _advise(
+        self, task: str, k: int, run: str | None, applies: Callable[[StoredLesson], bool]
+    ) -> list[Lesson]:
+        task, k = make_call("", None).clean(task or "", MAX_TASK), checked_count(k, "k")
+        lessons = self._adviser.choose(self._branch, list(filter(applies, self._stored_lessons())), task, k)
+        if run is not None and lessons:
+            self._note_advice(lessons, stored_name(run))
+        return lessons
 
     def _stored_lessons(self) -> list[StoredLesson]:
         return self._evidence.consult(self._branch, lambda _: list(self._evidence.lessons.values()))
 
     def _note_advice(self, lessons: list[Lesson], run: str) -> None:
-        positions = self._evidence.consult(
-            self._branch, lambda _: [self._evidence.next_position() for _ in lessons]
-        )
-        notes = {
-            (id := digest(Status.ADVISED, run, lesson.id)): Attempt(
-                id, Status.ADVISED, lesson.tool, run, lesson.id, position, None, clock.now()
-            )
-            for lesson, position in zip(lessons, positions, strict=True)
-        }
+        def note(lesson: Lesson) -> Attempt:
+            id, position = digest(Status.ADVISED, run, lesson.id), self._evidence.next_position()
+            return Attempt(id, Status.ADVISED, lesson.tool, run, lesson.id, position, None, clock.now())
 
-        def write(writer: Writer) -> None:
-            noted = events.fetch(writer, list(notes))
-            events.put(writer, [note.to_event() for id, note in notes.items() if id not in noted])
-
-        self._branch.write(notes, write)
+        receipts.leave(self._branch, self._evidence.consult(self._branch, lambda _: list(map(note, lessons))))
 
 
 def _call(tool: Any, args: Any) -> Call:

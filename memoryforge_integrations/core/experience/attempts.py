@@ -52,6 +52,7 @@ class Attempt:
     cleared_in_run: bool = False  # The same call worked later in the same run.
     case_id: str | None = None  # For a probe, the failure that it tests,
     passed: bool = False  # and whether it then worked.
+    proposal: str = ""  # For a hold, the model's reply that asked for the call.
 
     @property
     def order(self) -> tuple[int, str]:

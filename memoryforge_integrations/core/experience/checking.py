@@ -25,7 +25,6 @@ _REMEMBERED_CHECKS = 512
 class Settings:
     false_alarms: float = DEFAULT_FALSE_ALARMS
     cooldown: timedelta | None = None
-    observe: bool = False
 
     @classmethod
     def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "Settings":
@@ -53,7 +52,11 @@ class Checker:
         self._evidence = evidence
         self._awaiting_outcome: Recent[Check] = Recent(_REMEMBERED_CHECKS)
 
-    def check(self, branch: Branch, call: Call, run: str | None, settings: Settings) -> Verdict:
+    def judge(
+        self, branch: Branch, call: Call, run: str | None, settings: Settings
+    ) -> tuple[Verdict, Attempt | None]:
+        """The verdict and, for a hold, the receipt to leave if the caller acts on it."""
+
         def look(reader: Reader) -> tuple[Check, list[Lesson]]:
             check = self._assess(reader, call, run, settings)
             cases = check.assessment.suspicion.cases if check.assessment.suspicion else []
@@ -67,12 +70,11 @@ class Checker:
         self._awaiting_outcome.obtain(call.key, lambda: check)
         risk, suspicion = check.assessment.risk, check.assessment.suspicion
         if not suspicion or not lessons:
-            return Verdict(False, risk, [], "")
+            return Verdict(False, risk, [], ""), None
 
-        status = Status.OBSERVED if settings.observe else Status.HELD
         note = Attempt(
             uuid.uuid4().hex,
-            status,
+            Status.HELD,
             call.tool,
             run,
             lessons[0].id,
@@ -85,10 +87,8 @@ class Checker:
         if probe_id := suspicion.probe_id(settings.cooldown):
             probe = replace(note, id=probe_id, status=Status.PROBE, case_id=suspicion.cases[0][1].outcome_id)
             if run is None or _claim(branch, probe):
-                return Verdict(False, risk, lessons, "")
-        if run is not None:
-            branch.write([note.id], lambda writer: events.put(writer, [note.to_event()]))
-        return Verdict(True, risk, lessons, wording.on_hold(lessons))
+                return Verdict(False, risk, lessons, ""), None
+        return Verdict(True, risk, lessons, wording.on_hold(lessons)), note
 
     def before(self, reader: Reader, call: Call, run: str | None) -> Check:
         """The check that came before this call or, if none did, the one that would have."""

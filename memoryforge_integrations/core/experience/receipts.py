@@ -3,11 +3,28 @@
 from typing import Any, cast
 
 from ..storage import events
-from ..storage.branch import Reader
+from ..storage.branch import Branch, Reader, Writer
 from .attempts import OUTCOMES, RECEIPTS, Attempt, Status
 from .results import Receipt
 
 _NEWEST = 1000
+
+
+def leave(branch: Branch, notes: list[Attempt]) -> None:
+    """Store the notes that are not stored yet."""
+
+    def write(writer: Writer) -> None:
+        stored = events.fetch(writer, [note.id for note in notes])
+        events.put(writer, [note.to_event() for note in notes if note.id not in stored])
+
+    if notes:
+        branch.write([note.id for note in notes], write)
+
+
+def holds(reader: Reader, run: str) -> list[Attempt]:
+    return [
+        Attempt.from_event(event) for event in events.of_runs(reader, [run]) if event.status == Status.HELD
+    ]
 
 
 def read(reader: Reader, run: str | None) -> list[Receipt]:

@@ -1,0 +1,5 @@
+"""MemoryForge for LangChain."""
+
+from ._failure_middleware import FailureMemoryMiddleware
+
+__all__ = ["FailureMemoryMiddleware"]

@@ -1,0 +1,108 @@
+"""`recall_failures`: a node that brings lessons into the state and applies safe fixes to a plan."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from langchain_core.messages import convert_to_messages
+from langchain_core.tools import BaseTool
+from langgraph.config import get_config
+from langgraph.runtime import get_runtime
+
+from ..core.errors import InvalidInputError
+from ..core.experience.gate import Gate, Turn
+from ..core.forge import MemoryForge
+from ._turns import TURN_KEY, Namespace, current_turn, request_place, scoped
+
+LESSONS_KEY = "lessons"
+
+
+def recall_failures(
+    forge: MemoryForge,
+    task_key: str = "task",
+    plan_key: str | None = None,
+    *,
+    k: int = 3,
+    tools: Iterable[str | BaseTool] | None = None,
+    namespace: Namespace = None,
+    show_values: bool = True,
+    fail_closed: bool = False,
+) -> Callable[[Any], dict[str, Any]]:
+    """A node that reads the task and writes `lessons`, a list of plain dictionaries fit for a prompt.
+
+    Args:
+        task_key: The state's key for the task: text, or messages, of which the user's latest counts.
+            By default `task` or, in a state without it, `messages`.
+        plan_key: The state's key for a plan. The node replaces the plan with `adapt_plan`'s copy.
+        tools: Recall only the lessons of these tools.
+
+    The other options are those of `FailureMemoryMiddleware`.
+    """
+    gate = Gate(k=k, show_values=show_values, fail_closed=fail_closed)
+    names = None if tools is None else [tools] if isinstance(tools, str) else list(tools)
+
+    def recall_failures(state: Any) -> dict[str, Any]:
+        graph = _GraphState(state)
+        source = "messages" if task_key == "task" and graph.lacks("task") else task_key
+        graph.require(task_key if graph.lacks(source) else source, LESSONS_KEY, plan_key)
+        task = _task_in(graph.get(source), source)
+        update: dict[str, Any] = {}
+        run = None
+        # Where the graph has a guard too, both leave their receipts under one run.
+        if graph.is_running and not graph.lacks(TURN_KEY):
+            messages = convert_to_messages(graph.get("messages") or [])
+            update[TURN_KEY] = current_turn(graph.get(TURN_KEY), messages, task)
+            run = update[TURN_KEY]["run"]
+        turn = Turn(scoped(forge, namespace, graph.runtime).experience, run, task)
+        update[LESSONS_KEY] = gate.summaries(gate.lessons(turn, names))
+        if plan_key and (plan := graph.get(plan_key)):
+            update[plan_key] = gate.adapted(turn, plan)
+        return update
+
+    return recall_failures
+
+
+def _task_in(value: Any, key: str) -> str:
+    if isinstance(value, list | tuple):
+        messages = convert_to_messages(value)
+        if (place := request_place(messages)) is not None:
+            return str(messages[place].text)
+    elif isinstance(value, str):
+        return value
+    raise InvalidInputError(
+        f"recall_failures found no task under {key!r}: it needs text or a user's message."
+    )
+
+
+class _GraphState:
+    """The whole state of the running graph. LangGraph drops a write to an undeclared key in silence."""
+
+    def __init__(self, state: Any) -> None:
+        self._state = state
+        self._read: Callable[[str], Any] | None = None
+        self.runtime: Any = None
+        with suppress(RuntimeError, KeyError):  # Called as a plain function, as a unit test may.
+            self._read, self.runtime = get_config()["configurable"]["__pregel_read"], get_runtime()
+
+    @property
+    def is_running(self) -> bool:
+        return self._read is not None
+
+    def get(self, key: str) -> Any:
+        given = self._state.get(key) if isinstance(self._state, Mapping) else getattr(self._state, key, None)
+        return self._read(key) if given is None and self._read and not self.lacks(key) else given
+
+    def lacks(self, key: str) -> bool:
+        if not self._read:
+            return self.get(key) is None
+        try:
+            self._read(key)
+        except KeyError:
+            return True
+        return False
+
+    def require(self, *keys: str | None) -> None:
+        if self.is_running and (missing := [key for key in keys if key and self.lacks(key)]):
+            raise InvalidInputError(
+                f"recall_failures needs the graph's state to declare {' and '.join(map(repr, missing))}."
+            )
