@@ -23,7 +23,7 @@ _UNKNOWN_TOOL = re.compile(r"Error: .* is not a valid tool, try one of \[")
 _BAD_ARGUMENTS = re.compile(
     r"Error invoking tool '.*? with error:\n (.*)\n Please fix the error and try again\.", re.DOTALL
 )
-_LOST_CAUSE = "ValidationError: the tool's own code rejected some data."
+_LOST_CAUSE = "ValidationError: the tool rejected some data, and LangGraph dropped the reason."
 
 
 def ran_no_tool(message: ToolMessage) -> bool:

@@ -1,0 +1,128 @@
+"""`recall_failures` and `add_guarded_tools` in graphs that users build."""
+
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+import pytest
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.prebuilt import tools_condition
+
+from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations.langgraph import add_guarded_tools, recall_failures
+from tests.support.agents import ScriptedModel, call
+
+PLAN = {
+    "steps": [{"tool": "deploy", "args": {"strategy": "sync"}}, {"tool": "notify", "args": {"text": "hi"}}]
+}
+
+
+class ChatState(MessagesState):
+    lessons: list
+
+
+class PlanState(MessagesState):
+    task: str
+    lessons: list
+    plan: dict
+    step: int
+
+
+def alone(state_type, node):
+    return StateGraph(state_type).add_node("recall", node).add_edge(START, "recall").compile()
+
+
+def test_a_tool_calling_graph(burnt, invoke, world):
+    model = ScriptedModel(replies=[call("deploy", strategy="sync"), call("deploy", strategy="async")])
+    builder = StateGraph(ChatState)
+    builder.add_node("recall", recall_failures(burnt))
+    builder.add_node("think", lambda state: {"messages": [model.invoke(state["messages"])]})
+    builder.add_edge(START, "recall").add_edge("recall", "think")
+    add_guarded_tools(burnt, builder, world.tools, model_node="think")
+    graph = builder.compile()
+
+    state = invoke(graph, "Deploy the cart")
+    assert [lesson["fix"] for lesson in state["lessons"]] == [{"strategy": "async"}]
+    assert world.ran == ["async"]
+    advised, held = burnt.experience.receipts()
+    assert (advised.action, held.action, advised.run) == ("advised", "held", held.run)
+    assert {("guard", "tools"), ("guard", END)} <= {edge[:2] for edge in graph.get_graph().edges}
+
+
+def plan_and_execute(forge, world, **options):
+    def execute(state):
+        steps = state["plan"]["steps"][state["step"] :]
+        calls = [{"name": step["tool"], "args": step["args"], "id": str(state["step"])} for step in steps[:1]]
+        return {"messages": [AIMessage("", tool_calls=calls)], "step": state["step"] + 1}
+
+    builder = StateGraph(PlanState)
+    builder.add_node("plan", lambda _: {"plan": PLAN, "step": 0})
+    builder.add_node("recall", recall_failures(forge, task_key="task", plan_key="plan"))
+    builder.add_node("execute", execute)
+    builder.add_node("report", lambda _: {"step": -1})
+    builder.add_edge(START, "plan").add_edge("plan", "recall").add_edge("recall", "execute")
+    add_guarded_tools(forge, builder, world.tools, "execute", done_node="report")
+    return builder.compile(**options)
+
+
+def test_a_plan_and_execute_graph(open_forge, invoke, world):
+    first = invoke(plan_and_execute(open_forge(), world), {"task": "Deploy the cart"})
+    assert (world.ran, first["plan"]["adapted_from_memory"], first["step"]) == (["sync", "hi"], None, -1)
+    lesson = open_forge().experience.teach(
+        "deploy", {"strategy": "sync"}, "Go async.", fix={"strategy": "async"}
+    )
+
+    second = invoke(plan_and_execute(open_forge(), world), {"task": "Deploy the cart"})
+    assert world.ran[2:] == ["async", "hi"]
+    assert second["plan"]["adapted_from_memory"] == second["lessons"][0]["id"] == lesson.id
+    assert PLAN["steps"][0]["args"] == {"strategy": "sync"}
+
+
+def test_the_same_task_on_one_thread_is_a_new_run(local_forge, invoke, world):
+    graph = plan_and_execute(local_forge, world, checkpointer=InMemorySaver())
+    for _ in range(3):
+        invoke(graph, {"task": "Deploy the cart"}, config={"configurable": {"thread_id": "1"}})
+    assert world.ran == ["sync", "hi", "hi", "hi"]
+
+
+@pytest.mark.parametrize("missing", ["task", "lessons", "plan"])
+def test_an_undeclared_key_is_an_error(burnt, invoke, missing):
+    keys = {key: object for key in ("task", "lessons", "plan") if key != missing}
+    graph = alone(TypedDict("State", keys), recall_failures(burnt, plan_key="plan"))
+    with pytest.raises(MemoryForgeError, match=f"declare '{missing}'"):
+        invoke(graph, {"task": "Deploy the cart", "plan": PLAN})
+
+
+def test_a_dataclass_state_and_no_plan_yet(burnt):
+    @dataclass
+    class State:
+        goal: str
+        plan: dict | None = None
+        lessons: list = field(default_factory=list)
+
+    state = alone(State, recall_failures(burnt, task_key="goal", plan_key="plan")).invoke(
+        {"goal": "Deploy the cart"}
+    )
+    assert (len(state["lessons"]), state.get("plan")) == (1, None)
+
+
+def test_the_node_is_a_plain_function_too(burnt):
+    update = recall_failures(burnt, plan_key="plan")({"task": "Deploy the cart", "plan": PLAN})
+    assert update["plan"]["steps"][0]["args"] == {"strategy": "async"}
+
+
+def test_a_plan_in_another_form_is_an_error(burnt):
+    with pytest.raises(MemoryForgeError, match="A plan is"):
+        recall_failures(burnt, plan_key="plan")({"task": "Deploy", "plan": "deploy it"})
+
+
+def test_an_edge_past_the_guard_is_an_error(burnt, invoke, world):
+    model = ScriptedModel(replies=[call("deploy", strategy="sync")])
+    builder = StateGraph(MessagesState)
+    builder.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]})
+    builder.add_edge(START, "model").add_conditional_edges("model", tools_condition)
+    add_guarded_tools(burnt, builder, world.tools)
+    with pytest.raises(MemoryForgeError, match="past the guard"):
+        invoke(builder.compile(), "Deploy")
+    assert world.ran == []
