@@ -3,7 +3,7 @@
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import db, demo, experience, memories
+from . import db, demo, experience, logs, memories
 from .options import err, plain
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They print local variables, a database URL among them.
 )
 app.add_typer(demo.commands)
+app.add_typer(logs.commands)
 app.add_typer(experience.commands)
 app.add_typer(memories.commands)
 app.add_typer(db.commands)

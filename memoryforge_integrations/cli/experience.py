@@ -1,4 +1,4 @@
-"""The commands on the experience loop: `lessons`."""
+"""The `lessons` command."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from rich.text import Text
 from ..core.experience.results import Lesson
 from ..core.experience.signatures import gist
 from ..core.forge import MemoryForge
-from .options import AsJson, Namespace, Url, err, out, plain, print_json
+from .options import AsJson, Branch, Namespace, Url, err, out, plain, print_json
 
 commands = typer.Typer()
 
@@ -18,9 +18,11 @@ _SHOWN_CHARACTERS = 200
 
 
 @commands.command()
-def lessons(url: Url = None, namespace: Namespace = "default", as_json: AsJson = False) -> None:
+def lessons(
+    url: Url = None, namespace: Namespace = "default", branch: Branch = "main", as_json: AsJson = False
+) -> None:
     """List what is known: the active lessons first, then by how often they happened."""
-    with MemoryForge(url, namespace=namespace) as forge:
+    with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         known = forge.experience.lessons()
     if as_json:
         print_json([asdict(lesson) for lesson in known])
@@ -30,19 +32,22 @@ def lessons(url: Url = None, namespace: Namespace = "default", as_json: AsJson =
         err.print(plain(f"The namespace {namespace!r} has no lessons yet."))
 
 
-def lesson_table(shown: Sequence[Lesson]) -> Table:
+def lesson_table(shown: Sequence[Lesson], caught: Sequence[int] = ()) -> Table:
     table = Table(box=None, pad_edge=False)
+    if caught:
+        table.add_column("Caught", justify="right")
     table.add_column("Failures", justify="right")
     table.add_column("Tool", overflow="fold")
     table.add_column("Lesson", overflow="fold")
-    for lesson in shown:
+    for place, lesson in enumerate(shown):
         state = "taught" if lesson.taught else "active" if lesson.active else "retired"
         lines = [
             plain(_cut(gist(lesson.error)), "red"),
             plain(_cut(lesson.advice)),
             plain(f"[{lesson.id}, {state}]", "dim"),
         ]
-        table.add_row(f"{lesson.failures:,}", plain(lesson.tool), Text("\n").join(filter(None, lines)))
+        counts = [f"{count:,}" for count in (*caught[place : place + 1], lesson.failures)]
+        table.add_row(*counts, plain(lesson.tool), Text("\n").join(filter(None, lines)))
     return table
 
 

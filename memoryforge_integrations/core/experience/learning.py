@@ -38,7 +38,8 @@ def commit(
     def write(writer: Writer) -> Attempt:
         stored = events.fetch(writer, event_ids)
         if earlier := stored.get(outcome.id):
-            return outcome if earlier.status == Status.PRUNED else Attempt.from_event(earlier)
+            pruned = earlier.status == Status.PRUNED
+            return replace(outcome, created_at=earlier.created_at) if pruned else Attempt.from_event(earlier)
         # Another process may have retired or deleted some of them since they were read.
         open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
         valid = [each for each in revised if each.id in open_ids]

@@ -1,0 +1,117 @@
+"""The commands on agent logs: `replay` and `learn`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..core import clock
+from ..core.experience.checking import DEFAULT_FALSE_ALARMS
+from ..core.forge import MemoryForge
+from .experience import lesson_table
+from .options import AsJson, Branch, Namespace, Url, out, plain, print_json, progress_bar
+
+if TYPE_CHECKING:
+    from ..transfer.logs.replay import Replay
+
+commands = typer.Typer()
+
+LogFile = Annotated[
+    Path,
+    typer.Argument(help="Episodes, or OpenAI or LangChain messages, as JSON or JSON Lines, plain or gzip."),
+]
+Failure = Annotated[
+    str | None,
+    typer.Option(help="A regular expression that finds the failures among a message log's results."),
+]
+Unused = Annotated[str | None, typer.Option(help="Unused: a replay starts from an empty memory of its own.")]
+
+_TOP_LESSONS = 5
+
+
+@commands.command()
+def replay(
+    file: LogFile,
+    false_alarms: Annotated[
+        float, typer.Option(help="The share of good calls that may be held.")
+    ] = DEFAULT_FALSE_ALARMS,
+    failure: Failure = None,
+    url: Unused = None,
+    namespace: Unused = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the guard would have saved you on your own logs. Nothing is stored."""
+    # Here, so that the other commands do not wait for LangGraph.
+    from ..transfer.logs.reading import open_log
+    from ..transfer.logs.replay import replay
+
+    log = open_log(file, failure)
+    with progress_bar() as progress:
+        report = replay(progress.track(log, total=log.episodes, description="Replaying"), false_alarms)
+    if not as_json:
+        _show(report)
+        return
+    top = [
+        asdict(each.lesson) | {"env": each.env, "caught": each.caught}
+        for each in report.lessons[:_TOP_LESSONS]
+    ]
+    shares = {name: getattr(report, name) for name in ("repeats_caught_percent", "false_alarms_percent")}
+    print_json(vars(report) | shares | {"lessons": len(report.lessons), "top_lessons": top})
+
+
+@commands.command()
+def learn(
+    file: LogFile,
+    failure: Failure = None,
+    per_env: Annotated[
+        bool, typer.Option("--per-env", help='Keep each "env" apart, in the namespace NAMESPACE/ENV.')
+    ] = False,
+    url: Url = None,
+    namespace: Namespace = "default",
+    branch: Branch = "main",
+    as_json: AsJson = False,
+) -> None:
+    """Store the outcomes and lessons in a log. Learning it again changes nothing."""
+    from ..transfer.logs.reading import open_log
+
+    log = open_log(file, failure)
+    names = {env: f"{namespace}/{env}" if per_env and env else namespace for env in log.envs}
+    calls, new, began = 0, 0, clock.now()
+    with MemoryForge(url, branch=branch) as forge, progress_bar() as progress:
+        memories = {name: forge.scope(name).experience for name in names.values()}
+        for episode in progress.track(log, total=log.episodes, description="Learning"):
+            for step in episode.steps:
+                calls += 1
+                new += episode.record(memories[names[episode.env]], step).created_at >= began
+        lessons = sum(len(experience.lessons()) for experience in memories.values())
+    if as_json:
+        counts = {"episodes": log.episodes, "calls": calls, "new_calls": new, "lessons": lessons}
+        print_json(counts | {"namespaces": sorted(memories)})
+        return
+    out.print(plain(f"Read {calls:,} calls in {log.episodes:,} episodes; {new:,} were new."))
+    out.print(plain(f"Lessons in {', '.join(sorted(memories))}: {lessons:,}."))
+    if len(log.envs) > 1 and not per_env:
+        out.print(plain(f"The log's {len(log.envs)} envs share that namespace. --per-env keeps them apart."))
+
+
+def _show(report: "Replay") -> None:
+    good = report.calls - report.failures
+    out.print(
+        plain(f"{report.calls:,} calls in {report.episodes:,} episodes, of which {report.failures:,} failed.")
+    )
+    for label, part, whole, percent in [
+        (
+            "Repeats caught:",
+            report.repeats_caught,
+            f"{report.repeats:,} repeated failures",
+            report.repeats_caught_percent,
+        ),
+        ("False alarms:  ", report.false_alarms, f"{good:,} good calls", report.false_alarms_percent),
+    ]:
+        out.print(plain(f"{label} {part:,} of {whole} ({percent}%)", "bold"))
+    if top := report.lessons[:_TOP_LESSONS]:
+        out.print(plain(f"\nThe top {len(top)} of {len(report.lessons):,} lessons:"))
+        out.print(lesson_table([each.lesson for each in top], [each.caught for each in top]))
+    elif not report.failures:
+        out.print(plain("If some results in a message log are failures, --failure tells which."))

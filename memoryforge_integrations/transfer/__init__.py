@@ -1,0 +1,1 @@
+"""Moving memory in and out: logs, exports and copies."""

@@ -1,0 +1,105 @@
+"""One logged message, in any of the spellings of OpenAI and LangChain."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...langgraph._recording import HOLD_MARK
+from ..json_lines import Item
+from .episodes import text_of
+
+_ROLES = {
+    **dict.fromkeys(["user", "human"], "user"),
+    **dict.fromkeys(["assistant", "ai", "function_call"], "assistant"),
+    **dict.fromkeys(["tool", "function", "function_call_output"], "tool"),
+    **dict.fromkeys(["system", "developer", "reasoning", "chat", "remove"], "other"),
+}
+_CLASS_SUFFIX = re.compile(r"message(chunk)?$")
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedCall:
+    id: str  # The tool's name, in logs from before calls had ids.
+    tool: str
+    args: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    text: str
+    calls: list[LoggedCall] = field(default_factory=list)
+    answers: str = ""  # The id of the call whose result this is.
+    flagged: bool = False  # The log itself says that the call failed.
+
+
+def is_message(value: Any) -> bool:
+    if not isinstance(value, dict) or "steps" in value or "messages" in value:
+        return False
+    return "role" in value or _role(_fields(value)) is not None
+
+
+def read_message(item: Item, value: Any) -> Message:
+    fields = _fields(value) if isinstance(value, dict) else {}
+    role = _role(fields)
+    if role is None:
+        raise item.error(
+            f"{text_of(value)[:60]} is no message: it needs a role such as user, assistant or tool"
+        )
+    extra = _mapping(fields.get("additional_kwargs"))
+    text = _text(fields.get("content", fields.get("output")))
+    if role == "assistant":
+        return Message(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
+    # A summary that poses as the user, or the answer of a person or of the guard in a tool's place.
+    if "lc_source" in extra or HOLD_MARK in _mapping(fields.get("artifact")):
+        return Message("other", text)
+    answers = fields.get("tool_call_id") or fields.get("call_id") or fields.get("name")
+    flagged = fields.get("status") == "error" or fields.get("is_error") is True
+    return Message(role, text, answers=text_of(answers), flagged=flagged)
+
+
+def _fields(value: dict[str, Any]) -> dict[str, Any]:
+    """Unwraps what LangChain's `dumpd` and `messages_to_dict` write."""
+    if value.get("type") == "constructor" and isinstance(value.get("id"), list) and value["id"]:
+        return _mapping(value.get("kwargs")) | {"type": value["id"][-1]}
+    return _mapping(value.get("data")) | value
+
+
+def _role(fields: dict[str, Any]) -> str | None:
+    return _ROLES.get(_CLASS_SUFFIX.sub("", text_of(fields.get("role") or fields.get("type")).lower()))
+
+
+def _calls(item: Item, fields: dict[str, Any], extra: dict[str, Any]) -> list[Any]:
+    if fields.get("type") == "function_call":
+        return [fields]
+    if single := fields.get("function_call") or extra.get("function_call"):
+        return [single]
+    calls = fields.get("tool_calls") or extra.get("tool_calls") or []
+    if not isinstance(calls, list):
+        raise item.error('"tool_calls" must be a list')
+    return calls
+
+
+def _call(item: Item, logged: Any) -> LoggedCall:
+    call = _mapping(logged) | _mapping(_mapping(logged).get("function"))
+    tool, args = call.get("name"), call.get("args", call.get("arguments"))
+    if not isinstance(tool, str) or not tool:
+        raise item.error("a tool call has no name")
+    if isinstance(args, str):
+        with suppress(ValueError, RecursionError):  # Models do write broken JSON. It is kept as text.
+            args = json.loads(args or "{}")
+    return LoggedCall(text_of(call.get("call_id") or call.get("id") or tool), tool, args)
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list) and any("type" in _mapping(block) for block in content):
+        return "".join(
+            block if isinstance(block, str) else text_of(_mapping(block).get("text")) for block in content
+        )
+    return text_of(content)
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

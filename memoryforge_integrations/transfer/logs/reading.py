@@ -1,0 +1,66 @@
+"""Reading a log file, whichever of the formats in `docs/logs.md` each of its records has."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...core.errors import InvalidInputError
+from ..json_lines import Item, read_items
+from .conversations import Conversations
+from .episodes import Episode, EpisodeFormat, text_of
+from .messages import is_message, read_message
+
+_FORMS = 'expected an episode with "steps", an object with "messages", a list of messages, or one message'
+
+
+@dataclass(frozen=True)
+class Log:
+    """A file that has been read through once, so a bad line stops the work before it begins."""
+
+    path: Path
+    failure: re.Pattern[str] | None
+    episodes: int
+    envs: frozenset[str]
+
+    def __iter__(self) -> Iterator[Episode]:
+        return _episodes(self.path, self.failure)
+
+
+def open_log(path: Path, failure: str | None = None) -> Log:
+    try:
+        pattern = None if failure is None else re.compile(failure)
+    except re.error as error:
+        raise InvalidInputError(f"The failure pattern is no regular expression: {error}.") from error
+    if path.exists() and not path.is_file():
+        raise InvalidInputError(f"{path} is not a file. A log is read twice, so save it to a file first.")
+    envs = [episode.env for episode in _episodes(path, pattern)]
+    if not envs:
+        raise InvalidInputError(f"{path} holds no tool call with a result.")
+    return Log(path, pattern, len(envs), frozenset(envs))
+
+
+def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
+    episodes, conversations = EpisodeFormat(), Conversations(failure)
+    records = (record for item in read_items(path) for record in _unwrapped(item))
+    for (loose, _), items in itertools.groupby(records, lambda item: (is_message(item.value), item.array)):
+        if loose:
+            yield from conversations.read([read_message(item, item.value) for item in items], "")
+            continue
+        for item in items:
+            fields = {"messages": item.value} if isinstance(item.value, list) else item.value
+            if isinstance(fields, dict) and "steps" in fields:
+                if (episode := episodes.read(item)).steps:
+                    yield episode
+            elif isinstance(fields, dict) and isinstance(fields.get("messages"), list):
+                messages = [read_message(item, message) for message in fields["messages"]]
+                yield from conversations.read(messages, text_of(fields.get("env")))
+            else:
+                raise item.error(_FORMS)
+
+
+def _unwrapped(item: Item) -> list[Item]:
+    """The records of `{"episodes": [...]}`, or else the item itself."""
+    wrapped = item.value.get("episodes") if isinstance(item.value, dict) else None
+    return [replace(item, value=value) for value in wrapped] if isinstance(wrapped, list) else [item]
