@@ -24,7 +24,8 @@ NEXT_STEP = {
     "block": "This call will not be run. Change it, or tell the user what stands in the way.",
     "ask": "A person decides whether it runs.",
 }
-HELD_WITH_OTHERS = "This call was not run, because one made with it was held. Repeat it if it is needed."
+NOT_RUN = "This call was not run, because"
+HELD_WITH_OTHERS = f"{NOT_RUN} one made with it was held. Repeat it if it is needed."
 GAVE_UP = "I stopped, because the calls that I kept trying are blocked by earlier failures."
 
 
@@ -54,7 +55,7 @@ def before_planning(lessons: Sequence[Lesson], *, show_values: bool = True) -> s
 
 
 def on_hold(lessons: Sequence[Lesson], *, show_values: bool = True) -> str:
-    return "This call was not run, because a call like it went wrong before.\n" + _block(
+    return f"{NOT_RUN} a call like it went wrong before.\n" + _block(
         "Use a fix where it fits this task, but never copy a value that belongs to another request.",
         lessons,
         show_values,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...langgraph._recording import HOLD_MARK
+from ...core.experience.wording import NOT_RUN
 from ..json_lines import Item
 from .episodes import text_of
 
@@ -53,7 +53,7 @@ def read_message(item: Item, value: Any) -> Message:
     if role == "assistant":
         return Message(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
     # A summary that poses as the user, or the answer of a person or of the guard in a tool's place.
-    if "lc_source" in extra or HOLD_MARK in _mapping(fields.get("artifact")):
+    if "lc_source" in extra or text.startswith(NOT_RUN):
         return Message("other", text)
     answers = fields.get("tool_call_id") or fields.get("call_id") or fields.get("name")
     flagged = fields.get("status") == "error" or fields.get("is_error") is True
