@@ -1,11 +1,13 @@
 """Agent memory that keeps an agent from making the same mistake twice."""
 
-from .core.errors import MemoryForgeError
+from .core.errors import MemoryForgeError, MergeConflictError
 from .core.experience.results import Lesson, Outcome, Receipt, Verdict
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node
+from .core.versions.comparing import Diff
 
 __all__ = [
+    "Diff",
     "Edge",
     "Explanation",
     "Lesson",
@@ -13,6 +15,7 @@ __all__ = [
     "Memory",
     "MemoryForge",
     "MemoryForgeError",
+    "MergeConflictError",
     "Node",
     "Outcome",
     "Receipt",

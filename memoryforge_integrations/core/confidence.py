@@ -11,6 +11,7 @@ from .storage.branch import Branch, Writer
 from .storage.memories import Entry
 
 UNRATED = 0.5
+EVIDENCE = ("successes", "failures", "reports")  # The details that `reinforce` keeps.
 _REMEMBERED_REPORTS = 32
 
 
@@ -29,9 +30,26 @@ def reinforce(branch: Branch, id: str, success: bool) -> float:
             return entry.memory.confidence
         details["successes" if success else "failures"] += 1
         details["reports"] = [*details["reports"], report][-_REMEMBERED_REPORTS:]
-        # Laplace's rule: it nears the rate of success only as the evidence grows.
-        confidence: float = (details["successes"] + 1) / (details["successes"] + details["failures"] + 2)
-        memories.put(writer, [Entry(replace(entry.memory, confidence=confidence), details)])
-        return confidence
+        rated = _rated(entry, details)
+        memories.put(writer, [rated])
+        return rated.memory.confidence
 
     return branch.write([id], count)
+
+
+def pooled(entry: Entry, base: Entry | None, ours: Entry, theirs: Entry) -> Entry:
+    """The entry with the evidence of two branches, which both started with that of `base`."""
+    before, own, other = ((side.details or {}) if side else {} for side in (base, ours, theirs))
+    if not any(key in own or key in other for key in EVIDENCE):
+        return entry
+    counts = {
+        key: max(own.get(key, 0) + other.get(key, 0) - before.get(key, 0), 0)
+        for key in ("successes", "failures")
+    }
+    return _rated(entry, (entry.details or {}) | counts | {"reports": own.get("reports", [])})
+
+
+def _rated(entry: Entry, details: dict[str, Any]) -> Entry:
+    # Laplace's rule: it nears the rate of success only as the evidence grows.
+    confidence = (details["successes"] + 1) / (details["successes"] + details["failures"] + 2)
+    return Entry(replace(entry.memory, confidence=confidence), details)

@@ -1,5 +1,7 @@
 """The errors that MemoryForge raises. Each message says what to do next."""
 
+_IDS_SHOWN = 20
+
 
 class MemoryForgeError(Exception):
     """The root of every error that this package raises."""
@@ -19,3 +21,22 @@ class SchemaError(StorageError):
 
 class EmbedderError(MemoryForgeError):
     """The embedder failed, or is not the one that the store was written with."""
+
+
+class ReadOnlyError(InvalidInputError):
+    """A snapshot, or a read-only view of a branch, was asked to change."""
+
+
+class MergeConflictError(MemoryForgeError):
+    """Both sides of a merge changed the memories in `ids`, and differently. Nothing was written."""
+
+    def __init__(self, ids: list[str]) -> None:
+        super().__init__(ids)
+        self.ids = ids
+
+    def __str__(self) -> str:
+        rest = f" and {len(self.ids) - _IDS_SHOWN:,} more" if len(self.ids) > _IDS_SHOWN else ""
+        return (
+            f"Both sides changed {', '.join(map(repr, self.ids[:_IDS_SHOWN]))}{rest}. Nothing was merged. "
+            "Make them agree, or choose whose to keep on conflict: 'ours' or 'theirs'."
+        )

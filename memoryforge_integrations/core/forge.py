@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Self, get_args
 
@@ -10,6 +11,7 @@ from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience import provenance, pruning
 from .experience.api import Experience
+from .experience.merging import ExperienceRules
 from .filters import Selection
 from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode
 from .search.recall import recall
@@ -31,6 +33,7 @@ from .validation import (
     checked_score,
     checked_text,
 )
+from .versions.api import Versions, checked_name
 
 
 class MemoryForge:
@@ -40,7 +43,7 @@ class MemoryForge:
         url: A CockroachDB, PostgreSQL or SQLite URL, a file path, or an SQLAlchemy engine.
             By default `$MEMORYFORGE_URL`, else `./memoryforge.db`.
         namespace: Whose memory this is. Nothing crosses from one namespace to another.
-        branch: The branch to read and write.
+        branch: The branch to read and write, or a snapshot to read.
         embeddings: A LangChain or LlamaIndex embedder. By default all-MiniLM-L6-v2, loaded at first use.
             False makes a store that is searched by keywords alone, and loads no model.
         setup: Create or upgrade the tables. If false, only verify them.
@@ -55,7 +58,7 @@ class MemoryForge:
         embeddings: Any = None,
         setup: bool = True,
     ) -> None:
-        namespace, branch = _checked_namespace(namespace), checked_text(branch, "branch")
+        namespace, branch = _checked_namespace(namespace), checked_name(branch)
         self._store = Store(url, embedder_for(embeddings), setup=setup)
         self._branch = Branch(self._store.database, namespace, branch)
         self._owns_store = True
@@ -69,12 +72,14 @@ class MemoryForge:
         """What tools did before, and what to do about it."""
         return Experience(self._store, self._branch)
 
+    @property
+    def versions(self) -> Versions[Self]:
+        """Snapshots and branches: try something, compare, and keep it or roll it back."""
+        return Versions(self._branch, self._view, ExperienceRules())
+
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""
-        view = copy.copy(self)
-        view._branch = Branch(self._store.database, _checked_namespace(namespace), self._branch.name)
-        view._owns_store = False
-        return view
+        return self._view(replace(self._branch, namespace=_checked_namespace(namespace)))
 
     def remember(
         self,
@@ -204,7 +209,8 @@ class MemoryForge:
         Args:
             ids: One id or many.
             filter: A condition on metadata. With `ids` as well, a memory must meet both.
-            purge: Erase their earlier versions too.
+            purge: Erase them from every branch and snapshot too, for good. A filter then also erases
+                the versions that match it there.
         """
         selection = None if filter is None else _selection(None, filter)
         if selection.filter is None if selection else ids is None:
@@ -225,7 +231,7 @@ class MemoryForge:
         return reclaiming.expire(self._store, self._branch)
 
     def close(self) -> None:
-        """Release the connections. Closing a view from `scope` leaves the store open."""
+        """Release the connections. Closing a view from `scope` or `versions` leaves the store open."""
         if self._owns_store:
             self._store.database.close()
 
@@ -243,6 +249,11 @@ class MemoryForge:
     aclear = in_thread(clear)
     aexpire = in_thread(expire)
     aclose = in_thread(close)
+
+    def _view(self, branch: Branch) -> Self:
+        view = copy.copy(self)
+        view._branch, view._owns_store = branch, False
+        return view
 
     def __enter__(self) -> Self:
         return self

@@ -1,13 +1,13 @@
 """`expire()`: giving back the space of what no read can see, in transactions of bounded size."""
 
-import functools
 from collections.abc import Callable
 
 from . import writing
 from .storage import history, memories
 from .storage.branch import Branch, Writer
 from .storage.store import Store
-from .storage.tables import VERSIONED
+from .storage.tables import memories as memory_rows
+from .versions import collecting
 
 _ROWS_PER_TRANSACTION = 1000
 
@@ -29,6 +29,14 @@ def expire(store: Store, branch: Branch) -> int:
         writing.remove(store, writer, ids)
         return len(ids)
 
+    def drop_lapsed(writer: Writer, limit: int) -> int:
+        """Time passes for snapshots too, so they need not keep what has expired."""
+        ids = history.lapsed(writer, limit)
+        versions = history.versions_of(writer, memory_rows, ids)
+        history.drop(writer, memory_rows, [version for version in versions if not version.deleted])
+        history.drop_links(writer, ids)
+        return len(ids)
+
     def drop_vectors(writer: Writer, limit: int) -> int:
         if (table := store.vectors.current(writer.connection)) is None:
             return 0
@@ -36,9 +44,10 @@ def expire(store: Store, branch: Branch) -> int:
         table.drop_unused(writer, ids)
         return len(ids)
 
-    # Markers go first, so that this call's own stay until the next: by then, live caches have read them.
-    for table in VERSIONED:
-        repeat(functools.partial(history.drop_markers, branch, table))
+    branch.read(lambda reader: branch.require_writable(reader.head))
+    # History goes first, so that this call's markers stay until the next, when caches will have read them.
+    collecting.collect(branch, _ROWS_PER_TRANSACTION)
     expired = repeat(drop_expired)
+    repeat(drop_lapsed)
     repeat(drop_vectors)
     return expired

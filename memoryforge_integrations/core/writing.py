@@ -157,23 +157,36 @@ def forget(
             ]
         if chosen is None:
             events.delete(writer, None)
-        return remove(store, writer, chosen, purge=purge)
+        forgotten = remove(store, writer, chosen)
+        if purge:
+            _purge(store, writer, chosen or [], selection, ids)
+        return forgotten
 
-    return store.vectors.keeping_up(lambda: branch.write(None, delete))
+    forgotten = store.vectors.keeping_up(lambda: branch.write(None, delete))
+    if purge:
+        store.database.scrub()
+    return forgotten
 
 
-def remove(store: Store, writer: Writer, ids: Sequence[str] | None, *, purge: bool = False) -> int:
+def remove(store: Store, writer: Writer, ids: Sequence[str] | None) -> int:
     """Delete memories with their links, their vectors and a lesson's failures; count those not expired."""
     found = memories.held(writer, ids)
     memories.delete(writer, list(found))
     links.delete_touching(writer, list(found))
     events.delete(writer, [id for id, old in found.items() if old.kind == LESSON_KIND])
-    touched = list(found) if ids is None or not purge else ids
-    if purge:
-        history.erase(writer, touched)
     if table := store.vectors.current(writer.connection):
-        table.drop_unused(writer, touched)
+        table.drop_unused(writer, list(found))
     return sum(not old.expired for old in found.values())
+
+
+def _purge(
+    store: Store, writer: Writer, ids: Sequence[str], selection: Selection | None, among: Sequence[str] | None
+) -> None:
+    """Erase these memories everywhere, and whatever else of the selection any branch or snapshot keeps."""
+    history.erase(writer, ids)
+    blanked = history.blank(writer, selection, among) if selection else []
+    if table := store.vectors.current(writer.connection):
+        table.drop_unused(writer, [*ids, *blanked])
 
 
 def _pair(link: Any) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.storage import vector_index
 from tests.support.portable_sql import violations
 
-NEAR = "SELECT v.id FROM v WHERE v.namespace = %(n)s AND v.line = %(l)s{also} ORDER BY {order} LIMIT 5"
+NEAR = "SELECT v.id FROM v WHERE v.namespace = %(n)s{also} ORDER BY {order} LIMIT 5"
 DISTANCE = "v.embedding <=> CAST(%(query)s AS VECTOR)"
 
 
@@ -48,6 +48,6 @@ def test_ddl_is_refused_only_inside_a_transaction():
 
 def test_cockroachdbs_own_statements_have_the_documented_form():
     assert vector_index.COCKROACHDB.statements("v", 384) == [
-        "CREATE VECTOR INDEX IF NOT EXISTS v_near ON v (namespace, line, embedding vector_cosine_ops)"
+        "CREATE VECTOR INDEX IF NOT EXISTS v_near ON v (namespace, embedding vector_cosine_ops)"
     ]
     assert vector_index.COCKROACHDB.widen(64) == "SET LOCAL vector_search_beam_size = 64"

@@ -55,16 +55,16 @@ def test_a_store_from_a_newer_release_is_refused(forge, open_forge, run_sql):
 
 def test_a_row_is_overwritten_in_place_until_an_epoch_ends(forge, run_sql):
     rows = tables.memories.c
-    versions = select(rows.born, rows.content).order_by(rows.born)
+    versions = select(rows.content).order_by(rows.born)
     forge.remember("first", id="x")
     forge.remember("second", id="x")
-    assert run_sql(versions) == [(0, "second")]
+    assert run_sql(versions) == [("second",)]
 
-    run_sql(tables.clocks.update().values(epoch=1))
+    forge.versions.snapshot("kept")
     forge.remember("third", id="x")
     forge.remember("fourth", id="x")
 
-    assert run_sql(versions) == [(0, "second"), (1, "fourth")]
+    assert run_sql(versions) == [("second",), ("fourth",)]
     assert [match.memory.text for match in forge.recall("second")] == ["fourth"]
 
 
@@ -78,7 +78,7 @@ def test_a_forgotten_memory_leaves_neither_text_nor_vector(forge, run_sql):
 def test_purge_erases_earlier_versions_which_forget_keeps(forge, run_sql):
     forge.remember("kept", id="other")
     forge.remember("private", id="x", links=[("other", "private")])
-    run_sql(tables.clocks.update().values(epoch=1))
+    forge.versions.snapshot("kept")
     forge.forget("x")
     assert "private" in repr(run_sql(select(tables.memories)))
 
@@ -89,6 +89,6 @@ def test_purge_erases_earlier_versions_which_forget_keeps(forge, run_sql):
 
 
 def test_an_unknown_branch_is_an_error_and_is_not_created(open_forge, run_sql):
-    with pytest.raises(MemoryForgeError, match="no branch 'mian'"):
+    with pytest.raises(MemoryForgeError, match="no branch or snapshot 'mian'"):
         open_forge(branch="mian").remember("lost")
     assert run_sql(select(tables.clocks)) == []

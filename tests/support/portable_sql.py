@@ -26,7 +26,7 @@ MAX_VECTORS_PER_STATEMENT = 100
 _FORBIDDEN = re.compile("|".join(FORBIDDEN), re.IGNORECASE)
 _DDL = re.compile(r"\s*(CREATE|ALTER|DROP)\b", re.IGNORECASE)
 _APPROXIMATE = re.compile(r"WHERE (?P<where>(?:(?!WHERE).)*?) ORDER BY (?P<order>\S+ <=> .*?) LIMIT")
-_PREFIX_ONLY = re.compile(r"\w+\.namespace = \S+ AND \w+\.line (= \S+|IN \(.*\))")
+_PREFIX_ONLY = re.compile(r"\w+\.namespace = \S+")
 _ONE_SORT_KEY = re.compile(r"\S+ <=> CAST\(\S+ AS VECTOR\)")
 _TSQUERY = re.compile(r"to_tsquery\('\w+', (?:CAST\()?%\((\w+)\)s")
 _WORDS = re.compile(r"\w+( [|&] \w+)*")

@@ -19,7 +19,7 @@ def complete(store: Store, branch: Branch) -> None:
         embedded = store.embedder.documents([entry.searched_text for entry in batch])
         vectors = dict(zip((entry.vector_key for entry in batch), embedded, strict=True))
         if table := store.vectors.for_writing(embedded.shape[1]):
-            branch.write([id for id, _ in vectors], functools.partial(_attach, table, vectors))
+            branch.tend([id for id, _ in vectors], functools.partial(_attach, table, vectors))
 
 
 def _unembedded(store: Store, reader: Reader) -> list[Entry]:
@@ -33,6 +33,5 @@ def _unembedded(store: Store, reader: Reader) -> list[Entry]:
 def _attach(table: VectorTable, vectors: dict[Key, Vectors], writer: Writer) -> None:
     ids = [id for id, _ in vectors]
     unchanged = [entry for entry in memories.fetch(writer, ids).values() if entry.vector_key in vectors]
-    memories.put(writer, unchanged)  # This puts them in the log, which is how mirrors learn of the vectors.
     table.put(writer, {entry.vector_key: vectors[entry.vector_key] for entry in unchanged})
     table.drop_unused(writer, ids)

@@ -11,7 +11,7 @@ from .memories import COLUMNS, entry_from
 from .tables import clocks, memories
 from .vectors import VECTORS_PER_TRANSACTION, VectorTable
 
-_ORDER = (memories.c.namespace, memories.c.line, memories.c.id, memories.c.born)
+_ORDER = (memories.c.namespace, memories.c.id, memories.c.line, memories.c.died)
 
 
 class Unembedded(NamedTuple):
@@ -26,19 +26,19 @@ def size(database: Database, table: VectorTable) -> int:
 
 
 def page(database: Database, table: VectorTable, after: Unembedded | None) -> list[Unembedded]:
-    query = select(*COLUMNS, memories.c.namespace, memories.c.line, memories.c.born, memories.c.digest)
+    query = select(*COLUMNS, memories.c.namespace, memories.c.line, memories.c.died, memories.c.digest)
     query = query.where(_lacks_vector(table)).order_by(*_ORDER).limit(VECTORS_PER_TRANSACTION)
     if after is not None:
         query = query.where(tuple_(*_ORDER) > tuple_(*map(literal, after.place)))
     return [
-        Unembedded((row.namespace, row.line, row.id, row.born), row.digest, entry_from(row).searched_text)
+        Unembedded((row.namespace, row.id, row.line, row.died), row.digest, entry_from(row).searched_text)
         for row in database.read(lambda connection: connection.execute(query).all())
     ]
 
 
 def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vectors: Vectors) -> None:
     values = [
-        dict(zip(("namespace", "line", "id"), row.place, strict=False), digest=row.digest, embedding=vector)
+        dict(zip(("namespace", "id"), row.place, strict=False), digest=row.digest, embedding=vector)
         for row, vector in zip(rows, vectors, strict=True)
     ]
     insert = database.backend.insert(table.table).on_conflict_do_nothing()

@@ -1,32 +1,35 @@
-"""Versioned rows: what one branch of one namespace sees, and how it writes.
+"""One branch of one namespace: its clock, and how it writes versioned rows.
 
-A branch writes to a *line* of history. A row lives from the *epoch* in which it was born to the
-one in which it died; epochs advance only when a snapshot or fork needs the past kept. The branch's
-clock is split over a few *shards*. A write locks and advances the shards of its ids and stamps its
-rows with their *ticks*, so the rows are their own log of changes.
+The clock is split over a few *shards*. A write locks and advances the shards of its ids and stamps
+its rows with their *ticks*, so the rows are their own log of changes. The shards of `main` are also
+the namespace's locks: branches share rows and vectors, so no two of them write one id at once.
 """
 
+import difflib
 import functools
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false, or_, select, update
 
-from ..errors import InvalidInputError
+from ..errors import InvalidInputError, ReadOnlyError
+from . import visibility
 from .database import Database
-from .tables import clocks
+from .tables import clocks, names
+from .visibility import ALIVE, OPEN, Layers, Point
 
 T = TypeVar("T")
 
 MAIN = "main"
 SHARDS = 8
-_FIRST_LINE = 0
-_ALIVE = 2**62
 _IDS_PER_STATEMENT = 1000
+_NAMES_SUGGESTED = 5
 
-_READ_CLOCK = select(clocks.c.shard, clocks.c.line, clocks.c.epoch, clocks.c.tick, clocks.c.horizon).where(
+_UNBRANCHED = {"line": 0, "epoch": 0, "ancestors": "", "frozen": False, "tick": 1, "horizon": 0}
+_CLOCK = [clocks.c[name] for name in ("shard", *_UNBRANCHED)]
+_READ_CLOCK = select(*_CLOCK).where(
     clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
 )
 
@@ -40,19 +43,38 @@ def shard_of(id: str) -> int:
     return zlib.crc32(id.encode()) % SHARDS
 
 
+def packed(layers: Layers) -> str:
+    return " ".join(f"{line}:{epoch}" for line, epoch in layers)
+
+
+@functools.lru_cache(maxsize=1024)
+def unpacked(text: str) -> Layers:
+    return tuple(Point(*map(int, point.split(":"))) for point in text.split())
+
+
 @dataclass(frozen=True)
 class Head:
-    """Where a branch stood when its clock was read."""
+    """Where a branch stood when its clock was read.
+
+    A snapshot is a `frozen` branch whose own line stays empty. A rollback moves a branch to a new
+    line and no line's number is used twice, so the line tells a cache whether this is what it knew.
+    """
 
     namespace: str
     line: int
     epoch: int
     ticks: Mapping[int, int]
     horizons: Mapping[int, int]  # The log is complete only after these ticks.
+    ancestors: Layers = ()
+    frozen: bool = False
+
+    @property
+    def layers(self) -> Layers:
+        return self.ancestors if self.frozen else (*self.ancestors, Point(self.line, OPEN))
 
     def sees(self, table: Table) -> ColumnElement[bool]:
         """The rows that the branch holds."""
-        return and_(self.latest(table), table.c.deleted == false())
+        return visibility.held_by(self.namespace, self.layers, table)
 
     def continues(self, earlier: "Head | None") -> bool:
         """Whether the log tells all that happened since `earlier`. If not, a cache must start again."""
@@ -77,13 +99,17 @@ class Head:
 
     def latest(self, table: Table) -> ColumnElement[bool]:
         """The line's newest version of each row, even if that is a deletion."""
-        return and_(table.c.namespace == self.namespace, table.c.line == self.line, table.c.died == _ALIVE)
+        return and_(table.c.namespace == self.namespace, table.c.line == self.line, table.c.died == ALIVE)
 
 
 @dataclass(frozen=True)
 class Reader:
     connection: Connection
     head: Head
+
+    def at(self, layers: Layers) -> "Reader":
+        """A reader of other layers of the namespace, on the same connection."""
+        return Reader(self.connection, replace(self.head, ancestors=layers, frozen=True))
 
 
 @dataclass(frozen=True)
@@ -98,18 +124,14 @@ class Writer(Reader):
             return
         head = self.head
         if head.epoch:
-            for ids in chunks([row["id"] for row in rows]):
-                self.connection.execute(
-                    update(table)
-                    .where(head.latest(table), table.c.id.in_(ids), table.c.born < head.epoch)
-                    .values(died=head.epoch)
-                )
+            self._supersede(table, [row["id"] for row in rows])
         stamp = dict.fromkeys(table.c.keys()) | {
             "namespace": head.namespace,
             "line": head.line,
             "born": head.epoch,
-            "died": _ALIVE,
+            "died": ALIVE,
             "deleted": deleted,
+            "shadowed": False,
         }
         shards = [shard_of(row["id"]) for row in rows]
         self.connection.execute(
@@ -124,43 +146,98 @@ class Writer(Reader):
         """Replace rows with blank markers, which tell caches and child branches that they are gone."""
         self.put(table, [{"id": id} for id in ids], deleted=True)
 
+    def _supersede(self, table: Table, ids: Sequence[str]) -> None:
+        head, row = self.head, table.c
+        for batch in chunks(ids):
+            versions = update(table).where(row.namespace == head.namespace, row.id.in_(batch))
+            if head.epoch > head.line:  # A line's first epoch has the line's number.
+                kept = versions.where(row.line == head.line, row.died == ALIVE, row.born < head.epoch)
+                self.connection.execute(kept.values(died=head.epoch))
+            if head.ancestors:
+                inherited = versions.where(visibility.spans(head.ancestors, table), row.shadowed == false())
+                self.connection.execute(inherited.values(shadowed=True))
+
 
 @dataclass(frozen=True)
 class Branch:
-    """One branch of one namespace: the door to its rows."""
+    """One branch or snapshot of one namespace: the door to its rows."""
 
     database: Database
     namespace: str
     name: str = MAIN
+    read_only: bool = False
 
     def read(self, work: Callable[[Reader], T]) -> T:
         return self.database.read(lambda connection: work(self.reader(connection)))
 
     def reader(self, connection: Connection) -> Reader:
         rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
-        return Reader(connection, self._head(rows))
+        return Reader(connection, self._head(connection, rows))
 
     def write(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
         """Run `work` as one transaction in which nobody else can write `ids`; None locks every id."""
-        shards = range(SHARDS) if ids is None else sorted({shard_of(id) for id in ids})
-        insert = self.database.backend.insert
+        shards = _shards_of(ids)
+        return self.database.transact(lambda connection: work(self._writer(connection, shards)))
+
+    def tend(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
+        """As `write`, for work that changes no branch's rows. No clock moves, and a snapshot may do it."""
+        shards = _shards_of(ids)
 
         def with_locks(connection: Connection) -> T:
-            # One statement takes the locks in shard order, so writers cannot deadlock.
-            fresh = {"namespace": self.namespace, "branch": self.name, "line": _FIRST_LINE, "epoch": 0}
-            rows = connection.execute(
-                _advance(insert), [fresh | {"shard": shard, "tick": 1, "horizon": 0} for shard in shards]
-            ).all()
-            return work(Writer(connection, self._head(rows), insert))
+            self._lock(connection, shards, step=0)
+            return work(Writer(connection, self.reader(connection).head, self.database.backend.insert))
 
         return self.database.transact(with_locks)
 
-    def _head(self, rows: Sequence[Any]) -> Head:
-        line, epoch = (rows[0].line, rows[0].epoch) if rows else (_FIRST_LINE, 0)
-        if line == _FIRST_LINE and self.name != MAIN:
-            raise InvalidInputError(f"The namespace {self.namespace!r} has no branch {self.name!r}.")
-        ticks = {row.shard: row.tick for row in rows}
-        return Head(self.namespace, line, epoch, ticks, {row.shard: row.horizon for row in rows})
+    def require_writable(self, head: Head) -> None:
+        if head.frozen:
+            raise ReadOnlyError(
+                f"{self.name!r} is a snapshot, which cannot be changed. Fork it to write from there."
+            )
+        if self.read_only:
+            raise ReadOnlyError(f"This view of {self.name!r} is read-only. Use checkout() to write.")
+
+    def _writer(self, connection: Connection, shards: Sequence[int]) -> Writer:
+        rows = self._lock(connection, shards, step=int(self.name == MAIN))
+        if self.name != MAIN:
+            advance = update(clocks).where(
+                clocks.c.namespace == self.namespace, clocks.c.branch == self.name, clocks.c.shard.in_(shards)
+            )
+            rows = connection.execute(advance.values(tick=clocks.c.tick + 1).returning(*_CLOCK)).all()
+        head = self._head(connection, rows)
+        self.require_writable(head)
+        return Writer(connection, head, self.database.backend.insert)
+
+    def _lock(self, connection: Connection, shards: Sequence[int], step: int) -> Sequence[Any]:
+        # One statement takes the locks in shard order, so writers cannot deadlock.
+        fresh = _UNBRANCHED | {"namespace": self.namespace, "branch": MAIN}
+        advance = _advance(self.database.backend.insert, step)
+        return connection.execute(advance, [fresh | {"shard": shard} for shard in shards]).all()
+
+    def _head(self, connection: Connection, rows: Sequence[Any]) -> Head:
+        if not rows and self.name != MAIN:
+            raise self._unknown(connection)
+        if not rows:
+            return Head(self.namespace, 0, 0, {}, {})
+        ticks, horizons = {row.shard: row.tick for row in rows}, {row.shard: row.horizon for row in rows}
+        row = rows[0]
+        return Head(self.namespace, row.line, row.epoch, ticks, horizons, unpacked(row.ancestors), row.frozen)
+
+    def _unknown(self, connection: Connection) -> InvalidInputError:
+        newest_first = select(names.c.name).where(names.c.namespace == self.namespace)
+        known = [MAIN, *connection.scalars(newest_first.order_by(names.c.number.desc()))]
+        if near := difflib.get_close_matches(self.name, known, _NAMES_SUGGESTED):
+            hint = f"Did you mean {' or '.join(map(repr, near))}?"
+        else:
+            rest = f" and {len(known) - _NAMES_SUGGESTED:,} more" if len(known) > _NAMES_SUGGESTED else ""
+            hint = f"It has {', '.join(map(repr, known[:_NAMES_SUGGESTED]))}{rest}."
+        return InvalidInputError(
+            f"The namespace {self.namespace!r} has no branch or snapshot {self.name!r}. {hint}"
+        )
+
+
+def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
+    return list(range(SHARDS)) if ids is None else sorted({shard_of(id) for id in ids})
 
 
 @functools.cache
@@ -173,9 +250,9 @@ def _upsert(insert: Callable[[Table], Any], table: Table) -> Any:
 
 
 @functools.cache
-def _advance(insert: Callable[[Table], Any]) -> Any:
+def _advance(insert: Callable[[Table], Any], step: int) -> Any:
     return (
         insert(clocks)
-        .on_conflict_do_update(index_elements=clocks.primary_key.columns, set_={"tick": clocks.c.tick + 1})
-        .returning(*_READ_CLOCK.selected_columns)
+        .on_conflict_do_update(index_elements=clocks.primary_key.columns, set_={"tick": clocks.c.tick + step})
+        .returning(*_CLOCK)
     )

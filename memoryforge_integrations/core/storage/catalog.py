@@ -20,8 +20,8 @@ from .vectors import VectorTable, table_of
 T = TypeVar("T")
 
 _CREATE = """CREATE TABLE IF NOT EXISTS {table} (
-    namespace TEXT NOT NULL, line BIGINT NOT NULL, id TEXT NOT NULL, digest TEXT NOT NULL,
-    embedding {column_type} NOT NULL, PRIMARY KEY (namespace, line, id, digest))"""
+    namespace TEXT NOT NULL, id TEXT NOT NULL, digest TEXT NOT NULL,
+    embedding {column_type} NOT NULL, PRIMARY KEY (namespace, id, digest))"""
 
 
 @dataclass(frozen=True)

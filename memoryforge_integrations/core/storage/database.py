@@ -80,6 +80,11 @@ class Database:
 
         self._retrying(attempt, also=self.backend.is_setup_race)
 
+    def scrub(self) -> None:
+        """Empty SQLite's write-ahead log, which holds pages as they were before a purge."""
+        if self.backend.embedded:
+            self.read(lambda connection: connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
+
     def close(self) -> None:
         self._closed = True
         if self._owns_engine:

@@ -76,6 +76,20 @@ def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
     return sorted(found, key=lambda event: (event.position, event.id))
 
 
+def citing(reader: Reader, lesson_ids: Sequence[str]) -> list[str]:
+    """The ids of these lessons' failures and receipts."""
+    query = select(events.c.id).where(reader.head.sees(events))
+    batches = (query.where(events.c.lesson_id.in_(batch)) for batch in chunks(lesson_ids))
+    return [id for each in batches for id in reader.connection.scalars(each)]
+
+
+def lessons_cited(reader: Reader, ids: Sequence[str]) -> set[str]:
+    """The ids of the lessons that these events belong to."""
+    query = select(events.c.lesson_id).where(reader.head.sees(events))
+    batches = (query.where(events.c.id.in_(batch)) for batch in chunks(ids))
+    return {id for each in batches for id in reader.connection.scalars(each) if id}
+
+
 def changes(reader: Reader, since: Head, limit: int) -> list[Event] | None:
     """The events written since then, oldest first; None if there are over `limit` or any was deleted."""
     query = _SELECT.where(reader.head.changed_since(since, events)).limit(limit + 1)
@@ -91,15 +105,13 @@ def put(writer: Writer, written: Sequence[Event]) -> None:
 
 def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
     """Delete the events that cite these lessons; all events if None. The writer must hold every shard."""
-    query = select(events.c.id).where(writer.head.sees(events))
-    queries = (
-        [query]
-        if lesson_ids is None
-        else [query.where(events.c.lesson_id.in_(ids)) for ids in chunks(list(lesson_ids))]
-    )
-    if queries:
+    if lesson_ids is None:
+        ids = writer.connection.scalars(select(events.c.id).where(writer.head.sees(events))).all()
+    else:
+        ids = citing(writer, list(lesson_ids))
+    if lesson_ids is None or lesson_ids:
         task_vectors.clear(writer)
-    delete_ids(writer, [id for each in queries for id in writer.connection.scalars(each)])
+    delete_ids(writer, ids)
 
 
 def delete_ids(writer: Writer, ids: Sequence[str]) -> None:

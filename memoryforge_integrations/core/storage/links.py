@@ -40,14 +40,30 @@ def delete_between(writer: Writer, source: str, target: str, relation: str | Non
 
 def delete_touching(writer: Writer, memory_ids: Sequence[str]) -> None:
     """Delete every link to or from these memories. The writer must hold every shard."""
-    query = select(links.c.id).where(writer.head.sees(links))
-    ids = {
+    writer.delete(links, touching(writer, memory_ids))
+
+
+def touching(reader: Reader, memory_ids: Sequence[str]) -> set[str]:
+    """The ids of the links to and from these memories."""
+    query = select(links.c.id).where(reader.head.sees(links))
+    return {
         id
         for batch in chunks(memory_ids)
         for end, _ in _DIRECTIONS
-        for id in writer.connection.scalars(query.where(end.in_(batch)))
+        for id in reader.connection.scalars(query.where(end.in_(batch)))
     }
-    writer.delete(links, ids)
+
+
+def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Edge]:
+    """These links, even if an end has expired."""
+    query = select(links.c.id, links.c.source, links.c.target, links.c.relation).where(
+        reader.head.sees(links)
+    )
+    return {
+        id: Edge(*edge)
+        for batch in chunks(ids)
+        for id, *edge in reader.connection.execute(query.where(links.c.id.in_(batch)))
+    }
 
 
 def degrees(reader: Reader, ids: Sequence[str]) -> Counter[str]:

@@ -21,9 +21,17 @@ class Migration:
 
 
 _VERSIONED = """
-    namespace TEXT NOT NULL, line BIGINT NOT NULL, id TEXT NOT NULL,
-    born BIGINT NOT NULL, died BIGINT NOT NULL, deleted BOOLEAN NOT NULL,
+    namespace TEXT NOT NULL, id TEXT NOT NULL, line BIGINT NOT NULL, died BIGINT NOT NULL,
+    born BIGINT NOT NULL, deleted BOOLEAN NOT NULL, shadowed BOOLEAN NOT NULL,
     shard BIGINT NOT NULL, tick BIGINT NOT NULL"""
+
+
+def _history_indexes(table: str) -> tuple[str, ...]:
+    return (
+        f"CREATE INDEX IF NOT EXISTS {table}_log ON {table} (namespace, shard, line, tick)",
+        f"CREATE INDEX IF NOT EXISTS {table}_by_epoch ON {table} (namespace, line, born) WHERE born > 0",
+    )
+
 
 _FIRST_TABLES = Migration(
     everywhere=(
@@ -34,46 +42,45 @@ _FIRST_TABLES = Migration(
             dimensions BIGINT NOT NULL, active BOOLEAN NOT NULL)""",
         """CREATE TABLE IF NOT EXISTS memoryforge_clocks (
             namespace TEXT NOT NULL, branch TEXT NOT NULL, shard BIGINT NOT NULL,
-            line BIGINT NOT NULL, epoch BIGINT NOT NULL, tick BIGINT NOT NULL, horizon BIGINT NOT NULL,
+            line BIGINT NOT NULL, epoch BIGINT NOT NULL, ancestors TEXT NOT NULL, frozen BOOLEAN NOT NULL,
+            tick BIGINT NOT NULL, horizon BIGINT NOT NULL,
             PRIMARY KEY (namespace, branch, shard))""",
-        """CREATE TABLE IF NOT EXISTS memoryforge_lines (
-            namespace TEXT NOT NULL, line BIGINT NOT NULL, parent BIGINT NOT NULL, cutoff BIGINT NOT NULL,
-            PRIMARY KEY (namespace, line))""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_origins (
+            namespace TEXT NOT NULL, epoch BIGINT NOT NULL, line BIGINT NOT NULL,
+            source_line BIGINT NOT NULL, source_epoch BIGINT NOT NULL,
+            PRIMARY KEY (namespace, epoch))""",
         """CREATE TABLE IF NOT EXISTS memoryforge_names (
-            namespace TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, origin TEXT NOT NULL,
-            line BIGINT NOT NULL, cutoff BIGINT, created_at {instant} NOT NULL,
+            namespace TEXT NOT NULL, name TEXT NOT NULL, number BIGINT NOT NULL, frozen BOOLEAN NOT NULL,
+            parent TEXT NOT NULL, token TEXT NOT NULL, created_at {instant} NOT NULL,
             PRIMARY KEY (namespace, name))""",
         f"""CREATE TABLE IF NOT EXISTS memoryforge_memories ({_VERSIONED},
             kind TEXT, content TEXT, metadata TEXT, filterable JSONB, details TEXT, digest TEXT,
             terms TEXT, confidence DOUBLE PRECISION, created_at {{instant}}, expires_at {{instant}},
-            PRIMARY KEY (namespace, line, id, born))""",
-        """CREATE INDEX IF NOT EXISTS memoryforge_memories_log
-            ON memoryforge_memories (namespace, line, shard, tick)""",
+            PRIMARY KEY (namespace, id, line, died))""",
+        *_history_indexes("memoryforge_memories"),
         """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_kind
-            ON memoryforge_memories (namespace, line, kind, created_at)""",
+            ON memoryforge_memories (namespace, kind, created_at)""",
         """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_expiry
-            ON memoryforge_memories (namespace, line, expires_at) WHERE expires_at IS NOT NULL""",
+            ON memoryforge_memories (namespace, expires_at) WHERE expires_at IS NOT NULL""",
         f"""CREATE TABLE IF NOT EXISTS memoryforge_links ({_VERSIONED},
             source TEXT, target TEXT, relation TEXT,
-            PRIMARY KEY (namespace, line, id, born))""",
-        """CREATE INDEX IF NOT EXISTS memoryforge_links_log
-            ON memoryforge_links (namespace, line, shard, tick)""",
+            PRIMARY KEY (namespace, id, line, died))""",
+        *_history_indexes("memoryforge_links"),
         """CREATE INDEX IF NOT EXISTS memoryforge_links_by_source
-            ON memoryforge_links (namespace, line, source)""",
+            ON memoryforge_links (namespace, source)""",
         """CREATE INDEX IF NOT EXISTS memoryforge_links_by_target
-            ON memoryforge_links (namespace, line, target)""",
+            ON memoryforge_links (namespace, target)""",
         f"""CREATE TABLE IF NOT EXISTS memoryforge_events ({_VERSIONED},
             status TEXT, tool TEXT, run TEXT, lesson_id TEXT, position BIGINT, details TEXT,
             risk DOUBLE PRECISION, created_at {{instant}},
-            PRIMARY KEY (namespace, line, id, born))""",
-        """CREATE INDEX IF NOT EXISTS memoryforge_events_log
-            ON memoryforge_events (namespace, line, shard, tick)""",
+            PRIMARY KEY (namespace, id, line, died))""",
+        *_history_indexes("memoryforge_events"),
         """CREATE INDEX IF NOT EXISTS memoryforge_events_by_tool
-            ON memoryforge_events (namespace, line, tool, status, position)""",
+            ON memoryforge_events (namespace, tool, status, position)""",
         """CREATE INDEX IF NOT EXISTS memoryforge_events_by_status
-            ON memoryforge_events (namespace, line, status, position)""",
+            ON memoryforge_events (namespace, status, position)""",
         """CREATE INDEX IF NOT EXISTS memoryforge_events_by_run
-            ON memoryforge_events (namespace, line, run, position)""",
+            ON memoryforge_events (namespace, run, position)""",
         """CREATE TABLE IF NOT EXISTS memoryforge_task_vectors (
             namespace TEXT NOT NULL, embedder TEXT NOT NULL, digest TEXT NOT NULL, embedding {bytes} NOT NULL,
             PRIMARY KEY (namespace, embedder, digest))""",

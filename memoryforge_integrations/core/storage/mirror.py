@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ..caches import Recent
 from ..embeddings import Vectors
 from ..filters import AllOf, AnyOf, Filter, Not, Selection
-from .branch import Branch, Reader
+from .branch import Branch, Reader, chunks
 from .facets import Facet, KindsAndExpiries, Mask, Matrix, MetadataColumn, Postings
 from .tables import memories
 from .vectors import VectorTable
@@ -39,7 +39,9 @@ class Mirror:
     ) -> dict[str, float]:
         with self._following(reader) as reader:
             matrix = self._matrix_of(reader, table)
-            slots = np.flatnonzero(self._selected(reader, selection, matrix.filled(len(self._ids))))
+            selected = self._selected(reader, selection, np.ones(len(self._ids), dtype=np.bool_))
+            self._ask_again(reader, matrix, np.flatnonzero(selected & ~matrix.filled(len(selected))).tolist())
+            slots = np.flatnonzero(selected & matrix.filled(len(selected)))
             return self._best(slots, matrix.cosines(query, slots), count)
 
     def cosines(
@@ -110,6 +112,13 @@ class Mirror:
         if self._matrix is None or self._matrix.table != table:
             self._matrix = Matrix(table)
         return self._current(reader, self._matrix)
+
+    def _ask_again(self, reader: Reader, matrix: Matrix, slots: Sequence[int]) -> None:
+        """A lesson gets its vector after it is written, on whichever branch searches first, and in no log."""
+        for ids in chunks([self._ids[slot] for slot in slots]):
+            query = matrix.query().where(reader.head.sees(memories), memories.c.id.in_(ids))
+            for id, *values in reader.connection.execute(query):
+                matrix.put(self._slots[id], values)
 
     def _selected(self, reader: Reader, selection: Selection, among: Mask) -> Mask:
         selected = among & self._rows.readable(len(among), selection.kinds)

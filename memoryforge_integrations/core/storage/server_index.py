@@ -50,7 +50,7 @@ class ServerIndex:
         connection, head, vectors = reader.connection, reader.head, table.table
         distance, wanted = _distance(table, query), selected(head, selection)
         candidates = select(vectors.c.id, vectors.c.digest, distance.label("distance")).where(
-            vectors.c.namespace == head.namespace, vectors.c.line == head.line
+            vectors.c.namespace == head.namespace
         )
         index = index_of(connection)
         for window in (count * factor for factor in _WIDENINGS):

@@ -34,6 +34,7 @@ def _create_engine(url: URL) -> Engine:
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")  # Or purged text would stay in the file's free pages.
 
 
 def _is_busy(error: BaseException) -> bool:

@@ -90,17 +90,20 @@ class ComparableJson(TypeDecorator[Any]):
 
 schema = MetaData()
 
+BOOKKEEPING = ("namespace", "id", "line", "died", "born", "deleted", "shadowed", "shard", "tick")
+
 
 def _versioned(name: str, *columns: Column[Any]) -> Table:
     return Table(
         name,
         schema,
         Column("namespace", Text, primary_key=True),
-        Column("line", BigInteger, primary_key=True),
         Column("id", Text, primary_key=True),
-        Column("born", BigInteger, primary_key=True),
-        Column("died", BigInteger),
+        Column("line", BigInteger, primary_key=True),
+        Column("died", BigInteger, primary_key=True),
+        Column("born", BigInteger),
         Column("deleted", Boolean),
+        Column("shadowed", Boolean),  # A line that inherits this version has written one of its own.
         Column("shard", BigInteger),
         Column("tick", BigInteger),
         *columns,
@@ -131,17 +134,20 @@ clocks = Table(
     Column("shard", BigInteger, primary_key=True),
     Column("line", BigInteger),
     Column("epoch", BigInteger),
+    Column("ancestors", Text),
+    Column("frozen", Boolean),
     Column("tick", BigInteger),
     Column("horizon", BigInteger),
 )
 
-lines = Table(
-    "memoryforge_lines",
+origins = Table(
+    "memoryforge_origins",
     schema,
     Column("namespace", Text, primary_key=True),
-    Column("line", BigInteger, primary_key=True),
-    Column("parent", BigInteger),
-    Column("cutoff", BigInteger),
+    Column("epoch", BigInteger, primary_key=True),
+    Column("line", BigInteger),
+    Column("source_line", BigInteger),
+    Column("source_epoch", BigInteger),
 )
 
 names = Table(
@@ -149,10 +155,10 @@ names = Table(
     schema,
     Column("namespace", Text, primary_key=True),
     Column("name", Text, primary_key=True),
-    Column("kind", Text),
-    Column("origin", Text),
-    Column("line", BigInteger),
-    Column("cutoff", BigInteger),
+    Column("number", BigInteger),
+    Column("frozen", Boolean),
+    Column("parent", Text),
+    Column("token", Text),
     Column("created_at", Instant),
 )
 

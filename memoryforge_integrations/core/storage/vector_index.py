@@ -26,8 +26,7 @@ class VectorIndex:
 COCKROACHDB = VectorIndex(
     prerequisites=(),
     create=(
-        "CREATE VECTOR INDEX IF NOT EXISTS {table}_near "
-        "ON {table} (namespace, line, embedding vector_cosine_ops)"
+        "CREATE VECTOR INDEX IF NOT EXISTS {table}_near ON {table} (namespace, embedding vector_cosine_ops)"
     ),
     search_width="vector_search_beam_size",
     max_width=256,

@@ -1,7 +1,8 @@
 """The tables of vectors.
 
-A vector is keyed by its memory's id and the digest of the text, so it never changes. Each embedder
-has a table of its own, since a server fixes the size in the column's type.
+A vector is keyed by its memory's id and the digest of the text, so it never changes and all of a
+namespace's branches share it. Each embedder has a table of its own, since a server fixes the size
+in the column's type.
 """
 
 import functools
@@ -12,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from sqlalchemy import (
-    BigInteger,
     BindParameter,
     Column,
     ColumnElement,
@@ -76,7 +76,6 @@ def table_of(generation: int, embedded: bool) -> Table:
         f"memoryforge_vectors_{generation}",
         MetaData(),
         Column("namespace", Text, primary_key=True),
-        Column("line", BigInteger, primary_key=True),
         Column("id", Text, primary_key=True),
         Column("digest", Text, primary_key=True),
         Column("embedding", PackedVector if embedded else ServerVector),
@@ -92,9 +91,7 @@ class VectorTable:
 
     def of_memories(self) -> ColumnElement[bool]:
         """Joins each memory to its vector."""
-        return and_(
-            *(self.table.c[name] == memories.c[name] for name in ("namespace", "line", "id", "digest"))
-        )
+        return and_(*(self.table.c[name] == memories.c[name] for name in ("namespace", "id", "digest")))
 
     def is_joined(self) -> ColumnElement[bool]:
         """In a statement on either table: the row has its partner in the other."""
@@ -106,6 +103,7 @@ class VectorTable:
         if database.backend.embedded or len(vectors) <= VECTORS_PER_TRANSACTION:
             return
         head = branch.read(lambda reader: reader.head)
+        branch.require_writable(head)
         for batch in chunks(list(vectors.items()), VECTORS_PER_TRANSACTION):
             database.transact(functools.partial(self._insert, database.backend.insert, head, batch))
 
@@ -123,9 +121,7 @@ class VectorTable:
     def unused(self, reader: Reader, limit: int) -> list[str]:
         """The ids of vectors that no version of a memory refers to."""
         columns, head = self.table.c, reader.head
-        query = select(columns.id).where(
-            columns.namespace == head.namespace, columns.line == head.line, ~self.is_joined()
-        )
+        query = select(columns.id).where(columns.namespace == head.namespace, ~self.is_joined())
         return list(reader.connection.scalars(query.limit(limit)))
 
     def drop_unused(self, writer: Writer, ids: Sequence[str]) -> None:
@@ -137,7 +133,7 @@ class VectorTable:
 
     def _of(self, head: Head, ids: Sequence[str]) -> ColumnElement[bool]:
         columns = self.table.c
-        return and_(columns.namespace == head.namespace, columns.line == head.line, columns.id.in_(ids))
+        return and_(columns.namespace == head.namespace, columns.id.in_(ids))
 
     def _stored(self, reader: Reader, ids: Sequence[str]) -> set[Key]:
         keys = select(self.table.c.id, self.table.c.digest)
@@ -157,13 +153,7 @@ class VectorTable:
         connection.execute(
             insert(self.table).on_conflict_do_nothing(),
             [
-                {
-                    "namespace": head.namespace,
-                    "line": head.line,
-                    "id": id,
-                    "digest": digest,
-                    "embedding": vector,
-                }
+                {"namespace": head.namespace, "id": id, "digest": digest, "embedding": vector}
                 for (id, digest), vector in vectors
             ],
         )

@@ -1,0 +1,95 @@
+"""How lessons and outcomes merge: what both sides learned adds up, and what both saw counts once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..records import LESSON_KIND
+from ..storage import events, memories
+from ..storage.branch import Reader, Writer
+from ..storage.events import Event
+from ..storage.memories import Entry
+from ..versions.three_way import Sides
+from .attempts import Attempt, Status
+from .lessons import _TASKS, Case, StoredLesson
+
+_FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
+
+
+class ExperienceRules:
+    def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
+        ours, theirs = StoredLesson.from_entry(sides[1]), StoredLesson.from_entry(sides[2])
+        base = StoredLesson.from_entry(sides[0]) if sides[0] else StoredLesson(ours.id, "", ours.created_at)
+        failures = ours.failures + theirs.failures - base.failures - _on_both_sides(shared, _FAILURES)
+        retired_twice = _on_both_sides(shared, [Status.RETIRED])
+        retirements = ours.retirements + theirs.retirements - base.retirements - retired_twice
+        # A side that forgot the lesson and met it again has counted from nothing.
+        failures = max(failures, min(ours.failures, theirs.failures))
+
+        merged = replace(ours, cases=())
+        for case in _cases(base, ours, theirs):
+            merged = merged.with_case(case)
+        new_tasks = [task for task in theirs.tasks if task not in base.tasks]
+        tasks = tuple(dict.fromkeys([*new_tasks, *ours.tasks]))
+        return replace(
+            merged,
+            created_at=min(ours.created_at, theirs.created_at),
+            failures=failures,
+            retirements=min(max(retirements, 0), failures),
+            tasks=tasks[:_TASKS],
+        ).to_entry()
+
+    def event(self, base: Event | None, ours: Event | None, theirs: Event | None) -> Event | None:
+        if ours and theirs:
+            # Each branch prunes by its own window, so a pruned outcome never replaces a whole one.
+            changed = [side for side in (ours, theirs) if side != base and side.status != Status.PRUNED]
+            # Caches know an event by its position.
+            return replace(max(changed, key=_progress), position=ours.position) if changed else ours
+        only = ours or theirs
+        return None if only == base else only
+
+    def restore_cited(self, writer: Writer, sides: Sequence[Reader]) -> None:
+        lessons = map(StoredLesson.from_entry, memories.of_kind(writer, LESSON_KIND))
+        cases = [case for lesson in lessons for case in lesson.cases]
+        missing = {id for case in cases for id in (case.outcome_id, case.fixed_by) if id}
+        for reader in (writer, *sides):
+            found = events.fetch(reader, sorted(missing)).values()
+            whole = [event for event in found if event.status != Status.PRUNED]
+            if reader is not writer:
+                events.put(writer, whole)
+            missing -= {event.id for event in whole}
+
+
+def _on_both_sides(shared: Sequence[Sides[Event]], statuses: Sequence[Status]) -> int:
+    """How many events came to have one of these statuses on each side separately."""
+    return sum(
+        ours.status in statuses and theirs.status in statuses and not (base and base.status in statuses)
+        for base, ours, theirs in shared
+    )
+
+
+def _progress(event: Event) -> tuple[bool, bool, bool]:
+    attempt = Attempt.from_event(event)
+    return attempt.status is Status.RETIRED, attempt.fix is not None, attempt.passed
+
+
+def _cases(base: StoredLesson, ours: StoredLesson, theirs: StoredLesson) -> list[Case]:
+    before, own, other = (
+        {(case.call, bool(case.taught)): case for case in lesson.cases} for lesson in (base, ours, theirs)
+    )
+    cases = []
+    for key in own | other:
+        if changed := [side[key] for side in (own, other) if key in side and side[key] != before.get(key)]:
+            cases.append(_latest(changed))
+        elif key in own and key in other:
+            cases.append(own[key])
+    # If each side dropped what the other kept, ours stay: a lesson cannot be without a case.
+    return cases or list(own.values())
+
+
+def _latest(cases: Sequence[Case]) -> Case:
+    latest = max(cases, key=lambda case: (case.at, case.retired, bool(case.fix)))
+    fixed = next((case for case in cases if case.fix and not case.retired), None)
+    # As on one branch, failing again does not undo what fixed the call before.
+    if fixed and not (latest.fix or latest.taught or latest.retired):
+        return replace(latest, fix=fixed.fix, fixed_by=fixed.fixed_by)
+    return latest

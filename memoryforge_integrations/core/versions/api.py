@@ -1,0 +1,161 @@
+"""`forge.versions`: snapshots, forks, rollback, diff and merge."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Generic, TypeVar, get_args
+
+from .. import clock
+from ..errors import InvalidInputError
+from ..storage import history, lineage, memories, tables
+from ..storage.branch import MAIN, Branch, Reader
+from ..storage.lineage import Editor
+from ..threads import in_thread
+from ..validation import checked_choice, checked_text
+from . import comparing, merging
+from .comparing import Diff
+from .merging import OnConflict
+from .three_way import Rules
+
+Forge = TypeVar("Forge")
+
+_MAX_NAME_BYTES = 200
+
+
+class Versions(Generic[Forge]):
+    """The branches and snapshots of one namespace. They share one set of names."""
+
+    def __init__(self, branch: Branch, view: Callable[[Branch], Forge], rules: Rules) -> None:
+        self._branch, self._view, self._rules = branch, view, rules
+
+    def snapshot(self, name: str) -> None:
+        """Keep this branch as it is now, under a new name. Nothing is copied."""
+        self._create(checked_name(name), frozen=True)
+
+    def fork(self, name: str) -> Forge:
+        """Start a new branch from here, and return it. Nothing is copied."""
+        self._create(checked_name(name), frozen=False)
+        return self._view(self._named(name))
+
+    def snapshots(self) -> list[str]:
+        """The names of the namespace's snapshots, the oldest first."""
+        return [each.name for each in self._named(MAIN).read(lineage.listed) if each.frozen]
+
+    def branches(self) -> list[str]:
+        """The names of the namespace's branches, the oldest first."""
+        return [MAIN, *(each.name for each in self._named(MAIN).read(lineage.listed) if not each.frozen)]
+
+    def at(self, name: str) -> Forge:
+        """A read-only view of a snapshot or a branch."""
+        return self._view(replace(self._existing(name), read_only=True))
+
+    def checkout(self, name: str) -> Forge:
+        """Another branch, sharing this one's connections. The forge that was asked stays where it is."""
+        return self._view(self._existing(name))
+
+    def rollback(self, name: str) -> str:
+        """Make this branch what the snapshot was. Returns the name of a new snapshot that undoes this."""
+        checked_name(name)
+        token = secrets.token_hex(4)
+        undo = f"before-rollback-{clock.now():%Y%m%d-%H%M%S}-{token}"
+
+        def move(editor: Editor) -> None:
+            if _is_done(editor, undo, token):
+                return
+            self._branch.require_writable(editor.open(self._branch.name).head)
+            if not (target := editor.open(name).head).frozen:
+                raise InvalidInputError(
+                    f"{name!r} is a branch, and a rollback needs a snapshot. Take one there, or merge it."
+                )
+            editor.create(undo, editor.seal(self._branch.name), token, frozen=True)
+            editor.restart(target.layers)
+
+        lineage.edit(self._branch, move)
+        return undo
+
+    def diff(self, name: str) -> Diff:
+        """The memories and lessons that are added, changed or removed on the way from here to there."""
+        other = self._named(name)
+
+        def compare(here: Reader) -> Diff:
+            there = other.reader(here.connection)
+            ids = sorted(history.written_between(here, tables.memories, here.head.layers, there.head.layers))
+            return comparing.between(memories.fetch(here, ids), memories.fetch(there, ids))
+
+        return self._branch.read(compare)
+
+    def merge(self, name: str, *, on_conflict: OnConflict = "error") -> Diff:
+        """Bring in what a branch or snapshot did since the two parted, and return what changed here.
+
+        Args:
+            on_conflict: What to do if both changed a memory, and differently: raise `MergeConflictError`
+                and change nothing (`error`), keep this branch's (`ours`), or take the other's (`theirs`).
+        """
+        checked_choice(on_conflict, get_args(OnConflict), "on_conflict")
+        if checked_name(name) == self._branch.name:
+            raise InvalidInputError(f"{name!r} cannot be merged into itself. Merge it from the other branch.")
+
+        def join(editor: Editor) -> Diff:
+            self._branch.require_writable(editor.open(self._branch.name).head)
+            return merging.merge(editor, name, on_conflict, self._rules)
+
+        return lineage.edit(self._branch, join)
+
+    def delete(self, name: str) -> None:
+        """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""
+        if checked_name(name) == MAIN:
+            raise InvalidInputError("The branch 'main' cannot be deleted. clear() empties it.")
+        found = False
+
+        def remove(editor: Editor) -> None:
+            nonlocal found
+            if not found:  # If a retry finds it gone, the first attempt did commit.
+                editor.open(name)
+            found = True
+            if children := lineage.children(editor, name):
+                raise InvalidInputError(
+                    f"{name!r} has child branches: {', '.join(map(repr, children))}. Delete those first."
+                )
+            editor.remove(name)
+
+        lineage.edit(self._branch, remove)
+
+    asnapshot = in_thread(snapshot)
+    afork = in_thread(fork)
+    asnapshots = in_thread(snapshots)
+    abranches = in_thread(branches)
+    aat = in_thread(at)
+    acheckout = in_thread(checkout)
+    arollback = in_thread(rollback)
+    adiff = in_thread(diff)
+    amerge = in_thread(merge)
+    adelete = in_thread(delete)
+
+    def _create(self, name: str, *, frozen: bool) -> None:
+        token = secrets.token_hex(8)
+
+        def create(editor: Editor) -> None:
+            if not _is_done(editor, name, token):
+                editor.create(name, editor.seal(self._branch.name), token, frozen=frozen)
+
+        lineage.edit(self._branch, create)
+
+    def _named(self, name: str) -> Branch:
+        return Branch(self._branch.database, self._branch.namespace, checked_name(name))
+
+    def _existing(self, name: str) -> Branch:
+        branch = self._named(name)
+        return branch.read(lambda _: branch)
+
+
+def checked_name(name: Any) -> str:
+    return checked_text(name, "name of a branch or snapshot", max_bytes=_MAX_NAME_BYTES)
+
+
+def _is_done(editor: Editor, name: str, token: str) -> bool:
+    """Whether an earlier attempt of this very call made the name. If anyone else did, that is an error."""
+    existing = lineage.named(editor, name)
+    if name == MAIN or (existing and existing.token != token):
+        kind = "snapshot" if existing and existing.frozen else "branch"
+        raise InvalidInputError(f"There is already a {kind} named {name!r}. Choose another name.")
+    return existing is not None

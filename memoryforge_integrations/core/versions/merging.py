@@ -1,0 +1,113 @@
+"""A merge: finding what the other side changed since the two parted, and writing the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from ..errors import MergeConflictError
+from ..records import LESSON_KIND
+from ..storage import events, history, lineage, links, memories, tables
+from ..storage.branch import Reader, Writer
+from ..storage.lineage import Editor
+from ..storage.visibility import Point
+from . import comparing, three_way
+from .comparing import Diff
+from .graph import Graph
+from .three_way import Rows, Rules, Side
+
+T = TypeVar("T")
+OnConflict = Literal["error", "ours", "theirs"]
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """The ids that a merge has to look at."""
+
+    memories: list[str]
+    links: list[str]
+    events: list[str]
+
+    def read(self, reader: Reader) -> Rows:
+        held = memories.fetch(reader, self.memories)
+        shown = {
+            id: edge
+            for id, edge in links.fetch(reader, self.links).items()
+            if edge.source in held and edge.target in held
+        }
+        return Rows(held, shown, events.fetch(reader, self.events))
+
+
+def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> Diff:
+    graph = Graph(lineage.origins_of(editor))
+    own, other = editor.seal(editor.branch.name), editor.seal(name)
+    ours, theirs = editor.at(own), editor.at(other)
+    bases = graph.bases([own[-1]], other[-1])
+    if bases == [other[-1]]:
+        return Diff([], [], [])
+
+    scope = _scope(ours, theirs, [editor.at(graph.layers(point)) for point in bases])
+
+    def common(points: Sequence[Point]) -> Rows:
+        """Several bases are first merged with each other, so that nothing in them counts twice."""
+        rows = scope.read(editor.at(graph.layers(points[0])))
+        for number, point in enumerate(points[1:], 1):
+            base = common(graph.bases(points[:number], point))
+            rows, _ = three_way.join(base, rows, scope.read(editor.at(graph.layers(point))), rules, "base")
+        return rows
+
+    before = scope.read(ours)
+    winner: Side = "theirs" if on_conflict == "theirs" else "ours"
+    after, conflicts = three_way.join(common(bases), before, scope.read(theirs), rules, winner)
+    if conflicts and on_conflict == "error":
+        raise MergeConflictError(conflicts)
+
+    writer = editor.writer()
+    editor.include(writer.head.line, other[-1])
+    _write(writer, before, after)
+    if scope.events:
+        rules.restore_cited(writer, [ours, theirs])
+    return comparing.between(before.memories, after.memories)
+
+
+def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
+    """What they wrote, with the links and events that hang on it and the memories that those hang on."""
+    memory_ids, link_ids, event_ids = (
+        {
+            id
+            for base in bases
+            for id in history.written_between(ours, table, base.head.layers, theirs.head.layers)
+        }
+        for table in (tables.memories, tables.links, tables.events)
+    )
+    own, other = memories.fetch(ours, sorted(memory_ids)), memories.fetch(theirs, sorted(memory_ids))
+    for side, held, lacking in ((ours, own, other), (theirs, other, own)):
+        alone = sorted(held.keys() - lacking.keys())
+        link_ids |= links.touching(side, alone)
+        event_ids.update(events.citing(side, [id for id in alone if held[id].memory.kind == LESSON_KIND]))
+    for side in (ours, theirs, *bases):
+        for edge in links.fetch(side, sorted(link_ids)).values():
+            memory_ids |= {edge.source, edge.target}
+        memory_ids |= events.lessons_cited(side, sorted(event_ids))
+    return _Scope(sorted(memory_ids), sorted(link_ids), sorted(event_ids))
+
+
+def _write(writer: Writer, before: Rows, after: Rows) -> None:
+    # A memory that comes back must not find the links that its expired self left behind.
+    links.delete_touching(writer, sorted(after.memories.keys() - before.memories.keys()))
+    memories.put(
+        writer,
+        [
+            entry
+            for id, entry in after.memories.items()
+            if (old := before.memories.get(id)) != entry or (old and comparing.differ(old, entry))
+        ],
+    )
+    links.put(writer, _new(before.links, after.links))
+    events.put(writer, _new(before.events, after.events))
+    writer.delete(tables.memories, before.memories.keys() - after.memories.keys())
+    writer.delete(tables.links, before.links.keys() - after.links.keys())
+    writer.delete(tables.events, before.events.keys() - after.events.keys())
+
+
+def _new(before: Mapping[str, T], after: Mapping[str, T]) -> list[T]:
+    return [row for id, row in after.items() if before.get(id) != row]

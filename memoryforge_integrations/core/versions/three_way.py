@@ -1,0 +1,114 @@
+"""Joining two sets of rows that grew from a third. Nothing here touches the database."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal, Protocol, TypeAlias, TypeVar
+
+from .. import confidence
+from ..records import LESSON_KIND, USER_KINDS, Edge
+from ..storage.branch import Reader, Writer
+from ..storage.events import Event
+from ..storage.memories import Entry
+from .comparing import statement
+
+T = TypeVar("T")
+Side = Literal["base", "ours", "theirs"]
+Sides: TypeAlias = tuple[T | None, T, T]  # What the base had, if anything, and what both sides have.
+
+
+class Rules(Protocol):
+    """How lessons and outcomes merge, which only the experience loop knows."""
+
+    def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
+        """One lesson from both sides' own. `shared` are those of its events that both sides have."""
+
+    def event(self, base: Event | None, ours: Event | None, theirs: Event | None) -> Event | None: ...
+
+    def restore_cited(self, writer: Writer, sides: Sequence[Reader]) -> None:
+        """Bring back the outcomes that one side pruned and a merged lesson cites."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    memories: Mapping[str, Entry]
+    links: Mapping[str, Edge]
+    events: Mapping[str, Event]
+
+
+class _ConflictError(Exception):
+    """Both sides changed what a memory says, and differently."""
+
+
+def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tuple[Rows, list[str]]:
+    """The merged rows, and the ids of the memories in conflict, which are taken from the `winner`."""
+    shared: defaultdict[str | None, list[Sides[Event]]] = defaultdict(list)
+    for id in ours.events.keys() & theirs.events.keys():
+        own, other = ours.events[id], theirs.events[id]
+        shared[own.lesson_id or other.lesson_id].append((base.events.get(id), own, other))
+
+    memories, conflicts = {}, []
+    for id in sorted(ours.memories.keys() | theirs.memories.keys()):
+        earlier, mine, yours = (side.memories.get(id) for side in (base, ours, theirs))
+        try:
+            entry = _memory(earlier, mine, yours, rules, shared[id])
+        except _ConflictError:
+            conflicts.append(id)
+            entry = {"base": earlier, "ours": mine, "theirs": yours}[winner]
+        if entry:
+            memories[id] = entry
+
+    def holders(ends: set[str]) -> list[Rows]:
+        """The sides that have a say on a link or an event: those that hold the memories it hangs on."""
+        if not ends <= memories.keys():
+            return []
+        return [side for side in (ours, theirs) if ends <= side.memories.keys()]
+
+    links = {}
+    for id, edge in {**ours.links, **theirs.links}.items():
+        votes = [id in side.links for side in holders({edge.source, edge.target})]
+        if votes and (all(votes) or (any(votes) and id not in base.links)):
+            links[id] = edge
+
+    events = {}
+    for id in ours.events.keys() | theirs.events.keys():
+        versions = [side.events.get(id) for side in (base, ours, theirs)]
+        voters = holders({event.lesson_id for event in versions if event and event.lesson_id})
+        event = rules.event(*versions) if len(voters) == 2 else voters[0].events.get(id) if voters else None
+        if event:
+            events[id] = event
+    return Rows(memories, links, events), conflicts
+
+
+def _memory(
+    base: Entry | None, ours: Entry | None, theirs: Entry | None, rules: Rules, shared: Sequence[Sides[Event]]
+) -> Entry | None:
+    if theirs == base and statement(theirs) == statement(base):
+        return ours
+    if ours == base and statement(ours) == statement(base):
+        return theirs
+    if ours and theirs and ours.memory.kind == theirs.memory.kind == LESSON_KIND:
+        return rules.lesson(
+            (base if base and base.memory.kind == LESSON_KIND else None, ours, theirs), shared
+        )
+    chosen = _statement_that_stands(base, ours, theirs)
+    if chosen is None or chosen.memory.kind not in USER_KINDS:
+        return chosen
+    # Evidence is about a text, so only the sides that have the chosen one bring theirs.
+    earlier, own, other = (
+        side if side and side.searched_text == chosen.searched_text else None for side in (base, ours, theirs)
+    )
+    return confidence.pooled(chosen, earlier, own, other) if own and other else chosen
+
+
+def _statement_that_stands(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> Entry | None:
+    before, own, other = map(statement, (base, ours, theirs))
+    if own != other and before in (own, other):
+        return theirs if own == before else ours
+    if not (ours and theirs and own and other) or own[0] != other[0]:
+        raise _ConflictError
+    # Both say the same. Whoever wants it for longer has it.
+    expiries: list[datetime] = list(filter(None, [ours.memory.expires_at, theirs.memory.expires_at]))
+    newer = max(ours, theirs, key=lambda entry: entry.memory.created_at)
+    return replace(newer, memory=replace(newer.memory, expires_at=max(expiries) if expiries[1:] else None))
