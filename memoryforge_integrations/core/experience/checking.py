@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from .. import clock
 from ..caches import Recent
-from ..errors import InvalidInputError
+from ..errors import InvalidInputError, ReadOnlyError
 from ..storage import events
 from ..storage.branch import Branch, Reader, Writer
 from . import wording
@@ -113,4 +113,7 @@ def _claim(branch: Branch, probe: Attempt) -> bool:
         events.put(writer, [probe.to_event()])
         return True
 
-    return branch.write([probe.id], write)
+    try:
+        return branch.write([probe.id], write)
+    except ReadOnlyError:
+        return True  # On a snapshot there is nobody to share the probe with.
