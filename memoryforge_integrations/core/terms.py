@@ -79,6 +79,11 @@ def query_terms(query: str) -> list[str]:
     return ([term for term in distinct if term not in _STOP_TERMS] or distinct)[:_MAX_QUERY_TERMS]
 
 
+def has_content(text: str) -> bool:
+    """Whether the text has a word other than stop words."""
+    return not _STOP_TERMS.issuperset(terms_of(text))
+
+
 def _terms_of_piece(piece: str) -> Iterable[str]:
     return _terms_of_word(piece) if len(piece) <= _MAX_TERM_LENGTH else map(_plain, _forms(piece))
 

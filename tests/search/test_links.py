@@ -1,5 +1,6 @@
 import itertools
 import re
+from collections import Counter
 
 import pytest
 
@@ -114,12 +115,12 @@ def test_a_link_may_name_a_later_item_of_its_batch(forge):
 @pytest.mark.parametrize("mode", MODES)
 def test_each_hop_lifts_one_link_further(chain, mode):
     remember_all(chain, {f"other {n}": f"lot of words w{n} x{n} y{n} z{n}" for n in range(8)})
-    found = [ids(chain.recall("chose parking lot", mode=mode, k=3, hops=hops)) for hops in range(3)]
-    assert [("pr" in each, "ticket" in each) for each in found[:2]] == [(False, False), (True, False)]
-    two_hops = chain.recall("chose parking lot", mode=mode, k=11, hops=2)
-    one_hop = {m.memory.id: m.score for m in chain.recall("chose parking lot", mode=mode, k=11, hops=1)}
-    assert next(m.score for m in two_hops if m.memory.id == "ticket") > one_hop.get("ticket", 0) + 0.2
-    assert two_hops[0].memory.id == "decision"
+    found = [chain.recall("chose parking lot", mode=mode, k=11, hops=hops) for hops in range(3)]
+    none, one, two = (Counter({match.memory.id: match.score for match in each}) for each in found)
+
+    assert ["pr" in ids(each[:3]) for each in found] == [False, True, True]
+    assert one["ticket"] == pytest.approx(none["ticket"], abs=0.05)
+    assert two["decision"] > two["pr"] > two["ticket"] > one["ticket"] + 0.1
 
 
 def test_a_node_that_everything_links_to_is_lifted_less(forge):

@@ -13,14 +13,14 @@ FACTS = {
     "invoice": "The invoice was settled by wire transfer",
     "backup": "Backups run nightly and are kept for thirty days",
 }
-DOCUMENTED_LEVEL = 0.35
 
 
 def scores(matches):
     return {match.memory.id: match.score for match in matches}
 
 
-def test_an_unrelated_question_returns_nothing_above_the_documented_level(open_forge):
+@pytest.mark.parametrize("level", [0.35, 0.5])
+def test_an_unrelated_question_returns_nothing_above_the_documented_levels(open_forge, level):
     forge = open_forge(embeddings=None)
     remember_all(forge, FACTS)
     answered = {
@@ -31,7 +31,7 @@ def test_an_unrelated_question_returns_nothing_above_the_documented_level(open_f
         "who won the 1998 world cup?": [],
         "what is the capital of Mongolia?": [],
     }
-    assert {query: ids(forge.recall(query, min_score=DOCUMENTED_LEVEL)) for query in answered} == answered
+    assert {query: ids(forge.recall(query, min_score=level)) for query in answered} == answered
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..storage import links
+from . import cues
 from .query import Search
-from .scoring import Candidate, label_of, weighed
+from .scoring import Candidate, weighed
 
 _LIFTERS = 20
 _LINKS_FOLLOWED = 100
 _COST_OF_A_FURTHER_HOP = 2.0
-_QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
 
 
 class LinkSigns(NamedTuple):
@@ -25,22 +25,20 @@ class LinkSigns(NamedTuple):
     lifter_links: float  # Logarithms: a link says less the more of them either end has.
     own_links: float
     answers: float  # The lifter asks a question, and the memory links to it.
-    asks: float
     named_by_lifter: float  # The lifter's text names the memory's label.
     named_by_query: float
 
 
 WEIGHTS = LinkSigns(
-    constant=-1.8,
-    lifter_cosine=6.4,
-    own_cosine=-2.2,
-    added_keywords=8.0,
-    lifter_links=-0.8,
-    own_links=-1.1,
-    answers=1.6,
-    asks=-1.3,
-    named_by_lifter=0.8,
-    named_by_query=-1.0,
+    constant=-2.7,
+    lifter_cosine=7.4,
+    own_cosine=-1.8,
+    added_keywords=6.3,
+    lifter_links=-0.5,
+    own_links=-0.9,
+    answers=1.4,
+    named_by_lifter=0.9,
+    named_by_query=-0.8,
 )
 
 
@@ -80,8 +78,8 @@ def linked_pairs(search: Search, lifted: dict[str, float]) -> Iterator[tuple[str
 def _signs(
     lifter: Candidate, own: Candidate, lifter_links: int, own_links: int, links_to_it: bool
 ) -> LinkSigns:
-    label = label_of(own.memory)
-    has_its_own_label = bool(label) and label != label_of(lifter.memory)
+    label = cues.label_of(own.memory.text)
+    has_its_own_label = bool(label) and label != cues.label_of(lifter.memory.text)
     return LinkSigns(
         constant=1,
         lifter_cosine=lifter.signs.cosine,
@@ -89,12 +87,7 @@ def _signs(
         added_keywords=sum(share for term, share in lifter.shares.items() if term not in own.shares),
         lifter_links=math.log(max(lifter_links, 1)),
         own_links=math.log(max(own_links, 1)),
-        answers=links_to_it and _asks(lifter),
-        asks=_asks(own),
+        answers=links_to_it and cues.question_share(lifter.memory.text) > 0,
         named_by_lifter=has_its_own_label and all(f" {term} " in lifter.terms for term in label),
         named_by_query=own.signs.label_named,
     )
-
-
-def _asks(candidate: Candidate) -> bool:
-    return any(mark in candidate.memory.text for mark in _QUESTION_MARKS)

@@ -14,8 +14,8 @@ from ..storage.catalog import KEYWORDS_ONLY
 from ..storage.index import Index
 from ..storage.store import Store
 from ..storage.vectors import VectorTable
-from ..terms import query_terms
-from . import lesson_vectors, scoring
+from ..terms import has_content, query_terms
+from . import cues, lesson_vectors, scoring
 from .scoring import Candidate
 
 logger = logging.getLogger("memoryforge")
@@ -26,6 +26,9 @@ Probe = tuple[VectorTable, Vectors]  # Where to look, and the query's vector.
 _SHORTLIST = 50
 _VECTOR_SHORTLIST = 20  # With no keywords to fuse, only confidence reorders.
 _WEIGHT_STEPS = 10_000  # Whole weights add up alike on every database.
+_COMMON_SHARE = 0.15
+_COMMON_HOLDERS = 20
+_MAX_NAMES = 16
 
 
 class Search:
@@ -37,6 +40,7 @@ class Search:
         self.candidates: dict[str, Candidate] = {}
         self._index, self._selection, self._probe = index, selection, probe
         self._by_vector = text is None
+        self._asks_when = cues.asks_when(text or "")
         self._seen: set[str] = set()
         self._cosines: dict[str, float] = {}
         self._shares: dict[str, float] = {}
@@ -64,7 +68,7 @@ class Search:
                 self.candidates[memory.id] = (
                     scoring.judged_by_vector(memory, cosine)
                     if self._by_vector
-                    else scoring.judged(memory, terms, cosine, self._shares)
+                    else scoring.judged(memory, terms, cosine, self._shares, self._asks_when)
                 )
 
     def best(self, count: int, lifts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
@@ -91,7 +95,7 @@ def run(
         try:
             if wants_lessons and mode != "text":
                 _embed_lessons(store, branch)
-            probe = _probe(store, text, mode)
+            probe = _probe(store, branch, text, mode)
         except EmbedderError as error:
             # Lessons are wanted most when things are going wrong, and the embedder may be one of them.
             if not (wants_lessons and mode == "hybrid"):
@@ -121,7 +125,7 @@ def _embed_lessons(store: Store, branch: Branch) -> None:
         )
 
 
-def _probe(store: Store, text: str, mode: str) -> Probe | None:
+def _probe(store: Store, branch: Branch, text: str, mode: str) -> Probe | None:
     if mode == "text":
         return None
     active = store.vectors.active() if store.embedder else None
@@ -134,6 +138,21 @@ def _probe(store: Store, text: str, mode: str) -> Probe | None:
         return None
     if active is None:
         return None
-    vector = store.embedder.query(text)
+    vector = store.embedder.query(text if mode == "vector" else _topic_of(store, branch, text))
     table = store.vectors.for_reading(len(vector))
     return (table, vector) if table else None
+
+
+def _topic_of(store: Store, branch: Branch, text: str) -> str:
+    """The query without the names that are all over this namespace. The keywords still count them.
+
+    A name dominates a vector: with it, "What does Ana grow?" is nearer to "Thanks, Ana!" than to tomatoes.
+    """
+    if not (names := cues.names_in(text)):
+        return text
+    terms = list(names.values())[:_MAX_NAMES]
+    size, holders = branch.read(lambda reader: store.index(branch).frequencies(reader, terms))
+    least = max(_COMMON_HOLDERS, size * _COMMON_SHARE)
+    common = {name for name, count in zip(names, holders, strict=False) if count >= least}
+    topic = cues.without_names(text, common) if common else text
+    return topic if has_content(topic) else text

@@ -5,26 +5,22 @@ scaled by the best result, so a score means the same from one query to the next.
 `benchmarks/fit_ranking.py` fits the weights.
 """
 
-import functools
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..records import Memory
-from ..terms import query_terms
+from . import cues
 
 # BM25's k1, and its discount for length as a power law, so that no average length has to be kept.
-_SATURATION = 0.3
+_SATURATION = 0.15
 _USUAL_TERMS = 30
-_LENGTH_EXPONENT = 0.6
+_LENGTH_EXPONENT = 0.4
 _ASSUMED_MEMORIES = 10  # Among the first few memories, a word is not common just because all have it.
 
 _EVIDENCE_SCALE = 5.0
 _SAME_MEANING = 1 - 1e-5  # Closer than this, cosines differ only by rounding.
-_LABEL = re.compile(r"([^:\n]{1,80}):\s")
-_ASIDE = re.compile(r"\(.*?\)")
 
 
 class Signs(NamedTuple):
@@ -32,11 +28,21 @@ class Signs(NamedTuple):
 
     cosine: float
     sameness: float  # Grows without bound as the cosine nears 1, so that a near copy comes first.
-    keywords: float
-    label_named: float  # The memory starts with `Label: `, a speaker or a title, and the query names it.
+    keywords: float = 0
+    label_named: float = 0  # The memory starts with `Label: `, a speaker or a title, and the query names it.
+    # These two are in proportion to the cosine and keywords, so that they never make a match by themselves.
+    tells_when: float = 0  # The query asks when, and the memory names a time.
+    only_asks: float = 0  # A question resembles the query, and does not answer it.
 
 
-WEIGHTS = Signs(cosine=3.4, sameness=0.8, keywords=7.6, label_named=1.3)
+WEIGHTS = Signs(
+    cosine=4.0,
+    sameness=0.8,
+    keywords=5.6,
+    label_named=1.6,
+    tells_when=1.4,
+    only_asks=-2.6,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +69,9 @@ def term_shares(terms: Sequence[str], memories: int, frequencies: Sequence[int])
     return {term: rarity / total for term, rarity in zip(terms, rarities, strict=True)}
 
 
-def judged(memory: Memory, terms: str, cosine: float, shares: Mapping[str, float]) -> Candidate:
+def judged(
+    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], asks_when: bool
+) -> Candidate:
     padded = f" {terms.replace(' ', '  ')} "
     half_saturated = _SATURATION * ((terms.count(" ") + 1) / _USUAL_TERMS) ** _LENGTH_EXPONENT
     held, keywords = {}, 0.0
@@ -72,9 +80,16 @@ def judged(memory: Memory, terms: str, cosine: float, shares: Mapping[str, float
             held[term] = share
             keywords += share * repeats * (_SATURATION + 1) / (repeats + half_saturated)
     likeness = min(max(cosine, 0.0), _SAME_MEANING)
-    label = label_of(memory) if held else ()
+    label = cues.label_of(memory.text) if held else ()
     named = bool(label) and all(term in shares for term in label)
-    signs = Signs(likeness, -math.log1p(-likeness), keywords, named)
+    signs = Signs(
+        cosine=likeness,
+        sameness=-math.log1p(-likeness),
+        keywords=keywords,
+        label_named=named,
+        tells_when=(likeness + keywords) * (asks_when and cues.tells_when(memory.text)),
+        only_asks=(likeness + keywords) * cues.question_share(memory.text),
+    )
     return Candidate(memory, padded, cosine, held, signs, weighed(signs, WEIGHTS))
 
 
@@ -82,18 +97,8 @@ def judged_by_vector(memory: Memory, cosine: float) -> Candidate:
     """A candidate whose score, unless it was reinforced or is lifted, is its cosine."""
     likeness = min(max(cosine, 0.0), 1 - 1e-12)
     sameness = -math.log1p(-likeness)
-    return Candidate(memory, "", cosine, {}, Signs(likeness, sameness, 0, 0), _EVIDENCE_SCALE * sameness)
+    return Candidate(memory, "", cosine, {}, Signs(likeness, sameness), _EVIDENCE_SCALE * sameness)
 
 
 def weighed(signs: Sequence[float], weights: Sequence[float]) -> float:
     return sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
-
-
-def label_of(memory: Memory) -> tuple[str, ...]:
-    found = _LABEL.match(memory.text)
-    return _terms_of_label(found[1]) if found else ()
-
-
-@functools.lru_cache(maxsize=4096)
-def _terms_of_label(label: str) -> tuple[str, ...]:
-    return tuple(query_terms(_ASIDE.sub("", label)))
