@@ -1,5 +1,8 @@
 """The `memoryforge` command."""
 
+import io
+import sys
+
 import typer
 
 from ..core.errors import MemoryForgeError
@@ -20,6 +23,8 @@ app.add_typer(db.commands)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every stored text.
     try:
         app()
     except MemoryForgeError as error:

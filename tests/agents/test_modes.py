@@ -176,3 +176,12 @@ def test_a_malformed_answer_can_be_given_again(burnt, build, invoke, world):
 def test_a_wrong_option_is_refused_at_once(local_forge, build, world, option):
     with pytest.raises(MemoryForgeError, match=next(iter(option))):
         build(local_forge, ScriptedModel(replies=[]), world.tools, **option)
+
+
+def test_an_agent_on_a_snapshot_is_guarded_and_learns_nothing(burnt, build, invoke, world, caplog):
+    burnt.versions.snapshot("frozen")
+    state = invoke(
+        build(burnt.versions.at("frozen"), ScriptedModel(replies=[SYNC, SYNC]), world.tools), "Deploy"
+    )
+    assert ["<past_failures>" in result.text for result in results(state)] == [True, False]
+    assert (world.ran, burnt.experience.lessons()[0].failures, caplog.text) == (["sync"], 1, "")

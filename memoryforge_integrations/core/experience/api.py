@@ -2,14 +2,13 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
 from .. import clock
 from ..digests import digest
-from ..errors import InvalidInputError, ReadOnlyError
+from ..errors import InvalidInputError
 from ..storage import memories
 from ..storage.branch import Branch, Reader, Writer
 from ..storage.store import Store
@@ -119,8 +118,7 @@ class Experience:
         """
         verdict, note = self._judge(tool, args, run, Settings.checked(false_alarms, cooldown))
         if note and run is not None:
-            with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
-                receipts.leave(self._branch, [note])
+            receipts.leave(self._branch, [note])
         return verdict
 
     def advise(
@@ -221,8 +219,7 @@ class Experience:
         task, k = make_call("", None).clean(task or "", MAX_TASK), checked_count(k, "k")
         lessons = self._adviser.choose(self._branch, list(filter(applies, self._stored_lessons())), task, k)
         if run is not None and lessons:
-            with suppress(ReadOnlyError):
-                self._note_advice(lessons, stored_name(run))
+            self._note_advice(lessons, stored_name(run))
         return lessons
 
     def _stored_lessons(self) -> list[StoredLesson]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from ..caches import Recent
 from ..digests import digest
-from ..errors import MemoryForgeError
+from ..errors import MemoryForgeError, ReadOnlyError
 from ..validation import checked_choice, checked_count
 from . import plans, receipts, wording
 from .api import Experience
@@ -73,6 +73,7 @@ class Gate:
         self._show_values = show_values
         self._fail_closed = fail_closed
         self._advised: Recent[list[Lesson]] = Recent(_REMEMBERED_RUNS)
+        self._held: Recent[list[Attempt]] = Recent(_REMEMBERED_RUNS)  # A snapshot stores no receipts.
         self._paused_until: Recent[float] = Recent(_REMEMBERED_RUNS)
 
     def lessons(self, turn: Turn, tools: Iterable[Any] | None = None) -> list[Lesson]:
@@ -138,6 +139,8 @@ class Gate:
             return otherwise
         try:
             return work()
+        except ReadOnlyError:
+            return otherwise  # An agent on a snapshot is advised and guarded, and learns nothing.
         except MemoryForgeError as error:
             logger.warning("The agent goes on without its failure memory. %s", error)
         # The database has had its retries. Waiting for them at every step would stall the run.
@@ -160,7 +163,8 @@ class Gate:
             return Ruling()
 
         branch = turn.experience._branch
-        held = branch.read(lambda reader: receipts.holds(reader, stored_name(turn.run)))
+        held_here = self._held.obtain(turn.key, list)
+        held = held_here + branch.read(lambda reader: receipts.holds(reader, stored_name(turn.run)))
         earlier = [note for note in held if note.proposal != proposal]
         worn_out = len({note.proposal for note in earlier}) >= MAX_HOLDS
         if self.mode == "bounce":
@@ -172,6 +176,7 @@ class Gate:
             receipts.leave(branch, [replace(note, status=Status.OBSERVED) for note in notes])
             return Ruling()
         receipts.leave(branch, list(notes))
+        held_here += [replace(note, args={}) for note in notes]
         return Ruling(
             {place: self._message(lessons) for place, (lessons, _) in suspects.items()},
             list(dict.fromkeys(lessons[0].id for lessons, _ in suspects.values())),

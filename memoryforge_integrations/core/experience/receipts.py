@@ -1,7 +1,9 @@
 """Receipts: each time that a lesson was used, joined to what the agent did next."""
 
+from contextlib import suppress
 from typing import Any, cast
 
+from ..errors import ReadOnlyError
 from ..storage import events
 from ..storage.branch import Branch, Reader, Writer
 from .attempts import OUTCOMES, RECEIPTS, Attempt, Status
@@ -18,7 +20,8 @@ def leave(branch: Branch, notes: list[Attempt]) -> None:
         events.put(writer, [note.to_event() for note in notes if note.id not in stored])
 
     if notes:
-        branch.write([note.id for note in notes], write)
+        with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
+            branch.write([note.id for note in notes], write)
 
 
 def holds(reader: Reader, run: str) -> list[Attempt]:
