@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import db, demo, experience, logs, memories
+from . import db, demo, experience, logs, memories, versions
 from .options import err, plain
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.add_typer(demo.commands)
 app.add_typer(logs.commands)
 app.add_typer(experience.commands)
 app.add_typer(memories.commands)
+app.add_typer(versions.commands)
 app.add_typer(db.commands)
 
 

@@ -16,7 +16,7 @@ from ..core.forge import MemoryForge
 from ..core.records import Explanation, Memory, Mode
 from ..core.search.why import RELEVANCE_FLOOR
 from .opening import Embeddings, open_forge
-from .options import AsJson, Namespace, Url, err, out, plain, print_json
+from .options import AsJson, Branch, Namespace, Url, err, out, plain, print_json
 
 commands = typer.Typer()
 
@@ -46,6 +46,7 @@ def remember(
     ] = None,
     url: Url = None,
     namespace: Namespace = "default",
+    branch: Branch = "main",
     embeddings: Embeddings = None,
     as_json: AsJson = False,
 ) -> None:
@@ -57,7 +58,7 @@ def remember(
     }
     if text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
-    with open_forge(url, namespace, embeddings) as forge:
+    with open_forge(url, namespace, embeddings, branch) as forge:
         stored = forge.remember(text, id=id, kind=kind, ttl=ttl, steps=step or (), **options)
     if as_json:
         print_json({"id": stored})
@@ -76,12 +77,13 @@ def recall(
     hops: Annotated[int, typer.Option(help="Let matches lift memories this many links away.")] = 0,
     url: Url = None,
     namespace: Namespace = "default",
+    branch: Branch = "main",
     embeddings: Embeddings = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the memories that best answer a query."""
     condition = _json_of(filter, "--filter")
-    with open_forge(url, namespace, embeddings) as forge:
+    with open_forge(url, namespace, embeddings, branch) as forge:
         matches = forge.recall(
             query, k=k, mode=mode, kind=kind, filter=condition, min_score=min_score, hops=hops
         )
@@ -104,11 +106,12 @@ def why(
     min_score: Annotated[float, typer.Option(help="The least score to start from.")] = RELEVANCE_FLOOR,
     url: Url = None,
     namespace: Namespace = "default",
+    branch: Branch = "main",
     embeddings: Embeddings = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the best matches and what they are linked with, as a tree."""
-    with open_forge(url, namespace, embeddings) as forge:
+    with open_forge(url, namespace, embeddings, branch) as forge:
         explanation = forge.why(query, hops=hops, min_score=min_score)
     if as_json:
         print_json(asdict(explanation))
@@ -124,16 +127,17 @@ def why(
 def forget(
     ids: Annotated[list[str] | None, typer.Argument(help="The memories' ids.")] = None,
     filter: Filter = None,
-    purge: Annotated[bool, typer.Option("--purge", help="Erase their earlier versions too.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Erase from every branch and snapshot.")] = False,
     url: Url = None,
     namespace: Namespace = "default",
+    branch: Branch = "main",
     as_json: AsJson = False,
 ) -> None:
     """Delete memories, with their links, by id or by filter."""
     condition = _json_of(filter, "--filter")
     if not ids and not condition:
         raise InvalidInputError("Give the ids to forget, or a --filter that is not empty.")
-    with MemoryForge(url, namespace=namespace) as forge:
+    with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         forgotten = forge.forget(ids or None, filter=condition, purge=purge)
     if as_json:
         print_json({"forgotten": forgotten})

@@ -10,6 +10,7 @@ import typer
 
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
+from ..core.storage.branch import MAIN
 from ..core.storage.catalog import KEYWORDS_ONLY
 from ..core.storage.store import Store
 
@@ -20,14 +21,14 @@ EMBEDDINGS_HELP = (
 Embeddings = Annotated[str | None, typer.Option(envvar="MEMORYFORGE_EMBEDDINGS", help=EMBEDDINGS_HELP)]
 
 
-def open_forge(url: str | None, namespace: str, embeddings: str | None) -> MemoryForge:
+def open_forge(url: str | None, namespace: str, embeddings: str | None, branch: str = MAIN) -> MemoryForge:
     """With no embedder named, a keyword-only store stays one and any other gets the default."""
     if embeddings is None:
         store = Store(url, None, setup=True)
         with closing(store.database):
             active = store.vectors.active()
         embeddings = "none" if active and active.signature == KEYWORDS_ONLY else "default"
-    return MemoryForge(url, namespace=namespace, embeddings=embeddings_named(embeddings))
+    return MemoryForge(url, namespace=namespace, branch=branch, embeddings=embeddings_named(embeddings))
 
 
 def embeddings_named(name: str) -> Any:

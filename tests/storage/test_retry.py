@@ -85,3 +85,20 @@ def test_a_store_opened_before_a_fork_works_on_both_sides(forge):
             os._exit(0)
     os.waitpid(child, 0)
     assert forge.count() == 2
+
+
+def test_a_change_of_versions_whose_answer_was_lost_is_made_once(server_forge, failing_commits):
+    def with_a_lost_answer(change, name):
+        failing_commits.append((psycopg.errors.StatementCompletionUnknown(), True))
+        return change(name)
+
+    versions = server_forge.versions
+    server_forge.remember("restart it", id="x")
+    with_a_lost_answer(versions.snapshot, "start")
+    with_a_lost_answer(versions.fork, "trial").reinforce("x", True)
+    with_a_lost_answer(versions.merge, "trial")
+    undo = with_a_lost_answer(versions.rollback, "start")
+    with_a_lost_answer(versions.delete, "trial")
+
+    assert (versions.branches(), versions.snapshots()) == (["main"], ["start", undo])
+    assert (server_forge.get("x").confidence, versions.at(undo).get("x").confidence) == (1 / 2, 2 / 3)

@@ -79,7 +79,8 @@ def around(reader: Reader, ids: Sequence[str], limit: int) -> list[Edge]:
     """The links of these memories, at most `limit` of each in each direction."""
     found: set[Edge] = set()
     for near, visible in _sides(reader.head, ids):
-        place = func.row_number().over(partition_by=near, order_by=links.c.id).label("place")
+        # Sorting on the bare id would tempt SQLite to walk every link in the primary key's order.
+        place = func.row_number().over(partition_by=near, order_by=links.c.id + "").label("place")
         ranked = select(links.c.source, links.c.target, links.c.relation, place).where(visible).subquery()
         query = select(ranked.c.source, ranked.c.target, ranked.c.relation).where(ranked.c.place <= limit)
         found.update(Edge(*row) for row in reader.connection.execute(query))

@@ -60,8 +60,7 @@ def held_by(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]
 
 def spans(layers: Layers, table: Table) -> ColumnElement[bool]:
     """The version that each layer has of an id, whether or not a newer layer covers it."""
-    epoch = cutoff(layers, table)
-    return and_(table.c.born <= epoch, table.c.died > epoch)
+    return cutoff(layers, table).between(table.c.born, table.c.died - literal_column("1"))
 
 
 def cutoff(points: Iterable[Point], rows: FromClause) -> ColumnElement[int]:

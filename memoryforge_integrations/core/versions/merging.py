@@ -64,8 +64,7 @@ def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> D
     writer = editor.writer()
     editor.include(writer.head.line, other[-1])
     _write(writer, before, after)
-    if scope.events:
-        rules.restore_cited(writer, [ours, theirs])
+    rules.restore_cited(writer, [ours, theirs])
     return comparing.between(before.memories, after.memories)
 
 
