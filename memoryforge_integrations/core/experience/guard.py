@@ -74,7 +74,8 @@ def assess(
     cases = alike.cases()
     nearest = cases[0]
     # The model has just seen that error itself, or has already made the change that fixed it.
-    if (run and nearest.run == run) or (nearest.fix and nearest.fix.is_in(call.args)):
+    fixes = [nearest.fix, *(case.fix for _, case in taught if case.covers(nearest.args))]
+    if (run and nearest.run == run) or any(fix and fix.is_in(call.args) for fix in fixes):
         return Assessment(0, None, *untried)
     return Assessment(alike.risk, _by_resemblance(history, cases), *untried, alike.signals)
 
