@@ -14,7 +14,7 @@ from ..storage.branch import Branch, Reader, Writer
 from ..storage.store import Store
 from ..threads import in_thread
 from ..validation import checked_count, checked_text
-from . import learning, plans, receipts
+from . import learning, plans, receipts, reflection
 from .advice import Adviser
 from .attempts import Attempt, Status
 from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
@@ -191,6 +191,13 @@ class Experience:
             ),
         )
 
+    def reflect(self, model: Any, *, limit: int = 20) -> list[Lesson]:
+        """Have a LangChain chat model explain active lessons in a sentence or two, and return those.
+
+        Call it after a run or on a schedule. It asks once for each lesson that has no `reflection` yet.
+        """
+        return reflection.reflect(self._branch, self._stored_lessons(), model, checked_count(limit, "limit"))
+
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
         lessons = [lesson.seen_through() for lesson in self._stored_lessons()]
@@ -205,6 +212,7 @@ class Experience:
     aadvise = in_thread(advise)
     ateach = in_thread(teach)
     aadapt_plan = in_thread(adapt_plan)
+    areflect = in_thread(reflect)
     alessons = in_thread(lessons)
     areceipts = in_thread(receipts)
 

@@ -38,6 +38,7 @@ class Case:
     fixed_by: str | None = None
     retired: bool = False
     taught: str | None = None
+    reflection: str | None = None
 
     @classmethod
     def of(cls, failure: Attempt) -> Self:
@@ -52,6 +53,11 @@ class Case:
             fixed_by=failure.fixed_by,
             retired=failure.status is Status.RETIRED,
         )
+
+    def reads_like(self, other: "Case") -> bool:
+        """Whether a reflection on one holds for the other."""
+        mine, theirs = ((case.call, case.error, case.fix, case.taught) for case in (self, other))
+        return mine == theirs
 
     def covers(self, args: dict[str, Any]) -> bool:
         """Whether a call has every argument of this case, and so is what a teacher meant."""
@@ -87,6 +93,7 @@ class StoredLesson:
         return self.with_case(replace(case, retired=True)) if case else self
 
     def with_case(self, case: Case) -> Self:
+        case = replace(case, reflection=self._reflection_on(case))
         others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
         ranked = sorted(
             [case, *others], key=lambda c: (bool(c.taught), not c.retired, bool(c.fix), c.at), reverse=True
@@ -125,6 +132,7 @@ class StoredLesson:
             confidence=self.confidence,
             active=self.is_live(case),
             taught=bool(case.taught),
+            reflection=self._reflection_on(case),
         )
 
     @property
@@ -162,6 +170,10 @@ class StoredLesson:
         return cls(
             entry.memory.id, details["tool"], entry.memory.created_at, *counts, cases, tuple(details["tasks"])
         )
+
+    def _reflection_on(self, case: Case) -> str | None:
+        stored = self._learned(case.call)
+        return case.reflection or (stored.reflection if stored and stored.reads_like(case) else None)
 
     def _learned(self, call: str) -> Case | None:
         return next((case for case in self.cases if case.call == call and not case.taught), None)

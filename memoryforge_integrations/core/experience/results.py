@@ -37,6 +37,7 @@ class Lesson:
         failures: How often it has ever happened.
         confidence: How far its failures have stood, from 0 to 1. A taught lesson has 1.
         active: False once the call has worked again, or an outage has had time to pass.
+        reflection: What a model made of it, after `reflect`. It is as untrusted as `error`.
     """
 
     id: str
@@ -50,6 +51,7 @@ class Lesson:
     confidence: float
     active: bool
     taught: bool
+    reflection: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
