@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test lint format
+.PHONY: demo bundle test test-long lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -8,11 +8,18 @@ demo: .venv/.installed
 test: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest --numprocesses=2 $(ARGS)
 
+test-long: .venv/.installed-dev .tools/.installed
+	$(BIN)/pytest -m long $(ARGS)
+
+bundle: .venv/.installed
+	$(BIN)/python deploy/build.py $(ARGS)
+
 lint: .venv/.installed-dev .tools/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+	$(BIN)/cfn-lint deploy/template.yaml
 	.tools/bin/actionlint
 
 format: .venv/.installed-dev

@@ -14,13 +14,22 @@ from memoryforge_integrations.core import clock
 from memoryforge_integrations.core.storage import server, urls
 from tests.support import portable_sql
 from tests.support.embedders import WordEmbeddings
-from tests.support.postgres import TOOLS, PostgresServer
+from tests.support.postgres import TOOLS, PostgresServer, free_port
 
+# No test may find a real AWS account, or its settings.
+for name in [name for name in os.environ if name.startswith("AWS_") or name.endswith("_MODEL_ID")]:
+    del os.environ[name]
 os.environ.update(
     LANGSMITH_TRACING="false",
     LANGCHAIN_TRACING_V2="false",
     HF_HUB_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
+    AWS_ACCESS_KEY_ID="dummy-key-id",
+    AWS_SECRET_ACCESS_KEY="dummy-secret-key",
+    AWS_REGION="us-east-1",
+    AWS_ENDPOINT_URL=f"http://127.0.0.1:{free_port()}",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
 os.environ.pop("MEMORYFORGE_URL", None)
 
