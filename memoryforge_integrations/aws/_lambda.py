@@ -1,0 +1,161 @@
+"""Serving an agent from AWS Lambda: the event, the reply, and what lasts between invocations."""
+
+import base64
+import functools
+import json
+import logging
+import os
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+from ..core.errors import InvalidInputError, MemoryForgeError, StorageError
+from ..core.experience.redaction import is_secret_name, redact, secrets_in
+from ..core.forge import MemoryForge
+from ..core.storage import urls
+from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
+from ._agent_run import Account, Tool, run_agent
+from ._clients import client_for
+from ._titan import TitanEmbeddings
+
+logger = logging.getLogger("memoryforge")
+
+Handler = Callable[[Any, Any], dict[str, Any]]
+Agent = Callable[[MemoryForge, str], Account]
+
+_SHORTEST_SECRET = 8  # A setting such as AUTH=true is no secret, and must not blank out words.
+
+
+def make_handler(
+    tools: Sequence[Tool], *, model: BaseChatModel | None = None, instructions: str | None = None
+) -> Handler:
+    """A Lambda handler that runs an agent with these tools and with failure memory.
+
+    Args:
+        tools: LangChain tools, or functions with a docstring.
+        model: The model that plans. By default Bedrock Converse with `$CHAT_MODEL_ID`.
+        instructions: The system prompt.
+    """
+
+    def agent(forge: MemoryForge, task: str) -> Account:
+        if (planner := model or configured_model()) is None:
+            raise InvalidInputError("No model plans for these tools. Set CHAT_MODEL_ID, or pass model=.")
+        return run_agent(forge, planner, tools, instructions, task)
+
+    return serve(agent)
+
+
+def serve(agent: Agent) -> Handler:
+    def handler(event: Any, context: Any = None) -> dict[str, Any]:
+        try:
+            agent_id, task = _request(event)
+        except InvalidInputError as error:
+            return _reply(400, {"error": str(error)})
+        try:
+            account = agent(
+                _forge(_setting("DATABASE_URL"), _setting("EMBEDDING_MODEL_ID")).scope(agent_id), task
+            )
+        except Exception as error:  # noqa: BLE001  Lambda would put the stack trace in the reply.
+            return _failure(error, getattr(context, "aws_request_id", None))
+        return _reply(200, {"agent_id": agent_id, "task": task} | _body(account))
+
+    return handler
+
+
+def configured_model() -> BaseChatModel | None:
+    model_id = _setting("CHAT_MODEL_ID")
+    return _converse(model_id) if model_id else None
+
+
+@functools.cache
+def _converse(model_id: str) -> BaseChatModel:
+    from langchain_aws import ChatBedrockConverse
+
+    return ChatBedrockConverse(model=model_id, client=client_for("bedrock-runtime", None))
+
+
+@functools.cache
+def _forge(url: str, embedding_model_id: str) -> MemoryForge:
+    """Opened once for each container, so that invocations share its connection and caches."""
+    if not url:
+        raise InvalidInputError("DATABASE_URL is not set.")
+    return MemoryForge(url, embeddings=TitanEmbeddings(embedding_model_id) if embedding_model_id else False)
+
+
+def _setting(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def _request(event: Any) -> tuple[str, str]:
+    if isinstance(event, Mapping) and "task" not in event and isinstance(body := event.get("body"), str):
+        try:  # From API Gateway or a function URL.
+            event = json.loads(base64.b64decode(body) if event.get("isBase64Encoded") else body)
+        except (ValueError, RecursionError):
+            raise InvalidInputError("The request's body is not JSON.") from None
+    if not isinstance(event, Mapping) or event.get("task") is None:
+        raise InvalidInputError('The event needs a task, as in {"agent_id": "ops", "task": "Deploy ..."}.')
+    agent_id = event.get("agent_id", _setting("MEMORYFORGE_AGENT_ID") or None)
+    if agent_id is None:
+        raise InvalidInputError("The event has no agent_id, and MEMORYFORGE_AGENT_ID is not set.")
+    return checked_text(agent_id, "agent_id", max_bytes=MAX_NAMESPACE_BYTES), checked_text(
+        event["task"], "task"
+    )
+
+
+def _body(account: Account) -> dict[str, Any]:
+    steps = [
+        {
+            "tool": step.tool,
+            "args": step.args,
+            "adapted_from_memory": step.adapted_from_memory,
+            "status": "failure" if step.failed else "success",
+            "output": step.output,
+        }
+        for step in account.steps
+    ]
+    adapted = (step.adapted_from_memory for step in account.steps)
+    written = (step.lesson_id for step in reversed(account.steps))
+    return {
+        "plan": {"steps": steps, "adapted_from_memory": next(filter(None, adapted), None)},
+        "result": {"status": steps[-1]["status"] if steps else "no_action", "answer": account.answer},
+        "recalled_memory_ids": account.recalled,
+        "written_memory_id": next(filter(None, written), None),
+    }
+
+
+def _failure(error: Exception, request_id: str | None) -> dict[str, Any]:
+    logger.error("The run failed.\n%s", redact("".join(traceback.format_exception(error)), _secrets()))
+    if isinstance(error, StorageError):
+        status, reason = 503, "The memory database cannot be used."
+    elif isinstance(error, InvalidInputError):
+        status, reason = 500, "The function's settings are wrong."
+    else:
+        status, reason = 500, "The agent failed."
+    return _reply(status, {"error": f"{reason} See the function's log.", "request_id": request_id})
+
+
+def _reply(status: int, body: dict[str, Any]) -> dict[str, Any]:
+    text = json.dumps(_redacted(body, _secrets()))
+    return {"statusCode": status, "headers": {"Content-Type": "application/json"}, "body": text}
+
+
+def _redacted(value: Any, secrets: frozenset[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item, secrets) for item in value]
+    return redact(value, secrets) if isinstance(value, str) else value
+
+
+def _secrets() -> frozenset[str]:
+    found = {
+        value for name, value in os.environ.items() if is_secret_name(name) and len(value) >= _SHORTEST_SECRET
+    }
+    url = _setting("DATABASE_URL")
+    try:
+        found.add(urls.resolve(url).password or "")
+    except MemoryForgeError:
+        found.add(url)
+    return frozenset(found | secrets_in(url))
