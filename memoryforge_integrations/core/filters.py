@@ -22,10 +22,13 @@ COMPARISONS: Final[Mapping[str, Callable[[Any, Any], Any]]] = {
 _OPERATORS = ("$eq", "$ne", *COMPARISONS, "$between", "$in", "$nin", "$exists", "$like", "$ilike")
 _MAX_CONDITIONS = 1000
 
+Key: TypeAlias = str | tuple[str, ...]  # A tuple is a path into nested objects.
+MISSING: Final = object()
+
 
 @dataclass(frozen=True)
 class Exists:
-    key: str
+    key: Key
 
     def accepts(self, value: Any) -> bool:
         return True
@@ -33,7 +36,7 @@ class Exists:
 
 @dataclass(frozen=True)
 class OneOf:
-    key: str
+    key: Key
     values: frozenset[str]  # In canonical form.
 
     def accepts(self, value: Any) -> bool:
@@ -41,8 +44,17 @@ class OneOf:
 
 
 @dataclass(frozen=True)
+class Contains:
+    key: Key
+    item: str  # A scalar, in canonical form.
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, list) and self.item in map(canonical, value)
+
+
+@dataclass(frozen=True)
 class Compare:
-    key: str
+    key: Key
     operator: str
     bound: str | float
 
@@ -53,7 +65,7 @@ class Compare:
 
 @dataclass(frozen=True)
 class Like:
-    key: str
+    key: Key
     parts: tuple[str, ...]  # Regular expressions for what lies between the `%` signs.
 
     def accepts(self, value: Any) -> bool:
@@ -82,7 +94,7 @@ class Not:
     part: "Filter"
 
 
-Condition: TypeAlias = Exists | OneOf | Compare | Like  # Each is false where its key is missing.
+Condition: TypeAlias = Exists | OneOf | Contains | Compare | Like  # Each is false where its key is missing.
 Filter: TypeAlias = Condition | AllOf | AnyOf | Not
 
 
@@ -106,7 +118,16 @@ def holds(filter: Filter, metadata: Mapping[str, Any]) -> bool:
         case Not(part):
             return not holds(part, metadata)
         case _:
-            return filter.key in metadata and filter.accepts(metadata[filter.key])
+            return (value := value_at(metadata, filter.key)) is not MISSING and filter.accepts(value)
+
+
+def value_at(metadata: Mapping[str, Any], key: Key) -> Any:
+    if isinstance(key, str):
+        return metadata.get(key, MISSING)
+    value: Any = metadata
+    for name in key:
+        value = value.get(name, MISSING) if isinstance(value, dict) else MISSING
+    return value
 
 
 def canonical(value: Any) -> str:

@@ -6,6 +6,10 @@ from typing import Any, Final, Literal
 
 USER_KINDS: Final = ("semantic", "episodic", "procedural")
 LESSON_KIND: Final = "failure"
+MESSAGE_KIND: Final = "message"
+ITEM_KIND: Final = "item"  # A value in a key-value store. Its passages are what a search finds it by.
+PASSAGE_KIND: Final = "passage"
+UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND)
 
 Mode = Literal["hybrid", "vector", "text"]
 

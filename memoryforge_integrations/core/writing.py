@@ -1,7 +1,7 @@
 """Remembering, linking and forgetting: from a caller's arguments to rows, in one transaction."""
 
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from . import clock
 from .confidence import UNRATED
 from .digests import digest
+from .embeddings import Vectors
 from .errors import InvalidInputError, SchemaError
 from .filters import Selection
 from .records import LESSON_KIND, USER_KINDS, Edge, Memory
@@ -34,6 +35,7 @@ class Draft:
 
     entry: Entry
     edges: Sequence[Edge]
+    vector: Vectors | None = None  # By default the store's embedder makes it.
 
 
 class _NeedsEveryShardError(Exception):
@@ -96,11 +98,8 @@ def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
         return
     entries = {each.entry.memory.id: each.entry for each in drafts}
     edges = [edge for each in drafts for edge in each.edges]
-    vectors, dimensions = {}, 0
-    if store.embedder:
-        embedded = store.embedder.documents([entry.searched_text for entry in entries.values()])
-        vectors = dict(zip((entry.vector_key for entry in entries.values()), embedded, strict=True))
-        dimensions = embedded.shape[1]
+    vectors = _vectors_of(store, {each.entry.memory.id: each for each in drafts}.values())
+    dimensions = len(next(iter(vectors.values()), ()))
 
     def attempt(ids: Iterable[str] | None) -> None:
         if table := store.vectors.for_writing(dimensions):
@@ -189,6 +188,18 @@ def _purge(
         table.drop_unused(writer, [*ids, *blanked])
 
 
+def _vectors_of(store: Store, drafts: Collection[Draft]) -> dict[tuple[str, str], Vectors]:
+    vectors = {each.entry.vector_key: each.vector for each in drafts if each.vector is not None}
+    if store.embedder and (rest := [each.entry for each in drafts if each.vector is None]):
+        embedded = store.embedder.documents([entry.searched_text for entry in rest])
+        vectors.update(zip((entry.vector_key for entry in rest), embedded, strict=True))
+    if len(sizes := set(map(len, vectors.values()))) > 1:
+        raise InvalidInputError(
+            f"The vectors have {min(sizes)} and {max(sizes)} dimensions. Nothing was stored."
+        )
+    return vectors
+
+
 def _pair(link: Any) -> tuple[str, str]:
     if not isinstance(link, tuple | list) or len(link) != 2:
         raise InvalidInputError(f"A link must be a pair (target_id, relation), not {link!r}.")
@@ -216,4 +227,5 @@ def _succeeding(old: Held | None, entry: Entry) -> Entry:
         )
     if old.digest != entry.vector_key[1]:
         return entry
-    return Entry(replace(entry.memory, confidence=old.confidence), old.details)
+    details = (old.details or {}) | (entry.details or {})
+    return Entry(replace(entry.memory, confidence=old.confidence), details or None)

@@ -12,7 +12,7 @@ from sqlalchemy import Select, select
 
 from .. import clock
 from ..embeddings import Vectors
-from ..filters import Condition, OneOf, canonical
+from ..filters import MISSING, Condition, Key, OneOf, canonical, value_at
 from .branch import Head
 from .tables import memories, microseconds
 from .vectors import VectorTable
@@ -150,7 +150,7 @@ class Postings(Facet):
 class MetadataColumn(Facet):
     """The values of one key, each distinct one kept once, so that a condition is tested once for each."""
 
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: Key) -> None:
         self._key = key
         super().__init__()
 
@@ -164,11 +164,11 @@ class MetadataColumn(Facet):
         return select(memories.c.id, memories.c.metadata)
 
     def put(self, slot: int, values: Sequence[Any]) -> None:
-        metadata, code = values[0] or {}, 0
-        if self._key in metadata:
-            code = self._codes.setdefault(canonical(metadata[self._key]), len(self._values) + 1)
+        value, code = value_at(values[0] or {}, self._key), 0
+        if value is not MISSING:
+            code = self._codes.setdefault(canonical(value), len(self._values) + 1)
             if code > len(self._values):
-                self._values.append(metadata[self._key])
+                self._values.append(value)
         self._column = _fitting(self._column, slot + 1)
         self._column[slot] = code
 

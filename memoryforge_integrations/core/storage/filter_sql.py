@@ -25,6 +25,7 @@ from ..filters import (
     AnyOf,
     Compare,
     Condition,
+    Contains,
     Exists,
     Filter,
     Like,
@@ -48,8 +49,12 @@ def compiled(filter: Filter) -> ColumnElement[bool]:
 
 
 def _condition(condition: Condition) -> ColumnElement[bool]:
-    value = memories.c.filterable.op("->", return_type=Text)(_text(condition.key))
-    text = memories.c.filterable.op("->>", return_type=Text)(_text(condition.key))
+    *path, key = (condition.key,) if isinstance(condition.key, str) else condition.key
+    parent: ColumnElement[Any] = memories.c.filterable
+    for name in path:
+        parent = parent.op("->", return_type=Text)(_text(name))
+    value = parent.op("->", return_type=Text)(_text(key))
+    text = parent.op("->>", return_type=Text)(_text(key))
 
     def if_it_is(json_type: str, test: ColumnElement[bool]) -> ColumnElement[bool]:
         # Unlike AND, CASE keeps a cast from meeting a row of another type.
@@ -61,6 +66,8 @@ def _condition(condition: Condition) -> ColumnElement[bool]:
         case OneOf(values=values):
             choices = cast(literal(sorted(values), ARRAY(Text)), ARRAY(JSONB))
             return and_(value.is_not(None), value == any_(choices))
+        case Contains(item=item):
+            return if_it_is("array", value.bool_op("@>")(cast(_text(f"[{item}]"), JSONB)))
         case Like(parts=parts):
             return if_it_is("string", text.bool_op("~")(_text(f"(?s)^{'.*'.join(parts)}$")))
         case Compare(operator=name, bound=str(bound)):

@@ -15,6 +15,8 @@ from ..terms import stored_terms
 from .branch import Head, Reader, Writer, chunks
 from .tables import memories
 
+GIVEN_VECTOR = "given_vector"  # In a memory's details: the checksum of a vector that its writer supplied.
+
 COLUMNS = [
     memories.c[name]
     for name in ("id", "content", "kind", "metadata", "confidence", "created_at", "expires_at", "details")
@@ -34,6 +36,9 @@ class Entry:
 
     @property
     def vector_key(self) -> tuple[str, str]:
+        # A vector that the caller computed may change while the text does not.
+        if self.details and GIVEN_VECTOR in self.details:
+            return self.memory.id, digest(self.searched_text, self.details[GIVEN_VECTOR])
         return self.memory.id, digest(self.searched_text)
 
 
