@@ -5,8 +5,8 @@ import os
 import random
 import threading
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TypeAlias, TypeVar
 
 from sqlalchemy import Connection, Engine
@@ -70,6 +70,16 @@ class Database:
                 return result
 
         return self._retrying(attempt)
+
+    @contextmanager
+    def holding(self, begin: str) -> Iterator[Connection]:
+        """One long transaction that is never committed, and never retried: a steady view, or a lock."""
+        try:
+            with self._retrying(self._connect) as connection:
+                connection.exec_driver_sql(begin)
+                yield connection
+        except DBAPIError as error:
+            raise self._translated(error.orig or error) from None
 
     def alter(self, statement: str) -> None:
         """Run one repeatable DDL statement alone: CockroachDB commits any open transaction before DDL."""

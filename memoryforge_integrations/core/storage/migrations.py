@@ -93,7 +93,27 @@ _FIRST_TABLES = Migration(
     ),
 )
 
-MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES,)
+_TRANSFERS = Migration(
+    everywhere=(
+        """CREATE TABLE IF NOT EXISTS memoryforge_replicas (
+            namespace TEXT NOT NULL PRIMARY KEY, source TEXT NOT NULL, source_clock BIGINT NOT NULL,
+            mark BIGINT NOT NULL, ticks BIGINT NOT NULL, complete BOOLEAN NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_locks (
+            name TEXT NOT NULL PRIMARY KEY, taken_at {instant} NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_ledger (
+            target TEXT NOT NULL, namespace TEXT NOT NULL, id TEXT NOT NULL, part BIGINT NOT NULL,
+            kind TEXT NOT NULL, record_id TEXT NOT NULL, hash TEXT NOT NULL, created_at {instant} NOT NULL,
+            PRIMARY KEY (target, namespace, id, part))""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_ledger_batches (
+            target TEXT NOT NULL, namespace TEXT NOT NULL, token TEXT NOT NULL,
+            texts TEXT NOT NULL, sent_at {instant} NOT NULL, PRIMARY KEY (target, namespace, token))""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_ledger_scopes (
+            target TEXT NOT NULL, namespace TEXT NOT NULL, doubted_at {instant},
+            PRIMARY KEY (target, namespace))""",
+    ),
+)
+
+MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _TRANSFERS)
 
 
 def prepare(database: Database, *, setup: bool) -> None:

@@ -205,3 +205,43 @@ task_vectors = Table(
     Column("digest", Text, primary_key=True),
     Column("embedding", LargeBinary),
 )
+
+replicas = Table(
+    "memoryforge_replicas",
+    schema,
+    Column("namespace", Text, primary_key=True),
+    Column("source", Text),
+    Column("source_clock", BigInteger),
+    Column("mark", BigInteger),  # The tick that the latest transfer stamped its rows with.
+    Column("ticks", BigInteger),  # The sum of the namespace's clocks. Anyone else's write changes it.
+    Column("complete", Boolean),
+)
+
+locks = Table(
+    "memoryforge_locks", schema, Column("name", Text, primary_key=True), Column("taken_at", Instant)
+)
+
+
+def _of_ledger(name: str, *columns: Column[Any]) -> Table:
+    key = Column("target", Text, primary_key=True), Column("namespace", Text, primary_key=True)
+    return Table(name, schema, *key, *columns)
+
+
+ledger = _of_ledger(
+    "memoryforge_ledger",
+    Column("id", Text, primary_key=True),
+    Column("part", BigInteger, primary_key=True),
+    Column("kind", Text),
+    Column("record_id", Text),
+    Column("hash", Text),
+    Column("created_at", Instant),
+)
+
+ledger_batches = _of_ledger(
+    "memoryforge_ledger_batches",
+    Column("token", Text, primary_key=True),
+    Column("texts", JsonText),
+    Column("sent_at", Instant),
+)
+
+ledger_scopes = _of_ledger("memoryforge_ledger_scopes", Column("doubted_at", Instant))
