@@ -27,9 +27,11 @@ from memoryforge_integrations import MemoryForge
 
 WAYS: dict[str, dict[str, Any]] = {
     "text": {"mode": "text"},
+    "text, hops=1": {"mode": "text", "hops": 1},
     "vector": {"mode": "vector"},
     "hybrid": {},
     "hybrid, hops=1": {"hops": 1},
+    "hybrid, hops=2": {"hops": 2},
 }
 LEVELS = (0.35, 0.5, 0.6)
 UNANSWERABLE = 5  # LoCoMo's category of questions that have no answer.

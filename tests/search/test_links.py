@@ -132,8 +132,22 @@ def test_a_node_that_everything_links_to_is_lifted_less(forge):
     assert specific.score > hub.score + 0.1
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_a_link_alone_puts_nothing_ahead_of_its_match(forge, mode):
+    forge.remember("lunch", id="linked")
+    forge.remember("kafka outage in the east", id="match", links=[("linked", "during")])
+    assert ids(forge.recall("kafka outage", mode=mode, hops=1)) == ["match", "linked"]
+
+
 def test_links_lift_nothing_past_the_filter_or_the_kind(forge):
     forge.remember("hidden", id="secret", metadata={"public": False})
     forge.remember("event", id="event", kind="episodic", metadata={"public": True})
     forge.remember("kafka", id="match", metadata={"public": True}, links=[("secret", "x"), ("event", "x")])
     assert ids(forge.recall("kafka", hops=2, kind="semantic", filter={"public": True})) == ["match"]
+
+
+def test_with_no_vectors_a_link_from_a_good_match_outweighs_a_stray_word(open_forge):
+    forge = open_forge(embeddings=False)
+    remember_all(forge, {"cause": "disk full", "stray": "billing report", "other": "lunch menu"})
+    forge.remember("kafka outage", id="match", links=[("cause", "caused_by")])
+    assert ids(forge.recall("kafka outage billing", hops=1)) == ["match", "cause", "stray"]

@@ -10,9 +10,9 @@ from . import cues
 from .query import Search
 from .scoring import Candidate, weighed
 
-_LIFTERS = 20
+_LIFTERS = 40
 _LINKS_FOLLOWED = 100
-_COST_OF_A_FURTHER_HOP = 2.0
+_COST_OF_A_HOP = 1.0
 
 
 class LinkSigns(NamedTuple):
@@ -30,11 +30,11 @@ class LinkSigns(NamedTuple):
 
 
 WEIGHTS = LinkSigns(
-    constant=-2.7,
+    constant=-2.6,
     lifter_cosine=7.4,
-    own_cosine=-1.8,
-    added_keywords=6.3,
-    lifter_links=-0.5,
+    own_cosine=-1.4,
+    added_keywords=6.4,
+    lifter_links=-0.6,
     own_links=-0.9,
     answers=1.4,
     named_by_lifter=0.9,
@@ -49,11 +49,13 @@ def lifts(search: Search, hops: int) -> dict[str, float]:
     for _ in range(hops):
         earlier = {id: dict(by_lifter) for id, by_lifter in pulls.items()}
         for lifter, id, signs in linked_pairs(search, lifted):
+            cost = _COST_OF_A_HOP - signs.own_links * WEIGHTS.own_links
+            # One link puts nothing ahead of the match that it comes from, except a question's answer.
+            most = math.inf if signs.answers else search.candidates[lifter].evidence - cost
             # What reached the lifter passes on, weaker, but never back to where it came from.
             reached = [pull for source, pull in earlier.get(lifter, {}).items() if source != id]
-            crowding = signs.lifter_links * WEIGHTS.lifter_links + signs.own_links * WEIGHTS.own_links
-            passed_on = max(reached, default=-math.inf) + crowding - _COST_OF_A_FURTHER_HOP
-            pulls[id][lifter] = max(weighed(signs, WEIGHTS), passed_on)
+            passed_on = max(reached, default=-math.inf) - cost + signs.lifter_links * WEIGHTS.lifter_links
+            pulls[id][lifter] = max(min(weighed(signs, WEIGHTS), most), passed_on)
         lifted = {id: math.log1p(sum(map(math.exp, each.values()))) for id, each in pulls.items()}
     return lifted
 
@@ -72,7 +74,14 @@ def linked_pairs(search: Search, lifted: dict[str, float]) -> Iterator[tuple[str
             signs = _signs(
                 candidates[lifter], candidates[id], degrees[lifter], degrees[id], (id, lifter) in linked
             )
+            if not search.has_cosines:
+                signs = signs._replace(lifter_cosine=_likely_cosine(candidates[lifter]))
             yield lifter, id, signs
+
+
+def _likely_cosine(candidate: Candidate) -> float:
+    """A stand-in from the keywords. Without it, links would count for little in a search by text."""
+    return 0.2 + 0.4 * candidate.signs.keywords
 
 
 def _signs(

@@ -37,6 +37,7 @@ class Search:
     ) -> None:
         """With no `text`, the search is by vector alone; with no `probe`, by keywords alone."""
         self.reader = reader
+        self.has_cosines = probe is not None
         self.candidates: dict[str, Candidate] = {}
         self._index, self._selection, self._probe = index, selection, probe
         self._by_vector = text is None

@@ -38,7 +38,7 @@ class Signs(NamedTuple):
 WEIGHTS = Signs(
     cosine=4.0,
     sameness=0.8,
-    keywords=5.6,
+    keywords=5.7,
     label_named=1.6,
     tells_when=1.4,
     only_asks=-2.6,
