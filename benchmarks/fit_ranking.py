@@ -4,7 +4,8 @@
 
 The files are those of `recall.py`. The signs come from the package's own search, with the default
 embedder. The weights maximise the softmax likelihood of each question's evidence, with links and
-without, and every set counts alike. Copy them into `scoring.py` and `lifting.py`.
+without, and every set counts alike. Copy them into `scoring.py` and `lifting.py`. The fit and its
+report leave out the ceiling that `lifting.lifts` puts on one link.
 """
 
 import argparse
