@@ -42,7 +42,6 @@ edits = st.lists(
         st.integers(0, 1),
         st.sampled_from([math.inf, math.inf, math.inf, 1, 2]),
     ),
-    min_size=1,
     max_size=4,
 )
 

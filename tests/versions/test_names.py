@@ -171,6 +171,16 @@ def test_a_merge_that_was_rolled_back_can_be_made_again(local_forge):
     assert versions.merge("trial").added == ["x"]
 
 
+def test_a_loop_of_snapshots_and_rollbacks_does_not_grow_deeper(forge):
+    forge.remember("kept")
+    for round in range(4):
+        forge.versions.snapshot(str(round))
+        forge.remember("tried")
+        forge.versions.rollback(str(round))
+
+    assert (forge.count(), forge._branch.read(lambda reader: len(reader.head.ancestors))) == (1, 1)
+
+
 def test_snapshots_taken_among_writers_never_change_or_split_a_batch(forge, open_forge):
     forge.remember("start", id="start")
     trial = open_forge().versions.fork("trial")

@@ -10,7 +10,7 @@ from ..storage.events import Event
 from ..storage.memories import Entry
 from ..versions.three_way import Sides
 from .attempts import Attempt, Status
-from .lessons import _TASKS, Case, StoredLesson
+from .lessons import Case, StoredLesson
 
 _FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
 
@@ -25,18 +25,17 @@ class ExperienceRules:
         # A side that forgot the lesson and met it again has counted from nothing.
         failures = max(failures, min(ours.failures, theirs.failures))
 
-        merged = replace(ours, cases=())
-        for case in _cases(base, ours, theirs):
-            merged = merged.with_case(case)
-        new_tasks = [task for task in theirs.tasks if task not in base.tasks]
-        tasks = tuple(dict.fromkeys([*new_tasks, *ours.tasks]))
-        return replace(
-            merged,
+        merged = replace(
+            ours,
             created_at=min(ours.created_at, theirs.created_at),
             failures=failures,
             retirements=min(max(retirements, 0), failures),
-            tasks=tasks[:_TASKS],
-        ).to_entry()
+            cases=(),
+            tasks=(*(task for task in theirs.tasks if task not in base.tasks + ours.tasks), *ours.tasks),
+        )
+        for case in sorted(_cases(base, ours, theirs), key=lambda case: case.at):
+            merged = merged.with_case(case)
+        return merged.to_entry()
 
     def event(self, base: Event | None, ours: Event | None, theirs: Event | None) -> Event | None:
         if ours and theirs:

@@ -11,7 +11,6 @@ from sqlalchemy import (
     delete,
     exists,
     false,
-    literal_column,
     or_,
     select,
     true,
@@ -24,7 +23,7 @@ from ..records import LESSON_KIND
 from . import task_vectors
 from .branch import Reader, Writer, chunks
 from .tables import BOOKKEEPING, clocks, events, links, memories
-from .visibility import ALIVE, Layers, Point, cutoff
+from .visibility import ALIVE, Layers, Point, after_first_epoch, cutoff
 
 
 class Version(NamedTuple):
@@ -40,8 +39,7 @@ class Version(NamedTuple):
 def written_between(reader: Reader, table: Table, one: Layers, other: Layers) -> set[str]:
     """The ids that were written in the history of one of these and not of the other."""
     row, found = table.c, set[str]()
-    # The literal matches the partial index, which leaves out the rows of those who never branch.
-    query = select(row.id).where(_in_namespace(reader, table), row.born > literal_column("0"))
+    query = select(row.id).where(_in_namespace(reader, table), after_first_epoch(table))
     ours, theirs = dict(one), dict(other)
     for line in ours.keys() | theirs.keys():
         low, high = sorted((ours.get(line, 0), theirs.get(line, 0)))

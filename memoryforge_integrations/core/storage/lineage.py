@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, and_, delete, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, update
 
 from .. import clock
-from .branch import MAIN, SHARDS, Branch, Reader, Writer, chunks, packed, unpacked
-from .tables import clocks, names, origins
-from .visibility import Layers, Point
+from .branch import MAIN, SHARDS, Branch, Head, Reader, Writer, chunks, packed, unpacked
+from .tables import VERSIONED, clocks, names, origins
+from .visibility import Layers, Point, after_first_epoch
 
 T = TypeVar("T")
 
@@ -84,8 +84,12 @@ class Editor(Reader):
     def seal(self, name: str) -> Layers:
         """What a name holds now, as layers that no later write will change."""
         head = self.open(name).head
-        if head.frozen:
+        # Leaving out an unused line keeps a loop of snapshots and rollbacks from growing ever deeper.
+        if head.frozen or (head.ancestors and head.epoch == head.line and not self._has_rows(head.line)):
             return head.ancestors
+        return self.end_epoch(name, head)
+
+    def end_epoch(self, name: str, head: Head) -> Layers:
         self._set_clock(name, epoch=self.number, tick=clocks.c.tick + 1)
         return (*head.ancestors, Point(head.line, head.epoch))
 
@@ -120,8 +124,18 @@ class Editor(Reader):
         )
 
     def writer(self) -> Writer:
-        """Writes to the editor's branch, which must have been sealed: that advanced its clock."""
+        """Writes to the editor's branch, whose epoch must have been ended: that advanced its clock."""
         return Writer(self.connection, self.open(self.branch.name).head, self.branch.database.backend.insert)
+
+    def _has_rows(self, line: int) -> bool:
+        namespace = self.head.namespace
+        written = (
+            select(table.c.id).where(
+                table.c.namespace == namespace, table.c.line == line, after_first_epoch(table)
+            )
+            for table in VERSIONED
+        )
+        return bool(self.connection.scalar(select(or_(*map(exists, written)))))
 
     def _set_clock(self, name: str, **values: Any) -> None:
         self.connection.execute(update(clocks).where(self._clock_of(name)).values(values))

@@ -63,6 +63,11 @@ def spans(layers: Layers, table: Table) -> ColumnElement[bool]:
     return cutoff(layers, table).between(table.c.born, table.c.died - literal_column("1"))
 
 
+def after_first_epoch(table: Table) -> ColumnElement[bool]:
+    """The condition of a partial index, which leaves out the rows of those who never branch."""
+    return table.c.born > literal_column("0")  # A planner cannot match the index to a parameter.
+
+
 def cutoff(points: Iterable[Point], rows: FromClause) -> ColumnElement[int]:
     """The epoch of the point on a row's line; -1 if there is none."""
     # Numbers in the text, so that no depth costs an expression to build or a parameter to bind.

@@ -94,12 +94,9 @@ class Versions(Generic[Forge]):
         checked_choice(on_conflict, get_args(OnConflict), "on_conflict")
         if checked_name(name) == self._branch.name:
             raise InvalidInputError(f"{name!r} cannot be merged into itself. Merge it from the other branch.")
-
-        def join(editor: Editor) -> Diff:
-            self._branch.require_writable(editor.open(self._branch.name).head)
-            return merging.merge(editor, name, on_conflict, self._rules)
-
-        return lineage.edit(self._branch, join)
+        return lineage.edit(
+            self._branch, lambda editor: merging.merge(editor, name, on_conflict, self._rules)
+        )
 
     def delete(self, name: str) -> None:
         """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""

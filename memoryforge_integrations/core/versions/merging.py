@@ -38,8 +38,10 @@ class _Scope:
 
 
 def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> Diff:
+    head = editor.open(editor.branch.name).head
+    editor.branch.require_writable(head)
+    own, other = editor.end_epoch(editor.branch.name, head), editor.seal(name)
     graph = Graph(lineage.origins_of(editor))
-    own, other = editor.seal(editor.branch.name), editor.seal(name)
     ours, theirs = editor.at(own), editor.at(other)
     bases = graph.bases([own[-1]], other[-1])
     if bases == [other[-1]]:
