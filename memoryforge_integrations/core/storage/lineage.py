@@ -1,11 +1,12 @@
 """A namespace's named branches and snapshots, and the forks and merges that join their lines."""
 
+import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Table, and_, bindparam, delete, exists, or_, select, update
 
 from .. import clock
 from .branch import MAIN, SHARDS, Branch, Head, Reader, Writer, chunks, packed, unpacked
@@ -13,6 +14,13 @@ from .tables import VERSIONED, clocks, names, origins
 from .visibility import Layers, Point, after_first_epoch
 
 T = TypeVar("T")
+
+_NEW_CLOCK = clocks.insert().returning(clocks.c.shard)  # With RETURNING, its rows go as one statement.
+_NEXT_EPOCH = (
+    update(clocks)
+    .where(clocks.c.namespace == bindparam("its_namespace"), clocks.c.branch == bindparam("its_branch"))
+    .values(tick=clocks.c.tick + 1)
+)
 
 
 class Name(NamedTuple):
@@ -73,7 +81,7 @@ def drop_origins(writer: Writer, dropped: Iterable[Origin]) -> None:
 
 @dataclass(frozen=True)
 class Editor(Reader):
-    """A transaction that holds the whole namespace, to change its names and lines."""
+    """A transaction that holds the whole namespace, to change its names and lines. `head` is main's."""
 
     branch: Branch
     number: int  # Greater than every line and epoch so far.
@@ -83,32 +91,37 @@ class Editor(Reader):
 
     def seal(self, name: str) -> Layers:
         """What a name holds now, as layers that no later write will change."""
-        head = self.open(name).head
+        head = self.head if name == MAIN else self.open(name).head
         # Leaving out an unused line keeps a loop of snapshots and rollbacks from growing ever deeper.
         if head.frozen or (head.ancestors and head.epoch == head.line and not self._has_rows(head.line)):
             return head.ancestors
         return self.end_epoch(name, head)
 
     def end_epoch(self, name: str, head: Head) -> Layers:
-        self._set_clock(name, epoch=self.number, tick=clocks.c.tick + 1)
+        key = {"its_namespace": head.namespace, "its_branch": name}
+        self.connection.execute(_NEXT_EPOCH, key | {"epoch": self.number})
         return (*head.ancestors, Point(head.line, head.epoch))
 
-    def create(self, name: str, layers: Layers, token: str, *, frozen: bool) -> None:
-        """Name these layers, as a child of the editor's branch."""
-        namespace = self.head.namespace
+    def claim(self, name: str, token: str, *, frozen: bool) -> bool:
+        """Take a name for a child of the editor's branch. False if it is taken."""
         record = Name(name, frozen, self.branch.name, token, clock.now())._asdict()
-        self.connection.execute(names.insert(), record | {"namespace": namespace, "number": self.number})
+        record |= {"namespace": self.head.namespace, "number": self.number}
+        return bool(self.connection.execute(_claim(self.branch.database.backend.insert), record).all())
+
+    def create(self, name: str, layers: Layers, *, frozen: bool) -> None:
+        """Give a claimed name these layers."""
         # A rollback makes a snapshot and a line with one number, and each needs a line of its own.
         line = -self.number if frozen else self.number
-        row = {"namespace": namespace, "branch": name, "line": line, "epoch": self.number}
+        row = {"namespace": self.head.namespace, "branch": name, "line": line, "epoch": self.number}
         row |= {"ancestors": packed(layers), "frozen": frozen, "tick": 0, "horizon": 0}
-        self.connection.execute(clocks.insert(), [row | {"shard": shard} for shard in range(SHARDS)])
+        self.connection.execute(_NEW_CLOCK, [row | {"shard": shard} for shard in range(SHARDS)]).all()
         if not frozen:
             self.include(self.number, layers[-1])
 
     def restart(self, layers: Layers) -> None:
         """Move the editor's branch to a new line on top of these layers."""
-        self._set_clock(self.branch.name, line=self.number, epoch=self.number, ancestors=packed(layers))
+        own = update(clocks).where(self._clock_of(self.branch.name))
+        self.connection.execute(own.values(line=self.number, epoch=self.number, ancestors=packed(layers)))
         self.include(self.number, layers[-1])
 
     def include(self, line: int, source: Point) -> None:
@@ -137,9 +150,6 @@ class Editor(Reader):
         )
         return bool(self.connection.scalar(select(or_(*map(exists, written)))))
 
-    def _set_clock(self, name: str, **values: Any) -> None:
-        self.connection.execute(update(clocks).where(self._clock_of(name)).values(values))
-
     def _clock_of(self, name: str) -> ColumnElement[bool]:
         return and_(clocks.c.namespace == self.head.namespace, clocks.c.branch == name)
 
@@ -150,6 +160,11 @@ def edit(branch: Branch, work: Callable[[Editor], T]) -> T:
         return work(Editor(main.connection, main.head, branch, main.head.ticks[0]))
 
     return Branch(branch.database, branch.namespace, MAIN).write(None, with_number)
+
+
+@functools.cache
+def _claim(insert: Callable[[Table], Any]) -> Any:
+    return insert(names).on_conflict_do_nothing().returning(names.c.name)
 
 
 def _names(reader: Reader, *conditions: ColumnElement[bool]) -> list[Name]:

@@ -60,15 +60,14 @@ class Versions(Generic[Forge]):
         undo = f"before-rollback-{clock.now():%Y%m%d-%H%M%S}-{token}"
 
         def move(editor: Editor) -> None:
-            if _is_done(editor, undo, token):
-                return
             self._branch.require_writable(editor.open(self._branch.name).head)
             if not (target := editor.open(name).head).frozen:
                 raise InvalidInputError(
                     f"{name!r} is a branch, and a rollback needs a snapshot. Take one there, or merge it."
                 )
-            editor.create(undo, editor.seal(self._branch.name), token, frozen=True)
-            editor.restart(target.layers)
+            if _claim(editor, undo, token, frozen=True):
+                editor.create(undo, editor.seal(self._branch.name), frozen=True)
+                editor.restart(target.layers)
 
         lineage.edit(self._branch, move)
         return undo
@@ -132,8 +131,8 @@ class Versions(Generic[Forge]):
         token = secrets.token_hex(8)
 
         def create(editor: Editor) -> None:
-            if not _is_done(editor, name, token):
-                editor.create(name, editor.seal(self._branch.name), token, frozen=frozen)
+            if _claim(editor, name, token, frozen=frozen):
+                editor.create(name, editor.seal(self._branch.name), frozen=frozen)
 
         lineage.edit(self._branch, create)
 
@@ -149,10 +148,12 @@ def checked_name(name: Any) -> str:
     return checked_text(name, "name of a branch or snapshot", max_bytes=_MAX_NAME_BYTES)
 
 
-def _is_done(editor: Editor, name: str, token: str) -> bool:
-    """Whether an earlier attempt of this very call made the name. If anyone else did, that is an error."""
+def _claim(editor: Editor, name: str, token: str, *, frozen: bool) -> bool:
+    """Take the name. False if an earlier attempt of this very call did; if anyone else did, an error."""
+    if name != MAIN and editor.claim(name, token, frozen=frozen):
+        return True
     existing = lineage.named(editor, name)
-    if name == MAIN or (existing and existing.token != token):
-        kind = "snapshot" if existing and existing.frozen else "branch"
-        raise InvalidInputError(f"There is already a {kind} named {name!r}. Choose another name.")
-    return existing is not None
+    if existing and existing.token == token:
+        return False
+    kind = "snapshot" if existing and existing.frozen else "branch"
+    raise InvalidInputError(f"There is already a {kind} named {name!r}. Choose another name.")

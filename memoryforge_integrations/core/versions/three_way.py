@@ -97,7 +97,7 @@ def _memory(
         return chosen
     # Evidence is about a text, so only the sides that have the chosen one bring theirs.
     earlier, own, other = (
-        side if side and side.searched_text == chosen.searched_text else None for side in (base, ours, theirs)
+        side if side and side.vector_key == chosen.vector_key else None for side in (base, ours, theirs)
     )
     return confidence.pooled(chosen, earlier, own, other) if own and other else chosen
 
