@@ -1,0 +1,1 @@
+"""What the framework adapters need from the core, beyond its public surface."""

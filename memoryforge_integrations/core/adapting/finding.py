@@ -1,0 +1,151 @@
+"""Searching for whole entries: by a given vector, among given ids, and for variety."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from ..embeddings import Vectors
+from ..errors import EmbedderError, InvalidInputError
+from ..filters import Selection
+from ..forge import MemoryForge
+from ..records import Mode
+from ..search import lifting, query
+from ..storage import lookups, memories
+from ..storage.branch import Reader
+from ..storage.memories import Entry
+from ..validation import checked_choice, checked_hops, checked_id, checked_limit, checked_score, checked_text
+from .embedders import unit_vectors
+
+_SERVER_SHORTLIST = 20  # An approximate index that is asked for fewer misses more.
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    score: float  # A cosine, from -1 to 1, where the search was by vector alone.
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Searches a selection or, with `among`, those of its memories that have these ids."""
+
+    forge: MemoryForge
+    selection: Selection
+    among: Sequence[str] | None = None
+
+    def embed(self, text: str) -> Vectors:
+        if (embedder := self.forge._store.embedder) is None:
+            raise EmbedderError('With embeddings=False there are no vectors to search. Use mode="text".')
+        return embedder.query(text)
+
+    def nearest(self, vector: Sequence[float] | Vectors, k: int) -> list[Hit]:
+        """By cosine alone, as a vector store is expected to: confidence and links play no part."""
+        k = checked_limit(k, "k")
+        return self._probing(vector, lambda reader, probe: self._nearest(reader, probe, k)) if k else []
+
+    def varied(self, vector: Sequence[float] | Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
+        """Maximal marginal relevance: `k` of the nearest `fetch_k`, each unlike those before it."""
+        k, fetch_k = checked_limit(k, "k"), checked_limit(fetch_k, "fetch_k")
+        if not 0 <= relevance <= 1:
+            raise InvalidInputError(f"The weight of relevance in MMR must be from 0 to 1, not {relevance!r}.")
+
+        def choose(reader: Reader, probe: query.Probe) -> list[Hit]:
+            hits = self._nearest(reader, probe, max(k, fetch_k))
+            vectors = lookups.vectors_of(reader, probe[0], [hit.entry.memory.id for hit in hits])
+            hits = [hit for hit in hits if hit.entry.memory.id in vectors]
+            rows = np.array([vectors[hit.entry.memory.id] for hit in hits])
+            return [hits[place] for place in _most_varied([hit.score for hit in hits], rows, k, relevance)]
+
+        return self._probing(vector, choose) if k else []
+
+    def ranked(
+        self,
+        text: str,
+        k: int,
+        mode: str,
+        *,
+        hops: int = 0,
+        min_score: float | None = None,
+        vector: Sequence[float] | None = None,
+    ) -> list[Hit]:
+        """As `recall` ranks. A hybrid search that is given the query's `vector` does not embed it again."""
+        k, hops, mode = (
+            checked_limit(k, "k"),
+            checked_hops(hops),
+            checked_choice(mode, get_args(Mode), "mode"),
+        )
+        floor = 0.0 if min_score is None else checked_score(min_score)
+        if not k or text == "":
+            return []
+        text, store, branch = checked_text(text, "query"), self.forge._store, self.forge._branch
+
+        def best(search: query.Search) -> list[Hit]:
+            scored = search.best(k, lifting.lifts(search, hops))
+            scores = {each.memory.id: score for each, score in scored if score >= floor}
+            return self._hits(search.reader, scores)
+
+        def search(reader: Reader, probe: query.Probe | None) -> list[Hit]:
+            words = None if mode == "vector" else text
+            found = query.Search(reader, store.index(branch), self.selection, words, probe)
+            if self.among is None:
+                found.shortlist(k)
+            else:
+                found.consider(map(checked_id, self.among))
+            # With no shortlist, a memory that has none of the words is a candidate too.
+            return [hit for hit in best(found) if probe or hit.score > 0]
+
+        if self.among is None and (vector is None or mode == "text"):
+            return query.run(store, branch, text, mode, self.selection, k, best)
+        if mode == "text":
+            return branch.read(lambda reader: search(reader, None))
+        return self._probing(self.embed(text) if vector is None else vector, search)
+
+    def _probing(
+        self, vector: Sequence[float] | Vectors, work: Callable[[Reader, query.Probe], list[Hit]]
+    ) -> list[Hit]:
+        store = self.forge._store
+        unit = unit_vectors(store, [vector])[0]
+
+        def attempt() -> list[Hit]:
+            table = store.vectors.for_reading(len(unit))
+            return self.forge._branch.read(lambda reader: work(reader, (table, unit))) if table else []
+
+        return store.vectors.keeping_up(attempt)
+
+    def _nearest(self, reader: Reader, probe: query.Probe, k: int) -> list[Hit]:
+        store = self.forge._store
+        index = store.index(self.forge._branch)
+        if self.among is None:
+            count = k if store.database.backend.embedded else max(k, _SERVER_SHORTLIST)
+            cosines = index.nearest(reader, *probe, self.selection, count)
+        else:
+            cosines = index.cosines(reader, *probe, [checked_id(id) for id in self.among])
+        order = sorted(cosines, key=lambda id: (-cosines[id], id))
+        hits: list[Hit] = []
+        # Rows are read a page at a time, since only a filter or a racing delete turns any away.
+        start, size = 0, k
+        while len(hits) < k and start < len(order):
+            page = {id: min(max(cosines[id], -1.0), 1.0) for id in order[start : start + size]}
+            hits += self._hits(reader, page)
+            start, size = start + size, size * 4
+        return hits[:k]
+
+    def _hits(self, reader: Reader, scores: dict[str, float]) -> list[Hit]:
+        entries = memories.fetch(reader, list(scores))
+        return [
+            Hit(entries[id], score)
+            for id, score in scores.items()
+            if id in entries and self.selection.admits(entries[id].memory)
+        ]
+
+
+def _most_varied(cosines: Sequence[float], vectors: Vectors, k: int, relevance: float) -> list[int]:
+    """The places to take from candidates that are sorted nearest first."""
+    chosen = [0] if cosines else []
+    gains, overlap = relevance * np.array(cosines), np.full(len(cosines), -np.inf)
+    while len(chosen) < min(k, len(cosines)):
+        overlap = np.maximum(overlap, vectors @ vectors[chosen[-1]])
+        gains[chosen[-1]] = -np.inf
+        chosen.append(int(np.argmax(gains - (1 - relevance) * overlap)))
+    return chosen
