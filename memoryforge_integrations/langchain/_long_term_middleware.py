@@ -1,0 +1,120 @@
+"""`LongTermMemoryMiddleware`: a user's memories go into the turn, and the turn into their memories."""
+
+import asyncio
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated, Any, NamedTuple, NotRequired
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import HumanMessage
+from langgraph.runtime import Runtime
+
+from ..core.adapting import recollection
+from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
+from ..core.caches import Recent
+from ..core.forge import MemoryForge
+from ..core.records import Memory
+from ..core.validation import checked_count
+from ..langgraph._turns import Namespace, request_place, scoped
+from ._messages import count_tokens, speeches
+from ._prompts import with_note
+
+_RUN_KEY = "memoryforge_recall"
+_OPEN_TURNS = 1024
+
+
+class _State(AgentState[Any]):
+    memoryforge_recall: NotRequired[
+        Annotated[str, PrivateStateAttr]
+    ]  # Names the turn, and holds nothing of it.
+
+
+class _Recalled(NamedTuple):
+    request: str
+    memories: list[Memory]
+
+
+class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
+    """Gives a `create_agent` agent memory across threads, with no model call.
+
+    What it recalls is added to the model's request only: it reaches neither the state nor a checkpoint.
+
+    Args:
+        namespace: Whose memory to use: text, or a function of the runtime. By default the forge's.
+        k: How many memories to show at most.
+        min_score: Show none that scores less.
+        max_tokens: What the memories may take of the prompt, by an estimate from their length.
+        store_turns: Keep each request and its answer as an event. False only recalls.
+        fail_closed: Raise if memories cannot be read. By default the agent goes on, with a warning.
+    """
+
+    state_schema = _State
+
+    def __init__(
+        self,
+        forge: MemoryForge,
+        *,
+        namespace: Namespace = None,
+        k: int = 5,
+        min_score: float = MIN_SCORE,
+        max_tokens: int = 1000,
+        store_turns: bool = True,
+        fail_closed: bool = False,
+    ) -> None:
+        self._forge, self._namespace, self._store_turns = forge, namespace, store_turns
+        self._recollection = Recollection(k=k, min_score=min_score, fail_closed=fail_closed)
+        self._max_tokens = checked_count(max_tokens, "max_tokens")
+        # One recall serves the whole turn, so a prompt cache stays valid.
+        self._recalled: Recent[_Recalled] = Recent(_OPEN_TURNS)
+
+    def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
+        return {_RUN_KEY: uuid.uuid4().hex}
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return handler(self._reminded(request))
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        return await handler(await asyncio.to_thread(self._reminded, request))
+
+    def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
+        forge, said = scoped(self._forge, self._namespace, runtime), speeches(state["messages"])
+        recalled = self._recalled.pop((forge.namespace, state.get(_RUN_KEY)))
+        if (place := request_place(state["messages"])) is not None:
+            said = speeches(state["messages"][place:])
+        elif recalled:  # A summary has taken the request's place.
+            said = [("user", recalled.request), *said]
+        if self._store_turns:
+            thread = runtime.execution_info.thread_id if runtime.execution_info else None
+            self._recollection.keep(forge, turns_in(said), None if thread is None else str(thread))
+
+    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
+        await asyncio.to_thread(self.after_agent, state, runtime)
+
+    def _reminded(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        forge = scoped(self._forge, self._namespace, request.runtime)
+        state: Mapping[str, Any] = request.state
+
+        def recall() -> _Recalled:
+            # The state's copy of the request, since other middleware may have added to the model's.
+            place = request_place(state["messages"])
+            asked = "" if place is None else str(state["messages"][place].text)
+            found = self._recollection.recall(forge, asked, set(turns_in(speeches(request.messages))))
+            shown = recollection.fitting(
+                found, lambda each: count_tokens([HumanMessage(recollection.note(each))]), self._max_tokens
+            )
+            if shown:
+                request.runtime.stream_writer({"memoryforge": {"recalled": [memory.id for memory in shown]}})
+            return _Recalled(asked, shown)
+
+        run = state.get(_RUN_KEY)  # Missing if the thread was paused before the agent had this middleware.
+        memories = (self._recalled.obtain((forge.namespace, run), recall) if run else recall()).memories
+        if not memories:
+            return request
+        return request.override(messages=with_note(request.messages, recollection.note(memories)))
