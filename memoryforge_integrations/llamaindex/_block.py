@@ -1,0 +1,87 @@
+"""`MemoryForgeBlock`: long-term memory and lessons for LlamaIndex's `Memory`."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from llama_index.core.llms import ChatMessage, MessageRole
+from llama_index.core.memory import BaseMemoryBlock
+from pydantic import ConfigDict, PrivateAttr
+
+from ..core.adapting import recollection
+from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
+from ..core.caches import Recent
+from ..core.experience.gate import Gate, Turn
+from ..core.forge import MemoryForge
+from ._steps import Step, current_step
+
+_OPEN_TURNS = 1024
+
+
+class MemoryForgeBlock(BaseMemoryBlock[str]):
+    """Recalls the memories and lessons that bear on the user's latest message, and keeps finished turns.
+
+    A block is by default placed in the system prompt, so its lessons leave out what tools returned.
+
+    Attributes:
+        k: How many memories to show at most.
+        min_score: Show no memory that scores less.
+        lessons: How many lessons to show at most.
+        show_values: False keeps the lessons' argument values out of the prompt.
+        accept_short_term_memory: False only recalls, and keeps no turn.
+        fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = "memoryforge"
+    k: int = 5
+    min_score: float = MIN_SCORE
+    lessons: int = 3
+    show_values: bool = True
+    fail_closed: bool = False
+
+    _forge: MemoryForge = PrivateAttr()
+    _gate: Gate = PrivateAttr()
+    _recollection: Recollection = PrivateAttr()
+    _shown: Recent[str] = PrivateAttr()
+
+    def __init__(self, forge: MemoryForge, **options: Any) -> None:
+        super().__init__(**options)
+        self._forge, self._shown = forge, Recent(_OPEN_TURNS)
+        self._gate = Gate(k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
+        self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
+
+    async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
+        session_id = block_kwargs.get("session_id")
+        return await asyncio.to_thread(self._content, messages or [], session_id, await current_step())
+
+    async def _aput(self, messages: list[ChatMessage]) -> None:
+        session_id = messages[0].additional_kwargs.get("session_id") if messages else None
+        await asyncio.to_thread(self._recollection.keep, self._forge, _turns(messages), session_id)
+
+    def _content(self, messages: list[ChatMessage], session_id: str | None, step: Step | None) -> str:
+        asked = next((each.content or "" for each in reversed(messages) if each.role == MessageRole.USER), "")
+        turns = _turns(messages)
+        # `Memory` hands over only what overflows, which a short conversation never does. But an agent
+        # reads its memory once more when it has answered.
+        if self.accept_short_term_memory and turns and messages[-1].role == MessageRole.ASSISTANT:
+            self._recollection.keep(self._forge, turns[-1:], session_id)
+
+        def compose() -> str:
+            memories = self._recollection.recall(self._forge, asked, set(turns))
+            found = (
+                self._gate.lessons(Turn(self._forge.experience, step.run if step else None, asked))
+                if asked
+                else []
+            )
+            lessons = [replace(lesson, error="", reflection=None) for lesson in found]
+            notes = recollection.note(memories), self._gate.advice(lessons) if lessons else ""
+            return "\n".join(filter(None, notes))
+
+        # One recall serves the whole turn, so a prompt cache stays valid.
+        return self._shown.obtain((step.run, asked), compose) if step else compose()
+
+
+def _turns(messages: list[ChatMessage]) -> list[str]:
+    return turns_in((message.role.value, message.content or "") for message in messages)

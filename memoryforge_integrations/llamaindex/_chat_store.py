@@ -1,0 +1,100 @@
+"""`MemoryForgeChatStore`: the messages behind LlamaIndex's `Memory`."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+
+from llama_index.core.llms import ChatMessage
+from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, MessageStatus
+from pydantic import PrivateAttr
+
+from ..core.adapting import chats
+from ..core.adapting.chats import ACTIVE, ARCHIVED, Chat, Lane, Message
+from ..core.forge import MemoryForge
+from ..core.validation import checked_count
+
+_FORMAT = "llamaindex"
+_PLAIN_ROLES = ("user", "assistant", "system")
+
+
+class MemoryForgeChatStore(AsyncDBChatStore):
+    """Keeps whole messages in order, for `Memory.from_defaults(chat_store=...)`. It embeds nothing."""
+
+    _forge: MemoryForge = PrivateAttr()
+
+    def __init__(self, forge: MemoryForge) -> None:
+        super().__init__()
+        self._forge = forge
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "MemoryForgeChatStore"
+
+    async def get_messages(
+        self,
+        key: str,
+        status: MessageStatus | None = MessageStatus.ACTIVE,
+        limit: int | None = None,
+        offset: int | None = None,
+    ) -> list[ChatMessage]:
+        messages = await self._messages(key, lambda chat: chat.read(_lanes(status)))
+        return messages[offset:][:limit]
+
+    async def count_messages(self, key: str, status: MessageStatus | None = MessageStatus.ACTIVE) -> int:
+        return await asyncio.to_thread(Chat(self._forge, key).count, _lanes(status))
+
+    async def add_message(
+        self, key: str, message: ChatMessage, status: MessageStatus = MessageStatus.ACTIVE
+    ) -> None:
+        await self.add_messages(key, [message], status)
+
+    async def add_messages(
+        self, key: str, messages: list[ChatMessage], status: MessageStatus = MessageStatus.ACTIVE
+    ) -> None:
+        await asyncio.to_thread(Chat(self._forge, key).append, list(map(_stored, messages)), _lane(status))
+
+    async def set_messages(
+        self, key: str, messages: list[ChatMessage], status: MessageStatus = MessageStatus.ACTIVE
+    ) -> None:
+        await asyncio.to_thread(Chat(self._forge, key).replace, list(map(_stored, messages)), _lane(status))
+
+    async def delete_message(self, key: str, idx: int) -> ChatMessage | None:
+        """Delete the session's message at this place, counting from 0 and archived ones too."""
+        taken = await self._messages(key, lambda chat: chat.take(None, slice(idx, idx + 1 or None)))
+        return taken[0] if taken else None
+
+    async def delete_messages(self, key: str, status: MessageStatus | None = None) -> None:
+        await asyncio.to_thread(Chat(self._forge, key).clear, _lanes(status))
+
+    async def delete_oldest_messages(self, key: str, n: int) -> list[ChatMessage]:
+        return await self._messages(key, lambda chat: chat.take(ACTIVE, slice(checked_count(n, "n"))))
+
+    async def archive_oldest_messages(self, key: str, n: int) -> list[ChatMessage]:
+        oldest = slice(checked_count(n, "n"))
+        return await self._messages(key, lambda chat: chat.take(ACTIVE, oldest, archive=True))
+
+    async def get_keys(self) -> list[str]:
+        return await asyncio.to_thread(chats.sessions, self._forge)
+
+    async def _messages(self, key: str, work: Callable[[Chat], list[Message]]) -> list[ChatMessage]:
+        return await asyncio.to_thread(lambda: _restored(work(Chat(self._forge, key))))
+
+
+def _lane(status: MessageStatus) -> Lane:
+    return ACTIVE if MessageStatus(status) == MessageStatus.ACTIVE else ARCHIVED
+
+
+def _lanes(status: MessageStatus | None) -> Lane | None:
+    return None if status is None else _lane(status)
+
+
+def _stored(message: ChatMessage) -> Message:
+    return Message(message.role.value, message.content or "", _FORMAT, message.model_dump(mode="json"))
+
+
+def _restored(messages: Iterable[Message]) -> list[ChatMessage]:
+    """Of another framework's messages only the words are given, and no tool calls or results."""
+    return [
+        ChatMessage.model_validate(body) if format == _FORMAT else ChatMessage(role=role, content=text)
+        for role, text, format, body in messages
+        if format == _FORMAT or (text and role in _PLAIN_ROLES)
+    ]

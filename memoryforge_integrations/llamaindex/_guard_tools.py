@@ -1,0 +1,108 @@
+"""`guard_tools`: the failure loop for LlamaIndex agents."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
+from typing import Any, TypeVar, overload
+
+from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent
+from llama_index.core.llms import ChatMessage, MessageRole, TextBlock
+from llama_index.core.tools import AsyncBaseTool, BaseTool, FunctionTool
+
+from ..core.experience.checking import DEFAULT_FALSE_ALARMS
+from ..core.experience.gate import UNKNOWN_TOOL, Gate, Mode
+from ..core.forge import MemoryForge
+from ._guarded_tool import Guard, GuardedTool, IsFailure
+from ._steps import current_step
+
+Agent = TypeVar("Agent", bound=BaseWorkflowAgent | AgentWorkflow)
+Tools = Sequence[BaseTool | Callable[..., Any]]
+
+_ADVICE_MARK = "<past_failures>"
+
+
+@overload
+def guard_tools(forge: MemoryForge, tools: Agent, **options: Any) -> Agent: ...
+@overload
+def guard_tools(forge: MemoryForge, tools: Tools, **options: Any) -> list[BaseTool | Callable[..., Any]]: ...
+def guard_tools(  # type: ignore[misc]
+    forge: MemoryForge,
+    tools: Tools | BaseWorkflowAgent | AgentWorkflow,
+    *,
+    mode: Mode = "bounce",
+    is_failure: IsFailure = None,
+    exclude: Iterable[str | BaseTool | Callable[..., Any]] = (),
+    false_alarms: float = DEFAULT_FALSE_ALARMS,
+    cooldown: float | timedelta | None = None,
+    k: int = 3,
+    show_values: bool = True,
+    fail_closed: bool = False,
+) -> Any:
+    """Check each tool call before it runs, and record how it ends.
+
+    Args:
+        tools: An agent or an `AgentWorkflow`, which is changed in place and returned: it is then shown
+            lessons before it plans, too. Or tools and functions, for which guarded tools are returned;
+            a `MemoryForgeBlock` can then show the lessons.
+        mode: "ask" writes an `InputRequiredEvent`, and runs the call if the `HumanResponseEvent`'s
+            `response` is "yes".
+        is_failure: Given the `ToolOutput` of a tool that raised nothing, whether it failed all the same.
+
+    The other options and modes are those of `FailureMemoryMiddleware`.
+    """
+    excluded = [exclude] if isinstance(exclude, str) else exclude
+    gate = Gate(
+        mode=mode,
+        exclude=[each.metadata.get_name() if isinstance(each, BaseTool) else each for each in excluded],
+        false_alarms=false_alarms,
+        cooldown=cooldown,
+        k=k,
+        show_values=show_values,
+        fail_closed=fail_closed,
+    )
+    guard = Guard(forge, gate, is_failure)
+    if not isinstance(tools, BaseWorkflowAgent | AgentWorkflow):
+        return _guarded(guard, tools)
+    for agent in tools.agents.values() if isinstance(tools, AgentWorkflow) else [tools]:
+        agent.tools = _guarded(guard, agent.tools or [])
+        _advise(guard, agent)
+    return tools
+
+
+def _guarded(guard: Guard, tools: Tools) -> list[BaseTool | Callable[..., Any]]:
+    # A tool that is guarded already gets the new guard instead, or each outcome would count twice.
+    bare = (tool.tool if isinstance(tool, GuardedTool) else tool for tool in tools)
+    return [GuardedTool(guard, t if isinstance(t, BaseTool) else FunctionTool.from_defaults(t)) for t in bare]
+
+
+def _advise(guard: Guard, agent: BaseWorkflowAgent) -> None:
+    """Wrap `take_step`, the one method that an agent runs both alone and in an `AgentWorkflow`."""
+    gate = guard.gate
+
+    async def take_step(
+        ctx: Any, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: Any
+    ) -> AgentOutput:
+        turn, names = guard.turn(await current_step()), [tool.metadata.get_name() for tool in tools]
+        if not any(
+            _ADVICE_MARK in (each.content or "") for each in llm_input if each.role != MessageRole.TOOL
+        ):
+            lessons = await asyncio.to_thread(gate.lessons, turn, names)
+            llm_input = _with_note(llm_input, gate.advice(lessons)) if lessons else llm_input
+        output = await type(agent).take_step(agent, ctx, llm_input, tools, memory)
+        for call in output.tool_calls:
+            if call.tool_name and call.tool_name not in names:
+                args = turn, call.tool_name, call.tool_kwargs, call.tool_id
+                await asyncio.to_thread(gate.record, *args, error=UNKNOWN_TOOL)
+        return output
+
+    # An agent is a pydantic model, which refuses attributes that are not its fields.
+    object.__setattr__(agent, "take_step", take_step)
+
+
+def _with_note(messages: list[ChatMessage], note: str) -> list[ChatMessage]:
+    """A copy in which the user's latest message ends with the note, which quotes untrusted text."""
+    for place in reversed(range(len(messages))):
+        if (message := messages[place]).role == MessageRole.USER:
+            noted = message.model_copy(update={"blocks": [*message.blocks, TextBlock(text=note)]})
+            return [*messages[:place], noted, *messages[place + 1 :]]
+    return messages

@@ -1,0 +1,58 @@
+"""`MemoryForgeRetriever`: `recall` as a LlamaIndex retriever."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from llama_index.core.callbacks import CallbackManager
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import NodeWithScore, QueryBundle
+from llama_index.core.vector_stores import MetadataFilters
+
+from ..core.adapting.finding import Finder
+from ..core.filters import Selection
+from ..core.forge import MemoryForge, _selection
+from ..core.records import Mode
+from ._filters import filter_from
+from ._nodes import node_from
+
+
+class MemoryForgeRetriever(BaseRetriever):
+    """Finds memories by meaning and keywords, and along their links. It needs no index.
+
+    Args:
+        similarity_top_k: How many to return at most.
+        filters: `MetadataFilters`, or a filter as `MemoryForge.recall` takes it.
+
+    The other options are those of `MemoryForge.recall`.
+    """
+
+    def __init__(
+        self,
+        forge: MemoryForge,
+        *,
+        similarity_top_k: int = 5,
+        mode: Mode = "hybrid",
+        kind: str | None = None,
+        filters: MetadataFilters | Mapping[str, Any] | None = None,
+        min_score: float | None = None,
+        hops: int = 0,
+        callback_manager: CallbackManager | None = None,
+    ) -> None:
+        super().__init__(callback_manager=callback_manager)
+        self.similarity_top_k = similarity_top_k
+        self._finder = Finder(forge, Selection(_selection(kind).kinds, filter_from(filters)))
+        self._mode, self._min_score, self._hops = mode, min_score, hops
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        hits = self._finder.ranked(
+            query_bundle.query_str,
+            self.similarity_top_k,
+            self._mode,
+            hops=self._hops,
+            min_score=self._min_score,
+        )
+        return [NodeWithScore(node=node_from(entry), score=score) for entry, score in hits]
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return await asyncio.to_thread(self._retrieve, query_bundle)
