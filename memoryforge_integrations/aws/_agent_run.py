@@ -15,11 +15,12 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from ..core.errors import StorageError
 from ..core.experience.calls import MAX_ERROR, as_text, make_call
 from ..core.experience.fixes import Fix
+from ..core.experience.framework_errors import error_in
 from ..core.experience.lessons import lesson_id_for
 from ..core.experience.results import Lesson
 from ..core.forge import MemoryForge
 from ..langchain import FailureMemoryMiddleware
-from ..langgraph._recording import error_in, ran_no_tool
+from ..langgraph._recording import ran_no_tool
 
 Tool = BaseTool | Callable[..., Any]
 

@@ -2,18 +2,17 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..core import clock
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.forge import MemoryForge
+from ..transfer.logs import replay as replaying
+from ..transfer.logs.reading import open_log
 from .experience import lesson_table
 from .options import AsJson, Branch, Namespace, Url, out, plain, print_json, progress_bar
-
-if TYPE_CHECKING:
-    from ..transfer.logs.replay import Replay
 
 commands = typer.Typer()
 
@@ -42,13 +41,11 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Show what the guard would have saved you on your own logs. Nothing is stored."""
-    # Here, so that the other commands do not wait for LangGraph.
-    from ..transfer.logs.reading import open_log
-    from ..transfer.logs.replay import replay
-
     log = open_log(file, failure)
     with progress_bar() as progress:
-        report = replay(progress.track(log, total=log.episodes, description="Replaying"), false_alarms)
+        report = replaying.replay(
+            progress.track(log, total=log.episodes, description="Replaying"), false_alarms
+        )
     if not as_json:
         _show(report)
         return
@@ -73,8 +70,6 @@ def learn(
     as_json: AsJson = False,
 ) -> None:
     """Store the outcomes and lessons in a log. Learning it again changes nothing."""
-    from ..transfer.logs.reading import open_log
-
     log = open_log(file, failure)
     names = {env: f"{namespace}/{env}" if per_env and env else namespace for env in log.envs}
     calls, new, began = 0, 0, clock.now()
@@ -95,7 +90,7 @@ def learn(
         out.print(plain(f"The log's {len(log.envs)} envs share that namespace. --per-env keeps them apart."))
 
 
-def _show(report: "Replay") -> None:
+def _show(report: replaying.Replay) -> None:
     good = report.calls - report.failures
     out.print(
         plain(f"{report.calls:,} calls in {report.episodes:,} episodes, of which {report.failures:,} failed.")

@@ -1,24 +1,26 @@
 """`FailureMemoryMiddleware`: lessons before the plan, the guard before any tool, outcomes after."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AnyMessage, BaseMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
+from ..core.experience import wording
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
-from ..langgraph._guarding import review
+from ..langgraph._guarding import review, without_answered_holds
 from ..langgraph._recording import IsFailure, Recorder
-from ..langgraph._turns import TURN_KEY, Namespace, SavedTurn, current_turn, scoped, turn_in
+from ..langgraph._turns import TURN_KEY, Namespace, SavedTurn, checked_forge, current_turn, scoped, turn_in
 from ._prompts import with_note
 
 ToolResult = ToolMessage | Command[Any]
@@ -61,7 +63,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         show_values: bool = True,
         fail_closed: bool = False,
     ) -> None:
-        self._forge, self._namespace = forge, namespace
+        self._forge, self._namespace = checked_forge(forge), namespace
         self._gate = Gate(
             mode=mode,
             exclude=exclude,
@@ -91,10 +93,17 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     @hook_config(can_jump_to=["end"])
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         found = review(self._gate, self._turn(state, runtime), state["messages"], runtime)
-        if found.ends_run:
-            return {"messages": found.messages, "jump_to": "end"}
+        if not found.messages:
+            return None
         # Answered calls send the agent back to the model. A jump would skip other middleware's hooks.
-        return {"messages": found.messages} if found.messages else None
+        update: dict[str, Any] = {"messages": found.messages} | ({"jump_to": "end"} if found.ends_run else {})
+        if not found.allowed and state.get("structured_response") is not None:
+            # A final answer made beside the held calls would end the run, and report what never ran.
+            update |= {
+                "structured_response": None,
+                "messages": _withdrawn(state["messages"]) + found.messages,
+            }
+        return update
 
     @hook_config(can_jump_to=["end"])
     async def aafter_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
@@ -120,6 +129,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         return turn_in(scoped(self._forge, self._namespace, runtime), saved)
 
     def _advised(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        request = request.override(messages=without_answered_holds(request.messages))
         turn = self._turn(request.state, request.runtime)
         lessons = self._gate.lessons(turn, [tool for tool in request.tools if isinstance(tool, BaseTool)])
         if not lessons:
@@ -127,3 +137,11 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         ids = [lesson.id for lesson in lessons]
         request.runtime.stream_writer({"memoryforge": {"run": turn.run, "advised": ids}})
         return request.override(messages=with_note(request.messages, self._gate.advice(lessons)))
+
+
+def _withdrawn(messages: list[AnyMessage]) -> list[BaseMessage]:
+    """Replacements for the acknowledgements of the latest reply's structured answer."""
+    answers = itertools.takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages))
+    return [
+        each.model_copy(update={"content": wording.HELD_WITH_OTHERS, "status": "error"}) for each in answers
+    ]

@@ -6,7 +6,9 @@ from langchain_core.messages import ToolCall
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field, StrictBool, create_model
 
-_REJECTED = "A person decided that this call must not run."
+from ..core.experience.wording import NOT_RUN
+
+_REJECTED = f"{NOT_RUN} a person refused it."
 
 
 class Approve(BaseModel):
@@ -50,7 +52,7 @@ def ask(calls: list[ToolCall], holds: dict[int, str]) -> tuple[dict[int, str], d
     for place, decision in zip(holds, decisions, strict=True):
         if isinstance(decision, Reject):
             reason = holds[place].rpartition("\n")[0]
-            standing[place] = f"{reason}\n{_REJECTED} {decision.message}".rstrip()
+            standing[place] = f"{_REJECTED} {decision.message}".rstrip() + f"\n{reason}"
         elif isinstance(decision, Edit):
             action, id = decision.edited_action, calls[place]["id"]
             edited[id] = ToolCall(name=action.name, args=action.args, id=id, type="tool_call")

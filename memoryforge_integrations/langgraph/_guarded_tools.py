@@ -1,5 +1,6 @@
 """`add_guarded_tools`: a guard and a tool node, wired so that a held call cannot run."""
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import Any, TypedDict
@@ -19,9 +20,7 @@ from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
 from ._guarding import review
 from ._recording import IsFailure, Recorder
-from ._turns import TURN_KEY, Namespace, current_turn, scoped, turn_in
-
-GUARD, TOOLS = "guard", "tools"
+from ._turns import TURN_KEY, Namespace, checked_forge, current_turn, scoped, turn_in
 
 _TURN_IN_CONFIG = "__memoryforge_turn"
 
@@ -32,6 +31,7 @@ def add_guarded_tools(
     tools: Sequence[BaseTool | Callable[..., Any]],
     model_node: str = "model",
     *,
+    tools_node: str = "tools",
     done_node: str = END,
     task_key: str = "task",
     handle_tool_errors: Any = None,
@@ -48,12 +48,14 @@ def add_guarded_tools(
 
     Args:
         model_node: The node whose replies hold the tool calls. Give it no outgoing edge of your own.
+        tools_node: Another name for the tool node, for a second pair in one graph. Its guard is NAME_guard.
         done_node: Where to go when a reply calls no tool.
         task_key: The state's key for the task, if it has one. Otherwise the user's message is the task.
         handle_tool_errors: As for `ToolNode`. By default a tool's exception is recorded and raised.
 
     The other options are those of `FailureMemoryMiddleware`.
     """
+    checked_forge(forge)
     if "messages" not in builder.channels:
         raise InvalidInputError("add_guarded_tools needs a state with `messages`, such as MessagesState.")
     gate = Gate(
@@ -65,13 +67,18 @@ def add_guarded_tools(
         fail_closed=fail_closed,
     )
 
+    guard_node = "guard" if tools_node == "tools" else f"{tools_node}_guard"
+    only_appends = getattr(builder.channels["messages"], "operator", None) in (operator.add, operator.concat)
+
     def guard(state: Any, runtime: Runtime[Any]) -> Command[str]:
         messages, task = convert_to_messages(state["messages"]), state.get(task_key)
         saved = current_turn(state.get(TURN_KEY), messages, task if isinstance(task, str) and task else None)
         found = review(gate, turn_in(scoped(forge, namespace, runtime), saved), messages, runtime)
-        update: dict[str, Any] = {"messages": found.messages} if found.messages else {}
+        # A reply that a person edited replaces the model's, which a state that only appends cannot do.
+        added = [] if found.allowed and only_appends else found.messages
+        update: dict[str, Any] = {"messages": added} if added else {}
         if found.allowed:
-            sends = [Send(TOOLS, {"allowed_call": call, TURN_KEY: saved}) for call in found.allowed]
+            sends = [Send(tools_node, {"allowed_call": call, TURN_KEY: saved}) for call in found.allowed]
             return Command(goto=sends, update=update | {TURN_KEY: saved})
         if found.messages and not found.ends_run:
             return Command(goto=model_node, update=update | {TURN_KEY: saved})
@@ -82,12 +89,12 @@ def add_guarded_tools(
     # A node's own input schema adds its keys to the graph without showing them in the graph's output.
     keys = ["messages", TURN_KEY, *([task_key] if task_key in builder.channels else [])]
     guard_input: Any = TypedDict("GuardInput", dict.fromkeys(keys, Any))  # type: ignore[misc]
-    destinations = tuple(dict.fromkeys([TOOLS, model_node, done_node, END]))
-    builder.add_node(GUARD, guard, input_schema=guard_input, destinations=destinations)
+    destinations = tuple(dict.fromkeys([tools_node, model_node, done_node, END]))
+    builder.add_node(guard_node, guard, input_schema=guard_input, destinations=destinations)
     tool_node = _RecordedTools(forge, namespace, Recorder(gate, is_failure), tools, handle_tool_errors)
-    builder.add_node(TOOLS, RunnableLambda(tool_node.run, tool_node.arun, name=TOOLS))
-    builder.add_edge(model_node, GUARD)
-    builder.add_edge(TOOLS, model_node)
+    builder.add_node(tools_node, RunnableLambda(tool_node.run, tool_node.arun, name=tools_node))
+    builder.add_edge(model_node, guard_node)
+    builder.add_edge(tools_node, model_node)
 
 
 class _RecordedTools:
@@ -124,7 +131,7 @@ class _RecordedTools:
     def _prepared(self, sent: Any, config: RunnableConfig) -> tuple[list[ToolCall], RunnableConfig]:
         if not isinstance(sent, dict) or "allowed_call" not in sent:
             raise InvalidInputError(
-                f'An edge leads to "{TOOLS}" past the guard. Remove it: add_guarded_tools adds those edges.'
+                "An edge leads to the tool node past the guard. Remove it: add_guarded_tools adds the edges."
             )
         turn = turn_in(scoped(self._forge, self._namespace, get_runtime()), sent[TURN_KEY])
         configurable = config["configurable"] | {_TURN_IN_CONFIG: turn}

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.func import task
 from langgraph.runtime import Runtime
 
 from ..core.experience import wording
 from ..core.experience.gate import Gate, Ruling, Turn
 from ._asking import ask
-from ._recording import HOLD_MARK
+from ._recording import HOLD_MARK, ran_no_tool
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,21 @@ def review(gate: Gate, turn: Turn, messages: Sequence[BaseMessage], runtime: Run
     if ruling.gives_up:
         answers.append(AIMessage(wording.GAVE_UP))
     return Review([], answers, ruling.gives_up)
+
+
+def without_answered_holds(messages: list[AnyMessage]) -> list[AnyMessage]:
+    """A batched human review answers even a held call, and a provider refuses two results for one call."""
+    kept: list[AnyMessage] = []
+    answered: set[str] = set()
+    for message in reversed(messages):
+        if not isinstance(message, ToolMessage):
+            answered.clear()
+        elif message.tool_call_id in answered and ran_no_tool(message):
+            continue
+        else:
+            answered.add(message.tool_call_id)
+        kept.append(message)
+    return kept[::-1]
 
 
 def _pending(messages: Sequence[BaseMessage]) -> tuple[int, list[ToolCall]]:

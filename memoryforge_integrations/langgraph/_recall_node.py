@@ -12,7 +12,7 @@ from langgraph.runtime import get_runtime
 from ..core.errors import InvalidInputError
 from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
-from ._turns import TURN_KEY, Namespace, current_turn, request_place, scoped
+from ._turns import TURN_KEY, Namespace, checked_forge, current_turn, request_place, scoped
 
 LESSONS_KEY = "lessons"
 
@@ -38,6 +38,7 @@ def recall_failures(
 
     The other options are those of `FailureMemoryMiddleware`.
     """
+    checked_forge(forge)
     gate = Gate(k=k, show_values=show_values, fail_closed=fail_closed)
     names = None if tools is None else [tools] if isinstance(tools, str) else list(tools)
 

@@ -1,8 +1,8 @@
 """Reading how a tool call ended, in each of the forms that a tool node reports."""
 
 import asyncio
+import inspect
 import logging
-import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,7 +10,9 @@ from langchain_core.messages import ToolCall, ToolMessage
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.types import Command
 
-from ..core.experience.gate import UNKNOWN_TOOL, Gate, Turn
+from ..core.errors import InvalidInputError
+from ..core.experience.framework_errors import error_in
+from ..core.experience.gate import Gate, Turn
 
 logger = logging.getLogger("memoryforge")
 
@@ -19,12 +21,6 @@ IsFailure: TypeAlias = Callable[[ToolMessage], bool] | None
 
 HOLD_MARK = "memoryforge_hold"
 
-_UNKNOWN_TOOL = re.compile(r"Error: .* is not a valid tool, try one of \[")
-_BAD_ARGUMENTS = re.compile(
-    r"Error invoking tool '.*? with error:\n (.*)\n Please fix the error and try again\.", re.DOTALL
-)
-_LOST_CAUSE = "ValidationError: the tool rejected some data, and LangGraph dropped the reason."
-
 
 def ran_no_tool(message: ToolMessage) -> bool:
     """Whether the guard or a person answered the call, so that it says nothing of the tool."""
@@ -32,20 +28,14 @@ def ran_no_tool(message: ToolMessage) -> bool:
     return held or message.additional_kwargs.get("lc_source") == "hitl_interrupt_decision"
 
 
-def error_in(text: str) -> str:
-    """A failure's text without LangGraph's templates, under which unlike failures would share a lesson."""
-    if _UNKNOWN_TOOL.match(text):
-        return UNKNOWN_TOOL
-    if found := _BAD_ARGUMENTS.fullmatch(text):
-        reasons = "; ".join(found[1].strip().splitlines())
-        return f"Invalid arguments: {reasons}" if reasons else _LOST_CAUSE
-    return text.removesuffix("\n Please fix your mistakes.")
-
-
 class Recorder:
     """Runs a tool call and records its outcome. What the call returns or raises passes through."""
 
     def __init__(self, gate: Gate, is_failure: IsFailure) -> None:
+        if is_failure is not None and (not callable(is_failure) or inspect.iscoroutinefunction(is_failure)):
+            raise InvalidInputError(
+                "is_failure must be a plain function, not async, that takes a ToolMessage."
+            )
         self._gate, self._is_failure = gate, is_failure
 
     def run(self, turn: Turn, call: ToolCall, execute: Callable[[], T]) -> T:

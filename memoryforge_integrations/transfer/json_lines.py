@@ -6,7 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -28,9 +28,16 @@ class Item:
     line: int
     value: Any
     array: int | None = None  # The line that its array begins on.
+    within: str = ""  # Where it is in the value that begins on `line`.
+
+    def parts(self, values: list[Any], noun: str) -> list["Item"]:
+        return [
+            replace(self, value=value, within=f"{self.within}{noun} {number}: ")
+            for number, value in enumerate(values, 1)
+        ]
 
     def error(self, problem: str) -> InvalidInputError:
-        return _error(self.path, self.line, problem)
+        return _error(self.path, self.line, self.within + problem)
 
 
 def read_items(path: Path) -> Iterator[Item]:

@@ -126,3 +126,23 @@ def test_an_edge_past_the_guard_is_an_error(burnt, invoke, world):
     with pytest.raises(MemoryForgeError, match="past the guard"):
         invoke(builder.compile(), "Deploy")
     assert world.ran == []
+
+
+def test_a_shared_namespace_gets_only_taught_fixes_applied(burnt):
+    node = recall_failures(burnt, plan_key="plan", show_values=False)
+    assert node({"task": "Deploy the cart", "plan": PLAN})["plan"]["adapted_from_memory"] is None
+
+
+def test_two_models_in_one_graph_each_have_their_tools(burnt, invoke, world):
+    builder = StateGraph(MessagesState)
+    for name, reply in [
+        ("deployer", call("deploy", strategy="async")),
+        ("herald", call("notify", text="hi")),
+    ]:
+        model = ScriptedModel(replies=[reply])
+        builder.add_node(name, lambda state, model=model: {"messages": [model.invoke(state["messages"])]})
+    builder.add_edge(START, "deployer")
+    add_guarded_tools(burnt, builder, world.tools[:1], "deployer", done_node="herald")
+    add_guarded_tools(burnt, builder, world.tools[1:], "herald", tools_node="news")
+    invoke(builder.compile(), "Deploy")
+    assert world.ran == ["async", "hi"]

@@ -1,15 +1,19 @@
 """What each mode does with a risky call, in both kinds of agent."""
 
 import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.core.experience.gate import MAX_HOLDS
-from tests.support.agents import ScriptedModel, call, results
+from memoryforge_integrations.langchain import FailureMemoryMiddleware
+from tests.support.agents import ScriptedModel, call, middleware_agent, results
 
 SYNC, ASYNC = call("deploy", strategy="sync"), call("deploy", strategy="async")
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -145,6 +149,7 @@ def test_asking_a_person(burnt, build, invoke, world, answer, ran):
     assert [(each["name"], each["args"]) for each in pause.value["action_requests"]] == [
         ("deploy", SYNC["args"])
     ]
+    assert pause.value["action_requests"][0]["description"].startswith("A call like this one went wrong")
     assert world.ran == []
 
     state = invoke(agent, Command(resume=answer), config=THREAD)
@@ -185,3 +190,22 @@ def test_an_agent_on_a_snapshot_is_guarded_and_learns_nothing(burnt, build, invo
     )
     assert ["<past_failures>" in result.text for result in results(state)] == [True, False]
     assert (world.ran, burnt.experience.lessons()[0].failures, caplog.text) == (["sync"], 1, "")
+
+
+def test_a_structured_answer_beside_a_held_call_is_withdrawn(burnt, invoke, world):
+    class Report(BaseModel):
+        deployed: bool
+
+    model = ScriptedModel(replies=[[SYNC, call("Report", deployed=True)], call("Report", deployed=False)])
+    middleware = [FailureMemoryMiddleware(burnt)]
+    agent = create_agent(model, world.tools, response_format=ToolStrategy(Report), middleware=middleware)
+    assert invoke(agent, "Deploy")["structured_response"] == Report(deployed=False)
+    assert [message.status for message in model.prompts[-1][-2:]] == ["error", "error"]
+
+
+def test_a_held_call_that_a_batched_review_also_refuses_has_one_result(burnt, invoke, world):
+    model, person = ScriptedModel(replies=[SYNC]), HumanInTheLoopMiddleware({"deploy": True})
+    agent = middleware_agent(burnt, model, world.tools, outer=[person], checkpointer=InMemorySaver())
+    invoke(agent, "Deploy", config=THREAD)
+    invoke(agent, Command(resume={"decisions": [{"type": "reject"}]}), config=THREAD)
+    assert [message.type for message in model.prompts[-1]] == ["system", "human", "ai", "tool"]

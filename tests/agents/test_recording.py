@@ -13,6 +13,7 @@ from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
 from pydantic import TypeAdapter
 
+from memoryforge_integrations import MemoryForgeError
 from tests.support.agents import ScriptedModel, call, graph_agent, invoke_async, middleware_agent, results
 
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -185,3 +186,21 @@ def test_test_edit_test_is_never_held(local_forge, build, invoke, world, exclude
     model = ScriptedModel(replies=[test, edit, test, edit, test])
     invoke(build(local_forge, model, world.tools, mode="block", exclude=exclude), "Make it pass")
     assert world.ran == ["sync", "edit", "sync", "edit", "sync"]
+
+
+def test_an_edit_and_a_test_in_one_reply_both_run(local_forge, build, invoke, world):
+    test, edit = call("deploy", strategy="sync"), call("notify", text="edit")
+    invoke(
+        build(local_forge, ScriptedModel(replies=[test, [edit, test]]), world.tools, mode="block"), "Fix it"
+    )
+    assert sorted(world.ran) == ["edit", "sync", "sync"]
+
+
+def test_arguments_that_could_only_mislead_are_refused(local_forge, build, world):
+    async def is_failure(message):
+        return False
+
+    with pytest.raises(MemoryForgeError, match="not async"):
+        build(local_forge, ScriptedModel(replies=[]), world.tools, is_failure=is_failure)
+    with pytest.raises(MemoryForgeError, match="must be a MemoryForge"):
+        build("memory.db", ScriptedModel(replies=[]), world.tools)

@@ -67,12 +67,82 @@ def test_an_outage_is_no_lesson_once_it_has_passed(xp, advance_time):
 
 
 def test_another_success_in_the_run_lifts_the_hold_for_that_run(xp):
-    xp.record("orders", {}, error="not logged in", run="mine")
+    xp.record("orders", {}, error="no shop selected", run="mine")
     xp.record("login", {}, output="ok", run="theirs")
     assert held(xp, "orders", {}, run="mine")
     xp.record("login", {}, output="ok", run="mine")
     assert not held(xp, "orders", {}, run="mine")
     assert held(xp, "orders", {}, run="theirs")
+
+
+@pytest.mark.parametrize(
+    ("error", "step", "lifted"),
+    [
+        ("HTTP 401", ("login", {}), True),
+        ("FAILED test_cart.py\n2 failed, 40 passed", ("edit", {"patch": "b"}), True),
+        ("no such file: out.csv", ("write", {"path": "out.csv"}), True),
+        ("no such file: out.csv", ("write", {"path": "other.csv"}), False),
+        ("HTTP 401", ("edit", {"patch": "a"}), False),
+        ("unsupported format", ("login", {}), False),
+    ],
+)
+def test_a_later_run_that_takes_the_missing_step_is_not_held(local_forge, error, step, lifted):
+    xp, call = local_forge.experience, ("use", {"path": "out.csv"})
+    xp.record("edit", {"patch": "a"}, output="ok", run="first")
+    xp.record(*call, error=error, run="first")
+    assert held(xp, *call, run="second")
+    xp.record(*step, output="ok", run="second")
+    assert held(xp, *call, run="second") is not lifted
+
+
+def test_one_failure_that_cleared_does_not_excuse_every_call_with_that_error(xp):
+    xp.record("read", {"path": "out.csv"}, error="no such file", run="1")
+    xp.record("read", {"path": "out.csv"}, output="ok", run="1")
+    xp.record("read", {"path": "ghost.txt"}, error="no such file", run="2")
+    assert held(xp, "read", {"path": "ghost.txt"}, run="3")
+    xp.record("read", {"path": "ghost.txt"}, error="no such file", run="2")
+    assert held(xp, "read", {"path": "ghost.txt"}, run="2")
+
+
+@pytest.mark.parametrize(
+    ("error", "held_for"),
+    [
+        ("Job is running", None),
+        ("Status: RUNNING", None),
+        ("Report is being generated", None),
+        ("HTTP 425 Too Early", None),
+        ("ResourceExhausted: 429 Quota exceeded", "a minute"),
+        ("APIError: 529", "a minute"),
+        ("ApiException: (503)\nReason: Unavailable", "a minute"),
+        ("<html><head><title>502 Bad Gateway</title></head>", "a minute"),
+        ('{"error": {"code": "rate_limit_exceeded"}}', "a minute"),
+        ("database is locked", "a minute"),
+        ("Invalid status 'in_progress'; must be one of open, closed", "an hour"),
+        ("Cannot cancel order: status is pending", "an hour"),
+        ("fatal: rebase in progress", "an hour"),
+        ("no such column: rate_limit", "an hour"),
+        ("Error: 512 characters is the maximum", "an hour"),
+    ],
+)
+def test_how_long_each_kind_of_error_holds(local_forge, advance_time, error, held_for):
+    xp = local_forge.experience
+    xp.record(*PDF, error=error)
+    at_once = held(xp, *PDF)
+    advance_time(minutes=2)
+    assert ("an hour" if held(xp, *PDF) else "a minute" if at_once else None) == held_for
+
+
+def test_a_tool_for_waiting_is_not_held_within_its_run_whatever_it_says(xp):
+    xp.record("getExportStatus", {"job": 1}, error="code E17", run="1")
+    assert [held(xp, "getExportStatus", {"job": 1}, run=run) for run in "12"] == [False, True]
+
+
+def test_a_taught_lesson_tells_redacted_and_cut_values_apart(local_forge):
+    xp, long = local_forge.experience, "a " * 3000
+    xp.teach("swap", {"token": "usdc"}, "Use capitals.", fix={"token": "USDC"})
+    xp.teach("write", {"text": long + "1"}, "Not this one.")
+    assert [held(xp, "swap", {"token": each, "amount": 1}) for each in ("usdc", "USDC")] == [True, False]
+    assert [held(xp, "write", {"text": long + end}) for end in "12"] == [True, False]
 
 
 def test_test_edit_test_is_never_held(xp):

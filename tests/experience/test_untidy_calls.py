@@ -15,12 +15,29 @@ SHAPES = [
     "ghp" + "_" + "x9Y8" * 9,
     "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxMjM0In0." + "c2lnbmF0dXJlLXBhcnQ",
 ]
+S = "Zq8vLmT4xw9Kp2"
 LEAKS = [
     ({"password": "hunter2!x"}, "hunter2!x"),
     ({"headers": {"X-Api-Key": "plain-value"}}, "plain-value"),
     ({"clientSecret": "open sesame"}, "open sesame"),
     ({"dsn": "postgresql://app:s3cr3tpw@db/x"}, "s3cr3tpw"),
     ({"command": "mysql --password=tr0ub4dor -e 'select 1'"}, "tr0ub4dor"),
+    *(
+        (args, S)
+        for args in [
+            {"headers": {"Authorization": f"Token {S}"}},
+            {"headers": {"Cookie": f"sid={S}; theme=dark"}},
+            {"env": [{"name": "DB_PASSWORD", "value": S}]},
+            {"headers": [["X-Api-Key", S]]},
+            {"argv": ["tool", "--password", S]},
+            {"master_key": S},
+            {"command": f"mysql -u root -p{S} shop"},
+            {"command": f"sshpass -p {S} ssh host"},
+            {"command": f"export DB_PASS={S}"},
+            {"url": f"https://example.com/a?key={S}"},
+            {"target": f"AccountName=a;AccountKey={S};"},
+        ]
+    ),
     *(({"note": f"use {shape} today"}, shape) for shape in SHAPES),
 ]
 
@@ -40,8 +57,16 @@ def test_a_secret_is_stored_nowhere_even_where_it_is_echoed(tmp_path, args, secr
     assert secret.encode() not in stored
 
 
+def test_a_secret_of_an_earlier_call_is_redacted_for_the_rest_of_its_run(local_forge):
+    context = {"task": f"Log in with {S} and deploy", "run": "1"}
+    local_forge.experience.record("login", {"password": S}, output="ok", **context)
+    outcome = local_forge.experience.record("deploy", {}, error=f"{S} may not deploy", **context)
+    assert S not in str(outcome)
+
+
 def test_ordinary_arguments_are_left_alone(local_forge):
     args = {"max_tokens": 100, "page_token": "abc123", "author": "Ann", "key": "color", "passenger": "Bob"}
+    args |= {"columns": ["password", "email"], "tags": [{"name": "team", "value": "red"}]}
     assert local_forge.experience.record("t", args, output="ok").args == args
 
 

@@ -63,6 +63,7 @@ BAD = {
     "no tool": ('{"steps": [{"ok": true}]}', 'line 1: step 1 needs "tool"'),
     "another format": (f'{LINES[0]}\n{{"level": "info"}}', "line 2: expected an episode"),
     "unknown role": ('{"messages": [{"role": "narrator"}]}', "line 1: .* is no message"),
+    "wrapped": (json.dumps({"episodes": [EPISODES[0], {"steps": 1}]}, indent=1), "line 1: episode 2: "),
     "deep": ("[" * 100_000, "line 1: a value is nested too deeply"),
     "empty": ("", "holds no tool call"),
     "half a gzip": (gzip.compress(CLEAN.encode())[:-12], "incomplete gzip"),
@@ -121,3 +122,9 @@ def test_any_json_is_read_or_refused_in_our_words(tmp_path_factory, values, inde
         refusal = None
         assert len(list(log)) == log.episodes
     assert refusal is None or refusal.startswith(str(path))
+
+
+def test_a_named_episode_that_gains_a_step_stays_the_same_run(read):
+    episode = EPISODES[0] | {"episode": "a"}
+    grown = episode | {"steps": episode["steps"] + EPISODES[1]["steps"]}
+    assert read(json.dumps(episode))[0].run == read(json.dumps(grown))[0].run

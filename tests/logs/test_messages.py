@@ -81,6 +81,7 @@ def test_older_and_newer_openai_forms(read):
     ]
     responses = [
         asked,
+        {"type": "web_search_call", "id": "ws_1"},
         {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "deploy", "arguments": arguments},
         {"type": "function_call_output", "call_id": "c", "output": "Error: no"},
     ]
@@ -114,6 +115,11 @@ def test_a_conversation_that_happened_twice_counts_twice(read):
         ('["error", "warning"]', False),
         ("Error rate is 0.1%", False),
         ("No errors found", False),
+        ("Error reading file: denied", True),
+        ("Failed to connect", True),
+        ("error.log\nmain.py", False),
+        ("Error handling in Python", False),
+        ("Failed: 0, Passed: 12", False),
     ],
 )
 def test_which_results_read_as_failures(read, result, failed):
@@ -134,3 +140,18 @@ def test_the_guards_own_answers_are_no_failures(read, local_forge):
     state = invoke_sync(middleware_agent(local_forge, model, World().tools), "Go")
     for spelling in (messages_to_dict, convert_to_openai_messages):
         assert outline(read(spelling(state["messages"]))) == [("Go", [("async", True, "deployed")])]
+
+
+def test_a_retried_request_and_a_changing_system_prompt_count_once(read):
+    turn = [HumanMessage("Go"), *exchange("call_Zq8vLmT4xw9Kp2aa", "sync", "Error: no")]
+    lines = [convert_to_openai_messages([SystemMessage(f"It is {hour}:00."), *turn]) for hour in (9, 10)]
+    assert len(read(*lines)) == 1
+
+
+def test_a_call_made_beside_a_failure_is_not_its_fix(read, local_forge):
+    calls = [{"name": "deploy", "args": {"strategy": each}, "id": each} for each in ("sync", "async")]
+    answers = [ToolMessage("Error: no", tool_call_id="sync"), ToolMessage("ok", tool_call_id="async")]
+    (episode,) = read(messages_to_dict([AIMessage("", tool_calls=calls), *answers]))
+    for step in episode.steps:
+        episode.record(local_forge.experience, step)
+    assert local_forge.experience.lessons()[0].fix is None

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from .. import clock
+from ..caches import Recent
 from ..digests import digest
 from ..errors import InvalidInputError
 from ..storage import memories
@@ -17,7 +18,7 @@ from ..validation import checked_count, checked_text
 from . import learning, plans, receipts, reflection
 from .advice import Adviser
 from .attempts import Attempt, Status
-from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
+from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, is_whole, make_call, stored_name
 from .checking import DEFAULT_FALSE_ALARMS, Checker, Settings
 from .evidence import Evidence
 from .fixes import Fix
@@ -25,6 +26,7 @@ from .lessons import Case, StoredLesson, lesson_id_for
 from .results import Lesson, Outcome, Receipt, Verdict
 
 _MAX_ADVICE = 2000
+_RUNS_WITH_SECRETS = 256
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class _Caches:
     evidence: Evidence
     checker: Checker
     adviser: Adviser
+    secrets: Recent[set[str]]  # By run.
 
 
 class Experience:
@@ -40,11 +43,11 @@ class Experience:
     def __init__(self, store: Store, branch: Branch) -> None:
         def create() -> _Caches:
             evidence = Evidence()
-            return _Caches(evidence, Checker(evidence), Adviser(store.embedder))
+            return _Caches(evidence, Checker(evidence), Adviser(store.embedder), Recent(_RUNS_WITH_SECRETS))
 
         caches: _Caches = store.evidence.obtain((branch.namespace, branch.name), create)
         self._evidence, self._checker, self._adviser = caches.evidence, caches.checker, caches.adviser
-        self._branch = branch
+        self._secrets, self._branch = caches.secrets, branch
 
     def record(
         self,
@@ -64,7 +67,8 @@ class Experience:
         call, run = _call(tool, args), _run(run)
         status = Status.WORKED if error is None else Status.FAILED
         id = digest(run, stored_name(call_id), call.key, status) if call_id is not None else uuid.uuid4().hex
-        error_text = None if error is None else call.clean(error, MAX_ERROR)
+        secrets = self._secrets_of(run, call)
+        error_text = None if error is None else call.clean(error, MAX_ERROR, secrets)
         reported = Attempt(
             id=id,
             status=status,
@@ -76,11 +80,11 @@ class Experience:
             created_at=clock.now(),
             call=call.key,
             args=call.args,
-            task=call.clean(task or "", MAX_TASK),
+            task=call.clean(task or "", MAX_TASK, secrets),
             task_key=call.task_key(task or ""),
             error=error_text,
             keyed=call_id is not None,
-            output=call.clean(output, MAX_OUTPUT) if error is None and output is not None else "",
+            output=call.clean(output, MAX_OUTPUT, secrets) if error is None and output is not None else "",
         )
 
         def prepare(reader: Reader) -> tuple[Attempt, list[Attempt], list[str]]:
@@ -116,7 +120,9 @@ class Experience:
             cooldown: How long, in seconds, a first failure holds calls before one goes through as a
                 probe. By default a minute for a transient error, else an hour, or a day if a fix is known.
         """
-        verdict, note = self._judge(tool, args, run, Settings.checked(false_alarms, cooldown))
+        verdict, note = self._checker.judge(
+            self._branch, _call(tool, args), _run(run), Settings.checked(false_alarms, cooldown)
+        )
         if note and run is not None:
             receipts.leave(self._branch, [note])
         return verdict
@@ -154,6 +160,7 @@ class Experience:
             at=clock.now(),
             fix=Fix(make_call(tool, fix).args) if fix else None,
             taught=call.clean(checked_text(advice, "advice"), _MAX_ADVICE),
+            tags={name: call.tag(name) for name, value in call.args.items() if not is_whole(value)},
         )
         # If the call has failed or was taught before, that lesson gains the advice instead of a twin.
         id, case = next(
@@ -184,12 +191,7 @@ class Experience:
 
         `adapted_from_memory` is the id of the first lesson applied, or None. Each changed step has its own.
         """
-        return self._evidence.consult(
-            self._branch,
-            lambda reader: plans.adapt(
-                plan, lambda call: plans.safe_fix(self._evidence, reader, call, task or "")
-            ),
-        )
+        return self._adapt(plan, task, taught_only=False)
 
     def reflect(self, model: Any, *, limit: int = 20) -> list[Lesson]:
         """Have a LangChain chat model explain active lessons in a sentence or two, and return those.
@@ -216,11 +218,6 @@ class Experience:
     alessons = in_thread(lessons)
     areceipts = in_thread(receipts)
 
-    def _judge(
-        self, tool: str, args: Any, run: str | None, settings: Settings
-    ) -> tuple[Verdict, Attempt | None]:
-        return self._checker.judge(self._branch, _call(tool, args), _run(run), settings)
-
     def _advise(
         self, task: str, k: int, run: str | None, applies: Callable[[StoredLesson], bool]
     ) -> list[Lesson]:
@@ -229,6 +226,28 @@ class Experience:
         if run is not None and lessons:
             self._note_advice(lessons, stored_name(run))
         return lessons
+
+    def _adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
+        def adapt(reader: Reader) -> dict[str, Any]:
+            return plans.adapt(
+                plan,
+                lambda call: (
+                    plans.taught_fix(self._evidence, call)
+                    or (
+                        None
+                        if taught_only
+                        else plans.learned_fix(self._evidence.history(reader, call.tool), call, task or "")
+                    )
+                ),
+            )
+
+        return self._evidence.consult(self._branch, adapt)
+
+    def _secrets_of(self, run: str | None, call: Call) -> frozenset[str]:
+        """The secrets that the run has used so far: its task or a later error may hold one."""
+        if run is not None and call.secrets:
+            self._secrets.obtain(run, set).update(call.secrets)
+        return frozenset(self._secrets.get(run) or ())
 
     def _stored_lessons(self) -> list[StoredLesson]:
         return self._evidence.consult(self._branch, lambda _: list(self._evidence.lessons.values()))

@@ -33,22 +33,27 @@ class Call:
     args: dict[str, Any]
     key: str  # Equal for equal calls.
     secrets: frozenset[str] = dataclasses.field(repr=False)
+    given: Mapping[Any, Any] = dataclasses.field(repr=False, compare=False)
+
+    def tag(self, name: str) -> str:
+        """Tells apart values of an argument that are stored alike, being redacted or cut."""
+        return make_call("", {name: self.given.get(name)}).key[:8]
 
     def task_key(self, task: str) -> str:
         """Equal for equal tasks, even where the stored text is cut. Empty for no task."""
         words = " ".join(as_text(task).casefold().split())
         return digest(self.clean(words, MAX_TASK), digest(words)[:4]) if words else ""
 
-    def clean(self, value: Any, limit: int) -> str:
-        """An error, output or task of this call, as text fit to store."""
-        text = as_text(value)
+    def clean(self, value: Any, limit: int, earlier: frozenset[str] = frozenset()) -> str:
+        """An error, output or task of this call, as text fit to store. `earlier` are its run's secrets."""
+        text, secrets = as_text(value), self.secrets | earlier
         if len(text) <= limit:
-            return redact(text, self.secrets)
+            return redact(text, secrets)
         # The end is kept too: that is where a traceback or a build log says what went wrong.
         reach = limit + _LOOKAHEAD
         if len(text) > 2 * reach:
             text = f"{text[:reach]}\n{text[-reach:]}"
-        text = redact(text, self.secrets)
+        text = redact(text, secrets)
         return text if len(text) <= limit else text[: limit * 2 // 3] + CUT + text[-limit // 3 :]
 
 
@@ -62,7 +67,7 @@ def make_call(tool: str, args: Any) -> Call:
     # Twelve bits tell a corrected password from the wrong one, and are too few to recover it from.
     secret_tag = digest(sorted(secrets))[:3] if secrets else ""
     name = stored_name(tool)
-    return Call(name, stored, digest(name, stored, secret_tag, digest(copier.left_out)[:6]), secrets)
+    return Call(name, stored, digest(name, stored, secret_tag, digest(copier.left_out)[:6]), secrets, args)
 
 
 def stored_name(name: Any) -> str:
@@ -136,14 +141,24 @@ class _Copier:
             named = {
                 redact(stored_name(name)): item for name, item in itertools.islice(value.items(), _MAX_ITEMS)
             }
+            # A header or a variable is often given as {"name": ..., "value": ...}.
+            labelled = any(_is_secret_label(named.get(key)) for key in ("name", "key", "Name", "Key"))
+            hidden = {
+                name for name in named if is_secret_name(name) or (labelled and name.lower() == "value")
+            }
             copies = {
-                name: self.copy(named[name], depth=depth, secret=secret or is_secret_name(name))
+                name: self.copy(named[name], depth=depth, secret=secret or name in hidden)
                 for name in sorted(named)
             }
             rest = {CUT: self._leave_out(value)} if len(value) > _MAX_ITEMS else {}
             return {name: copies[name] for name in named} | rest
         items = sorted(value, key=as_text) if isinstance(value, set | frozenset) else value
-        copied = [self.copy(item, depth=depth, secret=secret) for item in items[:_MAX_ITEMS]]
+        # Or as a pair, or as an option in a command's arguments: ["--password", ...].
+        is_pair = len(items) == 2 and depth > 2
+        copied = [
+            self.copy(item, depth=depth, secret=secret or _is_secret_label(before, option=not is_pair))
+            for before, item in zip([None, *items[:_MAX_ITEMS]], items[:_MAX_ITEMS], strict=False)
+        ]
         return copied + ([self._leave_out(items)] if len(items) > _MAX_ITEMS else [])
 
     def _copy_text(self, text: str) -> str:
@@ -159,6 +174,11 @@ class _Copier:
     def _leave_out(self, value: Any) -> str:
         self.left_out.append(digest(as_text(value)))
         return CUT
+
+
+def _is_secret_label(value: Any, *, option: bool = False) -> bool:
+    pattern = r"--[\w-]{1,60}" if option else r"[\w-]{1,60}"
+    return isinstance(value, str) and bool(re.fullmatch(pattern, value)) and is_secret_name(value)
 
 
 def _fields_of(value: Any) -> Any:

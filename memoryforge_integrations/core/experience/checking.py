@@ -25,6 +25,7 @@ _REMEMBERED_CHECKS = 512
 class Settings:
     false_alarms: float = DEFAULT_FALSE_ALARMS
     cooldown: timedelta | None = None
+    beside_others: bool = False  # The same reply makes other calls, which may mend what this one needs.
 
     @classmethod
     def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "Settings":
@@ -99,7 +100,7 @@ class Checker:
         return self._assess(reader, call, run, Settings())
 
     def _assess(self, reader: Reader, call: Call, run: str | None, settings: Settings) -> Check:
-        assessment = assess(self._evidence, reader, call, run, settings.false_alarms)
+        assessment = assess(self._evidence, reader, call, run, settings.false_alarms, settings.beside_others)
         return Check(assessment, run, self._evidence.next_position())
 
 

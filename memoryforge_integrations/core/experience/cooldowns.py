@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from .signatures import Nature, nature
+from .natures import Nature, nature
 
 _TRANSIENT = timedelta(minutes=1)
 _LASTING = timedelta(hours=1)

@@ -14,8 +14,9 @@ from ..validation import checked_choice, checked_count
 from . import plans, receipts, wording
 from .api import Experience
 from .attempts import Attempt, Status
-from .calls import stored_name
+from .calls import make_call, stored_name
 from .checking import DEFAULT_FALSE_ALARMS, Settings
+from .framework_errors import UNKNOWN_TOOL as UNKNOWN_TOOL
 from .lessons import StoredLesson
 from .results import Lesson
 
@@ -24,7 +25,6 @@ logger = logging.getLogger("memoryforge")
 T = TypeVar("T")
 Mode = Literal["bounce", "observe", "ask", "block"]
 
-UNKNOWN_TOOL = "Unknown tool: the agent has no tool of this name."
 MAX_HOLDS = 8  # Replies held in one run. Past it, `bounce` stops holding and `block` ends the run.
 
 _EXCLUDED = "(excluded)"
@@ -102,7 +102,11 @@ class Gate:
 
     def adapted(self, turn: Turn, plan: Any) -> dict[str, Any]:
         unchanged = plans.adapt(plan, lambda _: None)  # A malformed plan raises here, as it is no outage.
-        return self._attempt(turn, lambda: turn.experience.adapt_plan(plan, turn.task), unchanged)
+        return self._attempt(
+            turn,
+            lambda: turn.experience._adapt(plan, turn.task, taught_only=not self._show_values),
+            unchanged,
+        )
 
     def review(self, turn: Turn, proposal: str, calls: Sequence[tuple[str, Any]]) -> Ruling:
         """Check the tools and arguments of one reply. `proposal` names it, so asking twice counts once."""
@@ -151,10 +155,15 @@ class Gate:
 
     def _review(self, turn: Turn, proposal: str, calls: Sequence[tuple[str, Any]]) -> Ruling:
         suspects: dict[int, tuple[list[Lesson], Attempt]] = {}
-        for place, (tool, args) in enumerate(calls):
-            if not tool or stored_name(tool) in self._excluded:
+        made, run = [make_call(tool, args) for tool, args in calls], stored_name(turn.run)
+        settings = replace(self._settings, beside_others=len({call.key for call in made}) > 1)
+        for place, call in enumerate(made):
+            turn.experience._secrets_of(run, call)  # An excluded tool's are noted too.
+            if not call.tool or call.tool in self._excluded:
                 continue
-            verdict, note = turn.experience._judge(tool, args, turn.run, self._settings)
+            verdict, note = turn.experience._checker.judge(
+                turn.experience._branch, call, turn.run and run, settings
+            )
             # A call to a missing tool harms nothing, and another agent may well have that tool.
             if note and (verdict.lessons[0].error != UNKNOWN_TOOL or verdict.lessons[0].taught):
                 id = digest(Status.HELD, turn.run, proposal, note.call)
@@ -164,7 +173,7 @@ class Gate:
 
         branch = turn.experience._branch
         held_here = self._held.obtain(turn.key, list)
-        held = held_here + branch.read(lambda reader: receipts.holds(reader, stored_name(turn.run)))
+        held = held_here + branch.read(lambda reader: receipts.holds(reader, run))
         earlier = [note for note in held if note.proposal != proposal]
         worn_out = len({note.proposal for note in earlier}) >= MAX_HOLDS
         if self.mode == "bounce":
@@ -184,6 +193,8 @@ class Gate:
         )
 
     def _message(self, lessons: list[Lesson]) -> str:
+        if self.mode == "ask":
+            return wording.for_a_person(lessons[0], show_values=self._show_values)
         return f"{wording.on_hold(lessons, show_values=self._show_values)}\n{wording.NEXT_STEP[self.mode]}"
 
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from .. import clock
 from ..digests import digest
-from ..storage import events
 from ..storage.branch import Reader
 from . import culprits
 from .attempts import Attempt, Status
@@ -15,11 +14,9 @@ from .cooldowns import cooldown_for
 from .evidence import Evidence
 from .history import ToolHistory
 from .lessons import Case
+from .repeats import has_moved_on, would_fail_again
 from .risk import resemblance
-from .signatures import Nature, nature
 from .traits import traits_of
-
-_RUNS_TO_DOUBT_A_RECOVERY = 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Assessment:
 
 
 def assess(
-    evidence: Evidence, reader: Reader, call: Call, run: str | None, false_alarms: float
+    evidence: Evidence, reader: Reader, call: Call, run: str | None, false_alarms: float, beside_others: bool
 ) -> Assessment:
     history = evidence.history(reader, call.tool)
     traits = traits_of(call.args)
@@ -59,10 +56,10 @@ def assess(
         (lesson.id, case) for lesson in evidence.lessons_of(call.tool) for case in lesson.cases if case.taught
     ]
 
-    if covering := [(id, case) for id, case in taught if case.covers(call.args)]:
+    if covering := [(id, case) for id, case in taught if case.covers(call)]:
         return Assessment(1, Suspicion(sorted(covering, key=lambda pair: pair[1].at, reverse=True)), *untried)
     if failures := history.of_call(call.key, Status.FAILED):
-        if not _would_fail_again(history, failures, run) or _has_moved_on(reader, failures[-1], run):
+        if not would_fail_again(history, failures, run) or has_moved_on(reader, failures, run, beside_others):
             return Assessment(0, None, *untried)
         case = next((failure for failure in reversed(failures) if failure.fix), failures[-1])
         return Assessment(1, Suspicion([_cited(case)], failures[-1], len(failures)), *untried)
@@ -74,50 +71,10 @@ def assess(
     cases = alike.cases()
     nearest = cases[0]
     # The model has just seen that error itself, or has already made the change that fixed it.
-    fixes = [nearest.fix, *(case.fix for _, case in taught if case.covers(nearest.args))]
+    fixes = [nearest.fix, *(case.fix for _, case in taught if case.matches(nearest.args))]
     if (run and nearest.run == run) or any(fix and fix.is_in(call.args) for fix in fixes):
         return Assessment(0, None, *untried)
     return Assessment(alike.risk, _by_resemblance(history, cases), *untried, alike.signals)
-
-
-def _would_fail_again(history: ToolHistory, failures: list[Attempt], run: str | None) -> bool:
-    last = failures[-1]
-    kind = nature(last.error or "")
-    if kind is Nature.PENDING or (kind is Nature.LASTING and _clears_by_itself(history, last)):
-        return False
-    if not history.has_worked(last.call):
-        return True
-    if len(failures) == 1:
-        return False  # A blip.
-    if kind is not Nature.LASTING:
-        return True
-    # A call that worked before depends on state, so one run's failures say little about the next run.
-    runs = {failure.occasion for failure in failures}
-    recovered = bool(history.of_call(last.call, Status.RETIRED))
-    return len(runs) >= (_RUNS_TO_DOUBT_A_RECOVERY if recovered else 1 if run in (None, *runs) else 2)
-
-
-def _clears_by_itself(history: ToolHistory, failure: Attempt) -> bool:
-    """Whether this error has mostly gone away within its run, as a poll's or a failing test's does."""
-
-    def runs(status: Status) -> set[str]:
-        return {
-            other.occasion
-            for other in history.windows[status]
-            if other.lesson_id == failure.lesson_id and (status is Status.FAILED or other.cleared_in_run)
-        }
-
-    cleared = runs(Status.RETIRED)
-    return bool(cleared) and len(cleared) >= len(runs(Status.FAILED))
-
-
-def _has_moved_on(reader: Reader, failure: Attempt, run: str | None) -> bool:
-    """Whether another call of the failure's own run has worked since, and so may have removed its cause."""
-    return (
-        run is not None
-        and failure.run == run
-        and events.has_later(reader, run, Status.WORKED, failure.position)
-    )
 
 
 def _by_resemblance(history: ToolHistory, cases: list[Attempt]) -> Suspicion:

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from . import signatures
 from .attempts import Attempt, Status
 from .counts import Counts
-from .signatures import Nature
+from .natures import Nature, nature
 from .window import Window
 
 # Each status has a window of its own, so that a flood of successes cannot push a rare failure out.
@@ -15,7 +14,7 @@ WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.RETIRED: 200, Status
 
 def is_instructive(failure: Attempt) -> bool:
     """Whether a failure says something about the call. An outage or an early poll does not."""
-    return failure.fix is not None or signatures.nature(failure.error or "") in (
+    return failure.fix is not None or nature(failure.error or "") in (
         Nature.LASTING,
         Nature.TIMEOUT,
     )

@@ -9,10 +9,10 @@ from ..records import LESSON_KIND
 from ..storage import events, memories
 from ..storage.branch import Branch, Writer
 from .attempts import Attempt, Status
-from .fixes import fix_between
+from .corrections import fix_between
 from .history import ToolHistory
 from .lessons import StoredLesson
-from .signatures import Nature, nature
+from .natures import Nature, nature
 
 _FAILURES_ONE_SUCCESS_CAN_FIX = 10
 

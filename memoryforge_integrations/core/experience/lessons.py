@@ -1,7 +1,7 @@
 """A lesson as it is stored: a memory of kind `failure` whose details hold a few cases."""
 
 import copy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -11,10 +11,12 @@ from ..records import LESSON_KIND, Memory
 from ..storage.memories import Entry
 from . import wording
 from .attempts import Attempt, Status
+from .calls import Call
 from .cooldowns import cooldown_for
 from .fixes import Fix, same_value
+from .natures import Nature, nature
 from .results import Lesson
-from .signatures import Nature, gist, nature, signature
+from .signatures import gist, signature
 
 _LEARNED_CASES = 8
 _TASKS = 24
@@ -39,6 +41,7 @@ class Case:
     retired: bool = False
     taught: str | None = None
     reflection: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)  # Of a taught case's redacted or cut arguments.
 
     @classmethod
     def of(cls, failure: Attempt) -> Self:
@@ -59,10 +62,14 @@ class Case:
         mine, theirs = ((case.call, case.error, case.fix, case.taught) for case in (self, other))
         return mine == theirs
 
-    def covers(self, args: dict[str, Any]) -> bool:
+    def covers(self, call: Call) -> bool:
         """Whether a call has every argument of this case, and so is what a teacher meant."""
-        if self.fix and self.fix.is_in(args):
+        if not self.matches(call.args) or any(call.tag(name) != tag for name, tag in self.tags.items()):
             return False
+        # A fix of a redacted value looks like the mistake. Its tag has told them apart.
+        return not (self.fix and self.fix.is_in(call.args) and self.tags.keys().isdisjoint(self.fix.set))
+
+    def matches(self, args: dict[str, Any]) -> bool:
         return all(name in args and same_value(value, args[name]) for name, value in self.args.items())
 
 
@@ -127,7 +134,7 @@ class StoredLesson:
             args=copy.deepcopy(case.args),
             fix=copy.deepcopy(case.fix.set) if case.fix else None,
             drop=list(case.fix.drop) if case.fix else [],
-            advice=case.taught or wording.advice(self.tool, case.args, case.fix),
+            advice=case.taught or wording.advice(self.tool, case.args, case.fix, case.error),
             failures=self.failures,
             confidence=self.confidence,
             active=self.is_live(case),
@@ -140,7 +147,7 @@ class StoredLesson:
         """What search finds it by."""
         case = self.cases[0]
         lines = [
-            case.taught or wording.advice(self.tool, case.args, case.fix),
+            case.taught or wording.advice(self.tool, case.args, case.fix, case.error),
             case.error and f"Error: {gist(case.error)}",
             case.task and f"Task: {case.task}",
         ]

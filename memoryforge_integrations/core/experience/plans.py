@@ -1,15 +1,17 @@
 """Applying fixes to a plan, where that is safe without asking."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 from ..errors import InvalidInputError
-from ..storage.branch import Reader
 from .attempts import Status
 from .calls import Call, is_whole, make_call
+from .corrections import is_portable
 from .evidence import Evidence
 from .fixes import Fix
+from .history import ToolHistory
 
 FindFix = Callable[[Call], tuple[str, Fix] | None]
 
@@ -23,6 +25,8 @@ def adapt(plan: Any, find_fix: FindFix) -> dict[str, Any]:
     adapted = copy.deepcopy(dict(plan))
     used = []
     for step in [adapted] if "tool" in adapted else adapted["steps"]:
+        if hasattr(step, "tool"):
+            raise InvalidInputError(f"{_FORMS} Give each step as a dict, not a {type(step).__name__}.")
         # A step in prose, or one that calls no tool, stays as it is.
         if (
             not isinstance(step, dict)
@@ -38,21 +42,26 @@ def adapt(plan: Any, find_fix: FindFix) -> dict[str, Any]:
     return adapted | {"adapted_from_memory": next(iter(used), None)}
 
 
-def safe_fix(evidence: Evidence, reader: Reader, call: Call, task: str) -> tuple[str, Fix] | None:
-    """A taught fix, or one learned for this very call on this very task. Any other is only advice."""
-    taught = [
+def taught_fix(evidence: Evidence, call: Call) -> tuple[str, Fix] | None:
+    return _newest(
         (case.at, lesson.id, case.fix)
         for lesson in evidence.lessons_of(call.tool)
         for case in lesson.cases
-        if case.taught and case.fix and case.covers(call.args)
-    ]
+        if case.taught and case.fix and case.covers(call)
+    )
+
+
+def learned_fix(history: ToolHistory, call: Call, task: str) -> tuple[str, Fix] | None:
+    """A fix learned for this very call on this very task. Any other is only advice."""
     task_key = call.task_key(task)
-    learned = [
+    return _newest(
         (failure.created_at, failure.lesson_id or "", failure.fix)
-        for failure in evidence.history(reader, call.tool).of_call(call.key, Status.FAILED)
+        for failure in history.of_call(call.key, Status.FAILED)
         if failure.fix and task_key and failure.task_key == task_key
-    ]
-    for candidates in (taught, learned):
-        if usable := [candidate for candidate in candidates if is_whole(candidate[2].set)]:
-            return max(usable, key=lambda candidate: candidate[:2])[1:]
-    return None
+        if is_portable(failure.fix, failure.args, error=failure.error or "", task=task)
+    )
+
+
+def _newest(fixes: Iterable[tuple[datetime, str, Fix]]) -> tuple[str, Fix] | None:
+    usable = [each for each in fixes if is_whole(each[2].set)]
+    return max(usable, key=lambda each: each[:2])[1:] if usable else None

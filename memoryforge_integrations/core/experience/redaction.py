@@ -8,10 +8,12 @@ from urllib.parse import quote
 REDACTED = "[REDACTED]"
 
 _SHORTEST_ECHO = 4  # A shorter secret would blank out ordinary words.
+_CREDENTIAL_PART = re.compile(r"(?<=[ =])[^\s;,=]{8,}")  # Of "Bearer ..." or "sid=...; theme=dark".
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SECRET_NAME = re.compile(
     r"(^| )(pass(word|wd|phrase|code)?|pwd|secret|credential|authorization|auth|cookie|jwt|bearer|otp|pin"
     r"|cvv|cvc|ssn|card number|(api|access|secret|private|license|signing|encryption|subscription) ?key"
+    r"|(master|account|session|ssh) ?key|(auth|access|api|refresh) token"
     r"|\w+(password|secret))s?( (value|hash|header|confirmation))?$"
     r"|(?<!page )(?<!next )(?<!continuation )(?<!pagination )token$"
 )
@@ -23,12 +25,21 @@ _MORE_SHAPES = (
     r"(\bcurl\b[^|;\n]{0,300}?\s(?:-u|--user)\s*['\"]?[^\s:'\"]+:)[^\s'\"]+",
     r"(?i)(\b(?:password|passphrase|identified by)(?: is| to)? ['\"])[^'\"\n]+(?=['\"](?!\w))",
     r"(?i)(\bmy (?:password|passphrase|pin) is:? )[^\s'\"]*[^\s'\".,]",
-    r"(?i)(\b(?:password|passwd|pwd)=)[^\s'\"&;]+",
+    r"(?i)((?:\b|_)(?:pass|password|passwd|pwd|secret|accountkey)=)[^\s'\"&;]+",
+    r"(?i)([?&](?:key|sig|signature|x-amz-signature)=)[^\s'\"&#]{12,}",
+    r"(\bmysql(?:dump|admin)? (?:[^|;\n]{0,200}? )?-p['\"]?)[^\s'\"]+",
+    r"(\b(?:sshpass|docker login) (?:[^|;\n]{0,200}? )?-p ?['\"]?)[^\s'\"]+",
 )
 
 
+@functools.lru_cache(maxsize=4096)
+def words_of_name(name: str) -> str:
+    """The same words for Api-Key, api_key and apiKey."""
+    return " ".join(_NAME_WORD.findall(name[-60:])).lower()
+
+
 def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(" ".join(_NAME_WORD.findall(name[-60:])).lower()))
+    return bool(_SECRET_NAME.search(words_of_name(name)))
 
 
 def secrets_in(text: str) -> set[str]:
@@ -45,7 +56,7 @@ def redact(text: str, known: frozenset[str] = frozenset()) -> str:
     """The text without credentials, and without the known secrets in the spellings that errors use."""
     spellings = {
         spelling
-        for secret in known
+        for secret in known.union(*map(_CREDENTIAL_PART.findall, known))
         if len(secret) >= _SHORTEST_ECHO
         for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1], quote(secret, safe=""))
     }

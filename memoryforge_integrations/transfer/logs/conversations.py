@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from dataclasses import astuple
 
 from ...core.digests import digest
-from ...langgraph._recording import error_in
+from ...core.experience.framework_errors import error_in
 from .episodes import Episode, Step
 from .messages import LoggedCall, Message
 
 _BEGINS_AS_AN_ERROR = re.compile(
-    r"\W*((?i:error|exception|failed|fatal)\b(?! (?i:rate|count|log))|[\w.]+(Error|Exception)\b|Traceback \()"
+    r"\W*((?i:(error|exception|fatal|failed)(\s*$|\s*[:!(\]-](?!\s*0\b)| \d| [^\n]{0,100}: )|failed to )"
+    r"|[\w.]+(Error|Exception)\b|Traceback \()"
 )
+_UNIQUE_ID_LENGTH = 16  # Providers make long random ids. A short one, like "call_0", comes again.
 
 
 class Conversations:
@@ -27,34 +29,41 @@ class Conversations:
     def read(self, messages: list[Message], env: str) -> Iterator[Episode]:
         if not any(message.calls for message in messages):
             return
+        messages = [message for message in messages if message.role != "other"]
         name, known = self._identify(messages, env)
-        turn = Episode(name, env, "", [])
-        waiting: defaultdict[str, deque[LoggedCall]] = defaultdict(deque)
-        for place, message in enumerate(messages):
+        task, run, steps = "", name, list[tuple[int, Step]]()
+        waiting: defaultdict[str, deque[tuple[int, LoggedCall]]] = defaultdict(deque)
+        for place, message in enumerate([*messages, Message("user", "")]):
             if message.role == "user":
-                if turn.steps:
-                    yield turn
-                turn = Episode(digest(name, place), env, message.text, [])
+                if steps:
+                    # Calls of one reply ran side by side. Successes go first, so none passes for a fix.
+                    steps.sort(key=lambda pair: (pair[0], not pair[1].ok))
+                    yield Episode(run, env, task, [step for _, step in steps])
+                task, run, steps = message.text, digest(name, place), []
+            if not place or messages[place - 1].role != "assistant":
+                reply = place
             for call in message.calls:
                 waiting.pop(call.id, None)  # Some providers use an id again.
             for call in message.calls:
-                waiting[call.id].append(call)
+                waiting[call.id].append((reply, call))
             if message.role == "tool" and waiting[message.answers]:
-                call, ok = waiting[message.answers].popleft(), not self._failed(message)
-                output = message.text if ok else error_in(message.text)
+                made_in, call = waiting[message.answers].popleft()
                 if place >= known:
-                    turn.steps.append(Step(str(place), call.tool, call.args, ok, output))
-        if turn.steps:
-            yield turn
+                    steps.append((made_in, self._step(place, call, message)))
+
+    def _step(self, place: int, call: LoggedCall, result: Message) -> Step:
+        ok = not self._failed(result)
+        return Step(str(place), call.tool, call.args, ok, result.text if ok else error_in(result.text))
 
     def _identify(self, messages: list[Message], env: str) -> tuple[str, int]:
         """A lasting name, and how many messages were read before: a request log repeats its history."""
         prefixes = [env]
         for message in messages:
             prefixes.append(digest(prefixes[-1], astuple(message)))
-        known = next(
-            (n for n in reversed(range(1, len(messages))) if prefixes[n] in self._names_by_ending), 0
-        )
+        first = next(call for message in messages for call in message.calls)
+        # With unique ids, the very same messages are a request that was sent twice.
+        longest = len(messages) - (len(first.id) < _UNIQUE_ID_LENGTH or first.id == first.tool)
+        known = next((n for n in reversed(range(1, longest + 1)) if prefixes[n] in self._names_by_ending), 0)
         if known:
             name = self._names_by_ending.pop(prefixes[known])
         else:

@@ -46,8 +46,9 @@ class EpisodeFormat:
             raise item.error('"steps" must be a list')
         steps = [_step(item, number, step) for number, step in enumerate(fields["steps"], 1)]
         name, env, task = (text_of(fields.get(key)) for key in ("episode", "env", "task"))
-        # Names alone will not do: two logs may both have an episode 1.
-        content = digest(name, env, task, [[each.tool, each.args, each.ok, each.output] for each in steps])
+        # A name alone will not do: two logs may both have an episode 1. A named episode may still grow.
+        telling = steps[:1] if name else steps
+        content = digest(name, env, task, [[each.tool, each.args, each.ok, each.output] for each in telling])
         self._seen[content] += 1
         return Episode(digest(content, self._seen[content]), env, task, steps)
 

@@ -10,10 +10,12 @@ from ...core.experience.wording import NOT_RUN
 from ..json_lines import Item
 from .episodes import text_of
 
+_CALL_ITEMS = ("function_call", "custom_tool_call")
+_PROVIDER_ITEM = re.compile(r".*_call(_output)?|mcp_.*|item_reference")  # The provider ran these itself.
 _ROLES = {
     **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai", "function_call"], "assistant"),
-    **dict.fromkeys(["tool", "function", "function_call_output"], "tool"),
+    **dict.fromkeys(["assistant", "ai", *_CALL_ITEMS], "assistant"),
+    **dict.fromkeys(["tool", "function", "function_call_output", "custom_tool_call_output"], "tool"),
     **dict.fromkeys(["system", "developer", "reasoning", "chat", "remove"], "other"),
 }
 _CLASS_SUFFIX = re.compile(r"message(chunk)?$")
@@ -41,7 +43,8 @@ def is_message(value: Any) -> bool:
     return "role" in value or _role(_fields(value)) is not None
 
 
-def read_message(item: Item, value: Any) -> Message:
+def read_message(item: Item) -> Message:
+    value = item.value
     fields = _fields(value) if isinstance(value, dict) else {}
     role = _role(fields)
     if role is None:
@@ -68,11 +71,12 @@ def _fields(value: dict[str, Any]) -> dict[str, Any]:
 
 
 def _role(fields: dict[str, Any]) -> str | None:
-    return _ROLES.get(_CLASS_SUFFIX.sub("", text_of(fields.get("role") or fields.get("type")).lower()))
+    name = _CLASS_SUFFIX.sub("", text_of(fields.get("role") or fields.get("type")).lower())
+    return _ROLES.get(name) or ("other" if _PROVIDER_ITEM.fullmatch(name) else None)
 
 
 def _calls(item: Item, fields: dict[str, Any], extra: dict[str, Any]) -> list[Any]:
-    if fields.get("type") == "function_call":
+    if fields.get("type") in _CALL_ITEMS:
         return [fields]
     if single := fields.get("function_call") or extra.get("function_call"):
         return [single]
@@ -83,8 +87,9 @@ def _calls(item: Item, fields: dict[str, Any], extra: dict[str, Any]) -> list[An
 
 
 def _call(item: Item, logged: Any) -> LoggedCall:
-    call = _mapping(logged) | _mapping(_mapping(logged).get("function"))
-    tool, args = call.get("name"), call.get("args", call.get("arguments"))
+    call = _mapping(logged)
+    call = call | _mapping(call.get("function")) | _mapping(call.get("custom"))
+    tool, args = call.get("name"), call.get("args", call.get("arguments", call.get("input")))
     if not isinstance(tool, str) or not tool:
         raise item.error("a tool call has no name")
     if isinstance(args, str):

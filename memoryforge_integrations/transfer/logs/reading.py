@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import InvalidInputError
@@ -46,7 +46,7 @@ def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
     records = (record for item in read_items(path) for record in _unwrapped(item))
     for (loose, _), items in itertools.groupby(records, lambda item: (is_message(item.value), item.array)):
         if loose:
-            yield from conversations.read([read_message(item, item.value) for item in items], "")
+            yield from conversations.read([read_message(item) for item in items], "")
             continue
         for item in items:
             fields = {"messages": item.value} if isinstance(item.value, list) else item.value
@@ -54,7 +54,7 @@ def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
                 if (episode := episodes.read(item)).steps:
                     yield episode
             elif isinstance(fields, dict) and isinstance(fields.get("messages"), list):
-                messages = [read_message(item, message) for message in fields["messages"]]
+                messages = list(map(read_message, item.parts(fields["messages"], "message")))
                 yield from conversations.read(messages, text_of(fields.get("env")))
             else:
                 raise item.error(_FORMS)
@@ -63,4 +63,4 @@ def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
 def _unwrapped(item: Item) -> list[Item]:
     """The records of `{"episodes": [...]}`, or else the item itself."""
     wrapped = item.value.get("episodes") if isinstance(item.value, dict) else None
-    return [replace(item, value=value) for value in wrapped] if isinstance(wrapped, list) else [item]
+    return item.parts(wrapped, "episode") if isinstance(wrapped, list) else [item]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ...core.experience.calls import make_call
 from ...core.experience.checking import DEFAULT_FALSE_ALARMS
+from ...core.experience.framework_errors import UNKNOWN_TOOL
 from ...core.experience.results import Lesson
 from ...core.forge import MemoryForge
 from .episodes import Episode, Step
@@ -52,12 +53,12 @@ def replay(episodes: Iterable[Episode], false_alarms: float = DEFAULT_FALSE_ALAR
             ]
             lesson_ids = [episode.record(experience, step).lesson_id for step in steps]
             earlier = known.setdefault(episode.env, set())
-            for verdict, lesson_id in zip(verdicts, lesson_ids, strict=True):
+            for step, verdict, lesson_id in zip(steps, verdicts, lesson_ids, strict=True):
                 report.false_alarms += verdict.hold and lesson_id is None
                 report.failures += lesson_id is not None
                 if lesson_id in earlier:
                     report.repeats += 1
-                    caught[episode.env, lesson_id] += verdict.hold
+                    caught[episode.env, lesson_id] += verdict.hold and step.output != UNKNOWN_TOOL
             earlier.update(filter(None, lesson_ids))
             report.episodes += 1
             report.calls += len(steps)

@@ -1,0 +1,215 @@
+"""Telling a corrected call from an unrelated one.
+
+An argument names a *subject* (which order, which file), a *setting* (how), or holds other text. A new
+setting is a correction. A new subject is other work, unless it is the old one written differently.
+"""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from .calls import as_text
+from .fixes import Fix, same_value
+from .natures import is_about_absence
+from .redaction import words_of_name
+from .traits import WORD, named_terms, shape_of, traits_of
+
+_ALIKE, _TYPO = 0.6, 0.8
+_SHORT_TEXT = 40
+_SUBJECT = re.compile(
+    r"\b(id|uuid|number|no|account|iban|customer|user|username|owner|email|recipient|to|phone|address|path"
+    r"|file|filename|dir|directory|folder|url|uri|endpoint|host|server|repo|repository|branch|issue|ticket"
+    r"|order|invoice|bucket|table|project|service|app|env|environment|channel|action|operation)s?$"
+)
+_SETTING = re.compile(
+    r"\b(strategy|mode|format|type|kind|version|encoding|unit|model|engine|algorithm|level|region|locale"
+    r"|lang|language|timezone|limit|size|count|timeout|retries|depth|max|min|top|k|n|batch|workers|sort)s?\b"
+)
+_REHEARSAL = re.compile(r"\b(dry ?run|preview|simulate|check only|validate only)\b")
+_HTTP_METHODS = {"get", "post", "put", "patch", "delete", "head"}
+# The call was understood, and refused for who asks or for the state of its subject.
+_REFUSAL = re.compile(
+    r"denied|forbidden|unauthori[sz]ed|not permitted|\blocked|frozen|suspended"
+    r"|\balready\b|\brejected\b|\b40[13]\b"
+)
+_COMPLAINT = re.compile(
+    r"invalid|malformed|unsupported|unrecogni[sz]ed|not (supported|allowed|valid|a valid)|must|expected"
+    r"|should be|format|too (long|large|big|many|short|small)|out of range|exceed"
+)
+
+
+def fix_between(failed: dict[str, Any], worked: dict[str, Any], *, error: str, task: str) -> Fix | None:
+    """The change, if `worked` is another try at what `failed` was for. None if it is other work."""
+    changed = {
+        name: new for name, new in worked.items() if name not in failed or not same_value(failed[name], new)
+    }
+    dropped = tuple(name for name in failed if name not in worked)
+    if (not changed and not dropped) or _is_other_request(failed, worked, changed, dropped):
+        return None
+    if any(new is True and _REHEARSAL.search(words_of_name(name)) for name, new in changed.items()):
+        return None
+    error, task = error.lower(), task.lower()
+    changes = [_Change(name, failed[name], new, error) for name, new in changed.items() if name in failed]
+    kept = [
+        name for name in failed if name in worked and name not in changed and _identifies(name, failed[name])
+    ]
+    doubtful = [change for change in changes if not change.is_correction()]
+    if len(doubtful) > len(kept) or not all(change.is_plausible(kept) for change in doubtful):
+        return None
+    if any(change.leaves_the_task(task) or change.keeps_the_culprit() for change in changes):
+        return None
+    return Fix(changed, dropped)
+
+
+def is_portable(fix: Fix, failed: dict[str, Any], *, error: str, task: str) -> bool:
+    """Whether anyone with this call and task may be given the fix: it brings in nobody's own subject."""
+    if fix.is_dictated_by(error):
+        return False
+    return all(
+        not _is_subject(name, new) or _mentions(task.lower(), new) or _is_same_subject(failed.get(name), new)
+        for name, new in fix.set.items()
+    )
+
+
+@dataclass(frozen=True)
+class _Change:
+    name: str
+    old: Any
+    new: Any
+    error: str
+
+    def is_correction(self) -> bool:
+        old, new = self.old, self.new
+        if old in (None, "", [], {}) or isinstance(old, bool) or _is_respelling(old, new):
+            return True
+        if _is_subject(self.name, old):
+            rewritten = _is_same_subject(old, new) or self._is_suggested()
+            return not self._is_refused() and (rewritten or self._is_reshaped())
+        if _SETTING.search(words_of_name(self.name)) and len(as_text(new).split()) <= 3:
+            return True
+        if self._is_refused():
+            return set(_words(old)) < set(_words(new))  # Only more was said: sudo, --force.
+        if self._is_suggested() or (self._is_rejected() and len(_words(old)) <= 4):
+            return True
+        return isinstance(old, str | list | dict) and _is_alike(old, new) and not self._changes_the_verb()
+
+    def is_plausible(self, kept: list[str]) -> bool:
+        """Whether a change that nothing explains can pass, given that these arguments stayed the same."""
+        if self._is_refused() or len(_words(self.old)) > 4:
+            return False
+        if _is_subject(self.name, self.old):
+            # A part of the same subject that the error objects to, such as an order's payment method.
+            blamed = {*words_of_name(self.name).split(), *_words(self.old)} - {"id", "ids"}
+            return any(_is_subject(name, "") for name in kept) and bool(blamed & set(_words(self.error)))
+        return isinstance(self.old, str | list | dict) and not is_about_absence(self.error)
+
+    def leaves_the_task(self, task: str) -> bool:
+        """The task asked for the old value, so putting another in its place does another job."""
+        old, new = self.old, self.new
+        if not _mentions(task, old) or _is_respelling(old, new):
+            return False
+        explained = _mentions(self.error, old) or self._is_suggested() or self._is_rejected()
+        return _mentions(task, new) or not (explained or _is_alike(old, new))
+
+    def keeps_the_culprit(self) -> bool:
+        """A query or command was rewritten, yet all that the error quoted still stands where it stood."""
+        if len(as_text(self.old).split()) <= 3:
+            return False
+        before, after = traits_of({self.name: self.old}), traits_of({self.name: self.new})
+        named = named_terms(self.error, {self.name: self.old}, before)
+        unmoved = bool(named) and all(after.places.get(term) == before.places[term] for term in named)
+        return unmoved and not before.places.keys() <= after.places.keys()
+
+    def _is_refused(self) -> bool:
+        return bool(_REFUSAL.search(self.error))
+
+    def _is_suggested(self) -> bool:
+        return _mentions(self.error, self.new)
+
+    def _is_rejected(self) -> bool:
+        """Whether the error calls this argument invalid, as opposed to not finding what it names."""
+        about_it = any(_mentions(self.error, word) for word in (self.name, *words_of_name(self.name).split()))
+        is_date = "date" in self.error and bool(re.search(r"\b\d{4}\b", as_text(self.new)))
+        return (about_it or is_date or _mentions(self.error, self.old)) and bool(
+            _COMPLAINT.search(self.error)
+        )
+
+    def _is_reshaped(self) -> bool:
+        differs = shape_of(self.old) != shape_of(self.new) or as_text(self.old).lower() in _HTTP_METHODS
+        return differs and self._is_rejected()
+
+    def _changes_the_verb(self) -> bool:
+        """DELETE for SELECT, or ls for rm, is another job, unless the error is about that very word."""
+        old, new = _words(self.old), _words(self.new)
+        is_command = isinstance(self.old, str) and len(old) > 3
+        return is_command and old[0] not in new and not _mentions(self.error, old[0])
+
+
+def _is_subject(name: str, value: Any) -> bool:
+    if isinstance(value, str) and (value.lower() in _HTTP_METHODS or re.fullmatch(r"[^\s@]+@[^\s@]+", value)):
+        return True
+    words = words_of_name(name)
+    return bool(_SUBJECT.search(words)) and not isinstance(value, bool) and not words.startswith("sort")
+
+
+def _is_same_subject(old: Any, new: Any) -> bool:
+    """One thing written another way: in a list, with a prefix, in another folder, or without a typo."""
+    if old is None:
+        return False
+    a, b = (re.sub(r"\bv\d+\b", "v", as_text(value).lower()) for value in (old, new))
+    if re.findall(r"\d+", a) != re.findall(r"\d+", b) and re.sub(r"\D", "", a) != re.sub(r"\D", "", b):
+        return False
+    ours, theirs = (_words(text.rstrip("/").rpartition("/")[2][:200]) for text in (a, b))
+    shorter, longer = sorted(["".join(ours), "".join(theirs)], key=len)
+    if shorter == longer or (re.search(r"\d", shorter) and longer.endswith(shorter)):
+        return bool(shorter)
+    return len(ours) == len(theirs) and all(map(_is_typo, ours, theirs))
+
+
+def _is_typo(old: str, new: str) -> bool:
+    return old == new or (max(len(old), len(new)) > 3 and SequenceMatcher(None, old, new).ratio() >= _TYPO)
+
+
+def _is_other_request(
+    failed: dict[str, Any], worked: dict[str, Any], changed: dict[str, Any], dropped: tuple[str, ...]
+) -> bool:
+    """No argument is left of the failed call, not even under another name."""
+    if not failed or not changed or len(dropped) < len(failed):
+        return False
+    return not any(
+        _is_respelling(old, new) or _is_alike(old, new) for old in failed.values() for new in worked.values()
+    )
+
+
+def _identifies(name: str, value: Any) -> bool:
+    """Whether keeping this argument shows that the subject is the same. A flag or a limit does not."""
+    return bool(value) and (isinstance(value, str | list | dict) or _is_subject(name, value))
+
+
+def _words(value: Any) -> list[str]:
+    return re.findall(r"[^\W_]+", as_text(value).lower())
+
+
+def _mentions(text: str, value: Any) -> bool:
+    needle = as_text(value).lower()
+    return (
+        bool(needle) and needle in text and re.search(rf"(?<!\w){re.escape(needle)}(?!\w)", text) is not None
+    )
+
+
+def _is_respelling(old: Any, new: Any) -> bool:
+    """The same words in another type, case, order or punctuation."""
+    return old == new or sorted(_words(old)) == sorted(_words(new))
+
+
+def _is_alike(old: Any, new: Any) -> bool:
+    a, b = as_text(old).lower(), as_text(new).lower()
+    if re.sub(r"\d+", "", a) == re.sub(r"\d+", "", b) and len(a) == len(b):
+        return False  # Only digits differ: the next page, day or order.
+    words_a, words_b = WORD.findall(a)[:300], WORD.findall(b)[:300]
+    if max(len(a), len(b)) <= _SHORT_TEXT and min(len(words_a), len(words_b)) <= 2:
+        return SequenceMatcher(None, a, b).ratio() >= _ALIKE or (
+            min(len(a), len(b)) > 2 and (a in b or b in a)
+        )
+    return SequenceMatcher(None, words_a, words_b, autojunk=False).ratio() >= _ALIKE

@@ -1,0 +1,72 @@
+"""What kind of trouble an error text reports: whether it lasts, and what could end it."""
+
+import functools
+import re
+from enum import Enum, auto
+
+from .signatures import gist, http_status
+
+_TIMEOUT = re.compile(
+    r"(?i)timed[ -]?out|timeout(error|exception)|(read|connect|write|pool)timeout|^\W*(error\W+)?timeout\W*$"
+    r"|\b(request|connection|read|gateway|network|socket|lock|statement|operation|upstream|i/o) timeout"
+    r"|timeout (after|exceeded|expired|of|while|waiting|reached)|deadline ?exceeded"
+)
+_OUTAGE = re.compile(
+    r"(?i)rate[ _-]?limit|too many requests|throttl|overloaded|try again (later|in \d)|retry[ -]after"
+    r"|temporar(y failure|ily unavailable)|service ?unavailable|bad gateway|internal ?server ?error"
+    r"|connect(ion)? ?(reset|refused|aborted|error)|\be(connreset|connrefused|timedout)\b|broken pipe"
+    r"|server disconnected|remote ?disconnected|database is locked|deadlock"
+)
+_NOT_YET = re.compile(
+    r"(?i)\bnot ?(yet )?ready\b|\bnot yet (finished|completed?|done|available)\b|\btoo early\b"
+    r"|\bnot (available|started|finished|completed?|done) yet\b"
+    r"|\bstill (running|pending|processing|starting|building|queued|working|in progress)\b"
+)
+_UNDER_WAY = re.compile(
+    r"(?i)\bnot ?(finished|completed?|done)\b|\bin[ _]progress\b"
+    r"|\b(is|status\W*|state\W*) ?(pending|queued|running|processing|starting|provisioning)\b"
+    r"|\bbeing (generated|processed|prepared|created|built)\b"
+)
+# The call itself is at fault. Words like "rate_limit" or "pending" are then only what it is about.
+_MALFORMED = re.compile(r"(?i)\binvalid\b|no such|unknown (column|table|field)|does(n't| not) exist|syntax")
+_ABSENT = re.compile(r"(?i)not ?found|no such|does(n't| not) exist|\bno \w+ found|\b404\b")
+_REFUSED = re.compile(r"(?i)\bcan(not|'t)\b|\bfatal\b|\bmust\b|\balready\b")
+_NEEDS_A_STEP = re.compile(
+    r"(?i)unauthori[sz]ed|unauthenticated|not (logged|signed) in|(log|sign) ?in (first|required)"
+    r"|authentication required|(session|token) (has )?expired"
+    r"|\b\d+ (tests? )?fail(ed|ing|ures?)\b|\b(tests?|build|compilation|lint\w*) (has |have )?failed"
+    r"|assertionerror"
+)
+
+
+class Nature(Enum):
+    LASTING = auto()
+    TIMEOUT = auto()  # It may be the service's trouble, or the call may ask for too much.
+    OUTAGE = auto()  # A rate limit, a 5xx or a lost connection: the service's trouble.
+    PENDING = auto()  # The answer to a poll: not ready yet.
+
+
+@functools.lru_cache(maxsize=2048)
+def nature(error: str) -> Nature:
+    line = gist(error)
+    status = http_status(line)
+    if status == "429" or status.startswith("5"):
+        return Nature.OUTAGE
+    if status == "425" or _NOT_YET.search(line):
+        return Nature.PENDING
+    if _MALFORMED.search(line):
+        return Nature.LASTING
+    if _OUTAGE.search(line):
+        return Nature.OUTAGE
+    if status == "408" or _TIMEOUT.search(line):
+        return Nature.TIMEOUT
+    return Nature.PENDING if _UNDER_WAY.search(line) and not _REFUSED.search(line) else Nature.LASTING
+
+
+def needs_a_step(error: str) -> bool:
+    """Whether the way past it is another call first, such as a login or an edit, and not a changed call."""
+    return http_status(gist(error)) == "401" or bool(_NEEDS_A_STEP.search(error))
+
+
+def is_about_absence(error: str) -> bool:
+    return bool(_ABSENT.search(error))
