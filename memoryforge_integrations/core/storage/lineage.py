@@ -61,7 +61,7 @@ def tips(reader: Reader) -> list[Point]:
         clocks.c.namespace == reader.head.namespace, clocks.c.shard == 0
     )
     return [
-        unpacked(ancestors)[-1] if frozen else Point(line, epoch)
+        unpacked(ancestors.rpartition(" ")[2])[0] if frozen else Point(line, epoch)
         for line, epoch, ancestors, frozen in reader.connection.execute(query)
     ] or [Point(0, 0)]
 

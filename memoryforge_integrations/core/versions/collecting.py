@@ -23,10 +23,14 @@ class _Viewpoints:
         self._epochs: defaultdict[int, list[int]] = defaultdict(list)
         for line, epoch in sorted(graph.needed(lineage.tips(reader))):
             self._epochs[line].append(epoch)
-        self.reach: dict[int, int] = {}  # The last epoch of each line that any of them shows.
-        for line, epoch in (layer for point in self._newest() for layer in graph.layers(point)):
-            self.reach[line] = max(self.reach.get(line, 0), epoch)
-        self._parents = {line: graph.parent(line) for line in sorted(self.reach, reverse=True)}
+        # The last epoch of each line that any of them shows.
+        self.reach = {line: epochs[-1] for line, epochs in self._epochs.items()}
+        self._parents: dict[int, Point | None] = {}  # Children before their parents.
+        for line in sorted({0, *(origin.at.line for origin in graph.origins)}, reverse=True):
+            if line in self.reach:
+                parent = self._parents[line] = graph.parent(line)
+                if parent:
+                    self.reach[parent.line] = max(self.reach.get(parent.line, 0), parent.epoch)
 
     def unseen(self, versions: Sequence[Version]) -> Iterator[Version]:
         """Those of one id's versions, given the oldest first, that can go."""
@@ -52,9 +56,6 @@ class _Viewpoints:
             if parent and epochs and (not own or epochs[0] < own[0].born):
                 from_children[parent.line].append(parent.epoch)
         return seen
-
-    def _newest(self) -> list[Point]:
-        return [Point(line, epochs[-1]) for line, epochs in self._epochs.items()]
 
 
 def collect(branch: Branch, limit: int) -> None:
