@@ -1,0 +1,69 @@
+"""Opening the two ends of a transfer."""
+
+import functools
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..core.embeddings import DEFAULT_MODEL, Embedder, embedder_for
+from ..core.errors import InvalidInputError
+from ..core.storage import foreign, urls
+from ..core.storage.catalog import KEYWORDS_ONLY, Signature
+from ..core.storage.store import Store
+from ..transfer import better_memory
+from .opening import embeddings_named, name_for
+
+
+@contextmanager
+def open_source(url: str | None) -> Iterator[Store]:
+    """A store that must already exist: a mistyped path is no empty store."""
+    address = urls.resolve(url if url is not None else os.environ.get("MEMORYFORGE_URL") or urls.DEFAULT_FILE)
+    if address.get_backend_name() == "sqlite" and not address.query:
+        _require_store(Path(address.database or ""))
+    store = Store(url, None, setup=False)
+    with closing(store.database):
+        yield store
+
+
+@contextmanager
+def open_destination(url: str | None, embeddings: str | None, theirs: Signature | None) -> Iterator[Store]:
+    """With no embedder named, a store keeps its own, and a new one takes that of the source."""
+    if embeddings is None:
+        probe = Store(url, None, setup=True)
+        with closing(probe.database):
+            active = probe.vectors.active()
+        embedder = _embedder_of(active.signature if active else theirs)
+    else:
+        embedder = embedder_for(embeddings_named(embeddings))
+    store = Store(url, embedder, setup=True)
+    with closing(store.database):
+        yield store
+
+
+def _require_store(path: Path) -> None:
+    if not path.is_file():
+        raise InvalidInputError(f"There is no database at {path}. Name yours with --url.")
+    if foreign.is_sqlite(path):
+        with foreign.sqlite_file(path) as file:
+            if better_memory.is_one(file) and "memoryforge_memories" not in file.tables:
+                raise InvalidInputError(f"{path} is better-memory's. First run `memoryforge import {path}`.")
+
+
+def _embedder_of(signature: Signature | None) -> Embedder | None:
+    if signature is None or signature == KEYWORDS_ONLY or signature.name == DEFAULT_MODEL:
+        return embedder_for(embeddings_named(name_for(signature)))
+
+    @functools.cache
+    def load() -> Any:  # Only if some text comes without its vector.
+        if (name := name_for(signature)) == "default":
+            raise InvalidInputError("new texts need vectors. Name it with --embeddings MODULE:NAME.")
+        return embeddings_named(name)
+
+    return Embedder(
+        signature.name,
+        lambda texts: load().embed_documents(texts),
+        lambda text: load().embed_query(text),
+        signature.dimensions,
+    )

@@ -1,0 +1,126 @@
+"""`memoryforge export`, `import` and `copy`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+
+from ..core.errors import InvalidInputError
+from ..core.storage import dumping
+from ..core.storage.parcels import Parcel, Row
+from ..transfer import export_format, sources
+from ..transfer.loading import Tally, load
+from .opening import Embeddings
+from .options import AsJson, Url, err, out, plain, print_json, progress_bar
+from .stores import open_destination, open_source
+
+commands = typer.Typer()
+
+OneNamespace = Annotated[str | None, typer.Option(help="Only this namespace. By default all of them.")]
+OneBranch = Annotated[
+    str | None, typer.Option(help="Only this branch or snapshot, which arrives as main. By default all.")
+]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Make each namespace exactly the source's, deleting all else in it.")
+]
+
+_NAMESPACES_SHOWN = 5
+
+
+@commands.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="A JSON Lines file. A name that ends in .gz is compressed.")],
+    url: Url = None,
+    namespace: OneNamespace = None,
+    branch: OneBranch = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write memories, links, lessons, outcomes, branches and snapshots to a file."""
+    with open_source(url) as store, dumping.dump(store, namespace, branch) as dump, progress_bar() as bar:
+        rows = dump.size()
+        export_format.write(file, dump.source, _shown(bar, "Exporting", dump.parcels(), rows))
+    if as_json:
+        print_json({"file": str(file), "namespaces": dump.namespaces, "rows": rows})
+    else:
+        out.print(plain(f"Exported {rows:,} rows of {_listed(dump.namespaces)} to {file}."), soft_wrap=True)
+
+
+@commands.command("import")
+def import_(
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="An export, a CSV or JSON Lines file of facts, a better-memory file, or the URL of a "
+            "database with an agent_memories table."
+        ),
+    ],
+    url: Url = None,
+    namespace: Annotated[
+        str | None, typer.Option(help="Where to put it. By default where the source has it, else 'default'.")
+    ] = None,
+    embeddings: Embeddings = None,
+    replace: Replace = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring memories in. All of the input is checked first, and a second run adds nothing twice."""
+    with sources.opened(file, namespace) as found, progress_bar() as bar:
+        if replace and found.source is None:
+            raise InvalidInputError("--replace is only for files that `memoryforge export` wrote.")
+        checking = bar.add_task("Checking", total=None)
+        rows = found.checked_size()
+        bar.remove_task(checking)
+        with open_destination(url, embeddings, found.source.embedder if found.source else None) as store:
+            parcels = _shown(bar, "Importing", found.parcels(), rows)
+            tally = load(store, parcels, found.source, replace=replace, restate=found.format == "facts")
+    _report("Imported", tally, as_json)
+
+
+@commands.command()
+def copy(
+    to: Annotated[str, typer.Option(help="The destination's URL or file.")],
+    url: Url = None,
+    namespace: OneNamespace = None,
+    branch: OneBranch = None,
+    embeddings: Embeddings = None,
+    replace: Replace = False,
+    as_json: AsJson = False,
+) -> None:
+    """Copy a database into another, with branches and snapshots. Run it again to resume or catch up."""
+    with (
+        open_source(url) as origin,
+        dumping.dump(origin, namespace, branch) as dump,
+        open_destination(to, embeddings, dump.source.embedder) as store,
+        progress_bar() as bar,
+    ):
+        if store.database.description == origin.database.description:
+            raise InvalidInputError("The source and the destination are the same database.")
+        parcels = _shown(bar, "Copying", dump.parcels(), dump.size())
+        tally = load(store, parcels, dump.source, mirror=True, replace=replace)
+    _report("Copied", tally, as_json)
+
+
+def _shown(bar: Progress, verb: str, parcels: Iterable[Parcel], rows: int) -> Iterator[Parcel]:
+    task = bar.add_task(verb, total=rows)
+    for parcel in parcels:
+        yield parcel
+        bar.advance(task, isinstance(parcel, Row))
+
+
+def _report(verb: str, tally: Tally, as_json: bool) -> None:
+    if as_json:
+        print_json(asdict(tally))
+        return
+    counts = {name: n for name, n in asdict(tally).items() if isinstance(n, int) and (n or name == "added")}
+    summary = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    out.print(plain(f"{verb} into {_listed(tally.namespaces)}. Rows: {summary}."), soft_wrap=True)
+    for note in tally.notes:
+        err.print(plain(note, "yellow"), soft_wrap=True)
+
+
+def _listed(namespaces: list[str]) -> str:
+    if not 0 < len(namespaces) <= _NAMESPACES_SHOWN:
+        return f"{len(namespaces):,} namespaces"
+    return f"the namespace{'s' * (len(namespaces) > 1)} {', '.join(map(repr, namespaces))}"

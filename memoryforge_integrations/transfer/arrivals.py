@@ -1,0 +1,83 @@
+"""Storing rows that come from elsewhere in a branch that is in use, with their vectors."""
+
+from collections.abc import Sequence
+
+from ..core.embeddings import Vectors
+from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
+from ..core.storage import events, links, memories
+from ..core.storage.branch import Branch, Reader, Writer
+from ..core.storage.catalog import Signature
+from ..core.storage.events import Event
+from ..core.storage.memories import Entry
+from ..core.storage.parcels import Row
+from ..core.storage.store import Store
+from ..core.storage.vectors import Key, VectorTable
+
+# A lesson gets its vector when it is first searched for.
+_NOT_EMBEDDED_HERE = (LESSON_KIND, *UNEMBEDDED_KINDS)
+
+
+class VectorSupply:
+    """Gives arriving memories their vectors: their own if the embedder is the same, else new ones."""
+
+    def __init__(self, store: Store, theirs: Signature | None) -> None:
+        self._store, self._theirs = store, theirs
+        self._dimensions: int | None = None
+        self.embedded = 0
+
+    def for_rows(self, branch: Branch, rows: Sequence[Row]) -> tuple[VectorTable | None, dict[Key, Vectors]]:
+        embedder = self._store.embedder
+        entries = [(row.value, row.vector) for row in rows if isinstance(row.value, Entry)]
+        if not entries:
+            return None, {}
+        if self._dimensions is None:
+            self._dimensions = (embedder.known_dimensions or len(embedder.query("size"))) if embedder else 0
+        table = self._store.vectors.for_writing(self._dimensions)
+        if table is None or embedder is None:
+            return None, {}
+        usable = self._theirs == Signature(embedder.name, self._dimensions)
+        vectors = {entry.vector_key: own for entry, own in entries if usable and own is not None}
+        lacking = {
+            entry.vector_key: entry.searched_text
+            for entry, _ in entries
+            if entry.vector_key not in vectors and entry.memory.kind not in _NOT_EMBEDDED_HERE
+        }
+        stored = branch.read(lambda reader: table._stored(reader, [id for id, _ in lacking]))
+        if wanted := [key for key in lacking if key not in stored]:
+            vectors.update(zip(wanted, embedder.documents([lacking[key] for key in wanted]), strict=True))
+            self.embedded += len(wanted)
+        return table, vectors
+
+
+def present(reader: Reader, rows: Sequence[Row]) -> dict[str, Entry | Edge | Event]:
+    """What the branch has under the ids of these rows, which are of one sort."""
+    ids, sort = [row.id for row in rows], rows[0].sort
+    if sort == "memory":
+        return dict(memories.fetch(reader, ids))
+    return dict(links.fetch(reader, ids) if sort == "link" else events.fetch(reader, ids))
+
+
+def put(branch: Branch, supply: VectorSupply, rows: Sequence[Row], *, overwrite: bool) -> int:
+    """Write rows of one sort and return how many were written. A link needs both of its ends."""
+    if not rows:
+        return 0
+    table, vectors = supply.for_rows(branch, rows)
+
+    def write(writer: Writer) -> int:
+        taken = () if overwrite else present(writer, rows)
+        values = [row.value for row in rows if row.id not in taken]
+        entries = [value for value in values if isinstance(value, Entry)]
+        held = memories.held(writer, [entry.memory.id for entry in entries])
+        links.delete_touching(writer, [id for id, old in held.items() if old.expired])
+        memories.put(writer, entries)
+        if table:
+            table.put(writer, vectors)
+            table.drop_unused(writer, list(held))
+        edges = [value for value in values if isinstance(value, Edge)]
+        ends = memories.held(writer, [id for edge in edges for id in (edge.source, edge.target)])
+        edges = [edge for edge in edges if edge.source in ends and edge.target in ends]
+        links.put(writer, edges)
+        events.put(writer, happened := [value for value in values if isinstance(value, Event)])
+        return len(entries) + len(edges) + len(happened)
+
+    return branch.write(None, write)

@@ -1,0 +1,86 @@
+"""Memories as JSON objects, and checks on the objects that come back."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from ..core.confidence import UNRATED
+from ..core.errors import InvalidInputError
+from ..core.experience.lessons import StoredLesson
+from ..core.records import LESSON_KIND, Memory
+from ..core.storage.memories import Entry
+from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
+
+T = TypeVar("T")
+
+_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+
+
+def required(fields: Any, name: str, kind: type[T]) -> T:
+    if (value := optional(fields, name, kind)) is None:
+        raise InvalidInputError(f"`{name}` is missing.")
+    return value
+
+
+def optional(fields: Any, name: str, kind: type[T]) -> T | None:
+    if not isinstance(fields, Mapping):
+        raise InvalidInputError(f"An object with `{name}` was expected, not {fields!r:.40}.")
+    value = fields.get(name)
+    if value is None:
+        return None
+    too_large = type(value) is int and abs(value) >= 2**63
+    if kind is float and type(value) is int and not too_large:
+        value = float(value)
+    if type(value) is not kind or too_large:
+        raise InvalidInputError(f"`{name}` must be {_NAMES.get(kind, 'a number')}, not {value!r:.40}.")
+    return value
+
+
+def instant(value: Any, name: str) -> datetime:
+    """An ISO 8601 time. One with no zone is UTC, as SQLite and most programs mean it."""
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
+    except (AttributeError, ValueError):
+        raise InvalidInputError(
+            f"`{name}` is {value!r:.40}. Write it in ISO 8601, as in 2026-03-31 or 2026-03-31T14:00:00+02:00."
+        ) from None
+    return checked_instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC), name)
+
+
+def to_fields(entry: Entry) -> dict[str, Any]:
+    memory = entry.memory
+    fields = {
+        "id": memory.id,
+        "kind": memory.kind,
+        "text": memory.text,
+        "steps": memory.steps or None,
+        "metadata": memory.metadata,
+        "confidence": memory.confidence,
+        "created_at": memory.created_at.isoformat(),
+        "expires_at": memory.expires_at and memory.expires_at.isoformat(),
+        "details": entry.details or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def to_entry(fields: Any) -> Entry:
+    text, confidence = required(fields, "text", str), optional(fields, "confidence", float)
+    if confidence is not None and not 0 <= confidence <= 1:
+        raise InvalidInputError(f"`confidence` must be from 0 to 1, not {confidence}.")
+    memory = Memory(
+        checked_id(required(fields, "id", str)),
+        text and checked_text(text, "text"),
+        checked_text(required(fields, "kind", str), "kind"),
+        checked_metadata(fields.get("metadata")),
+        UNRATED if confidence is None else confidence,
+        instant(fields.get("created_at"), "created_at"),
+        None if fields.get("expires_at") is None else instant(fields["expires_at"], "expires_at"),
+        [checked_text(step, "step") for step in optional(fields, "steps", list) or ()],
+    )
+    entry = Entry(memory, checked_metadata(fields.get("details"), "details") or None)
+    if memory.kind == LESSON_KIND:
+        try:  # One lesson that the guard cannot read would stop it for the whole namespace.
+            StoredLesson.from_entry(entry).seen_through()
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise InvalidInputError("`details` does not describe a lesson.") from None
+    return entry

@@ -1,0 +1,160 @@
+"""Bringing a stream of namespaces and rows into a store, so that a second run adds nothing twice."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from ..core.errors import InvalidInputError
+from ..core.storage import replicating
+from ..core.storage.branch import MAIN, Branch, Writer
+from ..core.storage.memories import Entry
+from ..core.storage.parcels import Outline, Parcel, Row, Source
+from ..core.storage.replicating import Replica
+from ..core.storage.store import Store
+from ..core.storage.vectors import VECTORS_PER_TRANSACTION
+from . import arrivals
+from .arrivals import VectorSupply
+
+_ROWS_PER_TRANSACTION = 500
+
+
+@dataclass
+class Tally:
+    """Rows are memories, links and events, and in a history each version of one."""
+
+    namespaces: list[str] = field(default_factory=list)
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    kept: int = 0  # The store had something else under the id, and still has.
+    removed: int = 0
+    embedded: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def load(
+    store: Store,
+    parcels: Iterable[Parcel],
+    source: Source | None = None,
+    *,
+    mirror: bool = False,
+    replace: bool = False,
+    restate: bool = False,
+) -> Tally:
+    """Make each namespace a replica if that loses nothing of its own, and otherwise add to its main.
+
+    Args:
+        source: Set if the rows are a whole MemoryForge namespace's, so that it can be made exactly.
+        mirror: What the source has deleted since an earlier transfer is deleted here too.
+        replace: Make each namespace exactly the source's, whatever it holds.
+        restate: A memory that says something else replaces the one with its id, as in `remember`.
+    """
+    tally, supply = Tally(), VectorSupply(store, source.embedder if source else None)
+    dangling = 0
+    for outline, rows in _by_namespace(parcels):
+        branch = Branch(store.database, outline.namespace)
+        tally.namespaces.append(outline.namespace)
+        started = _start_replica(branch, outline, source, mirror, replace) if source else None
+        if started:
+            _replicate(store, *started, supply, rows, tally)
+            continue
+        if outline.tips:
+            tally.notes.append(
+                f"{outline.namespace!r} has changed since it came here, so only main was added to, and its "
+                "other branches and snapshots were left as they are."
+            )
+        for batch in batches(row for row in rows if row.on_main):
+            dangling += _add(branch, supply, batch, tally, restate)
+    if tally.kept:
+        tally.notes.append(f"Rows that the store already had in another form, and kept: {tally.kept:,}.")
+    if dangling:
+        tally.notes.append(f"Links left out, because they name a missing memory: {dangling:,}.")
+    tally.namespaces, tally.embedded = sorted(set(tally.namespaces)), supply.embedded
+    return tally
+
+
+def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Rows of one sort, as many as fit in a transaction. Of two with one key, the later wins."""
+    for sort, alike in itertools.groupby(rows, lambda row: row.sort):
+        size = VECTORS_PER_TRANSACTION if sort == "memory" else _ROWS_PER_TRANSACTION
+        while batch := {row.key: row for row in itertools.islice(alike, size)}:
+            yield list(batch.values())
+
+
+def _by_namespace(parcels: Iterable[Parcel]) -> Iterator[tuple[Outline, Iterator[Row]]]:
+    current = Outline("")
+
+    def outline_of(parcel: Parcel) -> Outline:
+        nonlocal current
+        current = parcel if isinstance(parcel, Outline) else current
+        return current
+
+    for outline, group in itertools.groupby(parcels, outline_of):
+        yield outline, (row for row in group if isinstance(row, Row))
+
+
+def _start_replica(
+    branch: Branch, outline: Outline, source: Source, mirror: bool, replace: bool
+) -> tuple[Replica, bool] | None:
+    """The replica and whether to sweep it; None if the namespace has a life of its own to add to."""
+
+    def decide(writer: Writer) -> tuple[Replica, bool] | None:
+        here = replicating.standing(writer)
+        follows = here.untouched and here.source == source.identity and here.source_clock <= outline.clock
+        if replace or here.empty or follows:
+            sweep = replace or here.empty or mirror or bool(outline.tips or here.tokens)
+            return Replica(branch, replicating.begin(writer, outline, source.identity)), sweep
+        tokens = {tip.token for tip in outline.tips if tip.name != MAIN}
+        if tokens and not (tokens <= here.tokens and here.complete):
+            raise InvalidInputError(
+                f"The namespace {outline.namespace!r} has memories of its own at the destination, and two "
+                "histories of branches and snapshots cannot be joined. Export or copy with --branch main to "
+                "add that branch alone, import with another --namespace, or pass --replace to delete what "
+                "is there."
+            )
+        return None
+
+    return branch.tend(None, decide)
+
+
+def _replicate(
+    store: Store, replica: Replica, sweep: bool, supply: VectorSupply, rows: Iterable[Row], tally: Tally
+) -> None:
+    for batch in batches(rows):
+        new, changed = replica.put(batch, *supply.for_rows(replica.branch, batch))
+        tally.added += len(new)
+        tally.updated += len(changed)
+        tally.unchanged += len(batch) - len(new) - len(changed)
+    if sweep:
+        tally.removed += replica.sweep(store.vectors.current())
+    replica.finish()
+
+
+def _add(branch: Branch, supply: VectorSupply, rows: list[Row], tally: Tally, restate: bool) -> int:
+    """Returns how many links had a missing end."""
+    known = branch.read(lambda reader: arrivals.present(reader, rows))
+    new, restated = [row for row in rows if row.id not in known], []
+    for row in (row for row in rows if row.id in known):
+        old = known[row.id]
+        if _statement(old, restate) == _statement(row.value, restate):
+            tally.unchanged += 1
+        elif restate and _kind(old) == _kind(row.value):
+            restated.append(row)
+        else:
+            tally.kept += 1
+    added = arrivals.put(branch, supply, new, overwrite=False)
+    tally.added += added
+    tally.updated += arrivals.put(branch, supply, restated, overwrite=True)
+    return len(new) - added if rows[0].sort == "link" else 0
+
+
+def _statement(value: object, words_only: bool) -> str:
+    if not isinstance(value, Entry):
+        return repr(value)
+    memory = value.memory
+    words = memory.kind, memory.text, memory.steps, memory.metadata
+    return repr(words if words_only else (memory, value.details or None))
+
+
+def _kind(value: object) -> str | None:
+    return value.memory.kind if isinstance(value, Entry) else None

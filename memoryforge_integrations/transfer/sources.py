@@ -1,0 +1,99 @@
+"""Telling what `import` was given, and checking all of it before anything is stored."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InvalidInputError
+from ..core.storage import foreign
+from ..core.storage.parcels import Outline, Parcel, Row, Source
+from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
+from . import agent_memories, better_memory, csv_rows, export_format, facts
+from .json_lines import Item, read_items
+
+_TABLES = (".csv", ".tsv", ".tab")
+_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+@dataclass(frozen=True)
+class Importable:
+    format: str
+    parcels: Callable[[], Iterator[Parcel]]
+    source: Source | None = None
+
+    def checked_size(self) -> int:
+        return sum(isinstance(parcel, Row) for parcel in self.parcels())
+
+
+@contextmanager
+def opened(location: str, namespace: str | None) -> Iterator[Importable]:
+    if namespace is not None:
+        checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
+    path = Path(location).expanduser()
+    if "://" in location:
+        yield _agent_memories(lambda: foreign.agent_memories(location), namespace)
+    elif path.exists() and not path.is_file():
+        raise InvalidInputError(f"{path} is not a regular file, and import has to read it twice.")
+    elif foreign.is_sqlite(path):
+        with foreign.sqlite_file(path) as file:
+            yield _from_sqlite(path, file, namespace)
+    else:
+        yield _from_text(path, namespace)
+
+
+def _from_sqlite(path: Path, file: foreign.SqliteFile, namespace: str | None) -> Importable:
+    if better_memory.is_one(file):
+        return Importable("better-memory", lambda: better_memory.parcels(path, file, namespace))
+    if "agent_memories" in file.tables:
+        return _agent_memories(lambda: file.rows("agent_memories"), namespace)
+    if "memoryforge_memories" in file.tables:
+        raise InvalidInputError(
+            f"{path} is a MemoryForge database. Use `memoryforge copy --url {path} --to URL`."
+        )
+    raise InvalidInputError(f"{path} has neither better-memory's tables nor a table agent_memories.")
+
+
+def _from_text(path: Path, namespace: str | None) -> Importable:
+    if path.suffix.lower() in _SPREADSHEETS:
+        raise InvalidInputError(f'{path} is a spreadsheet. Save it as "CSV UTF-8".')
+    items: Callable[[], Iterator[Item]] = functools.partial(read_items, path)
+    if path.suffix.lower() in _TABLES:
+        items = functools.partial(csv_rows.read_rows, path, (*facts.TEXT_COLUMNS, "memory_type"))
+    first = next(items(), None)
+    if first is None:
+        raise InvalidInputError(f"{path} holds nothing to import.")
+    if source := export_format.source_in(first):
+        return Importable("export", lambda: _renamed(export_format.read(path, source), namespace), source)
+    if isinstance(first.value, dict) and first.value.keys() >= agent_memories.COLUMNS:
+        return _agent_memories(lambda: map(_object, items()), namespace)
+    return Importable("facts", lambda: facts.parcels(items, namespace or "default"))
+
+
+def _agent_memories(rows: Callable[[], Iterator[dict[str, Any]]], namespace: str | None) -> Importable:
+    return Importable("agent_memories", lambda: agent_memories.parcels(rows(), namespace))
+
+
+def _object(item: Item) -> dict[str, Any]:
+    if not isinstance(item.value, dict):
+        raise item.error("a row of agent_memories must be an object")
+    return item.value
+
+
+def _renamed(parcels: Iterator[Parcel], namespace: str | None) -> Iterator[Parcel]:
+    seen: set[str] = set()
+    for parcel in parcels:
+        if isinstance(parcel, Outline):
+            if parcel.namespace in seen:
+                raise InvalidInputError(f"The export has the namespace {parcel.namespace!r} twice.")
+            if seen and namespace is not None:
+                raise InvalidInputError(
+                    "The export has several namespaces, which --namespace would mix. Leave it out, or "
+                    "export one namespace."
+                )
+            seen.add(parcel.namespace)
+            parcel = dataclasses.replace(parcel, namespace=namespace or parcel.namespace)
+        yield parcel

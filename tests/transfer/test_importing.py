@@ -1,0 +1,172 @@
+import json
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from memoryforge_integrations.core.storage.database import Database
+from tests.support.better_memory import better_memory_file
+from tests.support.moving import WORDS, command, contents
+
+TABLE = 'id,text,team\na,"Disk is full, again",red\nb,"Café said ""no""\ntwice",\n'
+SECOND = '"Café said ""no""\ntwice"'
+
+
+@pytest.fixture
+def bring(local_forge, tmp_path):
+    def bring(source, content=None, *options):
+        if content is not None:
+            (source := tmp_path / source).write_bytes(
+                content if isinstance(content, bytes) else content.encode()
+            )
+        return command(
+            "import", source, "--url", tmp_path / "local.db", "--embeddings", WORDS, "--json", *options
+        )
+
+    return bring
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("clean.csv", TABLE),
+        ("excel.CSV", "\ufeff" + TABLE.replace("\n", "\r\n")),
+        ("european.csv", f"sep=;\nID;Text;team;\na;Disk is full, again;red;\n;;;\nb;{SECOND};;\n"),
+        ("titled.tsv", f"Our facts\n\nid\tcontent\tteam\na\tDisk is full, again\tred\nb\t{SECOND}"),
+        ("typed.csv", f'id, text, team\na, "Disk is full, again", red \n\nb, {SECOND}\n'),
+        (
+            "facts.jsonl",
+            '{"id": "a", "text": "Disk is full, again", "metadata": {"team": "red"}}\n'
+            '{"id": "b", "page_content": "Café said \\"no\\"\\ntwice"}\n',
+        ),
+    ],
+)
+def test_facts_as_people_save_them(bring, local_forge, name, content):
+    assert bring(name, content).counts("added") == (2,)
+    assert [(m.id, m.text, m.metadata) for m in local_forge.recent()] == [
+        ("b", 'Café said "no"\ntwice', {}),
+        ("a", "Disk is full, again", {"team": "red"}),
+    ]
+    assert local_forge.recall("disk", mode="vector")[0].memory.id == "a"
+
+
+def test_a_second_import_adds_only_what_is_new(bring, local_forge):
+    table = "text,kind,id\nrestarted,episodic,\nrestarted,episodic,\nport is 7001,,\nold words,,x\n"
+    assert bring("facts.csv", table).counts("added") == (4,)
+    before = contents(local_forge)
+    assert bring("facts.csv", table).counts("added", "unchanged", "embedded") == (0, 4, 0)
+    assert contents(local_forge) == before
+
+    edited = table.replace("old", "new").replace("id\n", "id\nfirst,episodic,\n")
+    assert bring("facts.csv", edited).counts("added", "updated") == (1, 1)
+    assert local_forge.get("x").text == "new words"
+
+
+def test_a_fact_takes_the_arguments_of_remember(bring, local_forge):
+    facts = [
+        {
+            "id": 1,
+            "text": "Release",
+            "kind": "procedural",
+            "steps": ["tag"],
+            "links": [["2", "needs"]],
+            "n": 3,
+        },
+        {"id": 2, "text": "Tests pass", "created_at": "2026-01-02T03:00:00+01:00", "ttl": 60},
+        {"text": "Orphan", "links": [["nobody", "needs"]]},
+    ]
+    assert "left out" in bring("facts.json", json.dumps(facts, indent=2)).json["notes"][0]
+    first, second = local_forge.get("1"), local_forge.get("2")
+    assert (first.steps, first.metadata, contents(local_forge)[1]) == (
+        ["tag"],
+        {"n": 3},
+        [("1", "2", "needs")],
+    )
+    assert (second.created_at, bool(second.expires_at)) == (datetime(2026, 1, 2, 2, tzinfo=UTC), True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("f.csv", "text,created_at\nok,2026-01-02\nx,01/02/2026\n", "line 3: `created_at` is '01/02/2026'"),
+        ("f.csv", "text\nok\none, two\n", "line 3: the cell 'two' has no heading"),
+        ("f.csv", 'text\nok\n"never closed\nmore\n', "line 3: a quoted cell"),
+        ("f.csv", "text,team\nok,red\n,blue\n", "line 3: It has no `text`"),
+        ("f.csv", "text,Text\na,b\n", "two columns"),
+        ("f.csv", "a,b\n1,2\n", "no header row"),
+        ("f.csv", "text\ncafé\n".encode("cp1252"), "not UTF-8"),
+        ("f.csv", "text\n", "nothing to import"),
+        ("f.jsonl", '{"text": "ok"}\n{"text": "x", "kind": "failure"}\n', "line 2: The kind must be"),
+        ("f.jsonl", '{"text": "ok"}\n{"text": "a\\u0000"}\n', "line 2: The text holds a NUL"),
+        ("f.xlsx", b"PK", "spreadsheet"),
+    ],
+)
+def test_a_bad_file_is_told_why_and_stores_nothing(bring, local_forge, name, content, cause):
+    result = bring(name, content)
+    assert (result.code, cause in result.err, local_forge.count()) == (1, True, 0), result.err
+
+
+@pytest.mark.parametrize("version", [2, 7, 8, 9, 10, 13, 19])
+def test_better_memory_of_every_version(bring, local_forge, tmp_path, version):
+    file = better_memory_file(tmp_path / "better #1.db", version)
+    untouched = file.read_bytes()
+
+    assert bring(file).counts("namespaces") == (["blog", "shop"],)
+
+    shop, blog = local_forge.scope("shop"), local_forge.scope("blog")
+    lesson = shop.get("r1")
+    assert (lesson.text, lesson.steps) == (
+        "Do not force-push\nWhen a push is rejected",
+        ["Fetch first", "Rebase"],
+    )
+    assert (lesson.confidence, lesson.created_at) == (0.8, datetime(2026, 4, 20, 8, 30, tzinfo=UTC))
+    since = {"useful_count": (9, 5), "times_misled": (9, 2), "times_overlooked": (10, 1)}
+    since |= {"times_ignored": (13, 7), "triggers": (19, ["Bash"])}
+    since |= {"polarity": (2, "dont"), "status": (2, "confirmed")}
+    for name, (first, value) in since.items():
+        assert lesson.metadata.get(name) == (value if version >= first else None)
+    assert contents(shop)[1] == [("r0", "r1", "superseded_by"), ("r1", "o1", "learned_from")]
+    assert (blog.get("r1"), blog.get("r2").metadata["polarity"]) == (None, "do")
+    assert bool(shop.get("s1")) == bool(blog.get("s1")) == (version >= 8)
+    assert bring(file).counts("added", "kept") == (0, 0)
+    assert file.read_bytes() == untouched
+
+
+def test_better_memory_in_one_namespace_goes_on_from_its_ratings(bring, local_forge, tmp_path):
+    bring(better_memory_file(tmp_path / "better.db"), None, "--namespace", "default")
+    assert local_forge.count() == 5
+    assert local_forge.reinforce("r1", False) == (6 + 1) / (6 + 3 + 2)
+
+
+def test_the_agent_memories_table(server_url, bring, local_forge):
+    assert "no table agent_memories" in bring(server_url).err
+    for statement in (
+        """CREATE TABLE IF NOT EXISTS agent_memories (
+            id UUID PRIMARY KEY DEFAULT gen_random_uuid(), agent_id TEXT, memory_type TEXT, summary TEXT,
+            task_context JSONB, confidence DECIMAL DEFAULT 0.5, created_at TIMESTAMPTZ DEFAULT now(),
+            last_accessed_at TIMESTAMPTZ DEFAULT now(), decision TEXT, outcome TEXT, reasoning TEXT)""",
+        """INSERT INTO agent_memories (agent_id, memory_type, task_context, summary, confidence, decision)
+            VALUES ('ops', 'failure', '{"task": "deploy"}', 'It timed out', 0.96, 'async_job')""",
+        """INSERT INTO agent_memories (agent_id, memory_type, task_context, summary)
+            SELECT 'bulk', 'preference', '{}', 'likes ' || n::TEXT FROM generate_series(1, 600) AS n""",
+    ):
+        with closing(Database(server_url)) as database:
+            database.alter(statement)
+
+    assert bring(server_url).counts("added", "namespaces") == (601, ["bulk", "ops"])
+
+    (memory,) = local_forge.scope("ops").recent()
+    assert (memory.text, memory.kind, memory.confidence) == ("It timed out", "episodic", 0.96)
+    assert (memory.metadata["task_context"], memory.metadata["decision"]) == ({"task": "deploy"}, "async_job")
+    assert bring(server_url).counts("added", "unchanged") == (0, 601)
+
+
+def test_a_dump_of_the_agent_memories_table(bring, local_forge):
+    bring(
+        "dump.csv",
+        "id,agent_id,memory_type,task_context,summary,confidence,created_at,embedding\n"
+        'u1,ops,workflow,"{""task"": ""x""}",Tag then push,0.70,2026-03-01 10:00:00.5+00,"[0.1,0.2]"\n',
+    )
+    memory = local_forge.scope("ops").get("u1")
+    assert (memory.kind, memory.confidence, memory.created_at.microsecond) == ("procedural", 0.7, 500_000)
+    assert memory.metadata == {"agent_id": "ops", "memory_type": "workflow", "task_context": {"task": "x"}}
