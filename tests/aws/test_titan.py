@@ -6,6 +6,7 @@ import pytest
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.aws import TitanEmbeddings
 from tests.support.fake_aws.server import AwsError
+from tests.support.moving import command
 
 TEXTS = [f"fact number {n}" for n in range(30)]
 
@@ -87,3 +88,14 @@ def test_blank_and_repeated_texts(bedrock):
     assert vectors[0] == vectors[1] != vectors[2] == vectors[3]
     assert bedrock.embedded.count("same") == 1
     assert titan.embed_documents([]) == []
+
+
+def test_commands_take_titan_from_the_environment_and_then_from_the_store(monkeypatch, bedrock, tmp_path):
+    url = ("--url", tmp_path / "m.db")
+    monkeypatch.setenv("EMBEDDING_MODEL_ID", "amazon.titan-embed-text-v2:0")
+    command("remember", "the disk is full", *url)
+    monkeypatch.delenv("EMBEDDING_MODEL_ID")
+    command("copy", *url, "--to", tmp_path / "copy.db")
+
+    assert "the disk is full" in command("recall", "full disk", "--url", tmp_path / "copy.db").out
+    assert bedrock.embedded == ["the disk is full", "full disk"]

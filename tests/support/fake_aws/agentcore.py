@@ -44,6 +44,7 @@ class AgentCore:
         self.memories, self.records = {}, {}
         self.list_lag, self.get_lag, self.change_lag, self.token_life, self.setup_time = 60, 1, 10, 3600, 100
         self.refuses = lambda operation, text: False  # Whether one record of a batch fails.
+        self.rejects = lambda text: False  # Whether one record fails its whole batch.
         self._tokens = {}
         self._lock = threading.Lock()
 
@@ -181,7 +182,7 @@ class AgentCore:
         for each in body["records"]:
             if "content" in each:
                 require(1 <= len(each["content"]["text"].encode()) <= 16_000, "content.text")
-                require("timestamp" in each, "timestamp")
+                require("timestamp" in each and not self.rejects(each["content"]["text"]), "record")
             require(len(namespaces := each.get("namespaces", ())) <= 1, "At most one namespace.")
             require(all(_NAMESPACE.fullmatch(n) and len(n) <= 1024 for n in namespaces), "namespaces")
             require("metadata" not in each or 1 <= len(each["metadata"]) <= 20, "metadata")

@@ -1,0 +1,1 @@
+"""AgentCore Memory: migrating to it, reading from it, and pulling everything back."""

@@ -1,0 +1,101 @@
+"""From records back to memories."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from ...core import clock
+from ...core.confidence import UNRATED
+from ...core.errors import InvalidInputError
+from ...core.experience.calls import as_text
+from ...core.records import Edge, Memory
+from ...core.storage.memories import Entry
+from . import bodies, ratings
+from .bodies import Part
+from .ratings import Totals
+from .records import Record
+from .resource import Resource, path_of
+
+EXTRACTED = "agentcore_extracted"  # In a memory's details: the AgentCore memory that it came from.
+
+
+@dataclass(frozen=True)
+class Found:
+    entry: Entry  # As its source wrote it.
+    edges: list[Edge]
+    records: Sequence[Record]
+    parts: Sequence[Part]  # None, if AWS extracted it.
+
+    @property
+    def totals(self) -> Totals:
+        return self.parts[0].ratings if self.parts else {}
+
+    @property
+    def rated(self) -> Entry:
+        return ratings.applied(self.entry, self.totals)
+
+
+@dataclass
+class Assembly:
+    found: dict[str, Found] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)  # Why, by id.
+
+
+def namespace_of(resource: Resource, record: Record) -> str:
+    claimed = record.part.content["namespace"] if record.part else None
+    # IAM guards the path, so a body counts only where its namespace's records belong.
+    return claimed if claimed and path_of(claimed) == record.path else resource.owner(record.path)
+
+
+def id_of(record: Record) -> str:
+    return record.part.key[0] if record.part else record.id
+
+
+def assemble(resource: Resource, records: Iterable[Record]) -> Assembly:
+    """The unexpired memories in one namespace's records."""
+    by_id, assembly = defaultdict(list), Assembly()
+    for record in records:
+        by_id[id_of(record)].append(record)
+    for id, own in by_id.items():
+        try:
+            found = _ours(own) if any(record.part for record in own) else _extracted(resource, own[0])
+        except InvalidInputError as error:
+            assembly.unreadable[id] = str(error)
+            continue
+        if (expiry := found.entry.memory.expires_at) is None or expiry > clock.now():
+            assembly.found[id] = found
+    return assembly
+
+
+def _ours(records: Sequence[Record]) -> Found:
+    versions: defaultdict[str, dict[int, tuple[Record, Part]]] = defaultdict(dict)
+    pairs = [(record, record.part) for record in records if record.part]
+    for record, part in sorted(pairs, key=lambda pair: (sum(pair[1].ratings.values()), pair[0].created_at))[
+        ::-1
+    ]:
+        versions[part.content["hash"]].setdefault(part.key[1], (record, part))
+    for version in versions.values():
+        own, parts = zip(*(version[number] for number in sorted(version)), strict=True)
+        if len(parts) == parts[0].content["parts"]:
+            return Found(*bodies.join(parts), own, parts)
+    raise InvalidInputError("Some of its parts are missing or not listed yet.")
+
+
+def _extracted(resource: Resource, record: Record) -> Found:
+    if not record.text:
+        raise InvalidInputError("Its record has no text.")
+    metadata = {
+        key: _plain(*value.values())
+        for key, value in record.metadata.items()
+        if not key.startswith("x-amz-agentcore-")
+    }
+    metadata["agentcore_namespace"] = record.path
+    created_at = record.created_at.astimezone(UTC)
+    memory = Memory(record.id, as_text(record.text), "semantic", metadata, UNRATED, created_at, None)
+    return Found(Entry(memory, {EXTRACTED: resource.id}), [], [record], ())
+
+
+def _plain(value: Any) -> Any:
+    return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value

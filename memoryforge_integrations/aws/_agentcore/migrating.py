@@ -1,0 +1,95 @@
+"""One run of `memoryforge agentcore migrate`."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from ...core.errors import InvalidInputError
+from ...core.storage import dumping, ledger
+from ...core.storage.branch import Branch
+from ...core.storage.database import Database
+from ...core.storage.ledger import Ledger
+from ...core.storage.run_lock import run_lock
+from . import resource
+from .errors import UnansweredError
+from .records import Records
+from .report import Failure, Report
+from .syncing import Sync
+from .wanted import Wanted
+
+LOCK = "agentcore"
+
+Progress = Callable[[str, int], None]  # Takes what is being done, and how many more records it was done to.
+
+
+@dataclass(frozen=True)
+class Migration:
+    database: Database
+    namespace: str | None
+    kinds: Collection[str] | None
+    memory_id: str | None
+    restart: bool
+
+    def plan(self) -> Report:
+        """What the ledger alone expects a run to do. It calls no AWS service and writes nothing."""
+        targets = sorted({target for target, _ in ledger.scopes(self.database)})
+        if self.memory_id:
+            targets = [resource.plain_id(self.memory_id)]
+        else:
+            targets = [target for target in targets if target.rpartition("-")[0] == resource.NAME]
+        if len(targets) > 1:
+            raise InvalidInputError(f"The ledger knows {' and '.join(targets)}. Choose one with --memory-id.")
+        report = Report(target := next(iter(targets), None))
+        for namespace in self._namespaces(target):
+            lines = Ledger(self.database, target, namespace).lines() if target else {}
+            for unit in (wanted := self._wanted(namespace, target)):
+                if (line := lines.get(unit.part.key)) is None:
+                    report.created += 1
+                elif self.restart or line.hash != unit.part.hash:
+                    report.updated += 1
+                else:
+                    report.skipped += 1
+            report.retired += sum(map(wanted.has_dropped, lines.values()))
+            report.failures += [Failure(namespace, *unfit) for unfit in wanted.unfit.items()]
+        return report
+
+    def run(
+        self, region: str | None, progress: Progress, *, provision: bool, batch_size: int, verify: bool
+    ) -> Report:
+        with run_lock(self.database, LOCK) as confirm_lock:
+            self._namespaces(None)  # A mistyped name fails before anything is provisioned.
+            progress("Finding the memory", 0)
+            target = resource.find(self.memory_id, region, provision=provision)
+            if target.strategy_id is None:
+                raise InvalidInputError(
+                    f"The memory {target.id} has no strategy named {resource.NAME}. Add it with --provision."
+                )
+            records, report = Records(target, region), Report(target.id)
+
+            def sync(namespace: str, doing: str) -> Sync:
+                def beat(done: int) -> None:
+                    confirm_lock()
+                    progress(doing, done)
+
+                return Sync(records, Ledger(self.database, target.id, namespace), report, batch_size, beat)
+
+            namespaces = self._namespaces(target.id)
+            try:
+                for name in namespaces:
+                    sync(name, "Migrating").converge(self._wanted(name, target.id), restart=self.restart)
+                for name in namespaces:
+                    sync(name, "Waiting for AgentCore's list to catch up").settle()
+                for name in namespaces if verify else ():
+                    sync(name, "Verifying").verify(self._wanted(name, target.id))
+            except UnansweredError as error:
+                report.stopped = str(error)
+            return report
+
+    def _wanted(self, namespace: str, target: str | None) -> Wanted:
+        return Wanted(Branch(self.database, namespace), self.kinds, target)
+
+    def _namespaces(self, target: str | None) -> list[str]:
+        migrated = (namespace for each, namespace in ledger.scopes(self.database) if each == target)
+        known = sorted({*self.database.read(dumping.namespaces), *migrated})
+        if self.namespace is not None and self.namespace not in known:
+            raise InvalidInputError(f"{self.database.description} has no namespace {self.namespace!r}.")
+        return known if self.namespace is None else [self.namespace]

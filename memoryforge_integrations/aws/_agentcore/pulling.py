@@ -1,0 +1,138 @@
+"""`memoryforge agentcore pull`: bringing every record back into a database."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...core import clock
+from ...core.records import Edge
+from ...core.storage import dumping, ledger, links, memories, tables
+from ...core.storage.branch import Branch, Reader, chunks
+from ...core.storage.ledger import Key, Ledger, Line
+from ...core.storage.memories import Entry
+from ...core.storage.parcels import Row
+from ...core.storage.run_lock import run_lock
+from ...core.storage.store import Store
+from ...core.storage.vectors import VECTORS_PER_TRANSACTION
+from ...transfer import arrivals
+from ...transfer.arrivals import VectorSupply
+from ...transfer.fields import to_fields
+from ...transfer.loading import batches
+from . import bodies, ratings, resource
+from .assembling import EXTRACTED, Found, assemble, namespace_of
+from .migrating import LOCK, Progress
+from .records import Record, Records
+from .report import Failure
+
+
+@dataclass
+class Pulled:
+    """The counts are of memories."""
+
+    memory_id: str
+    namespaces: list[str] = field(default_factory=list)
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    kept: int = 0  # Changed in the database since it was migrated, and left so.
+    failures: list[Failure] = field(default_factory=list)
+
+
+def pull(
+    store: Store, namespace: str | None, memory_id: str | None, region: str | None, progress: Progress
+) -> Pulled:
+    with run_lock(store.database, LOCK) as confirm_lock:
+        records = Records(target := resource.find(memory_id, region), region)
+        by_namespace: defaultdict[str, dict[str, Record]] = defaultdict(dict)
+        for record in (record for path in target.paths(namespace) for record in records.under(path)):
+            progress("Reading", 1)
+            by_namespace[namespace_of(target, record)][record.id] = record
+        migrated = (name for each, name in ledger.scopes(store.database) if each == target.id)
+        names = sorted(name for name in {*by_namespace, *migrated} if namespace in (None, name))
+        pulled, supply = Pulled(target.id, names), VectorSupply(store, None)
+        for name in names:
+            book = Ledger(store.database, target.id, name)
+            lines = book.lines()
+            assembly = assemble(target, _freshened(records, by_namespace.pop(name, {}), lines))
+            pulled.failures += [Failure(name, *unreadable) for unreadable in assembly.unreadable.items()]
+            branch, taken = Branch(store.database, name), []
+            for some in chunks(list(assembly.found.values()), VECTORS_PER_TRANSACTION):
+                confirm_lock()
+                taken += _store(branch, supply, some, lines, pulled)
+                progress("Storing", len(some))
+            for batch in batches(Row.of(edge) for found in taken for edge in found.edges):
+                arrivals.put(branch, supply, batch, overwrite=False)
+            if book.is_new():
+                book.set_doubt(clock.now())
+            book.note([line for found in assembly.found.values() for line in _lines(found)])
+        return pulled
+
+
+def _freshened(records: Records, listed: dict[str, Record], lines: Mapping[Key, Line]) -> Iterator[Record]:
+    """The listed records, but read by id where the ledger knows of a later write than the list shows."""
+    for line in lines.values():
+        shown = listed.get(line.record_id)
+        if shown is None or shown.part is None or shown.part.hash != line.hash:
+            listed.pop(line.record_id, None)
+            yield from filter(None, [records.get(line.record_id, line.created_at)])
+    yield from listed.values()
+
+
+def _store(
+    branch: Branch, supply: VectorSupply, some: Sequence[Found], lines: Mapping[Key, Line], pulled: Pulled
+) -> list[Found]:
+    """Returns those whose links belong here too."""
+    local = branch.read(functools.partial(_with_links, [found.entry.memory.id for found in some]))
+    written, taken, unlinked = [], [], set[Edge]()
+    for found in some:
+        entry, edges = local.get(found.entry.memory.id, (None, []))
+        if entry is None or _gives_way(branch.namespace, entry, edges, found, lines):
+            result = found.rated
+            taken.append(found)
+            unlinked |= set(edges) - set(found.edges) if found.parts else set()
+        else:
+            same_text = entry.searched_text == found.entry.searched_text
+            result = ratings.applied(entry, found.totals) if same_text else entry
+        if entry is None or not _same(entry, result):
+            written.append(Row.of(result))
+        if entry is None:
+            pulled.added += 1
+        elif not _same(result, found.rated):
+            pulled.kept += 1
+        elif _same(entry, result):
+            pulled.unchanged += 1
+        else:
+            pulled.updated += 1
+    arrivals.put(branch, supply, written, overwrite=True)
+    if unlinked:
+        branch.write(None, lambda writer: writer.delete(tables.links, map(links.id_of, unlinked)))
+    return taken
+
+
+def _gives_way(
+    namespace: str, entry: Entry, edges: list[Edge], found: Found, lines: Mapping[Key, Line]
+) -> bool:
+    """Whether the database's memory has nothing of its own that taking AgentCore's would lose."""
+    if not found.parts:
+        return (entry.details or {}).keys() == {
+            EXTRACTED
+        } and entry.memory.metadata == found.entry.memory.metadata
+    if _same(entry, found.rated) and set(edges) <= set(found.edges):
+        return True
+    line = lines.get((entry.memory.id, 0))
+    return line is not None and line.hash == bodies.split(namespace, entry, edges)[0].hash
+
+
+def _same(one: Entry, other: Entry) -> bool:
+    return repr(to_fields(one)) == repr(to_fields(other))
+
+
+def _with_links(ids: list[str], reader: Reader) -> dict[str, tuple[Entry, list[Edge]]]:
+    entries = list(memories.fetch(reader, ids).values())
+    return {entry.memory.id: (entry, edges) for entry, edges in dumping.with_links(reader, entries)}
+
+
+def _lines(found: Found) -> Iterator[Line]:
+    for record, part in zip(found.records, found.parts, strict=False):
+        yield Line(*part.key, found.entry.memory.kind, record.id, part.hash, record.created_at)

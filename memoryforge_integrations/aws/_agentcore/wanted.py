@@ -1,0 +1,65 @@
+"""The records that a namespace's memories should have in AgentCore."""
+
+import functools
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from ...core.errors import InvalidInputError
+from ...core.storage import dumping
+from ...core.storage.branch import Branch
+from ...core.storage.ledger import Key, Line
+from ...core.storage.memories import Entry
+from . import bodies
+from .assembling import EXTRACTED
+from .bodies import Part
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One record to be."""
+
+    entry: Entry
+    part: Part
+
+
+@dataclass
+class Wanted:
+    """Iterating over it also notes what the source has, which tells what is left over afterwards."""
+
+    branch: Branch
+    kinds: Collection[str] | None
+    target: str | None
+    unfit: dict[str, str] = field(default_factory=dict)  # Why, by id.
+    _parts: dict[str, int | None] = field(default_factory=dict)  # None if the memory is left as it is.
+
+    def __iter__(self) -> Iterator[Unit]:
+        after = ""
+        while page := self.branch.read(functools.partial(dumping.readable_after, id=after)):
+            for entry, edges in page:
+                after = entry.memory.id
+                self._parts[after] = None
+                is_from_there = (
+                    self.target is not None and (entry.details or {}).get(EXTRACTED) == self.target
+                )
+                if is_from_there or not self._includes(entry.memory.kind):
+                    continue
+                try:
+                    parts = bodies.split(self.branch.namespace, entry, edges)
+                except InvalidInputError as error:
+                    self.unfit[after] = str(error)
+                    continue
+                self._parts[after] = len(parts)
+                yield from (Unit(entry, part) for part in parts)
+
+    def knows(self, id: str) -> bool:
+        return id in self._parts
+
+    def is_extra_part(self, key: Key) -> bool:
+        parts = self._parts.get(key[0])
+        return parts is not None and key[1] >= parts
+
+    def has_dropped(self, line: Line) -> bool:
+        return self.is_extra_part(line.key) or (not self.knows(line.id) and self._includes(line.kind))
+
+    def _includes(self, kind: str) -> bool:
+        return self.kinds is None or kind in self.kinds
