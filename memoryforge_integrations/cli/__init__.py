@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import db, demo, experience, logs, memories, versions
+from . import agentcore, db, demo, experience, logs, memories, transfer, versions
 from .options import err, plain
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.add_typer(logs.commands)
 app.add_typer(experience.commands)
 app.add_typer(memories.commands)
 app.add_typer(versions.commands)
+app.add_typer(transfer.commands)
+app.add_typer(agentcore.commands)
 app.add_typer(db.commands)
 
 

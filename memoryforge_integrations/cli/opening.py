@@ -1,6 +1,7 @@
 """Opening a store from the command line, where an embedder has to be named rather than passed."""
 
 import importlib
+import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -11,30 +12,47 @@ import typer
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..core.storage.branch import MAIN
-from ..core.storage.catalog import KEYWORDS_ONLY
+from ..core.storage.catalog import KEYWORDS_ONLY, Signature
 from ..core.storage.store import Store
 
 EMBEDDINGS_HELP = (
-    "'default', 'none' for keywords only, or MODULE:NAME of an embedder or a function that makes one."
+    "'default', 'none' for keywords only, 'titan' (or 'titan-512', 'titan-256') on Bedrock, "
+    "or MODULE:NAME of an embedder or a function that makes one."
 )
+
+_TITAN_SIZES = {"titan": 1024, "titan-1024": 1024, "titan-512": 512, "titan-256": 256}
 
 Embeddings = Annotated[str | None, typer.Option(envvar="MEMORYFORGE_EMBEDDINGS", help=EMBEDDINGS_HELP)]
 
 
 def open_forge(url: str | None, namespace: str, embeddings: str | None, branch: str = MAIN) -> MemoryForge:
-    """With no embedder named, a keyword-only store stays one and any other gets the default."""
+    """With no embedder named, a store keeps its own if that has a name here."""
     if embeddings is None:
         store = Store(url, None, setup=True)
         with closing(store.database):
             active = store.vectors.active()
-        embeddings = "none" if active and active.signature == KEYWORDS_ONLY else "default"
+        embeddings = name_for(active.signature if active else None)
     return MemoryForge(url, namespace=namespace, branch=branch, embeddings=embeddings_named(embeddings))
+
+
+def name_for(signature: Signature | None) -> str:
+    if signature is None:
+        return "titan" if "titan-embed" in os.environ.get("EMBEDDING_MODEL_ID", "") else "default"
+    if "titan-embed-text-v2" in signature.name:
+        return f"titan-{signature.dimensions}"
+    return "none" if signature == KEYWORDS_ONLY else "default"
 
 
 def embeddings_named(name: str) -> Any:
     """What to pass as `embeddings=`."""
     if name in ("default", "none"):
         return None if name == "default" else False
+    if name in _TITAN_SIZES:
+        try:
+            from ..aws import TitanEmbeddings
+        except ImportError as error:
+            raise InvalidInputError(str(error)) from None
+        return TitanEmbeddings(dimensions=_TITAN_SIZES[name])
     module, _, attribute = name.partition(":")
     if not module or not attribute:
         raise InvalidInputError(f"--embeddings must be {EMBEDDINGS_HELP} It was {name!r}.")
