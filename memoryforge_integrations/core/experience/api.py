@@ -100,7 +100,9 @@ class Experience:
             lessons = self._evidence.lessons_of(call.tool) if error is None else []
             return outcome, revised, [lesson.id for lesson in lessons if lesson.has_open_case(call.key)]
 
-        return learning.commit(self._branch, *self._evidence.consult(self._branch, prepare)).to_outcome()
+        return learning.commit(
+            self._branch, self._evidence, *self._evidence.consult(self._branch, prepare)
+        ).to_outcome()
 
     def check(
         self,

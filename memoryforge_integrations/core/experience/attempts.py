@@ -1,5 +1,6 @@
 """The guard's reading of an event row: a call that was made, or one that the guard stepped in on."""
 
+import copy
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from enum import StrEnum
@@ -71,7 +72,7 @@ class Attempt:
         return Outcome(
             self.id,
             self.tool,
-            self.args,
+            copy.deepcopy(self.args),  # The guard goes on using its own.
             self.error,
             output,
             self.task or None,

@@ -24,6 +24,10 @@ class Calibration:
         if status in self._risks:
             self._risks[status].add(order, risk or 0.0)
 
+    def is_exceeded_by(self, risk: float, false_alarms: float) -> bool:
+        # Most calls are under the floor, which takes no sorting.
+        return false_alarms > 0 and risk > self._floor(false_alarms) and risk > self.threshold(false_alarms)
+
     def threshold(self, false_alarms: float) -> float:
         if false_alarms == 0:
             return 1
@@ -46,7 +50,7 @@ class Calibration:
     def _floor(self, false_alarms: float) -> float:
         """A quantile of few successes says little, so the odds of failure must also beat the usual odds."""
         successes = len(self._risks[Status.WORKED])
-        failures = len(self._risks[Status.FAILED].since(self._start))
+        failures = self._risks[Status.FAILED].count_since(self._start)
         usual_odds = (failures + _PRIOR_FAILURES) / (successes + _PRIOR_SUCCESSES)
         caution = 1 + _EARLY_CAUTION * _CAUTION_HALVES_AT / (_CAUTION_HALVES_AT + successes)
         odds = usual_odds * caution * _REFERENCE_RATE / false_alarms

@@ -1,7 +1,7 @@
 """What a process knows of one branch's past calls: a cache, checked against the clock at every use."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from .. import clock
@@ -28,6 +28,7 @@ class Evidence:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._position = 0
+        self._head: Head | None = None
         self._reset()
 
     def consult(self, branch: Branch, work: Callable[[Reader], T]) -> T:
@@ -39,6 +40,14 @@ class Evidence:
 
         with self._lock:
             return branch.read(when_current)
+
+    def absorb(self, written: Head, attempts: Iterable[Attempt], lessons: Iterable[StoredLesson]) -> None:
+        """Take in a write of this process's own without reading it back, if none came between."""
+        with self._lock:
+            if self._head and (head := self._head.advanced_by(written)):
+                self._put(attempts)
+                self.lessons.update((lesson.id, lesson) for lesson in lessons)
+                self._head = head
 
     def history(self, reader: Reader, tool: str) -> ToolHistory:
         def load() -> ToolHistory:
@@ -58,7 +67,7 @@ class Evidence:
         return self._position
 
     def _reset(self) -> None:
-        self._head: Head | None = None
+        self._head = None
         self._tools: Recent[ToolHistory] = Recent(_CACHED_TOOLS)
         self.lessons: dict[str, StoredLesson] = {}
         self.calibration = Calibration()
@@ -84,14 +93,17 @@ class Evidence:
         changed = events.changes(reader, since, _LONGEST_CATCH_UP)
         if changed is None:
             return False
-        for attempt in map(Attempt.from_event, changed):
-            self.calibration.put(attempt.order, attempt.status, attempt.risk)
-            self._position = max(self._position, attempt.position)
-            if tool := self._tools.get(attempt.tool):
-                tool.put(attempt)
+        self._put(map(Attempt.from_event, changed))
         for id, entry in memories.changes(reader, since, LESSON_KIND):
             if entry:
                 self.lessons[id] = StoredLesson.from_entry(entry)
             else:
                 self.lessons.pop(id, None)
         return True
+
+    def _put(self, attempts: Iterable[Attempt]) -> None:
+        for attempt in attempts:
+            self.calibration.put(attempt.order, attempt.status, attempt.risk)
+            self._position = max(self._position, attempt.position)
+            if tool := self._tools.get(attempt.tool):
+                tool.put(attempt)

@@ -66,7 +66,7 @@ def assess(
     if history.has_worked(call.key) or not (alike := resemblance(history.counts, traits, *untried)):
         return Assessment(0, None, *untried)
 
-    if alike.risk <= evidence.calibration.threshold(false_alarms):
+    if not evidence.calibration.is_exceeded_by(alike.risk, false_alarms):
         return Assessment(alike.risk, None, *untried, alike.signals)
     cases = alike.cases()
     nearest = cases[0]

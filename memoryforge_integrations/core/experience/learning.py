@@ -7,9 +7,10 @@ from dataclasses import replace
 from ..errors import InvalidInputError
 from ..records import LESSON_KIND
 from ..storage import events, memories
-from ..storage.branch import Branch, Writer
+from ..storage.branch import Branch, Head, Writer
 from .attempts import Attempt, Status
 from .corrections import fix_between
+from .evidence import Evidence
 from .history import ToolHistory
 from .lessons import StoredLesson
 from .natures import Nature, nature
@@ -28,15 +29,20 @@ def revisions(history: ToolHistory, outcome: Attempt, chosen_at: int) -> list[At
 
 
 def commit(
-    branch: Branch, outcome: Attempt, revised: list[Attempt], lessons_to_retire: Iterable[str]
+    branch: Branch,
+    evidence: Evidence,
+    outcome: Attempt,
+    revised: list[Attempt],
+    lessons_to_retire: Iterable[str],
 ) -> Attempt:
     """Store the outcome, once, with what it changes. Returns it as it is stored."""
     event_ids = [outcome.id, *(attempt.id for attempt in revised)]
     cited = {attempt.lesson_id for attempt in (outcome, *revised) if attempt.lesson_id}
     lesson_ids = sorted(cited.union(lessons_to_retire))
 
-    def write(writer: Writer) -> Attempt:
-        stored = events.fetch(writer, event_ids)
+    def write(writer: Writer) -> Attempt | tuple[Head, list[Attempt], list[StoredLesson]]:
+        # A plain success under a new id counts nothing up, so writing it twice does no harm.
+        stored = events.fetch(writer, event_ids) if outcome.keyed or revised or lesson_ids else {}
         if earlier := stored.get(outcome.id):
             pruned = earlier.status == Status.PRUNED
             return replace(outcome, created_at=earlier.created_at) if pruned else Attempt.from_event(earlier)
@@ -44,11 +50,14 @@ def commit(
         open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
         valid = [each for each in revised if each.id in open_ids]
         events.put(writer, [attempt.to_event() for attempt in (outcome, *valid)])
-        if lesson_ids:
-            _update_lessons(writer, lesson_ids, outcome, valid)
-        return outcome
+        lessons = _update_lessons(writer, lesson_ids, outcome, valid) if lesson_ids else []
+        return writer.head, [*valid, outcome], lessons
 
-    return branch.write(event_ids + lesson_ids, write)
+    written = branch.write(event_ids + lesson_ids, write)
+    if isinstance(written, Attempt):
+        return written
+    evidence.absorb(*written)
+    return outcome
 
 
 def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
@@ -58,7 +67,9 @@ def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
     return {id: StoredLesson.from_entry(entry) for id, entry in entries.items()}
 
 
-def _update_lessons(writer: Writer, ids: list[str], outcome: Attempt, revised: list[Attempt]) -> None:
+def _update_lessons(
+    writer: Writer, ids: list[str], outcome: Attempt, revised: list[Attempt]
+) -> list[StoredLesson]:
     lessons = stored_lessons(writer, ids)
     for failure in sorted(revised, key=lambda attempt: attempt.order):
         if failure.status is not Status.PROBE and failure.lesson_id in lessons:
@@ -69,6 +80,7 @@ def _update_lessons(writer: Writer, ids: list[str], outcome: Attempt, revised: l
     else:
         lessons = {id: lesson.with_success(outcome.call) for id, lesson in lessons.items()}
     memories.put(writer, [lesson.to_entry() for lesson in lessons.values()])
+    return list(lessons.values())
 
 
 def _retired(history: ToolHistory, success: Attempt, probed: set[str | None]) -> dict[str, Attempt]:

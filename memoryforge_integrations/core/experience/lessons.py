@@ -1,7 +1,7 @@
 """A lesson as it is stored: a memory of kind `failure` whose details hold a few cases."""
 
 import copy
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -56,6 +56,10 @@ class Case:
             fixed_by=failure.fixed_by,
             retired=failure.status is Status.RETIRED,
         )
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {each.name: getattr(self, each.name) for each in fields(self)}
+        return stored | {"at": self.at.isoformat(), "fix": self.fix and asdict(self.fix)}
 
     def reads_like(self, other: "Case") -> bool:
         """Whether a reflection on one holds for the other."""
@@ -161,7 +165,7 @@ class StoredLesson:
             "tool": self.tool,
             "failures": self.failures,
             "retirements": self.retirements,
-            "cases": [asdict(case) | {"at": case.at.isoformat()} for case in self.cases],
+            "cases": [case.to_json() for case in self.cases],
             "tasks": self.tasks,
         }
         return Entry(memory, details)

@@ -45,7 +45,7 @@ def is_secret_name(name: str) -> bool:
 def secrets_in(text: str) -> set[str]:
     """The parts of the text that have the shape of a credential."""
     found = set()
-    for pattern, replacement in _shapes():
+    for pattern, replacement in _shapes_in(text):
         for match in pattern.finditer(text):
             before, _, after = match.expand(replacement).partition(REDACTED)
             found.add(match[0][len(before) : len(match[0]) - len(after)])
@@ -62,9 +62,14 @@ def redact(text: str, known: frozenset[str] = frozenset()) -> str:
     }
     for spelling in sorted(spellings, key=lambda each: (-len(each), each)):
         text = text.replace(spelling, REDACTED)
-    for pattern, replacement in _shapes():
+    for pattern, replacement in _shapes_in(text):
         text = pattern.sub(replacement, text)
     return text
+
+
+@functools.lru_cache(maxsize=256)  # A run's task and a call's values come by several times.
+def _shapes_in(text: str) -> list[tuple[re.Pattern[str], str]]:
+    return [shape for shape in _shapes() if shape[0].search(text)]
 
 
 @functools.cache

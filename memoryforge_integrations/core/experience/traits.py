@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..caches import Recent
 from .calls import as_text, leaves
 from .signatures import QUOTED
 
@@ -42,24 +43,31 @@ class Traits:
     sketch: NDArray[np.uint64]  # One bit for each trait, to compare a call with thousands at once.
 
 
-def trait(family: str, *parts: object) -> str:
-    return sys.intern("\x1f".join((family, *map(str, parts))))
+_latest: Recent[Traits] = Recent(64)  # A call is read when it is checked, and again when it is counted.
+
+
+def trait(*parts: str) -> str:
+    return sys.intern("\x1f".join(parts))
 
 
 def traits_of(args: dict[str, Any]) -> Traits:
+    return _latest.obtain(repr(args), lambda: _traits_of(args))
+
+
+def _traits_of(args: dict[str, Any]) -> Traits:
     found: dict[str, set[str]] = {
         family: set() for family in ("form", "shape", "value", "word", "pair", "term", "slot", "mark")
     }
     places: dict[str, Place] = {}
 
-    def add(family: str, *parts: object) -> None:
+    def add(family: str, *parts: str) -> None:
         found[family].add(trait(family, *parts))
 
     add("form", "", *sorted(args))
     for name, value in args.items():
         add("form", name, type(value).__name__)
         if isinstance(value, list):
-            add("form", name, min(len(value), 5))
+            add("form", name, str(min(len(value), 5)))
     budget = _MAX_TOKENS
     for path, value in leaves(args):
         add("shape", path, shape_of(value))
@@ -68,10 +76,9 @@ def traits_of(args: dict[str, Any]) -> Traits:
         if budget <= 0:
             continue
         tokens = _TOKEN.findall(text)[:budget]
-        for before, token in zip(["^", *tokens], [*tokens, "$"], strict=True):
-            add("pair", before, token)
-        for word in WORD.findall(text)[:budget]:
-            add("word", word)
+        pairs = zip(["^", *tokens], [*tokens, "$"], strict=True)
+        found["pair"].update(trait("pair", before, token) for before, token in pairs)
+        found["word"].update(trait("word", word) for word in WORD.findall(text)[:budget])
         for term, place in _terms(path, text, budget):
             add("term", term)
             add("slot", place.before, term)

@@ -31,6 +31,9 @@ class Window(Generic[T]):
     def since(self, order: Order) -> list[T]:
         return [self._items[later] for later in self._orders[bisect.bisect_left(self._orders, order) :]]
 
+    def count_since(self, order: Order) -> int:
+        return len(self._orders) - bisect.bisect_left(self._orders, order)
+
     @property
     def oldest(self) -> Order:
         return self._orders[0]

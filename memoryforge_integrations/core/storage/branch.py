@@ -85,6 +85,15 @@ class Head:
             for shard in range(SHARDS)
         )
 
+    def advanced_by(self, written: "Head") -> "Head | None":
+        """This head after a write, given the writer's. None if another write came first to those shards."""
+        is_next = all(self.ticks.get(shard, 0) == tick - 1 for shard, tick in written.ticks.items())
+        if not is_next or (written.line, written.epoch) != (self.line, self.epoch):
+            return None
+        return replace(
+            self, ticks={**self.ticks, **written.ticks}, horizons={**self.horizons, **written.horizons}
+        )
+
     def changed_since(self, earlier: "Head", table: Table) -> ColumnElement[bool]:
         """The rows written since `earlier`, deletions included."""
         # Each arm names the whole index prefix, so that every planner reads only the new rows.

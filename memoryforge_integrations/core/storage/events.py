@@ -1,15 +1,17 @@
 """Reading and writing events: the outcomes of tool calls, and what the guard did before them."""
 
+import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
 
 from . import task_vectors
 from .branch import Head, Reader, Writer, chunks
 from .tables import events
+from .visibility import Layers, held_by
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,16 @@ _SELECT = select(*(events.c[name] for name in _FIELDS))
 
 
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Event]:
-    return {event.id: event for batch in chunks(ids) for event in _where(reader, events.c.id.in_(batch))}
+    query = _by_ids(reader.head.namespace, reader.head.layers)
+    rows = (row for batch in chunks(ids) for row in reader.connection.execute(query, {"ids": batch}))
+    return {row.id: Event(*row) for row in rows}
+
+
+@functools.lru_cache(maxsize=256)
+def _by_ids(namespace: str, layers: Layers) -> Select[Any]:
+    return _SELECT.where(
+        held_by(namespace, layers, events), events.c.id.in_(bindparam("ids", expanding=True))
+    )
 
 
 def latest(reader: Reader, status: str, limit: int, *, tool: str | None = None) -> list[Event]:
