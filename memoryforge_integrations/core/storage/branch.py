@@ -12,7 +12,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    TextClause,
+    TextualSelect,
+    and_,
+    bindparam,
+    false,
+    or_,
+    select,
+    text,
+    update,
+)
 
 from ..errors import InvalidInputError, ReadOnlyError
 from . import visibility
@@ -27,8 +40,7 @@ SHARDS = 8
 _IDS_PER_STATEMENT = 1000
 _NAMES_SUGGESTED = 5
 
-_UNBRANCHED = {"line": 0, "epoch": 0, "ancestors": "", "frozen": False, "tick": 1, "horizon": 0}
-_CLOCK = [clocks.c[name] for name in ("shard", *_UNBRANCHED)]
+_CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "frozen", "tick", "horizon")]
 _READ_CLOCK = select(*_CLOCK).where(
     clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
 )
@@ -144,7 +156,7 @@ class Writer(Reader):
         }
         shards = [shard_of(row["id"]) for row in rows]
         self.connection.execute(
-            _upsert(self.insert, table),
+            _upsert(table),
             [
                 {**stamp, **row, "shard": shard, "tick": head.ticks[shard]}
                 for row, shard in zip(rows, shards, strict=True)
@@ -219,9 +231,7 @@ class Branch:
 
     def _lock(self, connection: Connection, shards: Sequence[int], step: int) -> Sequence[Any]:
         # One statement takes the locks in shard order, so writers cannot deadlock.
-        fresh = _UNBRANCHED | {"namespace": self.namespace, "branch": MAIN}
-        advance = _advance(self.database.backend.insert, step)
-        return connection.execute(advance, [fresh | {"shard": shard} for shard in shards]).all()
+        return connection.execute(_advance(tuple(shards), step), {"namespace": self.namespace}).all()
 
     def _head(self, connection: Connection, rows: Sequence[Any]) -> Head:
         if not rows and self.name != MAIN:
@@ -246,22 +256,26 @@ class Branch:
 
 
 def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
-    return list(range(SHARDS)) if ids is None else sorted({shard_of(id) for id in ids})
+    return list(range(SHARDS)) if ids is None else sorted({shard_of(id) for id in ids}) or [0]
+
+
+# These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
+@functools.cache
+def _upsert(table: Table) -> TextClause:
+    columns, key = table.c.keys(), table.primary_key.columns.keys()
+    changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in key)
+    return text(
+        f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) "
+        f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
+    ).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
 
 
 @functools.cache
-def _upsert(insert: Callable[[Table], Any], table: Table) -> Any:
-    statement = insert(table)
-    return statement.on_conflict_do_update(
-        index_elements=table.primary_key.columns,
-        set_={column.name: statement.excluded[column.name] for column in table.c if not column.primary_key},
-    )
-
-
-@functools.cache
-def _advance(insert: Callable[[Table], Any], step: int) -> Any:
-    return (
-        insert(clocks)
-        .on_conflict_do_update(index_elements=clocks.primary_key.columns, set_={"tick": clocks.c.tick + step})
-        .returning(*_CLOCK)
-    )
+def _advance(shards: tuple[int, ...], step: int) -> TextualSelect:
+    fresh = ", ".join(f"(:namespace, '{MAIN}', {shard:d}, 0, 0, '', false, 1, 0)" for shard in shards)
+    columns = ", ".join(column.name for column in _CLOCK)
+    return text(
+        f"INSERT INTO {clocks.name} (namespace, branch, {columns}) VALUES {fresh} "
+        f"ON CONFLICT (namespace, branch, shard) DO UPDATE SET tick = {clocks.name}.tick + {step:d} "
+        f"RETURNING {columns}"
+    ).columns(*_CLOCK)
