@@ -1,5 +1,6 @@
 """What a caller gets back from the store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Final, Literal
@@ -61,3 +62,9 @@ class Explanation:
     nodes: list[Node]
     edges: list[Edge]
     truncated: bool
+
+
+def family(item_id: str, details: Mapping[str, Any] | None) -> list[str]:
+    """The ids of an item and of its passages."""
+    stem = PASSAGE_KIND + item_id.removeprefix(ITEM_KIND)
+    return [item_id, *(f"{stem}{number}" for number in range((details or {}).get("passages", 0)))]

@@ -17,7 +17,7 @@ from ..confidence import UNRATED
 from ..errors import ReadOnlyError, StorageError
 from ..filters import Filter, Selection
 from ..forge import MemoryForge
-from ..records import ITEM_KIND, PASSAGE_KIND, Memory
+from ..records import ITEM_KIND, PASSAGE_KIND, Memory, family
 from ..storage import lookups, memories
 from ..storage.branch import Writer
 from ..storage.lookups import Span
@@ -118,7 +118,7 @@ class Items:
 
             def publish(writer: Writer) -> None:
                 old = memories.held(writer, list(changes))
-                held = [each for id, row in old.items() for each in _family(id, row.details)]
+                held = [each for id, row in old.items() for each in family(id, row.details)]
                 if stale := [id for id in held if id not in written]:
                     if locked is not None:
                         raise _NeedsEveryShardError
@@ -147,7 +147,7 @@ class Items:
                 member: checked_expiry(ttl, now)
                 for id, entry in memories.fetch(writer, ids).items()
                 if (ttl := (entry.details or {}).get("ttl"))
-                for member in _family(id, entry.details)
+                for member in family(id, entry.details)
             }
             rows = memories.fetch(writer, list(ends)).items()
             memories.put(
@@ -208,12 +208,6 @@ def _item_id(folder: Folder, key: str) -> str:
     return f"{ITEM_KIND}-{_path(folder)}0{digits(38, folder, key)}"
 
 
-def _family(item_id: str, details: Mapping[str, Any] | None) -> list[str]:
-    """The ids of an item and of its passages."""
-    stem = PASSAGE_KIND + item_id.removeprefix(ITEM_KIND)
-    return [item_id, *(f"{stem}{number}" for number in range((details or {}).get("passages", 0)))]
-
-
 def _entries(put: Put, now: datetime) -> list[Entry]:
     """The item and then its passages; nothing for a deletion."""
     if put.value is None:
@@ -225,7 +219,7 @@ def _entries(put: Put, now: datetime) -> list[Entry]:
     texts = [text for text in dict.fromkeys(put.texts) if text.strip()]
     expires_at = None if put.ttl is None else checked_expiry(put.ttl, now)
     details = {"created_at": now.isoformat(), "ttl": put.ttl, "passages": len(texts)}
-    id, *passage_ids = map(checked_id, _family(_item_id(put.folder, put.key), details))
+    id, *passage_ids = map(checked_id, family(_item_id(put.folder, put.key), details))
     # The row's own `created_at` is the time of this write, which is what a listing sorts by.
     item = Memory(
         id, json.dumps(put.folder, ensure_ascii=False), ITEM_KIND, metadata, UNRATED, now, expires_at

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..confidence import EVIDENCE
-from ..records import USER_KINDS
+from ..records import PASSAGE_KIND, USER_KINDS
 from ..storage.memories import Entry
 
 
@@ -23,6 +23,10 @@ class Diff:
 
 
 def between(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Diff:
+    before, after = (
+        {id: entry for id, entry in side.items() if entry.memory.kind != PASSAGE_KIND}
+        for side in (before, after)
+    )
     changed = [id for id in before.keys() & after.keys() if differ(before[id], after[id])]
     return Diff(sorted(after.keys() - before.keys()), sorted(changed), sorted(before.keys() - after.keys()))
 
@@ -44,6 +48,8 @@ def statement(entry: Entry | None) -> tuple[str, Any] | None:
 
 def _content(entry: Entry, ignored: Collection[str]) -> str:
     memory = entry.memory
-    details = {key: value for key, value in (entry.details or {}).items() if key not in ignored}
+    details = {
+        key: value for key, value in (entry.details or {}).items() if key not in (*ignored, "created_at")
+    }
     # As JSON, because Python holds 1 and True to be equal.
     return json.dumps([memory.kind, memory.text, memory.steps, memory.metadata, details], sort_keys=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from ..errors import MergeConflictError
-from ..records import LESSON_KIND
+from ..records import ITEM_KIND, LESSON_KIND, family
 from ..storage import events, history, lineage, links, memories, tables
 from ..storage.branch import Reader, Writer
 from ..storage.lineage import Editor
@@ -82,6 +82,8 @@ def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
     )
     own, other = memories.fetch(ours, sorted(memory_ids)), memories.fetch(theirs, sorted(memory_ids))
     for side, held, lacking in ((ours, own, other), (theirs, other, own)):
+        items = (entry for entry in held.values() if entry.memory.kind == ITEM_KIND)
+        memory_ids.update(id for item in items for id in family(item.memory.id, item.details))
         alone = sorted(held.keys() - lacking.keys())
         link_ids |= links.touching(side, alone)
         event_ids.update(events.citing(side, [id for id in alone if held[id].memory.kind == LESSON_KIND]))

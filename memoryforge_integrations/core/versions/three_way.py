@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from .. import confidence
-from ..records import LESSON_KIND, USER_KINDS, Edge
+from ..records import ITEM_KIND, LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, family
 from ..storage.branch import Reader, Writer
 from ..storage.events import Event
 from ..storage.memories import Entry
@@ -51,6 +51,8 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
     memories, conflicts = {}, []
     for id in sorted(ours.memories.keys() | theirs.memories.keys()):
         earlier, mine, yours = (side.memories.get(id) for side in (base, ours, theirs))
+        if any(side and side.memory.kind == PASSAGE_KIND for side in (mine, yours)):
+            continue
         try:
             entry = _memory(earlier, mine, yours, rules, shared[id])
         except _ConflictError:
@@ -58,6 +60,7 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
             entry = {"base": earlier, "ours": mine, "theirs": yours}[winner]
         if entry:
             memories[id] = entry
+            memories |= _passages(entry, (ours, theirs, base))
 
     def holders(ends: set[str]) -> list[Rows]:
         """The sides that have a say on a link or an event: those that hold the memories it hangs on."""
@@ -79,6 +82,15 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
         if event:
             events[id] = event
     return Rows(memories, links, events), conflicts
+
+
+def _passages(entry: Entry, sides: Sequence[Rows]) -> dict[str, Entry]:
+    """An item's passages are not merged one by one: they come from the side that it came from."""
+    if entry.memory.kind != ITEM_KIND:
+        return {}
+    id, *passage_ids = family(entry.memory.id, entry.details)
+    source = next(side.memories for side in sides if statement(side.memories.get(id)) == statement(entry))
+    return {each: source[each] for each in passage_ids if each in source}
 
 
 def _memory(
