@@ -13,17 +13,14 @@ from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
 from workflows.runtime.types.results import WaitingForEvent
 
 from ..core.caches import Recent
-from ..core.digests import digest
 from ..core.experience import wording
-from ..core.experience.calls import as_text
 from ..core.experience.gate import Gate, Ruling, Turn
 from ..core.forge import MemoryForge
-from ._steps import Step, current_step
+from ._steps import Call, Step, current_step, key_of
 
 logger = logging.getLogger("memoryforge")
 
 IsFailure: TypeAlias = Callable[[ToolOutput], bool] | None
-Call: TypeAlias = tuple[str, Any]
 
 _OPEN_REPLIES = 1024
 _APPROVALS = ("y", "yes", "approve", "true")
@@ -56,7 +53,7 @@ class Guard:
         calls = calls if call in calls else [call]
         if step.holds_at_pause is not None:
             return Ruling(step.holds_at_pause), calls
-        proposal = f"{step.number}/{digest(as_text([list(each) for each in calls]))}"
+        proposal = f"{step.number}/{key_of(calls)}"
         ruling = self._rulings.obtain(
             (turn.key, proposal),
             lambda: asyncio.ensure_future(asyncio.to_thread(self.gate.review, turn, proposal, calls)),
@@ -108,7 +105,8 @@ class GuardedTool(AsyncBaseTool):
         return output
 
     async def acall(self, *args: Any, **kwargs: Any) -> ToolOutput:
-        guard, call, step = self._guard, self._call_of(args, kwargs), await current_step()
+        guard, call = self._guard, self._call_of(args, kwargs)
+        step = await current_step(call)
         turn = guard.turn(step)
         _ends_run.set(None)
         ruling, calls = await guard.review(turn, step, call)
@@ -120,7 +118,7 @@ class GuardedTool(AsyncBaseTool):
             output = await self.tool.acall(*args, **kwargs)
         except WaitingForEvent:  # A pause for a person is not a failure.
             if step:
-                await step.pause(ruling.holds)
+                await step.pause(call, ruling.holds)
             raise
         except Exception as error:
             await asyncio.to_thread(guard.record, turn, call, error)

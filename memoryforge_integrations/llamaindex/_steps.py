@@ -2,12 +2,17 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 from llama_index.core.base.llms.types import ToolCallBlock
 from llama_index.core.workflow import Context
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 from workflows.errors import WorkflowRuntimeError
+
+from ..core.digests import digest
+from ..core.experience.calls import as_text
+
+Call: TypeAlias = tuple[str, Any]
 
 _PAUSE_KEY = "memoryforge_pause"
 
@@ -19,7 +24,8 @@ class _Pause(TypedDict):
     number: int
     task: str
     holds: list[tuple[int, str]]
-    resumed_in: str | None
+    workflow_run: str  # The run id under which the turn now goes on.
+    waiting: str | None  # The call that has yet to be resumed.
 
 
 @dataclass(frozen=True)
@@ -28,45 +34,54 @@ class Step:
 
     context: Context
     run: str
+    workflow_run: str
     task: str
     number: int | None  # None in a workflow that is not an agent.
     holds_at_pause: dict[int, str] | None
 
-    async def calls(self) -> list[tuple[str, Any]]:
+    async def calls(self) -> list[Call]:
         """The reply's tool calls, where the agent keeps them in the usual form."""
         scratchpad = await self.context.store.get("scratchpad", default=None)
         blocks = scratchpad[-1].blocks if scratchpad else []
         return [(each.tool_name, _arguments(each)) for each in blocks if isinstance(each, ToolCallBlock)]
 
-    async def pause(self, holds: dict[int, str]) -> None:
-        """Note that a call waits for an event, after which its step runs again."""
+    async def pause(self, call: Call, holds: dict[int, str]) -> None:
+        """Note that a call waits for an event, after which it is made again."""
         if self.number is not None:
             pause = _Pause(
-                run=self.run, number=self.number, task=self.task, holds=[*holds.items()], resumed_in=None
+                run=self.run,
+                number=self.number,
+                task=self.task,
+                holds=[*holds.items()],
+                workflow_run=self.workflow_run,
+                waiting=key_of([call]),
             )
             await self.context.store.set(_PAUSE_KEY, pause)
 
 
-async def current_step() -> Step | None:
-    """None outside a workflow."""
+async def current_step(call: Call | None = None) -> Step | None:
+    """None outside a workflow. A tool gives its call, which may be the one that was paused."""
     try:
         context = Context.get_step_context()
     except WorkflowRuntimeError:
         return None
-    if (run := active_instrument_tags.get().get("llamaindex.run_id")) is None:
+    if (workflow_run := active_instrument_tags.get().get("llamaindex.run_id")) is None:
         return None
-    store, holds = context.store, None
-    task, number = (
-        await store.get("user_msg_str", default=""),
-        await store.get("num_iterations", default=None),
-    )
+    store, run, holds = context.store, workflow_run, None
+    task = await store.get("user_msg_str", default="")
+    number = await store.get("num_iterations", default=None)
     if pause := await store.get(_PAUSE_KEY, default=None):
         at_pause = (pause["number"], pause["task"]) == (number, task)
-        if at_pause and pause["resumed_in"] is None:
-            await store.set(_PAUSE_KEY, pause := pause | {"resumed_in": run})
-        if pause["resumed_in"] == run:
+        if at_pause and call and pause["waiting"] == key_of([call]):
+            pause = pause | {"workflow_run": workflow_run, "waiting": None}
+            await store.set(_PAUSE_KEY, pause)
+        if pause["workflow_run"] == workflow_run:
             run, holds = pause["run"], dict(pause["holds"]) if at_pause else None
-    return Step(context, run, task, number, holds)
+    return Step(context, run, workflow_run, task, number, holds)
+
+
+def key_of(calls: list[Call]) -> str:
+    return digest(as_text([list(call) for call in calls]))
 
 
 def _arguments(block: ToolCallBlock) -> Any:

@@ -113,7 +113,7 @@ async def test_a_held_call_of_a_direct_tool_goes_back_to_the_model(burnt, world)
 
 @pytest.mark.parametrize(("answer", "ran"), [("Yes", ["sync"]), ("not today", [])])
 async def test_a_person_is_asked_and_may_answer_in_another_process(burnt, world, answer, ran):
-    handler = from_tools(burnt, world.tools, scripted(SYNC)[0], mode="ask").run(TASK)
+    handler = from_tools(burnt, world.tools, scripted([SYNC, *[NOTIFY] * 6])[0], mode="ask").run(TASK)
     assert (await question_of(handler)).tool_kwargs == {"strategy": "sync"}
     saved = json.dumps(handler.ctx.to_dict())
     await handler.cancel_run()
