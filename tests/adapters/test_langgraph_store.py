@@ -12,6 +12,8 @@ from langgraph.store.memory import InMemoryStore
 from langmem import create_manage_memory_tool, create_search_memory_tool
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.core.reembedding import reembed
+from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from tests.support.agents import ScriptedModel, call, invoke_async, invoke_sync, results
 from tests.support.embedders import TableEmbeddings, WordEmbeddings
@@ -236,6 +238,16 @@ def test_index_false_embeds_nothing_and_no_embedder_means_keywords(local_forge, 
             ("tea", 1),
             ("rice", 0),
         ]
+
+
+def test_moving_to_another_embedder_embeds_only_what_was_indexed(local_forge, tmp_path):
+    MemoryForgeChatHistory(local_forge, "s").add_user_message("private")
+    MemoryForgeStore(local_forge).batch(
+        [PutOp(("u",), "a", {"t": "tea"}), PutOp(("u",), "b", {"t": "private"}, False)]
+    )
+    with MemoryForge(tmp_path / "local.db", embeddings=WordEmbeddings(16)) as moved:
+        assert reembed(moved._store) == 1
+        assert [bool(item.score) for item in MemoryForgeStore(moved).search((), query="tea")] == [True, False]
 
 
 async def test_an_embedding_function_may_be_async(local_forge):

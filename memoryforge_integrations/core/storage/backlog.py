@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, and_, false, func, literal, select, tuple_, update
 
 from ..embeddings import Vectors
+from ..records import UNEMBEDDED_KINDS
 from .database import Database
 from .memories import COLUMNS, entry_from
 from .tables import clocks, memories
@@ -53,4 +54,4 @@ def restart_mirrors(database: Database) -> None:
 
 
 def _lacks_vector(table: VectorTable) -> ColumnElement[bool]:
-    return and_(memories.c.deleted == false(), ~table.is_joined())
+    return and_(memories.c.deleted == false(), memories.c.kind.not_in(UNEMBEDDED_KINDS), ~table.is_joined())
