@@ -3,7 +3,7 @@
 from .core.errors import MemoryForgeError, MergeConflictError
 from .core.experience.results import Lesson, Outcome, Receipt, Verdict
 from .core.forge import MemoryForge
-from .core.records import Edge, Explanation, Match, Memory, Node
+from .core.records import Edge, Explanation, Match, Memory, Node, Statement
 from .core.versions.comparing import Diff
 
 __all__ = [
@@ -19,5 +19,6 @@ __all__ = [
     "Node",
     "Outcome",
     "Receipt",
+    "Statement",
     "Verdict",
 ]

@@ -40,7 +40,7 @@ def lesson_table(shown: Sequence[Lesson], caught: Sequence[int] = ()) -> Table:
     table.add_column("Tool", overflow="fold")
     table.add_column("Lesson", overflow="fold")
     for place, lesson in enumerate(shown):
-        state = "taught" if lesson.taught else "active" if lesson.active else "retired"
+        state = "retired" if not lesson.active else "taught" if lesson.taught else "active"
         lines = [
             plain(_cut(gist(lesson.error)), "red"),
             plain(_cut(lesson.advice)),

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Self, get_args
@@ -13,10 +14,10 @@ from .experience import provenance, pruning
 from .experience.api import Experience
 from .experience.merging import ExperienceRules
 from .filters import Selection
-from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode
+from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode, Statement
 from .search.recall import recall
 from .search.why import RELEVANCE_FLOOR, explain
-from .storage import links, memories
+from .storage import lineage, links, memories
 from .storage.branch import MAIN, Branch
 from .storage.database import Location
 from .storage.store import Store
@@ -29,6 +30,7 @@ from .validation import (
     checked_instant,
     checked_limit,
     checked_list,
+    checked_place,
     checked_relation,
     checked_score,
     checked_text,
@@ -80,6 +82,14 @@ class MemoryForge:
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""
         return self._view(replace(self._branch, namespace=_checked_namespace(namespace)))
+
+    def namespaces(self) -> list[str]:
+        """Every namespace of the database that was ever written to, sorted."""
+        return self._store.database.read(lineage.namespaces)
+
+    def trace_sql(self) -> AbstractContextManager[list[Statement]]:
+        """Within `with forge.trace_sql() as statements:`, collect the SQL of this thread or task."""
+        return self._store.database.tracer.trace()
 
     def remember(
         self,
@@ -170,12 +180,22 @@ class MemoryForge:
         return self._branch.read(lambda reader: provenance.with_outcomes(reader, explanation, hops))
 
     def recent(
-        self, *, kind: str | None = None, since: datetime | None = None, limit: int = 20
+        self,
+        *,
+        kind: str | None = None,
+        since: datetime | None = None,
+        limit: int = 20,
+        filter: Mapping[str, Any] | None = None,
+        before: tuple[datetime, str] | None = None,
     ) -> list[Memory]:
-        """The newest memories by `created_at`, newest first."""
-        kinds, limit = _selection(kind).kinds, checked_limit(limit, "limit")
+        """The newest memories by `created_at`, newest first.
+
+        For the next page, pass the last one's `(created_at, id)` as `before`.
+        """
+        selection, limit = _selection(kind, filter), checked_limit(limit, "limit")
+        before = None if before is None else checked_place(before)
         since = None if since is None else checked_instant(since, "since")
-        return self._branch.read(lambda reader: memories.newest(reader, kinds, since, limit))
+        return self._branch.read(lambda reader: memories.newest(reader, selection, since, before, limit))
 
     def count(self, *, kind: str | None = None, filter: Mapping[str, Any] | None = None) -> int:
         selection = _selection(kind, filter)
@@ -235,6 +255,7 @@ class MemoryForge:
         if self._owns_store:
             self._store.database.close()
 
+    anamespaces = in_thread(namespaces)
     aremember = in_thread(remember)
     aremember_many = in_thread(remember_many)
     aget = in_thread(get)

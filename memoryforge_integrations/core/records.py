@@ -68,3 +68,11 @@ def family(item_id: str, details: Mapping[str, Any] | None) -> list[str]:
     """The ids of an item and of its passages."""
     stem = PASSAGE_KIND + item_id.removeprefix(ITEM_KIND)
     return [item_id, *(f"{stem}{number}" for number in range((details or {}).get("passages", 0)))]
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """SQL that was sent, without its parameters' values, and how long the database took to answer."""
+
+    sql: str
+    seconds: float

@@ -86,6 +86,12 @@ def checked_instant(value: Any, what: str) -> datetime:
     return value.astimezone(UTC)
 
 
+def checked_place(value: Any) -> tuple[datetime, str]:
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise InvalidInputError("before must be a memory's (created_at, id).")
+    return checked_instant(value[0], "before"), checked_id(value[1])
+
+
 def checked_expiry(ttl: Any, now: datetime) -> datetime:
     """When a memory with this time to live ends."""
     seconds = ttl.total_seconds() if isinstance(ttl, timedelta) else ttl

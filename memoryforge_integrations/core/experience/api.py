@@ -14,8 +14,8 @@ from ..storage import memories
 from ..storage.branch import Branch, Reader, Writer
 from ..storage.store import Store
 from ..threads import in_thread
-from ..validation import checked_count, checked_text
-from . import learning, plans, receipts, reflection
+from ..validation import checked_count, checked_id, checked_list, checked_text
+from . import learning, plans, receipts, reflection, retiring
 from .advice import Adviser
 from .attempts import Attempt, Status
 from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, is_whole, make_call, stored_name
@@ -145,22 +145,25 @@ class Experience:
         advice: str,
         *,
         fix: Mapping[str, Any] | None = None,
+        drop: Iterable[str] = (),
         task: str | None = None,
     ) -> Lesson:
-        """Say that a call is wrong, though it may raise nothing. It is held until the lesson is forgotten.
+        """Say that a call is wrong, though it may raise nothing. It is held until retired or forgotten.
 
         The lesson covers every call of the tool that has these arguments, whatever else it has.
+        `fix` gives the values to use instead, and `drop` names the arguments to leave out.
         """
         if fix is not None and not isinstance(fix, Mapping):
             raise InvalidInputError("fix must map each argument to change to its new value.")
         call = _call(tool, args)
+        dropped = tuple(checked_text(name, "name to drop") for name in checked_list(drop, "drop"))
         case = Case(
             call=call.key,
             args=call.args,
             error="",
             task=call.clean(task or "", MAX_TASK),
             at=clock.now(),
-            fix=Fix(make_call(tool, fix).args) if fix else None,
+            fix=Fix(make_call(tool, fix).args, dropped) if fix or dropped else None,
             taught=call.clean(checked_text(advice, "advice"), _MAX_ADVICE),
             tags={name: call.tag(name) for name, value in call.args.items() if not is_whole(value)},
         )
@@ -175,7 +178,7 @@ class Experience:
                 )
                 for lesson in sorted(self._stored_lessons(), key=lambda lesson: not lesson.cases[0].taught)
                 for known in lesson.cases
-                if known.call == call.key and not known.retired
+                if known.call == call.key and (known.taught or not known.retired)
             ),
             (f"lesson-{digest(call.key)[:16]}", case),
         )
@@ -207,9 +210,27 @@ class Experience:
         lessons = [lesson.seen_through() for lesson in self._stored_lessons()]
         return sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id))
 
-    def receipts(self, run: str | None = None) -> list[Receipt]:
+    def cases(self, lesson_id: str) -> list[Lesson]:
+        """A lesson seen through each distinct call that it keeps. Empty if there is no such lesson."""
+        id = checked_id(lesson_id)
+        lesson = self._evidence.consult(self._branch, lambda _: self._evidence.lessons.get(id))
+        return [lesson.seen_through(case) for case in lesson.cases] if lesson else []
+
+    def failures(self, lesson_id: str) -> list[Outcome]:
+        """A lesson's latest thousand failures, the oldest first."""
+        id, statuses = checked_id(lesson_id), (Status.FAILED, Status.RETIRED)
+        found = self._branch.read(lambda reader: receipts.newest(reader, statuses, id))
+        return [Attempt.from_event(event).to_outcome() for event in found]
+
+    def retire(self, lesson_id: str) -> Lesson:
+        """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""
+        id = checked_id(lesson_id)
+        return self._branch.write(None, lambda writer: retiring.retire(writer, id)).seen_through()
+
+    def receipts(self, run: str | None = None, *, lesson_id: str | None = None) -> list[Receipt]:
         """What lessons did in one run or, by default, about the last thousand times; the oldest first."""
-        return self._branch.read(lambda reader: receipts.read(reader, _run(run)))
+        id = None if lesson_id is None else checked_id(lesson_id)
+        return self._branch.read(lambda reader: receipts.read(reader, _run(run), id))
 
     arecord = in_thread(record)
     acheck = in_thread(check)
@@ -218,6 +239,9 @@ class Experience:
     aadapt_plan = in_thread(adapt_plan)
     areflect = in_thread(reflect)
     alessons = in_thread(lessons)
+    acases = in_thread(cases)
+    afailures = in_thread(failures)
+    aretire = in_thread(retire)
     areceipts = in_thread(receipts)
 
     def _advise(

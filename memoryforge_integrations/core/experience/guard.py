@@ -53,7 +53,10 @@ def assess(
     traits = traits_of(call.args)
     untried = culprits.untried_terms(history.counts, traits), culprits.untried_values(history.counts, traits)
     taught = [
-        (lesson.id, case) for lesson in evidence.lessons_of(call.tool) for case in lesson.cases if case.taught
+        (lesson.id, case)
+        for lesson in evidence.lessons_of(call.tool)
+        for case in lesson.cases
+        if case.is_rule
     ]
 
     if covering := [(id, case) for id, case in taught if case.covers(call)]:

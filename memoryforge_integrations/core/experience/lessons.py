@@ -61,6 +61,11 @@ class Case:
         stored = {each.name: getattr(self, each.name) for each in fields(self)}
         return stored | {"at": self.at.isoformat(), "fix": self.fix and asdict(self.fix)}
 
+    @property
+    def is_rule(self) -> bool:
+        """Whether it was taught, and still stands."""
+        return bool(self.taught) and not self.retired
+
     def reads_like(self, other: "Case") -> bool:
         """Whether a reflection on one holds for the other."""
         mine, theirs = ((case.call, case.error, case.fix, case.taught) for case in (self, other))
@@ -107,7 +112,7 @@ class StoredLesson:
         case = replace(case, reflection=self._reflection_on(case))
         others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
         ranked = sorted(
-            [case, *others], key=lambda c: (bool(c.taught), not c.retired, bool(c.fix), c.at), reverse=True
+            [case, *others], key=lambda c: (c.is_rule, not c.retired, bool(c.fix), c.at), reverse=True
         )
         taught = sum(bool(each.taught) for each in ranked)
         tasks = self.tasks if case.retired else dict.fromkeys(filter(None, [case.task, *self.tasks]))
@@ -127,7 +132,7 @@ class StoredLesson:
 
     @property
     def confidence(self) -> float:
-        return 1.0 if self.cases[0].taught else (self.failures - self.retirements + 1) / (self.failures + 2)
+        return 1.0 if self.cases[0].is_rule else (self.failures - self.retirements + 1) / (self.failures + 2)
 
     def seen_through(self, case: Case | None = None) -> Lesson:
         case = case or next(filter(self.is_live, self.cases), self.cases[0])

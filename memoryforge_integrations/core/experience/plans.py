@@ -47,7 +47,7 @@ def taught_fix(evidence: Evidence, call: Call) -> tuple[str, Fix] | None:
         (case.at, lesson.id, case.fix)
         for lesson in evidence.lessons_of(call.tool)
         for case in lesson.cases
-        if case.taught and case.fix and case.covers(call)
+        if case.is_rule and case.fix and case.covers(call)
     )
 
 

@@ -1,5 +1,6 @@
 """Receipts: each time that a lesson was used, joined to what the agent did next."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -30,13 +31,20 @@ def holds(reader: Reader, run: str) -> list[Attempt]:
     ]
 
 
-def read(reader: Reader, run: str | None) -> list[Receipt]:
+def read(reader: Reader, run: str | None, lesson_id: str | None = None) -> list[Receipt]:
     """One run's receipts, or those of the runs that have the newest; the oldest first."""
-    if run is not None:
-        return of_runs(reader, [run])
-    notes = [event for status in RECEIPTS for event in events.latest(reader, status, _NEWEST)]
-    newest = sorted(notes, key=lambda event: event.position)[-_NEWEST:]
-    return of_runs(reader, sorted({event.run or "" for event in newest}))
+    if run is None:
+        runs = sorted({event.run or "" for event in newest(reader, RECEIPTS, lesson_id)})
+    else:
+        runs = [run]
+    return [receipt for receipt in of_runs(reader, runs) if lesson_id in (None, receipt.lesson_id)]
+
+
+def newest(reader: Reader, statuses: Iterable[Status], lesson_id: str | None) -> list[events.Event]:
+    found = (
+        each for status in statuses for each in events.latest(reader, status, _NEWEST, lesson_id=lesson_id)
+    )
+    return sorted(found, key=lambda event: event.position)[-_NEWEST:]
 
 
 def of_runs(reader: Reader, runs: list[str]) -> list[Receipt]:

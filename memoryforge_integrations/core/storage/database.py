@@ -15,6 +15,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from ..errors import InvalidInputError, SchemaError, StorageError
 from . import urls
 from .backend import Backend
+from .tracing import Tracer
 
 logger = logging.getLogger("memoryforge")
 
@@ -45,6 +46,7 @@ class Database:
             self._engine = location.execution_options(isolation_level="AUTOCOMMIT")
         else:
             self._engine = self._retrying(lambda: self.backend.create_engine(self._url))
+        self.tracer = Tracer(self._engine)
 
     def read(self, work: Callable[[Connection], T]) -> T:
         """Run statements that each stand alone, with no round trips for a transaction."""
@@ -64,7 +66,7 @@ class Database:
                 connection.exec_driver_sql(self.backend.begin)
                 try:
                     result = work(connection)
-                    connection.commit()
+                    self.tracer.commit(connection)
                 finally:
                     connection.rollback()
                 return result

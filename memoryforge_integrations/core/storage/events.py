@@ -44,10 +44,13 @@ def _by_ids(namespace: str, layers: Layers) -> Select[Any]:
     )
 
 
-def latest(reader: Reader, status: str, limit: int, *, tool: str | None = None) -> list[Event]:
+def latest(
+    reader: Reader, status: str, limit: int, *, tool: str | None = None, lesson_id: str | None = None
+) -> list[Event]:
     """The newest events of a status, oldest first."""
     of_tool = [] if tool is None else [events.c.tool == tool]
-    query = _SELECT.where(reader.head.sees(events), events.c.status == status, *of_tool)
+    of_lesson = [] if lesson_id is None else [events.c.lesson_id == lesson_id]
+    query = _SELECT.where(reader.head.sees(events), events.c.status == status, *of_tool, *of_lesson)
     newest = reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit))
     return [Event(*row) for row in newest][::-1]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Table, and_, bindparam, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, exists, or_, select, update
 
 from .. import clock
 from .branch import MAIN, SHARDS, Branch, Head, Reader, Writer, chunks, packed, unpacked
@@ -40,6 +40,10 @@ class Origin(NamedTuple):
     @property
     def is_fork(self) -> bool:
         return self.at.epoch == self.at.line
+
+
+def namespaces(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(clocks.c.namespace).distinct()))
 
 
 def listed(reader: Reader) -> list[Name]:

@@ -1,15 +1,16 @@
 """Reading and writing the rows of memories."""
 
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select
+from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select, union_all
 
 from .. import clock
 from ..digests import digest
-from ..filters import Selection, holds
+from ..filters import Filter, Selection, holds
 from ..records import Memory
 from ..terms import stored_terms
 from .branch import Head, Reader, Writer, chunks
@@ -104,17 +105,36 @@ def matching(reader: Reader, selection: Selection) -> list[str]:
     return [id for id, metadata in reader.connection.execute(query) if holds(selection.filter, metadata)]
 
 
-def newest(reader: Reader, kinds: Collection[str], since: datetime | None, limit: int) -> list[Memory]:
-    found: list[Memory] = []
-    for kind in kinds:  # One kind at a time is in the order of an index.
-        query = select(*COLUMNS).where(readable(reader.head, [kind]))
-        if since is not None:
-            query = query.where(memories.c.created_at >= since)
-        rows = reader.connection.execute(
-            query.order_by(memories.c.created_at.desc(), memories.c.id.desc()).limit(limit)
-        )
-        found += [entry_from(row).memory for row in rows]
-    return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
+def newest(
+    reader: Reader,
+    selection: Selection,
+    since: datetime | None,
+    before: tuple[datetime, str] | None,
+    limit: int,
+) -> list[Memory]:
+    row = memories.c
+    bounds = [] if since is None else [row.created_at >= since]
+    if before is not None:
+        bounds += [row.created_at <= before[0], or_(row.created_at < before[0], row.id < before[1])]
+
+    def of(
+        kind: str, filter: Filter | None
+    ) -> Select[Any]:  # One kind at a time is in the order of an index.
+        query = select(*COLUMNS).where(selected(reader.head, Selection((kind,), filter)), *bounds)
+        return query.order_by(row.created_at.desc(), row.id.desc())
+
+    if (filter := selection.filter) is not None and _is_embedded(reader):
+        found: list[Memory] = []
+        for kind in selection.kinds:
+            with reader.connection.execute(of(kind, None)) as rows:
+                passing = (entry_from(each).memory for each in rows if holds(filter, each.metadata))
+                found += itertools.islice(passing, limit)
+        return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
+    # Joined by the database, so that its one order of ids decides both a page and where the next begins.
+    parts = (of(kind, filter).limit(limit).subquery().select() for kind in selection.kinds)
+    joined = union_all(*parts).subquery()
+    query = joined.select().order_by(joined.c.created_at.desc(), joined.c.id.desc()).limit(limit)
+    return [entry_from(each).memory for each in reader.connection.execute(query)]
 
 
 def of_kind(reader: Reader, kind: str) -> list[Entry]:
