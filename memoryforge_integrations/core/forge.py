@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any, Self, get_args
 
 from . import clock, confidence, filters, reclaiming, writing
+from .display.tables import Rows
 from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience import provenance, pruning
@@ -162,7 +163,7 @@ class MemoryForge:
             min_score: Leave out what scores less. A score means the same for every query.
             hops: Let good matches lift the memories up to this many links away.
         """
-        return recall(
+        matches = recall(
             self._store,
             self._branch,
             checked_text(query, "query"),
@@ -172,6 +173,7 @@ class MemoryForge:
             checked_hops(hops),
             0.0 if min_score is None else checked_score(min_score),
         )
+        return Rows(matches)
 
     def why(self, query: str, *, hops: int = 2, min_score: float = RELEVANCE_FLOOR) -> Explanation:
         """The best matches that score at least `min_score`, and all within `hops` links of them."""
@@ -195,7 +197,9 @@ class MemoryForge:
         selection, limit = _selection(kind, filter), checked_limit(limit, "limit")
         before = None if before is None else checked_place(before)
         since = None if since is None else checked_instant(since, "since")
-        return self._branch.read(lambda reader: memories.newest(reader, selection, since, before, limit))
+        return Rows(
+            self._branch.read(lambda reader: memories.newest(reader, selection, since, before, limit))
+        )
 
     def count(self, *, kind: str | None = None, filter: Mapping[str, Any] | None = None) -> int:
         selection = _selection(kind, filter)

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Final, Literal
 
+from .display import graph
+from .display.tables import Cells, Code, Row, Share, arguments
+
 USER_KINDS: Final = ("semantic", "episodic", "procedural")
 LESSON_KIND: Final = "failure"
 MESSAGE_KIND: Final = "message"
@@ -16,7 +19,7 @@ Mode = Literal["hybrid", "vector", "text"]
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class Memory(Row):
     """One stored memory. `metadata` is exactly what was given, and only a procedure has `steps`."""
 
     id: str
@@ -28,13 +31,25 @@ class Memory:
     expires_at: datetime | None
     steps: list[str] = field(default_factory=list)
 
+    def _cells(self) -> Cells:
+        return {
+            "Memory": "\n".join([self.text, *(f"{n}. {step}" for n, step in enumerate(self.steps, 1))]),
+            "Kind": self.kind,
+            "Metadata": arguments(self.metadata),
+            "Expires": self.expires_at and f"{self.expires_at:%Y-%m-%d %H:%M:%S %Z}",
+            "Id": Code(self.id),
+        }
+
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class Match(Row):
     """A memory and how well it answers a query, from 0 to 1."""
 
     memory: Memory
     score: float
+
+    def _cells(self) -> Cells:
+        return {"Score": Share(self.score), **self.memory._cells()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +77,12 @@ class Explanation:
     nodes: list[Node]
     edges: list[Edge]
     truncated: bool
+
+    def _repr_svg_(self) -> str | None:
+        boxes = [graph.Box(n.memory.id, n.hop, n.memory.kind, n.memory.text, n.score) for n in self.nodes]
+        arrows = [graph.Arrow(edge.source, edge.target, edge.relation) for edge in self.edges]
+        note = "More is linked than is shown." if self.truncated else ""
+        return graph.picture(boxes, arrows, note) if boxes else None
 
 
 def family(item_id: str, details: Mapping[str, Any] | None) -> list[str]:

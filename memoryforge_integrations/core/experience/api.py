@@ -9,6 +9,7 @@ from typing import Any
 from .. import clock
 from ..caches import Recent
 from ..digests import digest
+from ..display.tables import Rows
 from ..errors import InvalidInputError
 from ..storage import memories
 from ..storage.branch import Branch, Reader, Writer
@@ -208,19 +209,19 @@ class Experience:
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
         lessons = [lesson.seen_through() for lesson in self._stored_lessons()]
-        return sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id))
+        return Rows(sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id)))
 
     def cases(self, lesson_id: str) -> list[Lesson]:
         """A lesson seen through each distinct call that it keeps. Empty if there is no such lesson."""
         id = checked_id(lesson_id)
         lesson = self._evidence.consult(self._branch, lambda _: self._evidence.lessons.get(id))
-        return [lesson.seen_through(case) for case in lesson.cases] if lesson else []
+        return Rows(map(lesson.seen_through, lesson.cases)) if lesson else []
 
     def failures(self, lesson_id: str) -> list[Outcome]:
         """A lesson's latest thousand failures, the oldest first."""
         id, statuses = checked_id(lesson_id), (Status.FAILED, Status.RETIRED)
         found = self._branch.read(lambda reader: receipts.newest(reader, statuses, id))
-        return [Attempt.from_event(event).to_outcome() for event in found]
+        return Rows(Attempt.from_event(event).to_outcome() for event in found)
 
     def retire(self, lesson_id: str) -> Lesson:
         """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""
@@ -230,7 +231,7 @@ class Experience:
     def receipts(self, run: str | None = None, *, lesson_id: str | None = None) -> list[Receipt]:
         """What lessons did in one run or, by default, about the last thousand times; the oldest first."""
         id = None if lesson_id is None else checked_id(lesson_id)
-        return self._branch.read(lambda reader: receipts.read(reader, _run(run), id))
+        return Rows(self._branch.read(lambda reader: receipts.read(reader, _run(run), id)))
 
     arecord = in_thread(record)
     acheck = in_thread(check)
@@ -251,7 +252,7 @@ class Experience:
         lessons = self._adviser.choose(self._branch, list(filter(applies, self._stored_lessons())), task, k)
         if run is not None and lessons:
             self._note_advice(lessons, stored_name(run))
-        return lessons
+        return Rows(lessons)
 
     def _adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
         def adapt(reader: Reader) -> dict[str, Any]:

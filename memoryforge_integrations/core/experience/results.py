@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from ..display.tables import Cells, Code, Row, Share, arguments
+
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(Row):
     """One tool call as it was stored: redacted, and cut to size."""
 
     id: str
@@ -23,9 +25,13 @@ class Outcome:
     def failed(self) -> bool:
         return self.error is not None
 
+    def _cells(self) -> Cells:
+        result = f"failed: {self.error}" if self.failed else f"worked: {self.output}".removesuffix(": ")
+        return {"Tool": Code(self.tool), "Called with": arguments(self.args), "Result": result}
+
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class Lesson(Row):
     """The failures of one tool that share an error, seen through the case that fits the question best.
 
     Attributes:
@@ -53,9 +59,22 @@ class Lesson:
     taught: bool
     reflection: str | None = None
 
+    def _cells(self) -> Cells:
+        fix = [arguments(self.fix), *(f"without {name}" for name in self.drop)]
+        return {
+            "Tool": Code(self.tool),
+            "Call": arguments(self.args),
+            "Error": self.error,
+            "Fix": Code("\n".join(filter(None, fix))),
+            "Advice": self.advice if self.taught else "",  # Learned advice only repeats the other cells.
+            "Reflection": self.reflection,
+            "Failures": self.failures,
+            "State": "inactive" if not self.active else "taught" if self.taught else "learned",
+        }
+
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Row):
     """Whether to hold a call. If so, `lessons` says why, likeliest first, and `message` tells a model."""
 
     hold: bool
@@ -63,9 +82,16 @@ class Verdict:
     lessons: list[Lesson]
     message: str
 
+    def _cells(self) -> Cells:
+        return {
+            "Verdict": "hold" if self.hold else "allow",
+            "Risk": Share(self.risk),
+            "Because": "\n".join(lesson.advice for lesson in self.lessons),
+        }
+
 
 @dataclass(frozen=True, slots=True)
-class Receipt:
+class Receipt(Row):
     """What one lesson did in one run.
 
     Attributes:
@@ -82,3 +108,9 @@ class Receipt:
     proposed: dict[str, Any] | None
     outcome: Outcome | None
     created_at: datetime
+
+    def _cells(self) -> Cells:
+        then = self.outcome._cells() if self.outcome else {"Called with": "", "Result": "no call was made"}
+        first = {"Lesson": Code(self.lesson_id), "Action": self.action, "Tool": Code(self.tool)}
+        unchanged = self.outcome is not None and self.proposed == self.outcome.args
+        return {**first, "Proposed": "" if unchanged else arguments(self.proposed), **then}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..confidence import EVIDENCE
+from ..display.tables import Code, table
 from ..records import PASSAGE_KIND, USER_KINDS
 from ..storage.memories import Entry
 
@@ -20,6 +21,11 @@ class Diff:
 
     def __bool__(self) -> bool:
         return bool(self.added or self.changed or self.removed)
+
+    def _repr_html_(self) -> str:
+        changes = {"+ added": self.added, "~ changed": self.changed, "- removed": self.removed}
+        rows = [{"Change": Code(change), "Id": Code(id)} for change, ids in changes.items() for id in ids]
+        return table(rows, len(rows)) if rows else "<p>No differences.</p>"
 
 
 def between(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Diff:

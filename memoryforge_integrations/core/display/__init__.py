@@ -1,0 +1,1 @@
+"""How records look in a notebook. All stored text is escaped here."""
