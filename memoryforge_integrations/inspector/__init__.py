@@ -1,0 +1,1 @@
+"""The web inspector behind `memoryforge ui`. It calls only the package's public API."""

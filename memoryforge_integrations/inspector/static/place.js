@@ -1,0 +1,27 @@
+// Where the user is: the panel, namespace, branch and search. It lives in the address, so Back works.
+
+export const defaults = { panel: "lessons" };
+
+export function place() {
+  return { ...defaults, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+}
+
+export function link(changes) {
+  const entries = Object.entries({ ...place(), ...changes }).filter(([, value]) => value);
+  return `#${new URLSearchParams(entries)}`;
+}
+
+// A link that keeps only the panel, namespace and branch.
+export function freshLink(changes) {
+  const { panel, namespace, branch, ...rest } = place();
+  return link({ ...Object.fromEntries(Object.keys(rest).map((key) => [key, ""])), ...changes });
+}
+
+export function go(address) {
+  if (address === location.hash) reload();
+  else location.hash = address;
+}
+
+export function reload() {
+  dispatchEvent(new Event("hashchange"));
+}

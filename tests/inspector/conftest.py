@@ -1,0 +1,72 @@
+"""The real server on a loopback port, and a real Chromium."""
+
+import os
+import shutil
+import socket
+import threading
+
+import pytest
+import uvicorn
+
+from memoryforge_integrations.inspector.app import create_app
+
+
+@pytest.fixture
+def serve():
+    """Starts an inspector on a forge, and returns the address of its page."""
+    running = []
+
+    def start(forge):
+        listener = socket.create_server(("127.0.0.1", 0))
+        app = create_app(forge, token="the-token", database="a test's")
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        running.append((server, thread))
+        return f"http://127.0.0.1:{listener.getsockname()[1]}/?token=the-token"
+
+    yield start
+    for server, thread in running:
+        server.should_exit = True
+        thread.join()
+
+
+# For one module only: while Playwright runs, its event loop keeps async tests from starting theirs.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("No Chromium: run `sh scripts/chromium.sh`.")
+    expect.set_options(timeout=60_000)
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[*quiet, "--disable-sync"])
+
+
+@pytest.fixture
+def console():
+    """What the page has complained of. A test that expects a complaint removes it."""
+    complaints = []
+    yield complaints
+    assert complaints == []
+
+
+@pytest.fixture
+def page(browser, console):
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
+        page.set_default_timeout(60_000)
+        page.on(
+            "console", lambda message: message.type in ("error", "warning") and console.append(message.text)
+        )
+        page.on("pageerror", lambda error: console.append(str(error)))
+        page.on("dialog", lambda dialog: (console.append("a stored script ran"), dialog.dismiss()))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or console.append(sent.url))
+        yield page
