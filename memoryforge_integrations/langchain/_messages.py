@@ -1,6 +1,5 @@
 """LangChain's messages, in the core's terms."""
 
-import json
 from collections.abc import Iterable, Sequence
 
 from langchain_core.messages import (
@@ -11,10 +10,10 @@ from langchain_core.messages import (
     HumanMessage,
     SystemMessage,
     ToolMessage,
+    message_to_dict,
     messages_from_dict,
 )
 from langchain_core.messages.utils import count_tokens_approximately
-from pydantic_core import to_jsonable_python
 
 from ..core.adapting.chats import Message
 
@@ -37,9 +36,7 @@ def speeches(messages: Iterable[BaseMessage]) -> list[tuple[str, str]]:
 
 
 def stored(message: BaseMessage) -> Message:
-    # An artifact may be any object. What JSON cannot hold is kept as its text.
-    data = json.loads(json.dumps(message.model_dump(exclude_defaults=True), default=_jsonable, skipkeys=True))
-    return Message(role_of(message), str(message.text), _FORMAT, {"type": message.type, "data": data})
+    return Message(role_of(message), str(message.text), _FORMAT, message_to_dict(message))
 
 
 def restored(messages: Iterable[Message]) -> list[BaseMessage]:
@@ -47,7 +44,7 @@ def restored(messages: Iterable[Message]) -> list[BaseMessage]:
     found: list[BaseMessage] = []
     for role, text, format, body in messages:
         if format == _FORMAT:
-            found += messages_from_dict([{**body, "data": {"content": "", **body["data"]}}])
+            found += messages_from_dict([body])
         elif text and role in _PLAIN:
             found.append(_PLAIN[role](text))
     return found
@@ -65,7 +62,3 @@ def _with_calls_counted(message: BaseMessage) -> BaseMessage:
     shown = {block.get(key) for block in blocks for key in ("id", "call_id")} - {None}
     hidden = [repr(call) for call in message.tool_calls if call["id"] not in shown]
     return message.model_copy(update={"content": [*message.content, *hidden]})
-
-
-def _jsonable(value: object) -> object:
-    return to_jsonable_python(value, bytes_mode="base64", fallback=str)

@@ -88,7 +88,9 @@ def _lanes(status: MessageStatus | None) -> Lane | None:
 
 
 def _stored(message: ChatMessage) -> Message:
-    return Message(message.role.value, message.content or "", _FORMAT, message.model_dump(mode="json"))
+    return Message(
+        message.role.value, message.content or "", _FORMAT, message.model_dump(mode="json", fallback=str)
+    )
 
 
 def _restored(messages: Iterable[Message]) -> list[ChatMessage]:

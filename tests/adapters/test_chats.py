@@ -1,6 +1,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from langchain_core.messages import (
     AIMessage,
@@ -48,6 +49,12 @@ def test_messages_come_back_whole_and_in_order(open_forge, embeddings):
     history.add_message(messages[-1])
     assert MemoryForgeChatHistory(open_forge(), "s").messages == messages
     assert embeddings.calls == 0
+
+
+def test_an_artifact_that_is_not_json_is_kept_as_text(local_forge):
+    history = MemoryForgeChatHistory(local_forge, "s")
+    history.add_message(ToolMessage("", tool_call_id="c", artifact=np.ones(2)))
+    assert history.messages[0].artifact == "[1. 1.]"
 
 
 def test_sessions_and_namespaces_keep_apart_and_messages_are_not_memories(forge):

@@ -4,11 +4,14 @@ A message's id is its session, its *lane* (active or archived) and its *place*: 
 a random number that keeps racing batches apart, and its number in the batch.
 """
 
+import functools
 import json
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Final, Literal, NamedTuple, TypeAlias
+
+from pydantic_core import to_jsonable_python
 
 from .. import clock, writing
 from ..confidence import UNRATED
@@ -124,7 +127,7 @@ class Chat:
             text = storable(f"{role}: {text}")
             memory = Memory(f"{batch}{number:07d}", text, MESSAGE_KIND, metadata, UNRATED, now, None)
             # As JSON within JSON, since its escapes keep every character that a database would refuse.
-            entries.append(Entry(memory, {"format": format, "body": json.dumps(body, separators=(",", ":"))}))
+            entries.append(Entry(memory, {"format": format, "body": _as_json(body)}))
         return entries
 
     def _archived(self, entry: Entry) -> Entry:
@@ -136,6 +139,12 @@ class Chat:
 
     def _write(self, work: Callable[[Writer], None]) -> None:
         self._forge._store.vectors.keeping_up(lambda: self._forge._branch.write(None, work))
+
+
+def _as_json(body: dict[str, Any]) -> str:
+    """A message may carry any object, such as a tool's artifact. What has no JSON form is kept as text."""
+    convert = functools.partial(to_jsonable_python, bytes_mode="base64", fallback=str)
+    return json.dumps(body, separators=(",", ":"), default=convert, skipkeys=True)
 
 
 def _place(id: str) -> str:
