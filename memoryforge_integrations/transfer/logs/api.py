@@ -1,0 +1,29 @@
+"""What the `replay` and `learn` commands do, for programs and notebooks."""
+
+from os import PathLike
+from pathlib import Path
+
+from ...core.experience.checking import DEFAULT_FALSE_ALARMS
+from ...core.forge import MemoryForge
+from .reading import open_log
+from .replay import Replay, replay
+
+
+def replay_log(
+    path: str | PathLike[str], *, false_alarms: float = DEFAULT_FALSE_ALARMS, failure: str | None = None
+) -> Replay:
+    """What the guard would have held in a log, starting from an empty memory. Nothing is stored.
+
+    Args:
+        false_alarms: The share of good calls that may be held.
+        failure: A regular expression that finds the failures among a message log's results.
+    """
+    return replay(open_log(Path(path), failure), false_alarms)
+
+
+def learn_log(forge: MemoryForge, path: str | PathLike[str], *, failure: str | None = None) -> None:
+    """Store a log's outcomes and lessons in the forge's namespace. Learning it again changes nothing."""
+    experience = forge.experience
+    for episode in open_log(Path(path), failure):
+        for step in episode.steps:
+            episode.record(experience, step)
