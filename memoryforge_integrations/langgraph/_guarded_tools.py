@@ -18,7 +18,7 @@ from ..core.errors import InvalidInputError
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
-from ._guarding import review
+from ._guarding import outlasting_a_pause, review
 from ._recording import IsFailure, Recorder
 from ._turns import TURN_KEY, Namespace, checked_forge, current_turn, scoped, turn_in
 
@@ -73,6 +73,8 @@ def add_guarded_tools(
     def guard(state: Any, runtime: Runtime[Any]) -> Command[str]:
         messages, task = convert_to_messages(state["messages"]), state.get(task_key)
         saved = current_turn(state.get(TURN_KEY), messages, task if isinstance(task, str) and task else None)
+        if mode == "ask" and saved != state.get(TURN_KEY):
+            saved = outlasting_a_pause(saved)
         found = review(gate, turn_in(scoped(forge, namespace, runtime), saved), messages, runtime)
         # A reply that a person edited replaces the model's, which a state that only appends cannot do.
         added = [] if found.allowed and only_appends else found.messages

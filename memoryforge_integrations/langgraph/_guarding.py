@@ -12,6 +12,7 @@ from ..core.experience import wording
 from ..core.experience.gate import Gate, Ruling, Turn
 from ._asking import ask
 from ._recording import HOLD_MARK, ran_no_tool
+from ._turns import SavedTurn
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,16 @@ def review(gate: Gate, turn: Turn, messages: Sequence[BaseMessage], runtime: Run
     if ruling.gives_up:
         answers.append(AIMessage(wording.GAVE_UP))
     return Review([], answers, ruling.gives_up)
+
+
+def outlasting_a_pause(new: SavedTurn) -> SavedTurn:
+    """A node that pauses saves no state, so on a resume it would begin another run."""
+
+    @task
+    def memoryforge_run() -> SavedTurn:
+        return new
+
+    return memoryforge_run().result()
 
 
 def without_answered_holds(messages: list[AnyMessage]) -> list[AnyMessage]:

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import tools_condition
+from langgraph.types import Command
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.langgraph import add_guarded_tools, recall_failures
@@ -146,3 +147,19 @@ def test_two_models_in_one_graph_each_have_their_tools(burnt, invoke, world):
     add_guarded_tools(burnt, builder, world.tools[1:], "herald", tools_node="news")
     invoke(builder.compile(), "Deploy")
     assert world.ran == ["async", "hi"]
+
+
+def test_a_run_that_begins_at_the_guard_outlasts_a_resume(burnt, invoke, world):
+    model = ScriptedModel(replies=[call("deploy", strategy="sync")])
+    builder = StateGraph(MessagesState)
+    builder.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]})
+    builder.add_edge(START, "model")
+    add_guarded_tools(burnt, builder, world.tools, mode="ask")
+    graph, thread = builder.compile(checkpointer=InMemorySaver()), {"configurable": {"thread_id": "1"}}
+    edit = {"type": "edit", "edited_action": {"name": "deploy", "args": {"strategy": "async"}}}
+
+    invoke(graph, "Deploy the cart", config=thread)
+    invoke(graph, Command(resume={"decisions": [edit]}), config=thread)
+
+    [held] = burnt.experience.receipts()
+    assert (held.proposed, held.outcome.args) == ({"strategy": "sync"}, {"strategy": "async"})
