@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import EmbedderError, InvalidInputError
+from .errors import EmbedderError, InvalidInputError, blaming
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -41,16 +41,21 @@ class Embedder:
 
     def _unit_rows(self, embed: Callable[[], Any], expected: int) -> Vectors:
         try:
-            rows = np.asarray(embed(), dtype=np.float64)
+            given = embed()
+            sizes = [] if isinstance(given, np.ndarray) else list(map(len, given))
+            odd = next((place for place, size in enumerate(sizes) if size != sizes[0]), 0)
+            rows = np.asarray([] if odd else given, dtype=np.float64)
         except Exception as error:
             raise EmbedderError(f"The embedder {self.name} failed: {error}") from error
+        if odd:
+            message = f"The embedder {self.name} gave {sizes[odd]} dimensions after {sizes[0]}."
+            raise blaming(odd, EmbedderError(message))
         if rows.ndim != 2 or len(rows) != expected:
             raise EmbedderError(f"The embedder {self.name} gave shape {rows.shape} for {expected} texts.")
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
         if len(unusable := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))):
-            raise EmbedderError(
-                f"The embedder {self.name} gave a zero or non-finite vector for text {unusable[0]}."
-            )
+            message = f"The embedder {self.name} gave a zero or non-finite vector."
+            raise blaming(int(unusable[0]), EmbedderError(message))
         unit: Vectors = (rows / lengths).astype(np.float32)
         return unit
 

@@ -6,6 +6,14 @@ _IDS_SHOWN = 20
 class MemoryForgeError(Exception):
     """The root of every error that this package raises."""
 
+    _culprit: str | int | None = None
+
+
+def blaming(culprit: str | int, error: MemoryForgeError) -> MemoryForgeError:
+    """The error, marked with the id or the place of the one row of a batch that caused it."""
+    error._culprit = culprit
+    return error
+
 
 class InvalidInputError(MemoryForgeError, ValueError):
     """An argument or a file cannot be used. Nothing was written."""

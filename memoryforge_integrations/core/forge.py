@@ -29,6 +29,7 @@ from .validation import (
     checked_hops,
     checked_id,
     checked_instant,
+    checked_k,
     checked_limit,
     checked_list,
     checked_place,
@@ -169,7 +170,7 @@ class MemoryForge:
             checked_text(query, "query"),
             checked_choice(mode, get_args(Mode), "mode"),
             _selection(kind, filter),
-            checked_limit(k, "k"),
+            checked_k(k),
             checked_hops(hops),
             0.0 if min_score is None else checked_score(min_score),
         )

@@ -13,6 +13,10 @@ from .errors import InvalidInputError
 MAX_NAMESPACE_BYTES = 512
 MAX_ID_BYTES = 2000
 _MAX_RELATION_BYTES = 200
+MAX_TEXT_BYTES = 10_000_000
+MAX_METADATA_CHARACTERS = 10_000_000
+_MAX_METADATA_VALUES = 1_000_000
+_MAX_K = 1_000_000
 _MAX_HOPS = 10
 _MAX_JSON_DEPTH = 64
 _MAX_ROWS = 2**31  # More than any store holds, and small enough for any LIMIT.
@@ -21,15 +25,15 @@ _MAX_ROWS = 2**31  # More than any store holds, and small enough for any LIMIT.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def checked_text(value: Any, what: str, *, max_bytes: int | None = None) -> str:
+def checked_text(value: Any, what: str, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """`value`, if it is non-empty text that every database can store."""
     if not isinstance(value, str):
         raise InvalidInputError(f"The {what} must be text, not {type(value).__name__}.")
     if not value:
         raise InvalidInputError(f"The {what} is empty.")
+    if len(value) > max_bytes or len(value.encode(errors="replace")) > max_bytes:
+        raise InvalidInputError(f"The {what} is too long: the limit is {max_bytes:,} bytes.")
     _refuse_unstorable(value, what)
-    if max_bytes is not None and (size := len(value.encode())) > max_bytes:
-        raise InvalidInputError(f"The {what} is {size:,} bytes long; the limit is {max_bytes:,}.")
     return value
 
 
@@ -45,6 +49,12 @@ def checked_count(value: Any, what: str) -> int:
 
 def checked_limit(value: Any, what: str) -> int:
     return min(checked_count(value, what), _MAX_ROWS)
+
+
+def checked_k(value: Any) -> int:
+    if (k := checked_count(value, "k")) > _MAX_K:
+        raise InvalidInputError(f"k is too large: the limit is {_MAX_K:,}.")
+    return k
 
 
 def checked_hops(value: Any) -> int:
@@ -109,11 +119,11 @@ def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
         return {}
     if not isinstance(metadata, Mapping):
         raise InvalidInputError(f"The {what} must be a mapping, not {type(metadata).__name__}.")
+    _check_keys_text_and_size(metadata, what)
     try:
         copy: dict[str, Any] = json.loads(json.dumps(dict(metadata), allow_nan=False))
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"The {what} is not JSON: {error}") from None
-    _check_keys_and_text(metadata, what, _MAX_JSON_DEPTH)
     return copy
 
 
@@ -121,20 +131,32 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def _check_keys_and_text(value: Any, what: str, depth_left: int) -> None:
-    if depth_left < 0:
-        raise InvalidInputError(f"The {what} is nested more than {_MAX_JSON_DEPTH} deep.")
-    if isinstance(value, str):
-        _refuse_unstorable(value, what)
-    elif isinstance(value, Mapping):
-        for key, item in value.items():
-            if not isinstance(key, str):
-                raise InvalidInputError(f"The {what} key {key!r} must be text.")
-            _refuse_unstorable(key, what)
-            _check_keys_and_text(item, what, depth_left - 1)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            _check_keys_and_text(item, what, depth_left - 1)
+def _check_keys_text_and_size(metadata: Mapping[Any, Any], what: str) -> None:
+    """Done before any copy is made, since a few lists that share their items can spell out terabytes."""
+    values = characters = 0
+    pending: list[tuple[Any, int]] = [(metadata, 0)]
+    while pending:
+        value, depth = pending.pop()
+        if isinstance(value, str):
+            characters += len(value)
+        elif is_container := isinstance(value, dict | list | tuple | Mapping):
+            values += len(value)
+        if depth > _MAX_JSON_DEPTH:
+            raise InvalidInputError(f"The {what} is nested more than {_MAX_JSON_DEPTH} deep.")
+        if values > _MAX_METADATA_VALUES or characters > MAX_METADATA_CHARACTERS:
+            raise InvalidInputError(
+                f"The {what} is too large: the limit is {_MAX_METADATA_VALUES:,} values "
+                f"and {MAX_METADATA_CHARACTERS:,} characters."
+            )
+        if isinstance(value, str):
+            _refuse_unstorable(value, what)
+        elif isinstance(value, list | tuple):
+            pending += [(item, depth + 1) for item in value]
+        elif is_container:
+            for key, item in value.items():
+                if not isinstance(key, str):
+                    raise InvalidInputError(f"The {what} key {key!r} must be text.")
+                pending += (key, depth), (item, depth + 1)
 
 
 def _refuse_unstorable(text: str, what: str) -> None:

@@ -10,7 +10,7 @@ from . import clock
 from .confidence import UNRATED
 from .digests import digest
 from .embeddings import Vectors
-from .errors import InvalidInputError, SchemaError
+from .errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
 from .filters import Selection
 from .records import LESSON_KIND, USER_KINDS, Edge, Memory
 from .storage import events, history, links, memories
@@ -18,6 +18,7 @@ from .storage.branch import Branch, Writer
 from .storage.memories import Entry, Held
 from .storage.store import Store
 from .validation import (
+    MAX_TEXT_BYTES,
     checked_choice,
     checked_expiry,
     checked_id,
@@ -58,7 +59,10 @@ def draft(
     checked_text(text, "text")
     checked_choice(kind, USER_KINDS, "kind")
     metadata = checked_metadata(metadata)
-    steps = [checked_text(step, "step") for step in checked_list(steps, "steps")]
+    steps = checked_list(steps, "steps")
+    if sum(len(step) for step in steps if isinstance(step, str)) > MAX_TEXT_BYTES:
+        raise InvalidInputError(f"The steps are too long: the limit is {MAX_TEXT_BYTES:,} characters in all.")
+    steps = [checked_text(step, "step") for step in steps]
     if steps and kind != "procedural":
         raise InvalidInputError('Only a procedure has steps. Pass kind="procedural".')
     if id is None:
@@ -94,8 +98,17 @@ def checked_edge(source: str, target: str, relation: str) -> Edge:
 
 def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
     """Store all of the drafts or none. Of two with one id, the later wins."""
-    if not drafts:
-        return
+    try:
+        if drafts:
+            _store(store, branch, drafts)
+    except MemoryForgeError as error:
+        places = {each.entry.memory.id: place for place, each in enumerate(drafts)}
+        if len(drafts) > 1 and isinstance(error._culprit, str) and error._culprit in places:
+            error.args = (f"Item {places[error._culprit]}: {error}",)
+        raise
+
+
+def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
     entries = {each.entry.memory.id: each.entry for each in drafts}
     edges = [edge for each in drafts for edge in each.edges]
     vectors = _vectors_of(store, {each.entry.memory.id: each for each in drafts}.values())
@@ -112,7 +125,7 @@ def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
                     raise _NeedsEveryShardError
                 links.delete_touching(writer, expired)
             memories.put(writer, [_succeeding(replaced.get(id), entry) for id, entry in entries.items()])
-            _require(writer, {edge.target for edge in edges} - entries.keys())
+            _require(writer, {edge.target: edge.source for edge in edges if edge.target not in entries})
             links.put(writer, edges)
             if table:
                 table.put(writer, vectors)
@@ -130,7 +143,7 @@ def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
 
 def relate(branch: Branch, edge: Edge) -> None:
     def link(writer: Writer) -> None:
-        _require(writer, {edge.source, edge.target})
+        _require(writer, dict.fromkeys([edge.source, edge.target], edge.source))
         links.put(writer, [edge])
 
     branch.write(_ids_of([edge]), link)
@@ -191,7 +204,12 @@ def _purge(
 def _vectors_of(store: Store, drafts: Collection[Draft]) -> dict[tuple[str, str], Vectors]:
     vectors = {each.entry.vector_key: each.vector for each in drafts if each.vector is not None}
     if store.embedder and (rest := [each.entry for each in drafts if each.vector is None]):
-        embedded = store.embedder.documents([entry.searched_text for entry in rest])
+        try:
+            embedded = store.embedder.documents([entry.searched_text for entry in rest])
+        except EmbedderError as error:
+            if isinstance(error._culprit, int):
+                blaming(rest[error._culprit].memory.id, error)
+            raise
         vectors.update(zip((entry.vector_key for entry in rest), embedded, strict=True))
     if len(sizes := set(map(len, vectors.values()))) > 1:
         raise InvalidInputError(
@@ -210,10 +228,13 @@ def _ids_of(edges: Iterable[Edge]) -> list[str]:
     return [id for edge in edges for id in (edge.source, edge.target, links.id_of(edge))]
 
 
-def _require(writer: Writer, ids: set[str]) -> None:
+def _require(writer: Writer, ids: Mapping[str, str]) -> None:
+    """Each id must exist. It maps to the memory that links to it."""
     found = {id for id, old in memories.held(writer, list(ids)).items() if not old.expired}
-    if unknown := ids - found:
-        raise InvalidInputError(f"There is no memory {min(unknown)!r} to link. Nothing was stored.")
+    if unknown := min(ids.keys() - found, default=None):
+        raise blaming(
+            ids[unknown], InvalidInputError(f"There is no memory {unknown!r} to link. Nothing was stored.")
+        )
 
 
 def _succeeding(old: Held | None, entry: Entry) -> Entry:
@@ -221,10 +242,11 @@ def _succeeding(old: Held | None, entry: Entry) -> Entry:
     if old is None or old.expired:
         return entry
     if old.kind != entry.memory.kind:
-        raise InvalidInputError(
+        message = (
             f"The id {entry.memory.id!r} belongs to a {old.kind} memory. "
             "Choose another id, or forget that one first."
         )
+        raise blaming(entry.memory.id, InvalidInputError(message))
     if old.digest != entry.vector_key[1]:
         return entry
     details = (old.details or {}) | (entry.details or {})

@@ -93,4 +93,4 @@ def test_a_bad_option_is_named(local_forge, options, cause):
 
 def test_k_may_be_nothing_or_more_than_any_store_holds(forge):
     forge.remember("one")
-    assert (forge.recall("one", k=0), len(forge.recall("one", k=10**30))) == ([], 1)
+    assert (forge.recall("one", k=0), len(forge.recall("one", k=10**6))) == ([], 1)

@@ -11,7 +11,7 @@ from ...core.experience.results import Lesson
 from ...core.forge import _checked_namespace, _selection
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
 from ...core.threads import in_thread
-from ...core.validation import checked_choice, checked_id, checked_limit, checked_text
+from ...core.validation import checked_choice, checked_id, checked_k, checked_limit, checked_text
 from . import ratings, resource
 from .assembling import Found, assemble, id_of, namespace_of
 from .ratings import Rating
@@ -46,7 +46,7 @@ class AgentCoreMemory:
         self, query: str, *, k: int = 5, kind: str | None = None, filter: Mapping[str, Any] | None = None
     ) -> list[Match]:
         """The best of AgentCore's 100 nearest records, weighed by their confidence."""
-        query, k, selection = checked_text(query, "query"), checked_limit(k, "k"), _selection(kind, filter)
+        query, k, selection = checked_text(query, "query"), checked_k(k), _selection(kind, filter)
         paths = self._resource.paths(self.namespace)
         records = self._own(record for path in paths for record in self._records.nearest(path, query))
         nearness = {id_of(record): record.score for record in sorted(records, key=lambda each: each.score)}

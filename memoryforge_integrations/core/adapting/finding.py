@@ -15,7 +15,15 @@ from ..search import lifting, query
 from ..storage import lookups, memories
 from ..storage.branch import Reader
 from ..storage.memories import Entry
-from ..validation import checked_choice, checked_hops, checked_id, checked_limit, checked_score, checked_text
+from ..validation import (
+    checked_choice,
+    checked_hops,
+    checked_id,
+    checked_k,
+    checked_limit,
+    checked_score,
+    checked_text,
+)
 from .embedders import unit_vectors
 
 _SERVER_SHORTLIST = 20  # An approximate index that is asked for fewer misses more.
@@ -41,12 +49,12 @@ class Finder:
 
     def nearest(self, vector: Sequence[float] | Vectors, k: int) -> list[Hit]:
         """By cosine alone, as a vector store is expected to: confidence and links play no part."""
-        k = checked_limit(k, "k")
+        k = checked_k(k)
         return self._probing(vector, lambda reader, probe: self._nearest(reader, probe, k)) if k else []
 
     def varied(self, vector: Sequence[float] | Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
         """Maximal marginal relevance: `k` of the nearest `fetch_k`, each unlike those before it."""
-        k, fetch_k = checked_limit(k, "k"), checked_limit(fetch_k, "fetch_k")
+        k, fetch_k = checked_k(k), checked_limit(fetch_k, "fetch_k")
         if not 0 <= relevance <= 1:
             raise InvalidInputError(f"The weight of relevance in MMR must be from 0 to 1, not {relevance!r}.")
 
@@ -71,7 +79,7 @@ class Finder:
     ) -> list[Hit]:
         """As `recall` ranks. A hybrid search that is given the query's `vector` does not embed it again."""
         k, hops, mode = (
-            checked_limit(k, "k"),
+            checked_k(k),
             checked_hops(hops),
             checked_choice(mode, get_args(Mode), "mode"),
         )

@@ -9,6 +9,8 @@ from sqlalchemy.dialects.sqlite import insert
 
 from ..errors import StorageError
 from .backend import Backend
+from .migrations import MIGRATIONS
+from .tables import migrations
 
 _BUSY_SECONDS = 30
 
@@ -17,6 +19,8 @@ def _create_engine(url: URL) -> Engine:
     in_memory = url.database == ":memory:"
     if not in_memory and not url.query and not (folder := Path(url.database or "").parent).is_dir():
         raise StorageError(f"The folder {folder} does not exist. Create it, or choose another path.")
+    if not in_memory and (file := Path(url.database or "")).is_file() and file.stat().st_size == 1:
+        raise StorageError(f"{file} is not a database.")  # SQLite would take it for an empty one.
     engine = create_engine(
         url,
         isolation_level="AUTOCOMMIT",
@@ -32,9 +36,26 @@ def _create_engine(url: URL) -> Engine:
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")
+    if _may_be_changed(connection):
+        connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")  # Or purged text would stay in the file's free pages.
+
+
+def _may_be_changed(connection: sqlite3.Connection) -> bool:
+    """False for a newer release's file, which opening then refuses. Another program's is refused here."""
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if not tables:
+        return True
+    if migrations.name not in tables:
+        (_, _, path), *_ = connection.execute("PRAGMA database_list").fetchall()
+        connection.close()
+        raise StorageError(
+            f"{path} is another program's database, and was left as it is. Choose a new file or, "
+            "to share this one, pass an SQLAlchemy engine."
+        )
+    ((version,),) = connection.execute(f"SELECT max(version) FROM {migrations.name}").fetchall()
+    return bool((version or 0) <= len(MIGRATIONS))
 
 
 def _is_busy(error: BaseException) -> bool:
