@@ -89,7 +89,7 @@ class Ledger:
     def _put(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
             here = {"target": self.target, "namespace": self.namespace}
-            connection.execute(_upsert(self.database.backend.insert, table), [here | row for row in rows])
+            connection.execute(_upsert(table), [here | row for row in rows])
 
     def _here(self, table: Table) -> Any:
         return and_(table.c.target == self.target, table.c.namespace == self.namespace)
