@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from . import writing
+from .records import PASSAGE_KIND
 from .storage import history, memories
 from .storage.branch import Branch, Writer
 from .storage.store import Store
@@ -14,6 +15,7 @@ _ROWS_PER_TRANSACTION = 1000
 
 def expire(store: Store, branch: Branch) -> int:
     """Return how many expired memories were deleted."""
+    passages: set[str] = set()  # They are parts of an item, which counts once.
 
     def repeat(step: Callable[[Writer, int], int]) -> int:
         def once() -> int:
@@ -26,6 +28,7 @@ def expire(store: Store, branch: Branch) -> int:
 
     def drop_expired(writer: Writer, limit: int) -> int:
         ids = memories.expired(writer, limit)
+        passages.update(id for id, old in memories.held(writer, ids).items() if old.kind == PASSAGE_KIND)
         writing.remove(store, writer, ids)
         return len(ids)
 
@@ -50,4 +53,4 @@ def expire(store: Store, branch: Branch) -> int:
     expired = repeat(drop_expired)
     repeat(drop_lapsed)
     repeat(drop_vectors)
-    return expired
+    return expired - len(passages)

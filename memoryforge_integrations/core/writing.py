@@ -12,7 +12,7 @@ from .digests import digest
 from .embeddings import Vectors
 from .errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
 from .filters import Selection
-from .records import LESSON_KIND, USER_KINDS, Edge, Memory
+from .records import LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, Memory
 from .storage import events, history, links, memories
 from .storage.branch import Branch, Writer
 from .storage.memories import Entry, Held
@@ -169,6 +169,8 @@ def forget(
             ]
         if chosen is None:
             events.delete(writer, None)
+        else:
+            chosen = [*chosen, *history.passages_of(writer, chosen)]
         forgotten = remove(store, writer, chosen)
         if purge:
             _purge(store, writer, chosen or [], selection, ids)
@@ -188,7 +190,7 @@ def remove(store: Store, writer: Writer, ids: Sequence[str] | None) -> int:
     events.delete(writer, [id for id, old in found.items() if old.kind == LESSON_KIND])
     if table := store.vectors.current(writer.connection):
         table.drop_unused(writer, list(found))
-    return sum(not old.expired for old in found.values())
+    return sum(not old.expired and old.kind != PASSAGE_KIND for old in found.values())
 
 
 def _purge(

@@ -10,9 +10,11 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from langgraph.store.base import GetOp, PutOp
 from langgraph.store.memory import InMemoryStore
 from langmem import create_manage_memory_tool, create_search_memory_tool
+from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.core.reembedding import reembed
+from memoryforge_integrations.core.storage import memories
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from tests.support.agents import ScriptedModel, call, invoke_async, invoke_sync, results
@@ -184,7 +186,7 @@ def test_reading_extends_a_lifetime_unless_told_not_to(forge, advance_time):
 
 @pytest.mark.parametrize(("interval", "left"), [(None, 1), (1e-12, 0)])
 def test_a_write_sweeps_when_the_interval_has_passed(local_forge, advance_time, interval, left):
-    store = MemoryForgeStore(local_forge, index=False, ttl={"sweep_interval_minutes": interval})
+    store = MemoryForgeStore(local_forge, ttl={"sweep_interval_minutes": interval})
     store.put(("t",), "old", {}, ttl=1)
     advance_time(minutes=2)
     store.put(("t",), "new", {})
@@ -277,3 +279,28 @@ def test_langmems_tools_run_unchanged(store, invoke):
     assert json.loads(run("bo", call("search_memory", query="tea"))) == []
     run("ana", call("manage_memory", action="delete", id=id))
     assert store.get(("memories", "ana"), id) is None
+
+
+def test_forgetting_an_item_takes_its_passages_and_a_purge_those_of_every_version(forge, store):
+    def rows(table):
+        query = text(f"SELECT id FROM {table} WHERE namespace = :namespace")
+        found = forge._store.database.read(lambda db: db.scalars(query, {"namespace": forge.namespace}).all())
+        return set(found)
+
+    forge.versions.snapshot("empty")
+    store.put(("u",), "k", {"notes": [f"secret{n}" for n in range(12)]}, ["notes[*]"])
+    forge.versions.snapshot("full")
+    store.put(("u",), "k", {"notes": ["secret"]}, ["notes[*]"])
+    id, passage = sorted(forge._branch.read(lambda reader: memories.held(reader, None)))
+    store.put(("u",), "other", {"notes": ["tea"]}, ["notes[*]"])
+
+    assert (forge.forget(id), forge.get(passage), keys(store.search((), query="secret"))) == (
+        1,
+        None,
+        ["other"],
+    )
+    assert forge.versions.at("full").get(passage)
+    forge.forget(id, purge=True)
+    assert forge.versions.at("full")._branch.read(lambda reader: memories.held(reader, None)) == {}
+    assert len(rows(forge._store.vectors.current().table.name)) == 1
+    assert forge.clear() == 1

@@ -19,7 +19,7 @@ from sqlalchemy import (
 
 from .. import clock
 from ..filters import Selection, holds
-from ..records import LESSON_KIND
+from ..records import ITEM_KIND, LESSON_KIND, family
 from . import task_vectors
 from .branch import Reader, Writer, chunks
 from .tables import BOOKKEEPING, clocks, events, links, memories
@@ -78,6 +78,21 @@ def versions_of(reader: Reader, table: Table, ids: Sequence[str]) -> list[Versio
         for batch in chunks(ids)
         for row in reader.connection.execute(query.where(table.c.id.in_(batch)))
     ]
+
+
+def passages_of(reader: Reader, ids: Sequence[str]) -> list[str]:
+    """The ids of the passages that any version of these has, if it is an item."""
+    row = memories.c
+    query = select(row.id, row.kind, row.details).where(_in_namespace(reader, memories))
+    return sorted(
+        {
+            passage
+            for batch in chunks([id for id in ids if id.startswith(ITEM_KIND)])
+            for id, kind, details in reader.connection.execute(query.where(row.id.in_(batch)))
+            if kind == ITEM_KIND
+            for passage in family(id, details)[1:]
+        }
+    )
 
 
 def drop(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
