@@ -32,5 +32,6 @@ def main() -> None:
     try:
         app()
     except MemoryForgeError as error:
-        err.print(plain(f"Error: {error}", "red"), soft_wrap=True)
+        message = str(error).replace("as embeddings=,", "as --embeddings MODULE:NAME,")
+        err.print(plain(f"Error: {message}", "red"), soft_wrap=True)
         raise SystemExit(1) from None

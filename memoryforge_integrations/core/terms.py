@@ -34,6 +34,8 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Accents, and the optional vowel points of Hebrew and Arabic.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
 _CLITICS = re.compile(r"(?<=\w)['\u2019](?:s|t|d|m|ll|re|ve)\b")
+_WONT = re.compile(r"\b[Ww]on['\u2019]t\b")  # It would be read as the past of "win".
+_ACRONYM = re.compile(r"\b(?!AND\b|OR\b)[A-Z]{2,}\b")  # IT, US and WHO are no stop words.
 _PLAIN = re.compile(rf"[a-z][a-z0-9]{{0,{_MAX_TERM_LENGTH - 1}}}")
 
 _STOP_WORDS = """a about after all also an and any are as at be been before being both but by can could did do
@@ -61,7 +63,9 @@ def terms_of(text: str) -> list[str]:
     """The text's terms in order, repeats included."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return [term for piece in _PIECE.findall(_CLITICS.sub("", text)) for term in _terms_of_piece(piece)]
+    if "'" in text or "\u2019" in text:
+        text = _CLITICS.sub("", _WONT.sub("will not", text))
+    return [term for piece in _PIECE.findall(text) for term in _terms_of_piece(piece)]
 
 
 def stored_terms(text: str) -> str:
@@ -76,7 +80,11 @@ def stored_terms(text: str) -> str:
 def query_terms(query: str) -> list[str]:
     """The distinct terms to search for. Stop words count only in a query that has nothing else."""
     distinct = list(dict.fromkeys(terms_of(query)))
-    return ([term for term in distinct if term not in _STOP_TERMS] or distinct)[:_MAX_QUERY_TERMS]
+    acronyms = () if query.isupper() else terms_of(" ".join(_ACRONYM.findall(query)))
+    terms = [term for term in distinct if term not in _STOP_TERMS or term in acronyms] or distinct
+    # Of a long query both ends are kept, as a pasted traceback has its error last.
+    half = _MAX_QUERY_TERMS // 2
+    return terms if len(terms) <= _MAX_QUERY_TERMS else terms[:half] + terms[-half:]
 
 
 def has_content(text: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from .errors import InvalidInputError
@@ -42,9 +42,9 @@ def checked_id(value: Any) -> str:
 
 
 def checked_count(value: Any, what: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 0:
         raise InvalidInputError(f"{what} must be a whole number, 0 or more, not {value!r}.")
-    return value
+    return int(value)
 
 
 def checked_limit(value: Any, what: str) -> int:

@@ -37,6 +37,7 @@ class Draft:
     entry: Entry
     edges: Sequence[Edge]
     vector: Vectors | None = None  # By default the store's embedder makes it.
+    replaces: bool = True  # False if the caller gave no id, and so asked to end nothing.
 
 
 class _NeedsEveryShardError(Exception):
@@ -65,13 +66,15 @@ def draft(
     steps = [checked_text(step, "step") for step in steps]
     if steps and kind != "procedural":
         raise InvalidInputError('Only a procedure has steps. Pass kind="procedural".')
+    replaces = id is not None
     if id is None:
         # The same fact gets the same id, so writers that race still store it once.
         id = uuid.uuid4().hex if kind == "episodic" else digest(text, kind, metadata, *steps)
     created_at = now if created_at is None else checked_instant(created_at, "created_at")
     expires_at = None if ttl is None else checked_expiry(ttl, now)
     memory = Memory(checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps)
-    return Draft(Entry(memory), [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")])
+    edges = [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")]
+    return Draft(Entry(memory), edges, replaces=replaces)
 
 
 def drafts_of(items: Iterable[Mapping[str, Any]]) -> list[Draft]:
@@ -109,9 +112,9 @@ def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
 
 
 def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
-    entries = {each.entry.memory.id: each.entry for each in drafts}
+    entries = {each.entry.memory.id: each for each in drafts}
     edges = [edge for each in drafts for edge in each.edges]
-    vectors = _vectors_of(store, {each.entry.memory.id: each for each in drafts}.values())
+    vectors = _vectors_of(store, entries.values())
     dimensions = len(next(iter(vectors.values()), ()))
 
     def attempt(ids: Iterable[str] | None) -> None:
@@ -124,7 +127,7 @@ def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
                 if ids is not None:
                     raise _NeedsEveryShardError
                 links.delete_touching(writer, expired)
-            memories.put(writer, [_succeeding(replaced.get(id), entry) for id, entry in entries.items()])
+            memories.put(writer, [_succeeding(replaced.get(id), each) for id, each in entries.items()])
             _require(writer, {edge.target: edge.source for edge in edges if edge.target not in entries})
             links.put(writer, edges)
             if table:
@@ -239,8 +242,9 @@ def _require(writer: Writer, ids: Mapping[str, str]) -> None:
         )
 
 
-def _succeeding(old: Held | None, entry: Entry) -> Entry:
+def _succeeding(old: Held | None, new: Draft) -> Entry:
     """The entry to store in place of `old`. Saying the same again keeps what was learned about it."""
+    entry = new.entry
     if old is None or old.expired:
         return entry
     if old.kind != entry.memory.kind:
@@ -252,4 +256,7 @@ def _succeeding(old: Held | None, entry: Entry) -> Entry:
     if old.digest != entry.vector_key[1]:
         return entry
     details = (old.details or {}) | (entry.details or {})
-    return Entry(replace(entry.memory, confidence=old.confidence), details or None)
+    expires_at = entry.memory.expires_at
+    if not new.replaces:
+        expires_at = expires_at and old.expires_at and max(expires_at, old.expires_at)
+    return Entry(replace(entry.memory, confidence=old.confidence, expires_at=expires_at), details or None)

@@ -67,3 +67,8 @@ def test_a_mistake_is_one_line_and_creates_nothing(tmp_path, arguments, cause):
     done = memoryforge(*arguments, cwd=tmp_path)
     assert (done.returncode, len(done.stderr.splitlines()), list(tmp_path.iterdir())) == (1, 1, [])
     assert cause in done.stderr
+
+
+def test_a_mistyped_path_is_pointed_out(tmp_path):
+    notes = [memoryforge("lessons", "--url", tmp_path / "typo.db").stderr for _ in range(2)]
+    assert ["there is no store at" in note for note in notes] == [True, False]

@@ -82,3 +82,12 @@ def test_a_reader_that_missed_a_reclaimed_deletion_does_not_keep_the_memory(forg
 def test_a_ttl_that_is_no_length_of_time_is_refused(local_forge, ttl):
     with pytest.raises(MemoryForgeError, match="ttl"):
         local_forge.remember("x", ttl=ttl)
+
+
+def test_saying_a_fact_again_never_shortens_its_life(forge, advance_time):
+    lasting = forge.remember("The port is 7001")
+    forge.remember("The port is 7001", ttl=10)
+    forge.remember("The door is red", id="door")
+    forge.remember("The door is red", id="door", ttl=10)
+    advance_time(seconds=11)
+    assert [memory.id for memory in forge.recent()] == [lasting]

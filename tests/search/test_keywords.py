@@ -119,3 +119,11 @@ def test_a_nul_is_refused_alike_by_every_database(forge, mode):
     ):
         with pytest.raises(MemoryForgeError, match="NUL"):
             call()
+
+
+def test_acronyms_contractions_and_the_end_of_a_long_query(forge):
+    texts = ["The HR budget is 1M", "The IT budget is 4M", "deploy won't start", "error E1234 raised"]
+    forge.remember_many({"text": text} for text in texts)
+    long_query = " ".join(f"word{number}" for number in range(200)) + " E1234"
+    found = [forge.recall(query, mode="text", k=1) for query in ("IT budget", "win", long_query)]
+    assert [[match.memory.text for match in each] for each in found] == [[texts[1]], [], [texts[3]]]

@@ -1,9 +1,10 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations import MemoryForge, MemoryForgeError
 from tests.support.matches import MODES, ids, remember_all
 
 FACTS = {
@@ -94,3 +95,31 @@ def test_a_bad_option_is_named(local_forge, options, cause):
 def test_k_may_be_nothing_or_more_than_any_store_holds(forge):
     forge.remember("one")
     assert (forge.recall("one", k=0), len(forge.recall("one", k=10**6))) == ([], 1)
+
+
+@pytest.fixture
+def best_of():
+    """The best match among some texts, by the default embedder."""
+
+    def best(texts, query):
+        with MemoryForge(":memory:") as forge:
+            forge.remember_many({"text": text} for text in texts)
+            return forge.recall(query, k=np.int64(1))[0]
+
+    return best
+
+
+@pytest.mark.parametrize("query", ["Tell me about Acme", "Please describe Acme"])
+def test_a_common_name_that_is_the_whole_topic_is_searched_for(best_of, query):
+    assert best_of([f"Acme ticket {number} is about invoices" for number in range(25)], query).score > 0.35
+
+
+def test_an_everyday_label_is_no_evidence(best_of):
+    assert best_of(["User: I like cats", "User: book a table"], "What is the user's blood type?").score < 0.5
+    notes = ["Error: printer out of paper", "Uploads fail because the proxy resets the connection"]
+    assert best_of(notes, "what error breaks uploads?").memory.text == notes[1]
+
+
+def test_a_request_is_found_by_its_words(best_of):
+    notes = ["Can you move my dentist appointment to Friday?", "The dentist is on Main Street"]
+    assert best_of(notes, "dentist appointment").memory.text == notes[0]

@@ -3,8 +3,9 @@
 import functools
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
-from ..terms import query_terms, terms_of
+from ..terms import has_content, query_terms, terms_of
 
 _LABEL = re.compile(r"([^:\n]{1,80}):\s")
 _ASIDE = re.compile(r"\(.*?\)")
@@ -23,6 +24,38 @@ _TELLS_WHEN = re.compile(
 )
 
 
+_QUESTION_WORD = re.compile(
+    r"(?i)\W*(?:what|which|who|whom|whose|when|where|why|how|is|are|was|were|do|does|did|has|have|can|would)\b"
+)
+_REQUEST_WORD = re.compile(
+    r"(?i)\b(?:please|tell|describe|explain|show|give|list|find|know|remember|recall|summar(?:y|i[sz]e)"
+    r"|overview|info(?:rmation)?|details?|anything|everything|something|more)\b"
+)
+_WORD = re.compile(r"\w+")
+
+
+class Asking(NamedTuple):
+    """What the form of a query shows."""
+
+    is_question: bool
+    asks_when: bool
+    proper_terms: frozenset[str]  # Of the words that are not in lower case: "Ana", but not "the user".
+
+
+def asking(query: str) -> Asking:
+    proper = " ".join(word for word in _WORD.findall(query) if not word[0].islower())
+    return Asking(
+        is_question=bool(_QUESTION_WORD.match(query)) or any(mark in query for mark in _QUESTION_MARKS),
+        asks_when=_ASKS_WHEN.search(query.lower()) is not None,
+        proper_terms=frozenset(terms_of(proper)),
+    )
+
+
+def has_topic(query: str) -> bool:
+    """Whether a query says what it wants, beyond "please tell me about"."""
+    return has_content(_REQUEST_WORD.sub("", query))
+
+
 def label_of(text: str) -> tuple[str, ...]:
     """The terms of the speaker or title in a text that starts with `Label: `."""
     found = _LABEL.match(text)
@@ -36,10 +69,6 @@ def question_share(text: str) -> float:
     pieces = _SENTENCE_END.split(text)
     sentences = zip(pieces[::2], pieces[1::2], strict=False)
     return sum(len(sentence) + 1 for sentence, end in sentences if end in _QUESTION_MARKS) / len(text)
-
-
-def asks_when(query: str) -> bool:
-    return _ASKS_WHEN.search(query.lower()) is not None
 
 
 def tells_when(text: str) -> bool:

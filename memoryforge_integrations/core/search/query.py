@@ -14,7 +14,7 @@ from ..storage.catalog import KEYWORDS_ONLY
 from ..storage.index import Index
 from ..storage.store import Store
 from ..storage.vectors import VectorTable
-from ..terms import has_content, query_terms
+from ..terms import query_terms
 from . import cues, lesson_vectors, scoring
 from .scoring import Candidate
 
@@ -41,7 +41,7 @@ class Search:
         self.candidates: dict[str, Candidate] = {}
         self._index, self._selection, self._probe = index, selection, probe
         self._by_vector = text is None
-        self._asks_when = cues.asks_when(text or "")
+        self._asking = cues.asking(text or "")
         self._seen: set[str] = set()
         self._cosines: dict[str, float] = {}
         self._shares: dict[str, float] = {}
@@ -69,7 +69,7 @@ class Search:
                 self.candidates[memory.id] = (
                     scoring.judged_by_vector(memory, cosine)
                     if self._by_vector
-                    else scoring.judged(memory, terms, cosine, self._shares, self._asks_when)
+                    else scoring.judged(memory, terms, cosine, self._shares, self._asking)
                 )
 
     def best(self, count: int, lifts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
@@ -156,4 +156,4 @@ def _topic_of(store: Store, branch: Branch, text: str) -> str:
     least = max(_COMMON_HOLDERS, size * _COMMON_SHARE)
     common = {name for name, count in zip(names, holders, strict=False) if count >= least}
     topic = cues.without_names(text, common) if common else text
-    return topic if has_content(topic) else text
+    return topic if cues.has_topic(topic) else text

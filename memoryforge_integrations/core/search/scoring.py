@@ -70,7 +70,7 @@ def term_shares(terms: Sequence[str], memories: int, frequencies: Sequence[int])
 
 
 def judged(
-    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], asks_when: bool
+    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], asking: cues.Asking
 ) -> Candidate:
     padded = f" {terms.replace(' ', '  ')} "
     half_saturated = _SATURATION * ((terms.count(" ") + 1) / _USUAL_TERMS) ** _LENGTH_EXPONENT
@@ -82,13 +82,15 @@ def judged(
     likeness = min(max(cosine, 0.0), _SAME_MEANING)
     label = cues.label_of(memory.text) if held else ()
     named = bool(label) and all(term in shares for term in label)
+    # "Error: " and "User: " begin all kinds of texts. They count as a name, or as most of the query.
+    named = named and (not asking.proper_terms.isdisjoint(label) or 2 * len(label) > len(shares))
     signs = Signs(
         cosine=likeness,
         sameness=-math.log1p(-likeness),
         keywords=keywords,
         label_named=named,
-        tells_when=(likeness + keywords) * (asks_when and cues.tells_when(memory.text)),
-        only_asks=(likeness + keywords) * cues.question_share(memory.text),
+        tells_when=(likeness + keywords) * (asking.asks_when and cues.tells_when(memory.text)),
+        only_asks=(likeness + keywords) * (asking.is_question and cues.question_share(memory.text)),
     )
     return Candidate(memory, padded, cosine, held, signs, weighed(signs, WEIGHTS))
 

@@ -31,7 +31,9 @@ def explain(store: Store, branch: Branch, text: str, hops: int, min_score: float
 def _walk(search: query.Search, hops: int, min_score: float) -> Explanation:
     best = search.best(_STARTS)
     floor = max(min_score, best[0][1] * _SHARE_OF_THE_BEST) if best else min_score
-    nodes = {each.memory.id: Node(each.memory, 0, score) for each, score in best if score >= floor}
+    nodes = {
+        each.memory.id: Node(each.memory, 0, score) for each, score in best if score >= floor and score > 0
+    }
     frontier, found, truncated = list(nodes), set[Edge](), False
     # The pass after the last hop adds no node. It finds the links among the last ones, and any that lead on.
     for hop in range(1, hops + 2):

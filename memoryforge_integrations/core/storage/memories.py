@@ -50,6 +50,7 @@ class Held(NamedTuple):
     digest: str
     confidence: float
     details: dict[str, Any] | None
+    expires_at: datetime | None
     expired: bool
 
 
@@ -87,7 +88,14 @@ def held(reader: Reader, ids: Sequence[str] | None) -> dict[str, Held]:
     ).where(reader.head.sees(memories))
     rows = reader.connection.execute(query) if ids is None else _by_id(reader, query, ids)
     return {
-        id: Held(kind, digest, confidence, details, expired=expires_at is not None and expires_at <= now)
+        id: Held(
+            kind,
+            digest,
+            confidence,
+            details,
+            expires_at,
+            expired=expires_at is not None and expires_at <= now,
+        )
         for id, kind, digest, confidence, details, expires_at in rows
     }
 
