@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import BaseMessage
 
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.chats import Chat
 from ..core.adapting.windows import window_start
 from ..core.forge import MemoryForge
@@ -33,7 +34,7 @@ class MemoryForgeChatHistory(BaseChatMessageHistory):
         token_counter: Callable[[list[BaseMessage]], int] = count_tokens,
     ) -> None:
         self.session_id = session_id
-        self._chat = Chat(forge, session_id)
+        self._chat = Chat(checked_forge(forge), session_id)
         self._max_messages = None if max_messages is None else checked_count(max_messages, "max_messages")
         self._max_tokens = None if max_tokens is None else checked_count(max_tokens, "max_tokens")
         self._token_counter = token_counter

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_bu
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from ..core.adapting import recollection
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, Recollection, fitting, turns_in
 from ..core.errors import InvalidInputError
 from ..core.experience.gate import Gate, Turn
@@ -61,7 +62,7 @@ class MemoryForgeMemory(BaseMemory):
     _recollection: Recollection = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
-        super().__init__(**{"forge": forge, **options})
+        super().__init__(**{"forge": checked_forge(forge), **options})
         self._gate = Gate(k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
         self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
 

@@ -11,6 +11,7 @@ from langchain_core.messages import ToolCall, ToolMessage, convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
+from ..core.adapting.arguments import checked_forge
 from ..core.caches import Recent
 from ..core.experience.calls import as_text
 from ..core.experience.gate import UNKNOWN_TOOL, Gate, Turn
@@ -52,7 +53,7 @@ class FailureCallback(BaseCallbackHandler):
         is_failure: IsFailure = None,
         exclude: Iterable[str | BaseTool] = (),
     ) -> None:
-        self._forge, self._gate = forge, Gate(exclude=exclude)
+        self._forge, self._gate = checked_forge(forge), Gate(exclude=exclude)
         self._recorder = Recorder(self._gate, is_failure)
         self._runs: Recent[_Run] = Recent(_OPEN_RUNS)
         self._calls: Recent[ToolCall] = Recent(_OPEN_RUNS)

@@ -14,13 +14,14 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
+from ..core.adapting.arguments import checked_forge
 from ..core.experience import wording
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
 from ..langgraph._guarding import review, without_answered_holds
 from ..langgraph._recording import IsFailure, Recorder
-from ..langgraph._turns import TURN_KEY, Namespace, SavedTurn, checked_forge, current_turn, scoped, turn_in
+from ..langgraph._turns import TURN_KEY, Namespace, SavedTurn, current_turn, scoped, turn_in
 from ._prompts import with_note
 
 ToolResult = ToolMessage | Command[Any]

@@ -11,6 +11,7 @@ from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
 
 from ..core.adapting import recollection
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
 from ..core.caches import Recent
 from ..core.forge import MemoryForge
@@ -62,7 +63,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         store_turns: bool = True,
         fail_closed: bool = False,
     ) -> None:
-        self._forge, self._namespace, self._store_turns = forge, namespace, store_turns
+        self._forge, self._namespace, self._store_turns = checked_forge(forge), namespace, store_turns
         self._recollection = Recollection(k=k, min_score=min_score, fail_closed=fail_closed)
         self._max_tokens = checked_count(max_tokens, "max_tokens")
         # One recall serves the whole turn, so a prompt cache stays valid.

@@ -8,6 +8,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict, Field
 
+from ..core.adapting.arguments import checked_forge, refuse_unknown
 from ..core.adapting.finding import Finder
 from ..core.filters import Selection
 from ..core.forge import MemoryForge, _selection
@@ -34,7 +35,7 @@ class MemoryForgeRetriever(BaseRetriever):
     hops: int = 0
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
-        super().__init__(**{"forge": forge, **options})
+        super().__init__(**{"forge": checked_forge(forge), **options})
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
@@ -47,6 +48,7 @@ class MemoryForgeRetriever(BaseRetriever):
         return await asyncio.to_thread(self._recall, query, options)
 
     def _recall(self, query: str, options: dict[str, Any]) -> list[Document]:
+        refuse_unknown(options, _OPTIONS, "filter")
         k, mode, kind, filter, min_score, hops = (options.get(name, getattr(self, name)) for name in _OPTIONS)
         finder = Finder(self.forge, Selection(_selection(kind).kinds, filter_from(filter)))
         return [

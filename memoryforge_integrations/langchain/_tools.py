@@ -10,6 +10,7 @@ from langgraph.runtime import get_runtime
 from pydantic import Field
 
 from ..core.adapting import documents
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, quoted
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
@@ -28,6 +29,7 @@ def memory_tools(forge: MemoryForge, *, namespace: Namespace = None) -> list[Bas
     Args:
         namespace: Whose memory to use: text, or a function of the runtime. By default the forge's.
     """
+    checked_forge(forge)
 
     @contextmanager
     def users_memory() -> Iterator[MemoryForge]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, get_args
+from uuid import UUID
 
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import VectorStore
 
 from ..core.adapting import documents
+from ..core.adapting.arguments import checked_forge, refuse_partitions, refuse_unknown
 from ..core.adapting.documents import NewDocument
 from ..core.adapting.embedders import with_embedder
 from ..core.adapting.finding import Finder, Hit
@@ -19,7 +21,10 @@ from ..core.threads import in_thread
 from ..core.validation import checked_choice, checked_list
 from ._documents import document_from, filter_from
 
-Filter = Mapping[str, Any] | None
+Filter = Mapping[str, Any] | Callable[[Document], bool] | None
+
+# A retriever gives its `search_kwargs` to whichever kind of search it makes.
+_SEARCH_OPTIONS = ("mode", "score_threshold", "fetch_k", "lambda_mult")
 
 
 class MemoryForgeVectorStore(VectorStore):
@@ -33,7 +38,7 @@ class MemoryForgeVectorStore(VectorStore):
     """
 
     def __init__(self, forge: MemoryForge, *, mode: Mode = "vector") -> None:
-        self._forge = forge
+        self._forge = checked_forge(forge)
         self._mode = checked_choice(mode, get_args(Mode), "mode")
 
     @classmethod
@@ -48,6 +53,9 @@ class MemoryForgeVectorStore(VectorStore):
         **kwargs: Any,
     ) -> Self:
         """A store with these texts added. By default in `MemoryForge()`, and with the forge's embedder."""
+        refuse_partitions(kwargs)
+        if unknown := sorted(kwargs.keys() - {"mode"}):
+            raise InvalidInputError(f"There is no option {unknown[0]!r} here. The database goes in forge=.")
         if forge is None:
             forge = MemoryForge(embeddings=embedding)
         elif embedding is not None:
@@ -70,7 +78,7 @@ class MemoryForgeVectorStore(VectorStore):
         **kwargs: Any,
     ) -> list[str]:
         """Store all or none. An id replaces what had it; with none, equal documents are stored once."""
-        return self._add(texts, ids or None, metadatas or None, None)
+        return self._add(texts, ids or None, metadatas or None, None, kwargs)
 
     def add_embeddings(
         self,
@@ -81,23 +89,27 @@ class MemoryForgeVectorStore(VectorStore):
         **kwargs: Any,
     ) -> list[str]:
         """As `add_texts`, with vectors that the forge's embedding model has already made."""
-        return self._add(texts, ids or None, metadatas or None, embeddings)
+        return self._add(texts, ids or None, metadatas or None, embeddings, kwargs)
 
     def add_documents(self, documents: list[Document], **kwargs: Any) -> list[str]:
         ids = kwargs.get("ids") or [document.id for document in documents]
         texts = [document.page_content for document in documents]
-        return self._add(texts, ids, [document.metadata for document in documents], None)
+        return self._add(texts, ids, [document.metadata for document in documents], None, kwargs)
 
     def delete(self, ids: list[str] | None = None, *, filter: Filter = None, **kwargs: Any) -> bool:
         """Delete by ids, by a filter, or what meets both."""
+        refuse_unknown(kwargs, (), "filter")
+        chosen = None if ids is None else _as_texts(ids)
+        if callable(filter):
+            chosen, filter = self._passing(chosen, filter), None
         parsed = filter_from(filter)
-        if ids is None and parsed is None:
+        if chosen is None and parsed is None:
             raise InvalidInputError("Give delete() ids, or a filter that is not empty.")
-        documents.delete(self._forge, ids, parsed)
+        documents.delete(self._forge, chosen, parsed)
         return True
 
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
-        return list(map(document_from, documents.get(self._forge, checked_list(ids, "ids"))))
+        return list(map(document_from, documents.get(self._forge, _as_texts(ids))))
 
     def similarity_search(
         self, query: str, k: int = 4, filter: Filter = None, **kwargs: Any
@@ -108,20 +120,21 @@ class MemoryForgeVectorStore(VectorStore):
         self, query: str, k: int = 4, filter: Filter = None, *, mode: Mode | None = None, **kwargs: Any
     ) -> list[tuple[Document, float]]:
         """With the cosine distance or, in the other modes, 1 minus the score that `recall` gives."""
-        finder, chosen = self._finder(filter), mode or self._mode
+        finder, chosen = self._finder(filter, kwargs), mode or self._mode
         if chosen == "vector":
-            return _with_distances(finder.nearest(finder.embed(query), k))
-        return _with_distances(finder.ranked(query, k, chosen))
+            return _with_distances(finder.nearest(finder.embed(query), k), kwargs)
+        return _with_distances(finder.ranked(query, k, chosen), kwargs)
 
     def similarity_search_by_vector(
         self, embedding: list[float], k: int = 4, filter: Filter = None, **kwargs: Any
     ) -> list[Document]:
-        return [document_from(hit.entry) for hit in self._finder(filter).nearest(embedding, k)]
+        found = self.similarity_search_with_score_by_vector(embedding, k, filter, **kwargs)
+        return [document for document, _ in found]
 
     def similarity_search_with_score_by_vector(
         self, embedding: list[float], k: int = 4, filter: Filter = None, **kwargs: Any
     ) -> list[tuple[Document, float]]:
-        return _with_distances(self._finder(filter).nearest(embedding, k))
+        return _with_distances(self._finder(filter, kwargs).nearest(embedding, k), kwargs)
 
     def max_marginal_relevance_search(
         self,
@@ -132,10 +145,9 @@ class MemoryForgeVectorStore(VectorStore):
         filter: Filter = None,
         **kwargs: Any,
     ) -> list[Document]:
-        finder = self._finder(filter)
-        return [
-            document_from(hit.entry) for hit in finder.varied(finder.embed(query), k, fetch_k, lambda_mult)
-        ]
+        finder = self._finder(filter, kwargs)
+        hits = finder.varied(finder.embed(query), k, fetch_k, lambda_mult)
+        return [document for document, _ in _with_distances(hits, kwargs)]
 
     def max_marginal_relevance_search_by_vector(
         self,
@@ -146,8 +158,8 @@ class MemoryForgeVectorStore(VectorStore):
         filter: Filter = None,
         **kwargs: Any,
     ) -> list[Document]:
-        hits = self._finder(filter).varied(embedding, k, fetch_k, lambda_mult)
-        return [document_from(hit.entry) for hit in hits]
+        hits = self._finder(filter, kwargs).varied(embedding, k, fetch_k, lambda_mult)
+        return [document for document, _ in _with_distances(hits, kwargs)]
 
     # The base class runs its own methods in a thread.
     aadd_embeddings = in_thread(add_embeddings)
@@ -156,10 +168,20 @@ class MemoryForgeVectorStore(VectorStore):
     def _select_relevance_score_fn(self) -> Callable[[float], float]:
         return lambda distance: min(max(1 - distance, 0.0), 1.0)
 
-    def _finder(self, filter: Filter) -> Finder:
+    def _finder(self, filter: Filter, options: dict[str, Any]) -> Finder:
+        refuse_unknown(options, _SEARCH_OPTIONS, "filter")
+        if callable(filter):
+            return Finder(self._forge, documents.selection(), self._passing(None, filter))
         return Finder(self._forge, documents.selection(filter_from(filter)))
 
-    def _add(self, texts: Iterable[str], ids: Any, metadatas: Any, vectors: Any) -> list[str]:
+    def _passing(self, ids: list[str] | None, test: Callable[[Document], bool]) -> list[str]:
+        return [entry.memory.id for entry in documents.get(self._forge, ids) if test(document_from(entry))]
+
+    def _add(
+        self, texts: Iterable[str], ids: Any, metadatas: Any, vectors: Any, options: dict[str, Any]
+    ) -> list[str]:
+        refuse_partitions(options)
+        ids = None if ids is None else _as_texts(ids)
         columns = [checked_list(texts, "texts")]
         count = len(columns[0])
         for name, given in (("ids", ids), ("metadatas", metadatas), ("embeddings", vectors)):
@@ -183,5 +205,11 @@ class _ForgeEmbeddings(Embeddings):
         return list(self._embedder.query(text).tolist())
 
 
-def _with_distances(hits: Iterable[Hit]) -> list[tuple[Document, float]]:
-    return [(document_from(entry), 1 - score) for entry, score in hits]
+def _as_texts(ids: Any) -> list[Any]:
+    """langchain-postgres also takes the values of a UUID or an integer column."""
+    return [str(id) if type(id) in (UUID, int) else id for id in checked_list(ids, "ids")]
+
+
+def _with_distances(hits: Iterable[Hit], options: dict[str, Any]) -> list[tuple[Document, float]]:
+    least = options.get("score_threshold") or 0
+    return [(document_from(entry), 1 - score) for entry, score in hits if max(score, 0) >= least]

@@ -14,13 +14,14 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, Send
 
+from ..core.adapting.arguments import checked_forge
 from ..core.errors import InvalidInputError
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
 from ._guarding import outlasting_a_pause, review
 from ._recording import IsFailure, Recorder
-from ._turns import TURN_KEY, Namespace, checked_forge, current_turn, scoped, turn_in
+from ._turns import TURN_KEY, Namespace, current_turn, scoped, turn_in
 
 _TURN_IN_CONFIG = "__memoryforge_turn"
 

@@ -9,10 +9,11 @@ from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
+from ..core.adapting.arguments import checked_forge
 from ..core.errors import InvalidInputError
 from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
-from ._turns import TURN_KEY, Namespace, checked_forge, current_turn, request_place, scoped
+from ._turns import TURN_KEY, Namespace, current_turn, request_place, scoped
 
 LESSONS_KEY = "lessons"
 

@@ -27,6 +27,7 @@ from langgraph.store.base.embed import EmbeddingsLambda
 from pydantic_core import to_jsonable_python
 
 from ..core.adapting import items
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.embedders import with_embedder
 from ..core.adapting.items import Folder, Items, Put
 from ..core.errors import InvalidInputError
@@ -56,6 +57,7 @@ class MemoryForgeStore(BaseStore):
         index: IndexConfig | Literal[False] | None = None,
         ttl: TTLConfig | None = None,
     ) -> None:
+        checked_forge(forge)
         config: IndexConfig = index or {}
         if embed := config.get("embed"):
             forge = with_embedder(forge, _embeddings(embed))

@@ -29,12 +29,6 @@ class SavedTurn(TypedDict):
     request: str | None  # Tells the user's message from their next one.
 
 
-def checked_forge(forge: Any) -> MemoryForge:
-    if not isinstance(forge, MemoryForge):
-        raise InvalidInputError(f"The first argument must be a MemoryForge, not a {type(forge).__name__}.")
-    return forge
-
-
 def scoped(forge: MemoryForge, namespace: Namespace, runtime: Any) -> MemoryForge:
     """The memory of this run's user. A missing user is an error, never a shared scope."""
     if namespace is None:

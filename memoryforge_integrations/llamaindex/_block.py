@@ -9,6 +9,7 @@ from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, PrivateAttr
 
 from ..core.adapting import recollection
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
 from ..core.caches import Recent
 from ..core.experience.gate import Gate, Turn
@@ -48,7 +49,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
         super().__init__(**options)
-        self._forge, self._shown = forge, Recent(_OPEN_TURNS)
+        self._forge, self._shown = checked_forge(forge), Recent(_OPEN_TURNS)
         self._gate = Gate(k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
         self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
 

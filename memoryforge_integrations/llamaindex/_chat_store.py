@@ -8,6 +8,7 @@ from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, Messag
 from pydantic import PrivateAttr
 
 from ..core.adapting import chats
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.chats import ACTIVE, ARCHIVED, Chat, Lane, Message
 from ..core.forge import MemoryForge
 from ..core.validation import checked_count
@@ -23,7 +24,7 @@ class MemoryForgeChatStore(AsyncDBChatStore):
 
     def __init__(self, forge: MemoryForge) -> None:
         super().__init__()
-        self._forge = forge
+        self._forge = checked_forge(forge)
 
     @classmethod
     def class_name(cls) -> str:

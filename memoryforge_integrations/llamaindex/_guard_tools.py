@@ -9,6 +9,7 @@ from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWork
 from llama_index.core.llms import ChatMessage, MessageRole, TextBlock
 from llama_index.core.tools import AsyncBaseTool, BaseTool, FunctionTool
 
+from ..core.adapting.arguments import checked_forge
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.experience.gate import UNKNOWN_TOOL, Gate, Mode
 from ..core.forge import MemoryForge
@@ -60,7 +61,7 @@ def guard_tools(  # type: ignore[misc]
         show_values=show_values,
         fail_closed=fail_closed,
     )
-    guard = Guard(forge, gate, is_failure)
+    guard = Guard(checked_forge(forge), gate, is_failure)
     if not isinstance(tools, BaseWorkflowAgent | AgentWorkflow):
         return _guarded(guard, tools)
     for agent in tools.agents.values() if isinstance(tools, AgentWorkflow) else [tools]:

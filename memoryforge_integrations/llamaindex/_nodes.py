@@ -5,6 +5,7 @@ from typing import Any
 from llama_index.core.schema import BaseNode, Document, ImageDocument, ImageNode, IndexNode, Node, TextNode
 
 from ..core.adapting.documents import NewDocument
+from ..core.errors import InvalidInputError
 from ..core.storage.memories import Entry
 
 SOURCE_KEY = "ref_doc_id"  # In the memory's metadata, so that a filter can find a document's nodes.
@@ -15,7 +16,12 @@ _CLASSES: dict[str, type[BaseNode]] = {
 
 
 def document_from(node: BaseNode) -> NewDocument:
-    fields = node.model_dump(mode="json", exclude={"id_", "embedding"})
+    try:
+        fields = node.model_dump(mode="json", exclude={"id_", "embedding"})
+    except ValueError as error:
+        raise InvalidInputError(
+            f"The node {node.node_id!r} is not JSON: {error}. Nothing was stored."
+        ) from None
     text, metadata = node.get_content(), fields.pop("metadata")
     fields.pop("text", None)
     if resource := fields.get("text_resource"):
@@ -29,7 +35,8 @@ def document_from(node: BaseNode) -> NewDocument:
 
 def node_from(entry: Entry) -> BaseNode:
     memory, details = entry.memory, (entry.details or {}).get("llamaindex")
-    if details is None:
+    # A memory that lost its source was since written again as plain text.
+    if details is None or ("own_source" in details and SOURCE_KEY not in memory.metadata):
         return TextNode(id_=memory.id, text=entry.searched_text, metadata=memory.metadata)
     metadata, fields = dict(memory.metadata), dict(details["fields"])
     if "own_source" in details:

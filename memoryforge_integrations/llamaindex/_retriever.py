@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from llama_index.core.callbacks import CallbackManager
 from llama_index.core.retrievers import BaseRetriever
-from llama_index.core.schema import NodeWithScore, QueryBundle
+from llama_index.core.schema import IndexNode, NodeWithScore, QueryBundle
 from llama_index.core.vector_stores import MetadataFilters
 
+from ..core.adapting.arguments import checked_forge
 from ..core.adapting.finding import Finder
 from ..core.filters import Selection
 from ..core.forge import MemoryForge, _selection
@@ -38,19 +40,27 @@ class MemoryForgeRetriever(BaseRetriever):
         min_score: float | None = None,
         hops: int = 0,
         callback_manager: CallbackManager | None = None,
+        object_map: dict[str, Any] | None = None,
+        objects: list[IndexNode] | None = None,
+        verbose: bool = False,
     ) -> None:
-        super().__init__(callback_manager=callback_manager)
+        super().__init__(callback_manager, object_map, objects, verbose)
         self.similarity_top_k = similarity_top_k
-        self._finder = Finder(forge, Selection(_selection(kind).kinds, filter_from(filters)))
+        self._finder = Finder(checked_forge(forge), Selection(_selection(kind).kinds, filter_from(filters)))
         self._mode, self._min_score, self._hops = mode, min_score, hops
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        # A transform such as HyDE names what to embed. A bundle's own vector may be another model's.
+        texts, vector = query_bundle.custom_embedding_strs, None
+        if texts and self._mode != "text":
+            vector = np.mean([self._finder.embed(text) for text in texts], axis=0).tolist()
         hits = self._finder.ranked(
             query_bundle.query_str,
             self.similarity_top_k,
             self._mode,
             hops=self._hops,
             min_score=self._min_score,
+            vector=vector,
         )
         return [NodeWithScore(node=node_from(entry), score=score) for entry, score in hits]
 

@@ -15,6 +15,7 @@ from llama_index.core.vector_stores.types import (
 from pydantic import PrivateAttr
 
 from ..core.adapting import documents
+from ..core.adapting.arguments import checked_forge, refuse_partitions, refuse_unknown
 from ..core.adapting.conditions import all_of, one_of
 from ..core.adapting.finding import Finder, Hit
 from ..core.errors import InvalidInputError
@@ -25,6 +26,7 @@ from ._nodes import SOURCE_KEY, document_from, node_from
 
 _KEYWORD_MODES = (VectorStoreQueryMode.TEXT_SEARCH, VectorStoreQueryMode.SPARSE)
 _HYBRID_MODES = (VectorStoreQueryMode.HYBRID, VectorStoreQueryMode.SEMANTIC_HYBRID)
+_MMR_OPTIONS = ("mmr_threshold", "mmr_prefetch_k", "mmr_prefetch_factor")
 _MMR_THRESHOLD = 0.5
 _MMR_PREFETCH_FACTOR = 4
 _MMR_LEAST_PREFETCH = 20
@@ -43,7 +45,7 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
 
     def __init__(self, forge: MemoryForge) -> None:
         super().__init__(stores_text=True)
-        self._forge = forge
+        self._forge = checked_forge(forge)
 
     @classmethod
     def class_name(cls) -> str:
@@ -55,6 +57,7 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
 
     def add(self, nodes: Sequence[BaseNode], **kwargs: Any) -> list[str]:
         """Store all of the nodes or none. The forge embeds one that has no embedding."""
+        refuse_partitions(kwargs)
         return documents.add(self._forge, list(map(document_from, nodes)))
 
     def get_nodes(
@@ -64,11 +67,13 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
 
     def delete(self, ref_doc_id: str, **delete_kwargs: Any) -> None:
         """Delete the nodes of a source document."""
+        refuse_partitions(delete_kwargs)
         documents.delete(self._forge, None, one_of(SOURCE_KEY, [checked_id(ref_doc_id)]))
 
     def delete_nodes(
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None, **delete_kwargs: Any
     ) -> None:
+        refuse_unknown(delete_kwargs, (), "filters")
         filter = filter_from(filters)
         if node_ids is None and filter is None:
             raise InvalidInputError("Give delete_nodes() ids, or filters. clear() deletes every node.")
@@ -79,6 +84,7 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
         documents.delete(self._forge, None)
 
     def query(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
+        refuse_unknown(kwargs, _MMR_OPTIONS, "filters")
         sources = one_of(SOURCE_KEY, map(checked_id, query.doc_ids)) if query.doc_ids else None
         selection = documents.selection(all_of([filter_from(query.filters), sources]))
         # `as_retriever` sends an empty list to mean every node.

@@ -16,7 +16,7 @@ from llama_index.core.schema import TextNode
 from llama_index.core.vector_stores import VectorStoreQuery
 from sqlalchemy import Engine, event
 
-from memoryforge_integrations import langchain, llamaindex
+from memoryforge_integrations import MemoryForgeError, langchain, llamaindex
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from tests.support.agents import ScriptedModel, call, invoke_sync, middleware_agent
 from tests.support.llamaindex import Deployer, WordEmbedding, scripted, text_of
@@ -201,3 +201,11 @@ async def test_no_agent_works_on_the_event_loop(burnt, world, work):
     await llamaindex.guard_tools(burnt, agent).run("Deploy the cart", memory=memory)
     assert work
     assert not any(work)
+
+
+def test_every_adapter_says_when_its_first_argument_is_no_forge(embeddings):
+    named = [getattr(module, name) for module in (langchain, llamaindex) for name in module.__all__]
+    others = {langchain.MemoryForgeChatHistory: ["s"], llamaindex.guard_tools: [[]]}
+    for adapter in [*named, MemoryForgeStore]:
+        with pytest.raises(MemoryForgeError, match="must be a MemoryForge, not a WordEmbeddings"):
+            adapter(embeddings, *others.get(adapter, []))

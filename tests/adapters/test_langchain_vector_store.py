@@ -1,3 +1,5 @@
+import uuid
+
 import numpy as np
 import pytest
 from langchain_core.documents import Document
@@ -169,3 +171,41 @@ def test_the_retriever_ranks_as_recall_does_and_follows_links(local_forge):
     )
     assert "disk filled up" not in texts(retriever.invoke("billing outage", hops=0, min_score=0.1))
     assert [each.id for each in retriever.invoke("billing outage", filter={"team": "ops"})] == [cause]
+
+
+@pytest.mark.parametrize(
+    ("option", "remedy"),
+    [({"namespace": "ana"}, r"forge.scope\('ana'\)"), ({"where": {"user": "ana"}}, "goes in filter=")],
+)
+def test_another_stores_way_to_narrow_a_call_is_refused(local_forge, embeddings, option, remedy):
+    store, vector = MemoryForgeVectorStore(local_forge), embeddings.embed_query("tea")
+    store.add_texts(["tea"], [{"user": "bo"}], ids=["k"], batch_size=10)
+    for method, given in [
+        (store.similarity_search, "tea"),
+        (store.similarity_search_with_relevance_scores, "tea"),
+        (store.similarity_search_by_vector, vector),
+        (store.max_marginal_relevance_search, "tea"),
+        (store.max_marginal_relevance_search_by_vector, vector),
+        (store.as_retriever().invoke, "tea"),
+        (MemoryForgeRetriever(local_forge).invoke, "tea"),
+        (store.delete, ["k"]),
+    ]:
+        with pytest.raises(MemoryForgeError, match=remedy):
+            method(given, **option)
+    with pytest.raises(MemoryForgeError, match=r"forge\.scope"):
+        store.add_documents([Document("rice")], namespace="ana")
+    with pytest.raises(MemoryForgeError, match="goes in forge="):
+        MemoryForgeVectorStore.from_texts(["rice"], connection="elsewhere")
+    assert texts(store.similarity_search("tea", where=None, fetch_k=9)) == ["tea"]
+
+
+def test_a_function_filters_a_threshold_applies_and_ids_may_be_uuids_or_numbers(store):
+    ids = [uuid.UUID(int=1), 2, "3"]
+    assert store.add_texts(["tea", "green tea", "rice"], ids=ids) == list(map(str, ids))
+    for search in (store.similarity_search, store.max_marginal_relevance_search):
+        assert texts(search("tea", 1, filter=lambda each: each.id == "2")) == ["green tea"]
+        assert search("tea", filter=lambda each: False) == []
+        assert texts(search("tea", score_threshold=0.9)) == ["tea"]
+    store.delete(filter=lambda each: "green" in each.page_content)
+    store.delete(ids[:1])
+    assert texts(store.get_by_ids(ids)) == ["rice"]

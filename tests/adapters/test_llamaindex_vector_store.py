@@ -13,6 +13,7 @@ from llama_index.core.schema import (
     MediaResource,
     Node,
     NodeRelationship,
+    QueryBundle,
     RelatedNodeInfo,
     TextNode,
 )
@@ -210,3 +211,34 @@ def test_the_retriever_feeds_a_query_engine(local_forge):
     assert [(each.node_id, each.score) for each in response.source_nodes] == expected
     for filters in (where("team", "ops"), {"team": "ops"}):
         assert ids(MemoryForgeRetriever(local_forge, filters=filters).retrieve("outage")) == [cause]
+
+
+def test_the_retriever_embeds_what_a_query_transform_asks_and_enters_objects(local_forge):
+    MemoryForgeVectorStore(local_forge).add([TextNode(text="tea"), IndexNode(text="rice", index_id="i")])
+    retriever = MemoryForgeRetriever(
+        local_forge, similarity_top_k=1, mode="vector", object_map={"i": TextNode(text="inside")}
+    )
+    assert retriever.retrieve(QueryBundle("tea", custom_embedding_strs=["rice"]))[0].text == "inside"
+
+
+def test_what_the_store_cannot_honour_is_refused(local_forge):
+    store, query = MemoryForgeVectorStore(local_forge), VectorStoreQuery(query_str="tea")
+    for method, given in [
+        (store.add, []),
+        (store.query, query),
+        (store.delete, "a"),
+        (store.delete_nodes, []),
+    ]:
+        with pytest.raises(MemoryForgeError, match=r"forge\.scope"):
+            method(given, namespace="ana")
+    with pytest.raises(MemoryForgeError, match="goes in filters="):
+        store.query(query, where={"user": "ana"})
+    with pytest.raises(MemoryForgeError, match="'odd' is not JSON"):
+        store.add([TextNode(id_="odd", text="x", metadata={"n": object()})])
+
+
+def test_a_node_that_is_written_again_as_a_memory_loses_its_source(local_forge):
+    store = MemoryForgeVectorStore(local_forge)
+    store.add([TextNode(id_="n", text="tea", relationships=source("doc"))])
+    local_forge.remember("tea", id="n")
+    assert store.get_nodes() == [TextNode(id_="n", text="tea")]

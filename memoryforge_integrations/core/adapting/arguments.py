@@ -1,0 +1,35 @@
+"""Checks on what a program that was written for another store passes to an adapter."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ..errors import InvalidInputError
+from ..forge import MemoryForge
+
+# How other stores name a part of their data.
+_PARTITIONS = ("namespace", "collection", "collection_name", "tenant", "partition", "partition_name")
+# They tune another store's speed or logging, and choose no documents.
+_TUNING = ("batch_size", "ef_search", "hnsw_ef_search", "ivfflat_probes", "beam_size", "timeout", "verbose")
+
+
+def checked_forge(forge: Any) -> MemoryForge:
+    if not isinstance(forge, MemoryForge):
+        raise InvalidInputError(f"The first argument must be a MemoryForge, not a {type(forge).__name__}.")
+    return forge
+
+
+def refuse_partitions(options: Mapping[str, Any]) -> None:
+    """To ignore one of these would mix the data of users whom the program keeps apart."""
+    for name in _PARTITIONS:
+        if options.get(name) is not None:
+            raise InvalidInputError(
+                f"There is no option {name!r} here. To keep data apart, use forge.scope({options[name]!r})."
+            )
+
+
+def refuse_unknown(options: Mapping[str, Any], known: Collection[str], filter_name: str) -> None:
+    """An unknown option may be another store's filter, so to ignore it would find or delete too much."""
+    refuse_partitions(options)
+    for name, value in options.items():
+        if value is not None and name not in known and name not in _TUNING:
+            raise InvalidInputError(f"There is no option {name!r} here. A filter goes in {filter_name}=.")
