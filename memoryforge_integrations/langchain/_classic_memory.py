@@ -33,7 +33,9 @@ class MemoryForgeMemory(BaseMemory):
         return_messages: Give messages, for a `MessagesPlaceholder`, instead of text.
         max_token_limit: The budget for all three parts.
         token_counter: Counts the tokens of a list of messages. By default an estimate from their length.
-        k: How many older memories to show at most.
+            Pass `llm=` to count as that model does.
+        k: How many of the latest turns to show at most, as in `ConversationBufferWindowMemory`.
+        memories: How many older memories to show at most.
         min_score: Show no memory that scores less.
         lessons: How many lessons to show at most.
         show_values: False keeps the lessons' argument values and error texts out of the prompt.
@@ -52,7 +54,8 @@ class MemoryForgeMemory(BaseMemory):
     ai_prefix: str = "AI"
     max_token_limit: int = Field(2000, ge=0)
     token_counter: Callable[[list[BaseMessage]], int] = count_tokens
-    k: int = 4
+    k: int | None = Field(None, ge=0)
+    memories: int = Field(4, ge=0)
     min_score: float = MIN_SCORE
     lessons: int = 3
     show_values: bool = True
@@ -62,9 +65,18 @@ class MemoryForgeMemory(BaseMemory):
     _recollection: Recollection = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
+        if "chat_memory" in options:
+            raise InvalidInputError(
+                "MemoryForgeMemory keeps its messages in the forge. Pass session_id= in place of "
+                "chat_memory=, and copy any earlier ones with memory.chat_memory.add_messages(...)."
+            )
+        if llm := options.pop("llm", None):
+            options.setdefault("token_counter", llm.get_num_tokens_from_messages)
         super().__init__(**{"forge": checked_forge(forge), **options})
         self._gate = Gate(k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
-        self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
+        self._recollection = Recollection(
+            k=self.memories, min_score=self.min_score, fail_closed=self.fail_closed
+        )
 
     @property
     def memory_variables(self) -> list[str]:
@@ -74,6 +86,19 @@ class MemoryForgeMemory(BaseMemory):
     def chat_memory(self) -> MemoryForgeChatHistory:
         """The whole session."""
         return MemoryForgeChatHistory(self.forge, self.session_id)
+
+    @property
+    def buffer(self) -> str | list[BaseMessage]:
+        """The latest turns, with no memories or lessons."""
+        return self.buffer_as_messages if self.return_messages else self.buffer_as_str
+
+    @property
+    def buffer_as_messages(self) -> list[BaseMessage]:
+        return self._recent(self.max_token_limit)
+
+    @property
+    def buffer_as_str(self) -> str:
+        return get_buffer_string(self.buffer_as_messages, self.human_prefix, self.ai_prefix)
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         asked = self._request(inputs) if inputs.keys() - {self.memory_key} else ""
@@ -95,18 +120,25 @@ class MemoryForgeMemory(BaseMemory):
         )
         turn = [HumanMessage(self._request(inputs)), AIMessage(answer)]
         self.chat_memory.add_messages(turn)
-        self._recollection.keep(self.forge, turns_in(speeches(turn)), self.session_id)
+        self._recollection.keep(self.forge, turns_in(speeches(turn)), self.session_id, fresh=True)
 
     def clear(self) -> None:
         """Delete this session's messages and the memories made of its turns. Lessons and facts stay."""
         self.chat_memory.clear()
         self._recollection.forget(self.forge, self.session_id)
 
+    def _recent(self, budget: int) -> list[BaseMessage]:
+        return MemoryForgeChatHistory(
+            self.forge,
+            self.session_id,
+            max_messages=None if self.k is None else 2 * self.k,
+            max_tokens=budget,
+            token_counter=self.token_counter,
+        ).messages
+
     def _conversation(self, asked: str, budget: int) -> tuple[list[BaseMessage], list[Memory]]:
         """The latest turns, and the memories that they do not hold."""
-        recent = MemoryForgeChatHistory(
-            self.forge, self.session_id, max_tokens=budget, token_counter=self.token_counter
-        ).messages
+        recent = self._recent(budget)
         candidates = self._recollection.candidates(self.forge, asked, len(recent))
 
         def beside(turns: list[BaseMessage]) -> list[Memory]:

@@ -88,12 +88,16 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         forge, said = scoped(self._forge, self._namespace, runtime), speeches(state["messages"])
         recalled = self._recalled.pop((forge.namespace, state.get(_RUN_KEY)))
         if (place := request_place(state["messages"])) is not None:
+            while place and isinstance(state["messages"][place - 1], HumanMessage):
+                place -= 1  # The user sent several messages at once.
             said = speeches(state["messages"][place:])
         elif recalled:  # A summary has taken the request's place.
             said = [("user", recalled.request), *said]
         if self._store_turns:
             thread = runtime.execution_info.thread_id if runtime.execution_info else None
-            self._recollection.keep(forge, turns_in(said), None if thread is None else str(thread))
+            self._recollection.keep(
+                forge, turns_in(said), None if thread is None else str(thread), fresh=True
+            )
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Annotated, Any
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
+from ..core import clock
 from ..core.adapting import documents
 from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, quoted
@@ -54,8 +56,7 @@ def memory_tools(forge: MemoryForge, *, namespace: Namespace = None) -> list[Bas
             known = {entry.memory.id: entry.memory for entry in documents.get(memory, named)}
             if unknown := [id for id in named if id not in known]:
                 raise ToolException(f"There is no memory {unknown[0]!r}. Use recall to find its id.")
-            old = known[replaces] if replaces else None
-            kept: dict[str, Any] = {"id": old.id, "kind": old.kind, "metadata": old.metadata} if old else {}
+            kept = _kept_of(known[replaces]) if replaces else {}
             links = [(id, "caused_by") for id in caused_by or []]
             return _json({"id": memory.remember(text, links=links, **kept)})
 
@@ -85,6 +86,12 @@ def memory_tools(forge: MemoryForge, *, namespace: Namespace = None) -> list[Bas
         StructuredTool.from_function(function, handle_tool_error=True)
         for function in (remember, recall, why, forget)
     ]
+
+
+def _kept_of(old: Memory) -> dict[str, Any]:
+    """A correction changes the text alone."""
+    ttl = old.expires_at and max(old.expires_at - clock.now(), timedelta.resolution)
+    return {"id": old.id, "kind": old.kind, "metadata": old.metadata, "steps": old.steps, "ttl": ttl}
 
 
 def _runtime() -> Any:

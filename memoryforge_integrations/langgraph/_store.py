@@ -4,7 +4,8 @@ import asyncio
 import itertools
 import json
 from collections.abc import Iterable, Mapping
-from contextvars import ContextVar
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from typing import Any, Literal
 
 from langchain_core.embeddings import Embeddings
@@ -37,6 +38,8 @@ from ._store_filters import filter_from, matches
 
 _MINUTE = 60
 _callers_loop: ContextVar[asyncio.AbstractEventLoop] = ContextVar("memoryforge_callers_loop")
+# Threads that wait for an async embedder must not fill the loop's own pool, which the embedder may need.
+_waiting_threads = ThreadPoolExecutor(32, "memoryforge-store")
 
 
 class MemoryForgeStore(BaseStore):
@@ -59,8 +62,10 @@ class MemoryForgeStore(BaseStore):
     ) -> None:
         checked_forge(forge)
         config: IndexConfig = index or {}
-        if embed := config.get("embed"):
-            forge = with_embedder(forge, _embeddings(embed))
+        embeddings = _embeddings(embed) if (embed := config.get("embed")) else None
+        if embeddings is not None:
+            forge = with_embedder(forge, embeddings)
+        self._threads = _waiting_threads if isinstance(embeddings, _AsyncFunction) else None
         self._fields = None if index is False else config.get("fields") or ["$"]
         self.ttl_config = ttl
         sweep_minutes = (ttl or {}).get("sweep_interval_minutes")
@@ -80,7 +85,13 @@ class MemoryForgeStore(BaseStore):
                 results.append(Item(**_fields_of(item)) if item else None)
             elif isinstance(op, SearchOp):
                 prefix, query = tuple(op.namespace_prefix), (op.query or "") if self._fields else ""
-                found = self._items.search(prefix, filter_from(op.filter), query, op.limit, op.offset)
+                found = self._items.search(
+                    prefix,
+                    filter_from(op.filter and _as_json(op.filter, "filter")),
+                    query,
+                    op.limit,
+                    op.offset,
+                )
                 to_refresh += found if op.refresh_ttl else []
                 results.append([SearchItem(**_fields_of(item), score=item.score) for item in found])
             elif isinstance(op, ListNamespacesOp):
@@ -100,13 +111,13 @@ class MemoryForgeStore(BaseStore):
             _callers_loop.set(loop)
             return self.batch(ops)
 
-        return await asyncio.to_thread(run, list(ops))
+        return await loop.run_in_executor(self._threads, copy_context().run, run, list(ops))
 
     def _put(self, op: PutOp) -> Put:
         folder = tuple(op.namespace)
         if op.value is None:
             return Put(folder, op.key, None)
-        value = _as_json(op.value)
+        value = _as_json(op.value, "value")
         paths = (self._fields if op.index is None else op.index) if self._fields else None
         texts = [text for path in paths or () for text in get_text_at_path(value, path)]
         return Put(folder, op.key, value, texts, None if op.ttl is None else op.ttl * _MINUTE)
@@ -135,16 +146,16 @@ def _embeddings(embed: Any) -> Embeddings:
     return _AsyncFunction(embeddings.afunc) if hasattr(embeddings, "afunc") else embeddings
 
 
-def _as_json(value: Any) -> dict[str, Any]:
+def _as_json(value: Any, what: str) -> dict[str, Any]:
     """Times, UUIDs and models become JSON, as they do in LangGraph's database stores."""
     if not isinstance(value, Mapping):
-        raise InvalidInputError(f"The value must be a mapping, not {type(value).__name__}.")
+        raise InvalidInputError(f"The {what} must be a mapping, not {type(value).__name__}.")
     try:
-        return checked_metadata(json.loads(json.dumps(dict(value), default=to_jsonable_python)), "value")
+        return checked_metadata(json.loads(json.dumps(dict(value), default=to_jsonable_python)), what)
     except InvalidInputError:
         raise
     except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInputError(f"The value is not JSON: {error}") from None
+        raise InvalidInputError(f"The {what} is not JSON: {error}") from None
 
 
 def _fields_of(item: items.Item) -> dict[str, Any]:

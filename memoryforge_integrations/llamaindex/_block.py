@@ -59,15 +59,21 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None
-        await asyncio.to_thread(self._recollection.keep, self._forge, _turns(messages), session_id)
+        await asyncio.to_thread(
+            self._recollection.keep, self._forge, _turns(messages), session_id, fresh=False
+        )
 
     def _content(self, messages: list[ChatMessage], session_id: str | None, step: Step | None) -> str:
         asked = next((each.content or "" for each in reversed(messages) if each.role == MessageRole.USER), "")
         turns = _turns(messages)
         # `Memory` hands over only what overflows, which a short conversation never does. But an agent
         # reads its memory once more when it has answered.
-        if self.accept_short_term_memory and turns and messages[-1].role == MessageRole.ASSISTANT:
-            self._recollection.keep(self._forge, turns[-1:], session_id)
+        # A chat engine does not, so its turn is kept at the next read.
+        in_agent = step is not None and step.number is not None
+        answers = [place for place, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
+        if self.accept_short_term_memory and answers and (answers[-1] == len(messages) - 1 or not in_agent):
+            latest = _turns(messages[: answers[-1] + 1])[-1:]
+            self._recollection.keep(self._forge, latest, session_id, fresh=in_agent)
 
         def compose() -> str:
             memories = self._recollection.recall(self._forge, asked, set(turns))

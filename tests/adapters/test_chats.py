@@ -160,3 +160,10 @@ def test_each_framework_reads_the_others_words(local_forge):
     memory.put(llms.ChatMessage("thanks"))
     assert list(map(str, memory.get())) == ["user: look", "assistant: done", "user: thanks"]
     assert history.messages == [*parallel_calls(), HumanMessage("thanks")]
+
+
+def test_bytes_come_back_as_bytes(local_forge):
+    image = {"type": "image", "image": {"source": {"bytes": b"\x89PNG\xff"}}}
+    message = HumanMessage([image], additional_kwargs={"odd": {"memoryforge:bytes": 1}})
+    MemoryForgeChatHistory(local_forge, "s").add_message(message)
+    assert MemoryForgeChatHistory(local_forge, "s").messages == [message]

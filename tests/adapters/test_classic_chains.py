@@ -5,6 +5,11 @@ from langchain.agents import create_agent
 from langchain_classic.agents import AgentExecutor, create_tool_calling_agent
 from langchain_classic.base_memory import BaseMemory
 from langchain_classic.chains import ConversationChain
+from langchain_classic.memory import (
+    ConversationBufferMemory,
+    ConversationBufferWindowMemory,
+    ConversationTokenBufferMemory,
+)
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import ToolException, tool
@@ -30,6 +35,11 @@ WAYS = {
     "ainvoke": lambda chain, *given: asyncio.run(chain.ainvoke(*given)),
     "stream": lambda chain, *given: list(chain.stream(*given)),
 }
+
+
+class CountsMessages(FakeListChatModel):
+    def get_num_tokens_from_messages(self, messages, tools=None):
+        return len(messages)
 
 
 def executor(forge, tools, *replies, session_id="s"):
@@ -129,3 +139,25 @@ def test_in_a_graph_a_pause_is_no_failure(local_forge, world):
     agent.invoke(Command(resume="yes"), config)
     assert [lesson.tool for lesson in local_forge.experience.advise("Ship the cart")] == ["deploy"]
     assert len(local_forge.experience.lessons()) == 1
+
+
+@pytest.mark.parametrize("return_messages", [False, True])
+@pytest.mark.parametrize(
+    ("replaced", "options"),
+    [
+        (ConversationBufferMemory, {"ai_prefix": "Bot"}),
+        (ConversationBufferWindowMemory, {"k": 2}),
+        (ConversationBufferWindowMemory, {"k": 0}),
+        (ConversationTokenBufferMemory, {"llm": CountsMessages(responses=[""]), "max_token_limit": 4}),
+    ],
+)
+def test_the_options_of_langchains_memories_mean_the_same(local_forge, replaced, options, return_messages):
+    options = options | {"return_messages": return_messages}
+    ours, theirs = MemoryForgeMemory(local_forge, **options), replaced(**options)
+    for memory in (ours, theirs):
+        for number in range(4):
+            memory.save_context({"input": f"question {number}"}, {"output": "answer"})
+    assert ours.load_memory_variables({}) == theirs.load_memory_variables({})
+    assert ours.buffer == theirs.buffer
+    with pytest.raises(MemoryForgeError, match="session_id="):
+        MemoryForgeMemory(local_forge, chat_memory=theirs.chat_memory)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import random
 import uuid
@@ -304,3 +305,21 @@ def test_forgetting_an_item_takes_its_passages_and_a_purge_those_of_every_versio
     assert forge.versions.at("full")._branch.read(lambda reader: memories.held(reader, None)) == {}
     assert len(rows(forge._store.vectors.current().table.name)) == 1
     assert forge.clear() == 1
+
+
+async def test_many_searches_leave_an_async_embedder_the_loops_threads(local_forge):
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
+
+    async def embed(texts):  # As any HTTP client does, to look up a name.
+        return await asyncio.wait_for(asyncio.to_thread(WordEmbeddings().embed_documents, texts), 10)
+
+    store = MemoryForgeStore(local_forge, index={"embed": embed})
+    await store.aput(("u",), "k", {"text": "tea"})
+    found = await asyncio.gather(*(store.asearch(("u",), query="tea") for _ in range(6)))
+    assert list(map(keys, found)) == [["k"]] * 6
+
+
+def test_a_filter_is_converted_as_values_are(local_forge):
+    store, value = MemoryForgeStore(local_forge), {"id": uuid.uuid4(), "at": datetime.now(UTC)}
+    store.put(("u",), "k", value)
+    assert keys(store.search(("u",), filter=value)) == ["k"]

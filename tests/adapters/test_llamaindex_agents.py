@@ -2,6 +2,7 @@ import json
 
 import pytest
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent, ReActAgent
+from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.llms import ChatMessage
 from llama_index.core.llms.mock import MockFunctionCallingLLM
 from llama_index.core.memory import Memory
@@ -217,3 +218,22 @@ async def test_the_block_keeps_each_turn_that_overflows_once(local_forge, keeps,
         if number % 2:
             await memory.aget()
     assert local_forge.count() == count
+
+
+def test_the_block_keeps_a_chat_engines_turn_at_the_next_read(local_forge):
+    blocks, store = [MemoryForgeBlock(local_forge)], MemoryForgeChatStore(local_forge)
+    memory = Memory.from_defaults(chat_store=store, memory_blocks=blocks)
+    engine = SimpleChatEngine.from_defaults(llm=scripted()[0], memory=memory)
+    for word in ("one", "two", "three"):
+        engine.chat(word)
+    assert [each.text.split()[1] for each in local_forge.recent()] == ["two", "one"]
+    memory.get()
+    assert local_forge.count() == 3
+
+
+async def test_what_is_said_again_to_an_agent_is_the_latest_word(local_forge):
+    blocks, store = [MemoryForgeBlock(local_forge)], MemoryForgeChatStore(local_forge)
+    memory = Memory.from_defaults(chat_store=store, memory_blocks=blocks)
+    for city in ("Paris", "Rome", "Paris"):
+        await FunctionAgent(llm=scripted()[0]).run(city, memory=memory)
+    assert [each.text.split()[1] for each in local_forge.recent()] == ["Paris", "Rome"]

@@ -116,3 +116,26 @@ def test_no_tool_touches_a_lesson_and_a_bad_call_is_answered(burnt):
     assert "unsupported" not in why.invoke({"query": "deploy unsupported strategy sync"})
     forget.invoke({"id": before[0].id})
     assert burnt.experience.lessons() == before
+
+
+def test_what_is_said_again_is_the_latest_word(local_forge):
+    agent, _ = agent_with(LongTermMemoryMiddleware(local_forge))
+    for city in ("Paris", "Rome", "Paris"):
+        invoke_sync(agent, f"I live in {city}")
+    assert [memory.text.split()[4] for memory in local_forge.recent()] == ["Paris", "Rome"]
+
+
+def test_each_of_several_messages_sent_at_once_is_kept(local_forge):
+    earlier = [("user", "Hello"), ("ai", "Hi")]
+    agent, _ = agent_with(LongTermMemoryMiddleware(local_forge))
+    agent.invoke({"messages": [*earlier, ("user", "No peanuts"), ("user", "A snack?")]})
+    kept = [memory.text for memory in local_forge.recent()]
+    assert kept == ["User: A snack?\nAssistant: done", "User: No peanuts"]
+
+
+def test_a_correction_keeps_a_memorys_steps_and_lifetime(local_forge, advance_time):
+    id = local_forge.remember("Deploy", kind="procedural", steps=["build", "ship"], ttl=60)
+    memory_tools(local_forge)[0].invoke({"text": "Release", "replaces": id})
+    assert (local_forge.get(id).text, local_forge.get(id).steps) == ("Release", ["build", "ship"])
+    advance_time(seconds=61)
+    assert local_forge.get(id) is None

@@ -4,10 +4,11 @@ A message's id is its session, its *lane* (active or archived) and its *place*: 
 a random number that keeps racing batches apart, and its number in the batch.
 """
 
-import functools
+import base64
 import json
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
@@ -30,6 +31,7 @@ Lane: TypeAlias = Literal["0", "1"]
 ACTIVE: Final[Lane] = "0"
 ARCHIVED: Final[Lane] = "1"
 
+_BYTES = "memoryforge:bytes"
 _TIME_DIGITS = 18
 _PLACE_DIGITS = _TIME_DIGITS + 9 + 7
 
@@ -143,8 +145,21 @@ class Chat:
 
 def _as_json(body: dict[str, Any]) -> str:
     """A message may carry any object, such as a tool's artifact. What has no JSON form is kept as text."""
-    convert = functools.partial(to_jsonable_python, bytes_mode="base64", fallback=str)
-    return json.dumps(body, separators=(",", ":"), default=convert, skipkeys=True)
+    return json.dumps(body, separators=(",", ":"), default=_jsonable, skipkeys=True)
+
+
+def _jsonable(value: Any) -> Any:
+    # Some providers' images and signatures are bytes, and must be sent back as bytes.
+    if isinstance(value, bytes):
+        return {_BYTES: base64.b64encode(value).decode()}
+    return to_jsonable_python(value, bytes_mode="base64", fallback=str)
+
+
+def _with_bytes(value: dict[str, Any]) -> Any:
+    if value.keys() == {_BYTES}:
+        with suppress(TypeError, ValueError):
+            return base64.b64decode(value[_BYTES], validate=True)
+    return value
 
 
 def _place(id: str) -> str:
@@ -154,4 +169,4 @@ def _place(id: str) -> str:
 def _message(entry: Entry) -> Message:
     role, details = entry.memory.metadata["role"], entry.details or {}
     text = entry.memory.text.removeprefix(f"{role}: ")
-    return Message(role, text, details["format"], json.loads(details["body"]))
+    return Message(role, text, details["format"], json.loads(details["body"], object_hook=_with_bytes))

@@ -90,12 +90,15 @@ class Recollection:
     def recall(self, forge: MemoryForge, request: str, visible: Collection[str]) -> list[Memory]:
         return self.unseen(self.candidates(forge, request, len(visible)), visible)
 
-    def keep(self, forge: MemoryForge, turns: Iterable[str], session_id: str | None) -> None:
-        """Store turns as events. A session's turn is stored once, however often it is reported."""
+    def keep(self, forge: MemoryForge, turns: Iterable[str], session_id: str | None, *, fresh: bool) -> None:
+        """Store turns as events. A session's turn is stored once, however often it is reported.
+
+        One that is `fresh` was said just now, so it takes today's date even if it was said before.
+        """
         metadata = {} if session_id is None else {"session_id": storable(session_id)}
         new = {_turn_id(session_id, turn): turn for turn in turns}
         try:
-            known = {entry.memory.id for entry in documents.get(forge, list(new))}
+            known = () if fresh else {entry.memory.id for entry in documents.get(forge, list(new))}
             forge.remember_many(
                 {"text": turn, "id": id, "kind": "episodic", "metadata": metadata}
                 for id, turn in new.items()
