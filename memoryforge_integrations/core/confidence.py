@@ -11,7 +11,8 @@ from .storage.branch import Branch, Writer
 from .storage.memories import Entry
 
 UNRATED = 0.5
-EVIDENCE = ("successes", "failures", "reports")  # The details that `reinforce` keeps.
+_COUNTS = ("successes", "failures")
+EVIDENCE = (*_COUNTS, "reports")  # The details that `reinforce` keeps.
 _REMEMBERED_REPORTS = 32
 
 
@@ -42,11 +43,26 @@ def pooled(entry: Entry, base: Entry | None, ours: Entry, theirs: Entry) -> Entr
     before, own, other = ((side.details or {}) if side else {} for side in (base, ours, theirs))
     if not any(key in own or key in other for key in EVIDENCE):
         return entry
-    counts = {
-        key: max(own.get(key, 0) + other.get(key, 0) - before.get(key, 0), 0)
-        for key in ("successes", "failures")
-    }
-    return _rated(entry, (entry.details or {}) | counts | {"reports": own.get("reports", [])})
+    if not (_carries(own, before) or _carries(other, before)):
+        before = {}
+    counts = {key: max(own.get(key, 0) + other.get(key, 0) - before.get(key, 0), 0) for key in _COUNTS}
+    earlier, mine, yours = (side.get("reports", []) for side in (before, own, other))
+    reports = [report for report in yours if report not in earlier + mine]
+    reports += [report for report in mine if report in yours or report not in earlier]
+    return _rated(entry, (entry.details or {}) | counts | {"reports": reports[-_REMEMBERED_REPORTS:]})
+
+
+def weight(entry: Entry) -> int:
+    """How often it was reinforced."""
+    return sum((entry.details or {}).get(key, 0) for key in _COUNTS)
+
+
+def _carries(later: dict[str, Any], earlier: dict[str, Any]) -> bool:
+    """Whether evidence grew from the earlier. It starts again when a memory is forgotten or expires."""
+    old, new = earlier.get("reports", []), later.get("reports", [])
+    if old and len(new) < _REMEMBERED_REPORTS:
+        return not set(old).isdisjoint(new)
+    return all(later.get(key, 0) >= earlier.get(key, 0) for key in _COUNTS)
 
 
 def _rated(entry: Entry, details: dict[str, Any]) -> Entry:

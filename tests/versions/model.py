@@ -10,6 +10,7 @@ class Note(NamedTuple):
     expires: float
     successes: int = 0
     failures: int = 0
+    reports: frozenset = frozenset()  # One for each success and failure.
 
     @property
     def confidence(self):
@@ -21,10 +22,12 @@ class State:
     notes: dict = field(default_factory=dict)
     links: set = field(default_factory=set)
     past: frozenset = frozenset()  # Every commit behind it.
+    expired: dict = field(default_factory=dict)
 
     def live(self, now):
         notes = {id: note for id, note in self.notes.items() if note.expires > now}
-        return State(notes, {link for link in self.links if set(link) <= notes.keys()}, self.past)
+        expired = self.expired | {id: note for id, note in self.notes.items() if id not in notes}
+        return State(notes, {link for link in self.links if set(link) <= notes.keys()}, self.past, expired)
 
     def commit(self):
         """A copy that never changes, and that is from now on in this state's past."""
@@ -37,7 +40,7 @@ class State:
         if old is None:
             self.forget(id)
         elif old.text == note.text:
-            note = note._replace(successes=old.successes, failures=old.failures)
+            note = Note(*note[:3], *old[3:])
         self.notes[id] = note
 
     def forget(self, id):
@@ -50,8 +53,11 @@ def merged(ours, theirs, winner, now):
     sides = {"base": _base(ours, theirs, now), "ours": ours.live(now), "theirs": theirs.live(now)}
     base, ours, theirs = sides.values()
     result, conflicts = State(past=ours.past | theirs.past), []
+    result.expired = dict(
+        sorted([*ours.expired.items(), *theirs.expired.items()], key=lambda x: sum(x[1][3:5]))
+    )
     for id in sorted(ours.notes | theirs.notes):
-        note = _merged_note(*(side.notes.get(id) for side in (base, ours, theirs)))
+        note = _merged_note(*(side.notes.get(id) for side in (base, ours, theirs)), base.expired.get(id))
         if note == "conflict":
             conflicts.append(id)
             note = sides[winner].notes.get(id)
@@ -72,7 +78,7 @@ def _base(ours, theirs, now):
     return first.live(now)
 
 
-def _merged_note(base, ours, theirs):
+def _merged_note(base, ours, theirs, expired_base):
     said_before, we_say, they_say = (note and note[:3] for note in (base, ours, theirs))
     if they_say in (said_before, we_say):
         note = ours
@@ -80,12 +86,17 @@ def _merged_note(base, ours, theirs):
         note = theirs
     elif ours and theirs and ours[:2] == theirs[:2]:
         note = max(ours, theirs)
+    elif base and ours and theirs and base[:2] in (ours[:2], theirs[:2]):
+        note = theirs if ours[:2] == base[:2] else ours
     else:
         return "conflict"
     if not (ours and theirs and ours.text == theirs.text):
         return note
-    shared = base if base and base.text == note.text else Note("", 0, 0)
+    shared = base or expired_base
+    if not (shared and shared.reports & (ours.reports | theirs.reports)):
+        shared = Note("", 0, 0)
     return note._replace(
         successes=max(ours.successes + theirs.successes - shared.successes, 0),
         failures=max(ours.failures + theirs.failures - shared.failures, 0),
+        reports=(ours.reports & theirs.reports) | ((ours.reports | theirs.reports) - shared.reports),
     )

@@ -89,7 +89,8 @@ class Histories(RuleBasedStateMachine):
             elif action == "reinforce":
                 forge.reinforce(id, bool(flag))
                 note = held[id]
-                state.notes[id] = Note(*note[:3], note.successes + flag, note.failures + 1 - flag)
+                counts = note.successes + flag, note.failures + 1 - flag
+                state.notes[id] = Note(*note[:3], *counts, note.reports | {object()})
             elif action == "link" and other in held:
                 forge.relate(id, other, "near")
                 state.links.add((id, other))
@@ -211,7 +212,7 @@ def as_lists(diff):
 
 
 def difference(before, after):
-    changed = [id for id in sorted(before) if id in after and before[id] != after[id]]
+    changed = [id for id in sorted(before) if id in after and before[id][:5] != after[id][:5]]
     return sorted(after.keys() - before.keys()), changed, sorted(before.keys() - after.keys())
 
 

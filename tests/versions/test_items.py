@@ -32,3 +32,15 @@ def test_the_item_that_wins_keeps_its_own_passages_and_no_others(local_forge, tm
     local_forge.expire()
     passages = select(tables.memories.c.content).where(tables.memories.c.kind == "passage")
     assert {text for (text,) in run_sql(tmp_path / "local.db", passages)} == {"same", *texts[winner]}
+
+
+@pytest.mark.parametrize("value", [None, {"text": "new"}])
+def test_reading_an_item_is_no_conflict_with_changing_it(local_forge, value):
+    items, place = Items(local_forge), (("notes",), "key")
+    items.put([Put(*place, {"text": "base"}, ["base"], ttl=600)])
+    Items(local_forge.versions.fork("trial")).put([Put(*place, value, ["new"], ttl=600)])
+    items.refresh(items.get([place]))
+
+    local_forge.versions.merge("trial")
+
+    assert [item.value for item in items.search(("notes",), None, "new", 5, 0)] == ([value] if value else [])

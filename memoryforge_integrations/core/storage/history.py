@@ -22,6 +22,7 @@ from ..filters import Selection, holds
 from ..records import ITEM_KIND, LESSON_KIND, family
 from . import task_vectors
 from .branch import Reader, Writer, chunks
+from .memories import COLUMNS, Entry, entry_from
 from .tables import BOOKKEEPING, clocks, events, links, memories
 from .visibility import ALIVE, Layers, Point, after_first_epoch, cutoff
 
@@ -69,6 +70,16 @@ def lapsed(reader: Reader, limit: int) -> list[str]:
     )
     query = select(row.id).where(_in_namespace(reader, memories), row.expires_at <= now, ~exists(lasting))
     return list(reader.connection.scalars(query.distinct().limit(limit)))
+
+
+def expired(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
+    """Those of these memories that the reader would show, had they not expired."""
+    query = select(*COLUMNS).where(reader.head.sees(memories), memories.c.expires_at <= clock.now())
+    return {
+        row.id: entry_from(row)
+        for batch in chunks(ids)
+        for row in reader.connection.execute(query.where(memories.c.id.in_(batch)))
+    }
 
 
 def versions_of(reader: Reader, table: Table, ids: Sequence[str]) -> list[Version]:

@@ -1,6 +1,6 @@
 """A merge: finding what the other side changed since the two parted, and writing the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -34,7 +34,8 @@ class _Scope:
             for id, edge in links.fetch(reader, self.links).items()
             if edge.source in held and edge.target in held
         }
-        return Rows(held, shown, events.fetch(reader, self.events))
+        expired = history.expired(reader, [id for id in self.memories if id not in held])
+        return Rows(held, shown, events.fetch(reader, self.events), expired)
 
 
 def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> Diff:
@@ -48,18 +49,10 @@ def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> D
         return Diff([], [], [])
 
     scope = _scope(ours, theirs, [editor.at(graph.layers(point)) for point in bases])
-
-    def common(points: Sequence[Point]) -> Rows:
-        """Several bases are first merged with each other, so that nothing in them counts twice."""
-        rows = scope.read(editor.at(graph.layers(points[0])))
-        for number, point in enumerate(points[1:], 1):
-            base = common(graph.bases(points[:number], point))
-            rows, _ = three_way.join(base, rows, scope.read(editor.at(graph.layers(point))), rules, "base")
-        return rows
-
+    base = _common(graph, tuple(bases), lambda point: scope.read(editor.at(graph.layers(point))), rules)
     before = scope.read(ours)
     winner: Side = "theirs" if on_conflict == "theirs" else "ours"
-    after, conflicts = three_way.join(common(bases), before, scope.read(theirs), rules, winner)
+    after, conflicts = three_way.join(base, before, scope.read(theirs), rules, winner)
     if conflicts and on_conflict == "error":
         raise MergeConflictError(conflicts)
 
@@ -68,6 +61,26 @@ def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> D
     _write(writer, before, after)
     rules.restore_cited(writer, [ours, theirs])
     return comparing.between(before.memories, after.memories)
+
+
+def _common(graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], Rows], rules: Rules) -> Rows:
+    """Several bases are first merged with each other, so that nothing in them counts twice."""
+    # Crossing merges meet the same groups again and again, and go deeper than Python may recurse.
+    merged: dict[tuple[Point, ...], Rows] = {}
+    pending = [bases]
+    while pending:
+        if (group := pending.pop()) in merged:
+            continue
+        if len(group) == 1:
+            merged[group] = read(group[0])
+            continue
+        parts = tuple(graph.bases(group[:-1], group[-1])), group[:-1], group[-1:]
+        if missing := [part for part in parts if part not in merged]:
+            pending += [group, *missing]
+        else:
+            base, one, other = (merged[part] for part in parts)
+            merged[group], _ = three_way.join(base, one, other, rules, "base")
+    return merged[bases]
 
 
 def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:

@@ -35,6 +35,7 @@ class Rows:
     memories: Mapping[str, Entry]
     links: Mapping[str, Edge]
     events: Mapping[str, Event]
+    expired: Mapping[str, Entry]  # Gone, but a side that renewed one in time still carries its evidence.
 
 
 class _ConflictError(Exception):
@@ -54,7 +55,7 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
         if any(side and side.memory.kind == PASSAGE_KIND for side in (mine, yours)):
             continue
         try:
-            entry = _memory(earlier, mine, yours, rules, shared[id])
+            entry = _memory(earlier, mine, yours, base.expired.get(id), rules, shared[id])
         except _ConflictError:
             conflicts.append(id)
             entry = {"base": earlier, "ours": mine, "theirs": yours}[winner]
@@ -81,7 +82,8 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
         event = rules.event(*versions) if len(voters) == 2 else voters[0].events.get(id) if voters else None
         if event:
             events[id] = event
-    return Rows(memories, links, events), conflicts
+    expired = sorted([*ours.expired.values(), *theirs.expired.values()], key=confidence.weight)
+    return Rows(memories, links, events, {entry.memory.id: entry for entry in expired}), conflicts
 
 
 def _passages(entry: Entry, sides: Sequence[Rows]) -> dict[str, Entry]:
@@ -94,7 +96,12 @@ def _passages(entry: Entry, sides: Sequence[Rows]) -> dict[str, Entry]:
 
 
 def _memory(
-    base: Entry | None, ours: Entry | None, theirs: Entry | None, rules: Rules, shared: Sequence[Sides[Event]]
+    base: Entry | None,
+    ours: Entry | None,
+    theirs: Entry | None,
+    expired_base: Entry | None,
+    rules: Rules,
+    shared: Sequence[Sides[Event]],
 ) -> Entry | None:
     if theirs == base and statement(theirs) == statement(base):
         return ours
@@ -109,7 +116,8 @@ def _memory(
         return chosen
     # Evidence is about a text, so only the sides that have the chosen one bring theirs.
     earlier, own, other = (
-        side if side and side.vector_key == chosen.vector_key else None for side in (base, ours, theirs)
+        side if side and side.vector_key == chosen.vector_key else None
+        for side in (base or expired_base, ours, theirs)
     )
     return confidence.pooled(chosen, earlier, own, other) if own and other else chosen
 
@@ -118,6 +126,12 @@ def _statement_that_stands(base: Entry | None, ours: Entry | None, theirs: Entry
     before, own, other = map(statement, (base, ours, theirs))
     if own != other and before in (own, other):
         return theirs if own == before else ours
+    said_before, we_say, they_say = (each and each[0] for each in (before, own, other))
+    if base and we_say != they_say and said_before in (we_say, they_say):
+        # One side only moved the expiry. Reading an item does that, so it does not stand against a deletion.
+        changed = theirs if we_say == said_before else ours
+        if changed or base.memory.kind == ITEM_KIND:
+            return changed
     if not (ours and theirs and own and other) or own[0] != other[0]:
         raise _ConflictError
     # Both say the same. Whoever wants it for longer has it.
