@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+from ..core.confidence import UNRATED
 from ..core.errors import InvalidInputError
 from ..core.storage.parcels import Outline, Parcel, Row
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
@@ -38,12 +40,14 @@ def parcels(rows: Iterable[Mapping[str, Any]], namespace: str | None) -> Iterato
 
 def _row(row: Mapping[str, Any]) -> Row:
     columns = {name: value for name, value in row.items() if value is not None and name != "embedding"}
+    given = columns.pop("confidence", UNRATED)
     try:
-        confidence = float(columns.pop("confidence", 0.5))
-        if isinstance(context := columns.get("task_context"), str) and context.startswith(("{", "[")):
+        confidence = float(given)
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"`confidence` must be a number such as 0.7, not {given!r:.40}.") from None
+    if isinstance(context := columns.get("task_context"), str):
+        with suppress(ValueError, RecursionError):  # A dump has JSON as text. Other text is kept as it is.
             columns["task_context"] = json.loads(context)
-    except (TypeError, ValueError) as error:
-        raise InvalidInputError(f"`confidence` must be a number and `task_context` JSON: {error}.") from None
     if "last_accessed_at" in columns:
         columns["last_accessed_at"] = instant(columns["last_accessed_at"], "last_accessed_at").isoformat()
     fields = {

@@ -59,7 +59,7 @@ def source_in(first: Item) -> Source | None:
         return None
     if header.get("version") != VERSION:
         raise first.error(
-            f"the format is version {header.get('version')}, and this release reads {VERSION}. "
+            f"the format is version {header.get('version')!r}, and this release reads {VERSION}. "
             "Upgrade memoryforge-integrations"
         )
     try:

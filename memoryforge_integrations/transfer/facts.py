@@ -71,7 +71,7 @@ def _arguments(value: Any) -> dict[str, Any]:
     if type(arguments.get("id")) is int:
         arguments["id"] = str(arguments["id"])
     if isinstance(arguments.get("kind"), str):
-        arguments["kind"] = arguments["kind"].lower()
+        arguments["kind"] = arguments["kind"].strip().lower()
     metadata = checked_metadata(arguments.get("metadata"))
     others = {key: item for key, item in given.items() if key not in own}
     if twice := [key for key in others if metadata.get(key, others[key]) != others[key]]:

@@ -68,7 +68,7 @@ def _from_text(path: Path, namespace: str | None) -> Importable:
         raise InvalidInputError(f"{path} holds nothing to import.")
     if source := export_format.source_in(first):
         return Importable("export", lambda: _renamed(export_format.read(path, source), namespace), source)
-    if isinstance(first.value, dict) and first.value.keys() >= agent_memories.COLUMNS:
+    if isinstance(first.value, dict) and _object(first).keys() >= agent_memories.COLUMNS:
         return _agent_memories(lambda: map(_object, items()), namespace)
     return Importable("facts", lambda: facts.parcels(items, namespace or "default"))
 
@@ -80,7 +80,7 @@ def _agent_memories(rows: Callable[[], Iterator[dict[str, Any]]], namespace: str
 def _object(item: Item) -> dict[str, Any]:
     if not isinstance(item.value, dict):
         raise item.error("a row of agent_memories must be an object")
-    return item.value
+    return {csv_rows.column_name(name): value for name, value in item.value.items()}
 
 
 def _renamed(parcels: Iterator[Parcel], namespace: str | None) -> Iterator[Parcel]:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
@@ -264,3 +265,12 @@ def test_slips_of_the_hand_destroy_nothing(local_forge, source, tmp_path):
         assert cause in command(*arguments).err
     assert local_forge.get("x")
     assert [path.name for path in tmp_path.iterdir() if not path.name.startswith("local.db")] == []
+
+
+def test_the_manuals_example_is_a_valid_export(other, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "moving.md").read_text("utf-8")
+    (file := tmp_path / "example.jsonl").write_text(page.split("```json\n")[1].split("```")[0])
+    assert command("import", file, "--url", place(other), "--embeddings", WORDS, "--json").counts(
+        "added"
+    ) == (3,)
+    assert other.why("Port is 7001").edges[0].relation == "caused_by"

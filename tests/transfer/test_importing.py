@@ -164,7 +164,7 @@ def test_the_agent_memories_table(server_url, bring, local_forge):
 def test_a_dump_of_the_agent_memories_table(bring, local_forge):
     bring(
         "dump.csv",
-        "id,agent_id,memory_type,task_context,summary,confidence,created_at,embedding\n"
+        "ID,Agent ID,memory_type,task_context,Summary,confidence,created_at,embedding\n"
         'u1,ops,workflow,"{""task"": ""x""}",Tag then push,0.70,2026-03-01 10:00:00.5+00,"[0.1,0.2]"\n',
     )
     memory = local_forge.scope("ops").get("u1")

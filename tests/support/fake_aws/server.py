@@ -75,18 +75,17 @@ class FakeAws:
         raise AwsError(404, "UnknownOperationException", f"{method} {path}")
 
     def _strike(self, operation, after_write):
-        with self._lock:
-            due = []
-            for fault in self._faults:
-                if (fault.operation, fault.after_write) == (operation, after_write) and fault.times:
-                    fault.skip -= 1
-                    if fault.skip < 0:
-                        fault.times -= 1
-                        due.append(fault.effect)
-        for effect in due:
-            if isinstance(effect, Exception):
-                raise effect
-            effect()
+        for fault in list(self._faults):
+            with self._lock:
+                if (fault.operation, fault.after_write) != (operation, after_write) or not fault.times:
+                    continue
+                fault.skip -= 1
+                if fault.skip >= 0:
+                    continue
+                fault.times -= 1
+            if isinstance(fault.effect, Exception):
+                raise fault.effect
+            fault.effect()
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
