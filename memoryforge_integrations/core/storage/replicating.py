@@ -62,7 +62,7 @@ def begin(writer: Writer, outline: Outline, source: str) -> int:
     for tip in tips:
         row = here | tip._asdict() | {"branch": tip.name, "ancestors": packed(tip.ancestors)}
         clock = _fitted(clocks, row | {"tick": mark, "horizon": mark})
-        connection.execute(_upsert(writer.insert, clocks), [clock | {"shard": n} for n in range(SHARDS)])
+        connection.execute(_upsert(clocks), [clock | {"shard": n} for n in range(SHARDS)])
         if tip.name != MAIN:
             connection.execute(names.insert(), _fitted(names, row))
     for at, (line, epoch) in outline.origins:
@@ -91,7 +91,7 @@ class Replica:
             changed = [row for row in rows if known.get(row.key) not in (None, _state(row.value, row.span))]
             self._confirm(writer, [row for row in rows if row.key in known])
             if written := [self._columns(row) for row in (*new, *changed)]:
-                writer.connection.execute(_upsert(writer.insert, TABLES[rows[0].sort]), written)
+                writer.connection.execute(_upsert(TABLES[rows[0].sort]), written)
             if table:
                 table.put(writer, vectors)
                 table.drop_unused(writer, [row.id for row in changed])
