@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar, overload
 
-from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent
+from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, CodeActAgent
+from llama_index.core.agent.workflow.codeact_agent import EXECUTE_TOOL_NAME
 from llama_index.core.llms import ChatMessage, MessageRole, TextBlock
+from llama_index.core.objects import ObjectRetriever
+from llama_index.core.schema import QueryType
 from llama_index.core.tools import AsyncBaseTool, BaseTool, FunctionTool
 
 from ..core.adapting.arguments import checked_forge
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.experience.gate import UNKNOWN_TOOL, Gate, Mode
 from ..core.forge import MemoryForge
-from ._guarded_tool import Guard, GuardedTool, IsFailure
+from ._guarded_tool import Guard, GuardedTool, IsFailure, Namespace
 from ._steps import current_step
 
 Agent = TypeVar("Agent", bound=BaseWorkflowAgent | AgentWorkflow)
@@ -30,6 +33,7 @@ def guard_tools(  # type: ignore[misc]
     forge: MemoryForge,
     tools: Tools | BaseWorkflowAgent | AgentWorkflow,
     *,
+    namespace: Namespace = None,
     mode: Mode = "bounce",
     is_failure: IsFailure = None,
     exclude: Iterable[str | BaseTool | Callable[..., Any]] = (),
@@ -45,6 +49,8 @@ def guard_tools(  # type: ignore[misc]
         tools: An agent or an `AgentWorkflow`, which is changed in place and returned: it is then shown
             lessons before it plans, too. Or tools and functions, for which guarded tools are returned;
             a `MemoryForgeBlock` can then show the lessons.
+        namespace: Whose memory to use: text, or a function of the workflow's `Context`, which may be
+            async. By default the forge's.
         mode: "ask" writes an `InputRequiredEvent`, and runs the call if the `HumanResponseEvent`'s
             `response` is "yes".
         is_failure: Given the `ToolOutput` of a tool that raised nothing, whether it failed all the same.
@@ -61,13 +67,44 @@ def guard_tools(  # type: ignore[misc]
         show_values=show_values,
         fail_closed=fail_closed,
     )
-    guard = Guard(checked_forge(forge), gate, is_failure)
+    guard = Guard(checked_forge(forge), namespace, gate, is_failure)
     if not isinstance(tools, BaseWorkflowAgent | AgentWorkflow):
         return _guarded(guard, tools)
     for agent in tools.agents.values() if isinstance(tools, AgentWorkflow) else [tools]:
-        agent.tools = _guarded(guard, agent.tools or [])
+        _guard_calls(guard, agent)
         _advise(guard, agent)
     return tools
+
+
+def _guard_calls(guard: Guard, agent: BaseWorkflowAgent) -> None:
+    tools = agent.tools or []
+    if isinstance(agent, CodeActAgent):
+        # Its other tools only describe functions that the code calls directly.
+        agent.tools = [
+            _guarded(guard, [tool])[0]
+            if isinstance(tool, BaseTool) and tool.metadata.name == EXECUTE_TOOL_NAME
+            else tool
+            for tool in tools
+        ]
+        return
+    agent.tools = _guarded(guard, tools)
+    if agent.tool_retriever is not None:
+        agent.tool_retriever = _GuardedRetriever(guard, agent.tool_retriever)
+
+
+class _GuardedRetriever(ObjectRetriever[Any]):
+    def __init__(self, guard: Guard, tools: ObjectRetriever[Any]) -> None:
+        self._guard = guard
+        self._tools: ObjectRetriever[Any] = tools._tools if isinstance(tools, _GuardedRetriever) else tools
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_tools"), name)
+
+    def retrieve(self, str_or_query_bundle: QueryType) -> list[Any]:
+        return _guarded(self._guard, self._tools.retrieve(str_or_query_bundle))
+
+    async def aretrieve(self, str_or_query_bundle: QueryType) -> list[Any]:
+        return _guarded(self._guard, await self._tools.aretrieve(str_or_query_bundle))
 
 
 def _guarded(guard: Guard, tools: Tools) -> list[BaseTool | Callable[..., Any]]:
@@ -83,7 +120,7 @@ def _advise(guard: Guard, agent: BaseWorkflowAgent) -> None:
     async def take_step(
         ctx: Any, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: Any
     ) -> AgentOutput:
-        turn, names = guard.turn(await current_step()), [tool.metadata.get_name() for tool in tools]
+        turn, names = await guard.turn(await current_step()), [tool.metadata.get_name() for tool in tools]
         if not any(
             _ADVICE_MARK in (each.content or "") for each in llm_input if each.role != MessageRole.TOOL
         ):

@@ -1,9 +1,11 @@
 """A tool that is checked before it runs, and whose outcome is recorded."""
 
 import asyncio
+import inspect
 import logging
 import uuid
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -13,6 +15,7 @@ from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
 from workflows.runtime.types.results import WaitingForEvent
 
 from ..core.caches import Recent
+from ..core.errors import InvalidInputError
 from ..core.experience import wording
 from ..core.experience.gate import Gate, Ruling, Turn
 from ..core.forge import MemoryForge
@@ -21,9 +24,13 @@ from ._steps import Call, Step, current_step, key_of
 logger = logging.getLogger("memoryforge")
 
 IsFailure: TypeAlias = Callable[[ToolOutput], bool] | None
+Namespace: TypeAlias = str | Callable[[Any], str | Awaitable[str]] | None
 
 _OPEN_REPLIES = 1024
 _APPROVALS = ("y", "yes", "approve", "true")
+_NO_USER = (
+    "The `namespace` function found no user{}. It is given the workflow's Context, or None outside one."
+)
 _REJECTED = "A person decided that this call must not run."
 
 # The agent reads `return_direct` after the call, in the same task. For a held call it must differ.
@@ -33,14 +40,34 @@ _ends_run: ContextVar[tuple[object, bool] | None] = ContextVar("memoryforge_ends
 class Guard:
     """What the tools of one `guard_tools` call share."""
 
-    def __init__(self, forge: MemoryForge, gate: Gate, is_failure: IsFailure) -> None:
-        self.forge, self.gate, self._is_failure = forge, gate, is_failure
+    def __init__(self, forge: MemoryForge, namespace: Namespace, gate: Gate, is_failure: IsFailure) -> None:
+        self._forge = forge if namespace is None or callable(namespace) else forge.scope(namespace)
+        self._find_user = namespace if callable(namespace) else None
+        self.gate, self._is_failure = gate, is_failure
         self.names: set[str] = set()
         self._rulings: Recent[asyncio.Future[Ruling]] = Recent(_OPEN_REPLIES)
         self._loose_run = uuid.uuid4().hex  # Outside a workflow, a run lasts until a call works.
 
-    def turn(self, step: Step | None) -> Turn:
-        return Turn(self.forge.experience, step.run if step else self._loose_run, step.task if step else "")
+    async def turn(self, step: Step | None) -> Turn:
+        with _finding_user():
+            user = self._find_user and self._find_user(step.context if step else None)
+            user = await user if inspect.isawaitable(user) else user
+        return self._turn_of(user, step)
+
+    def turn_alone(self) -> Turn:
+        with _finding_user():
+            user = self._find_user and self._find_user(None)
+        if inspect.iscoroutine(user):
+            user.close()
+            raise InvalidInputError("The `namespace` function is async, so call this tool with `acall`.")
+        return self._turn_of(user, None)
+
+    def _turn_of(self, user: Any, step: Step | None) -> Turn:
+        """A missing user is an error, never a shared scope."""
+        if self._find_user and not user:
+            raise InvalidInputError(_NO_USER.format(""))
+        forge = self._forge.scope(user) if self._find_user else self._forge
+        return Turn(forge.experience, step.run if step else self._loose_run, step.task if step else "")
 
     def review_alone(self, turn: Turn, call: Call) -> Ruling:
         return self.gate.review(turn, uuid.uuid4().hex, [call])
@@ -93,7 +120,7 @@ class GuardedTool(AsyncBaseTool):
 
     def call(self, *args: Any, **kwargs: Any) -> ToolOutput:
         guard, call = self._guard, self._call_of(args, kwargs)
-        turn = guard.turn(None)
+        turn = guard.turn_alone()
         if holds := guard.review_alone(turn, call).holds:
             return self._answer(call, holds[0])
         try:
@@ -107,7 +134,7 @@ class GuardedTool(AsyncBaseTool):
     async def acall(self, *args: Any, **kwargs: Any) -> ToolOutput:
         guard, call = self._guard, self._call_of(args, kwargs)
         step = await current_step(call)
-        turn = guard.turn(step)
+        turn = await guard.turn(step)
         _ends_run.set(None)
         ruling, calls = await guard.review(turn, step, call)
         if step and self._context_name:
@@ -156,6 +183,14 @@ class GuardedTool(AsyncBaseTool):
         return self._name, named | {
             name: value for name, value in kwargs.items() if name != self._context_name
         }
+
+
+@contextmanager
+def _finding_user() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InvalidInputError(_NO_USER.format(f" ({type(error).__name__}: {error})")) from error
 
 
 async def _ask(step: Step, call: Call, reason: str) -> str:

@@ -1,11 +1,12 @@
 import json
 
 import pytest
-from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent, ReActAgent
+from llama_index.core.agent.workflow import AgentWorkflow, CodeActAgent, FunctionAgent, ReActAgent
 from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.llms import ChatMessage
 from llama_index.core.llms.mock import MockFunctionCallingLLM
 from llama_index.core.memory import Memory
+from llama_index.core.objects import ObjectIndex
 from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context, HumanResponseEvent, InputRequiredEvent
 
@@ -13,7 +14,7 @@ from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.core.experience import wording
 from memoryforge_integrations.llamaindex import MemoryForgeBlock, MemoryForgeChatStore, guard_tools
 from tests.support.agents import call
-from tests.support.llamaindex import Deployer, scripted, text_of
+from tests.support.llamaindex import Deployer, WordEmbedding, scripted, text_of
 
 TASK = "Deploy the cart"
 SYNC, ASYNC, NOTIFY = (
@@ -237,3 +238,54 @@ async def test_what_is_said_again_to_an_agent_is_the_latest_word(local_forge):
     for city in ("Paris", "Rome", "Paris"):
         await FunctionAgent(llm=scripted()[0]).run(city, memory=memory)
     assert [each.text.split()[1] for each in local_forge.recent()] == ["Paris", "Rome"]
+
+
+async def test_one_agent_keeps_its_users_lessons_apart(local_forge, world, build):
+    llm, prompts = scripted(SYNC, [], SYNC, [], SYNC, [], SYNC)
+    agent = build(local_forge, world.tools, llm, namespace=lambda ctx: ctx.store.get("user"))
+    for user in ("ana", "bo", "ana"):
+        context = Context(agent)
+        await context.store.set("user", user)
+        await agent.run(TASK, ctx=context)
+    assert (world.ran, "past_failures" in text_of(prompts[2])) == (["sync", "sync"], False)
+    lessons = [len(local_forge.scope(user).experience.lessons()) for user in ("ana", "bo", "default")]
+    assert lessons == [1, 1, 0]
+    if build is from_tools:  # LlamaIndex gives whatever a tool raises to the model.
+        await agent.run(TASK)
+        assert (len(world.ran), "found no user" in text_of(prompts[-1], "tool")) == (2, True)
+    else:
+        with pytest.raises(MemoryForgeError, match="found no user"):
+            await agent.run(TASK)
+
+
+def test_a_namespace_applies_with_no_agent(burnt, world):
+    async def later(_):
+        return "default"
+
+    for namespace in ("default", lambda _: "default"):
+        assert guard_tools(burnt.scope("other"), world.tools, namespace=namespace)[0]("sync").is_error
+    for namespace, complaint in [(later, "acall"), (lambda _: "", "found no user")]:
+        with pytest.raises(MemoryForgeError, match=complaint):
+            guard_tools(burnt, world.tools, namespace=namespace)[0]("async")
+    assert world.ran == []
+
+
+async def test_retrieved_tools_are_guarded(burnt, world):
+    tools = list(map(FunctionTool.from_defaults, world.tools))
+    retriever = ObjectIndex.from_objects(tools, embed_model=WordEmbedding()).as_retriever()
+    agent = FunctionAgent(tool_retriever=retriever, llm=scripted([NOTIFY, SYNC], ASYNC)[0])
+    await guard_tools(burnt, guard_tools(burnt, agent)).run(TASK)
+    assert (world.ran, agent.tool_retriever.retriever) == (["async"], retriever.retriever)
+
+
+async def test_a_code_agents_code_is_guarded(local_forge, world):
+    def execute(code: str) -> str:
+        return world.tools[0](code)
+
+    for _ in range(2):
+        replies = iter(["<execute>sync</execute>", "done"])
+        llm = MockFunctionCallingLLM(
+            response_generator=lambda *_, replies=replies, **__: ChatMessage(next(replies), role="assistant")
+        )
+        await guard_tools(local_forge, CodeActAgent(execute, tools=[*world.tools], llm=llm)).run(TASK)
+    assert world.ran == ["sync"]
