@@ -1,9 +1,10 @@
 """A bounded, thread-safe home for what a process derives from the database."""
 
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
+
+from . import forking
 
 T = TypeVar("T")
 
@@ -14,7 +15,7 @@ class Recent(Generic[T]):
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._values: OrderedDict[Hashable, T] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = forking.lock()
 
     def get(self, key: Hashable) -> T | None:
         with self._lock:

@@ -1,7 +1,6 @@
 """Turning text into unit vectors, with the default model or a framework's embedder."""
 
 import functools
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import forking
 from .errors import EmbedderError, InvalidInputError, blaming
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_DIMENSIONS = 384
 _ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MODEL_ATTRIBUTES = ("model_id", "model_name", "model")
-_loading = threading.Lock()
+_loading = forking.lock()
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """What a process knows of one branch's past calls: a cache, checked against the clock at every use."""
 
-import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from .. import clock
+from .. import clock, forking
 from ..caches import Recent
 from ..records import LESSON_KIND
 from ..storage import events, memories
@@ -26,7 +25,7 @@ class Evidence:
     """Read it only inside `consult`."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = forking.lock()
         self._position = 0
         self._head: Head | None = None
         self._reset()

@@ -1,0 +1,91 @@
+"""Surviving `os.fork()`, which copies locks and connections but not the threads that were using them."""
+
+import logging  # noqa: F401  Its fork hook takes a lock that our threads need, so it must run after ours.
+import os
+import threading
+import weakref
+from typing import Protocol
+
+_WAIT_SECONDS = 30
+
+
+class Resource(Protocol):
+    def before_fork(self) -> None: ...
+
+    def after_fork_in_child(self) -> None: ...
+
+
+class _Gate:
+    """Work done `with` the gate delays a fork, and none starts while a fork is under way."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._changed = threading.Condition()
+        self._depths: dict[int, int] = {}  # By thread.
+        self._forks = 0
+
+    def __enter__(self) -> None:
+        thread = threading.get_ident()
+        with self._changed:
+            while self._forks and thread not in self._depths:
+                self._changed.wait()
+            self._depths[thread] = self._depths.get(thread, 0) + 1
+
+    def __exit__(self, *_: object) -> None:
+        thread = threading.get_ident()
+        with self._changed:
+            if (depth := self._depths.pop(thread, 0)) > 1:
+                self._depths[thread] = depth - 1
+            elif self._forks:
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._forks += 1
+            self._changed.wait_for(lambda: self._depths.keys() <= {threading.get_ident()}, _WAIT_SECONDS)
+
+    def open(self) -> None:
+        with self._changed:
+            self._forks -= 1
+            self._changed.notify_all()
+
+
+postponed = _Gate()
+
+# References, since a WeakSet cannot be walked while another thread adds to it.
+_resources: set[weakref.ref[Resource]] = set()
+_locks: set[weakref.ref[threading.Lock]] = set()
+
+
+def watch(resource: Resource) -> None:
+    _resources.add(weakref.ref(resource, _resources.discard))
+
+
+def lock() -> threading.Lock:
+    """A lock that a child finds open, whichever of its parent's threads held it."""
+    created = threading.Lock()
+    _locks.add(weakref.ref(created, _locks.discard))
+    return created
+
+
+def _before() -> None:
+    postponed.close()
+    for reference in _resources.copy():
+        if resource := reference():
+            resource.before_fork()
+
+
+def _in_child() -> None:
+    postponed.reset()
+    for weak_lock in _locks.copy():
+        if (held := weak_lock()) and held.locked():
+            held.release()
+    for reference in _resources.copy():
+        if resource := reference():
+            resource.after_fork_in_child()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before, after_in_parent=postponed.open, after_in_child=_in_child)
