@@ -7,13 +7,48 @@ import typer
 
 from ..core import reembedding
 from ..core.embeddings import embedder_for
+from ..core.storage import grants, migrations
+from ..core.storage.catalog import VectorCatalog
 from ..core.storage.store import Store
-from .opening import EMBEDDINGS_HELP, embeddings_named
+from .opening import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
 from .options import AsJson, Url, out, plain, print_json, progress_bar
 
 commands = typer.Typer()
 _db = typer.Typer(help="Look after the database.", no_args_is_help=True)
 commands.add_typer(_db, name="db")
+
+
+@_db.command()
+def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = False) -> None:
+    """Create or upgrade all tables, so that applications can open the store with setup=False."""
+    with closing(Store(url, None, setup=True).database) as database:
+        active = VectorCatalog(database, None, setup=True).active()
+        if active is None or embeddings is not None:
+            embedder = embedder_for(embeddings_named(embeddings or name_for(None)))
+            signature = reembedding.signature_of(embedder)
+            VectorCatalog(database, embedder, setup=True).for_writing(signature.dimensions)
+        else:
+            signature = active.signature
+    version = len(migrations.MIGRATIONS)
+    if as_json:
+        print_json({"format": version, "embedder": signature.name, "dimensions": signature.dimensions})
+    else:
+        out.print(plain(f"{database.description} is at format {version}, for {signature}."), soft_wrap=True)
+
+
+@_db.command("grants")
+def grants_(
+    role: Annotated[str, typer.Argument(help="The application's role, spelled as the server has it.")],
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the SQL that lets a role read and write the store, but not change its schema."""
+    with closing(Store(url, None, setup=False).database) as database:
+        statements = grants.statements(database, role)
+    if as_json:
+        print_json(statements)
+    else:
+        typer.echo("".join(f"{statement};\n" for statement in statements), nl=False)
 
 
 @_db.command()

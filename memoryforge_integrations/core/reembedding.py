@@ -18,7 +18,7 @@ def reembed(store: Store, progress: Progress = lambda done, total: None) -> int:
     is done is what that table holds, so a run that was cut short continues where it stopped.
     """
     catalog, database, embedder = store.vectors, store.database, store.embedder
-    wanted = _signature(embedder)
+    wanted = signature_of(embedder)
     known = database.read(catalog.generations)
     newest = known[-1] if known else None
     alike = [old for old in known if old.signature == wanted and (old.active or old is newest)]
@@ -40,7 +40,7 @@ def reembed(store: Store, progress: Progress = lambda done, total: None) -> int:
     return done
 
 
-def _signature(embedder: Embedder | None) -> Signature:
+def signature_of(embedder: Embedder | None) -> Signature:
     if embedder is None:
         return KEYWORDS_ONLY
     return Signature(embedder.name, embedder.known_dimensions or len(embedder.query("dimensions")))

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 
 from ..embeddings import Embedder
 from ..errors import EmbedderError, SchemaError, StorageError
+from . import grants
 from .database import Database
 from .tables import embedders
 from .vector_index import index_of
@@ -126,6 +127,7 @@ class VectorCatalog:
             database.alter(_CREATE.format(table=name, column_type=column_type))
             for statement in () if embedded else database.read(index_of).statements(name, table.dimensions):
                 database.alter(statement)
+            grants.extend(database, [name])
         return claimed
 
     def activate(self, connection: Connection, generation: Generation) -> None:
@@ -144,7 +146,8 @@ class VectorCatalog:
     def _check_prerequisites(self) -> None:
         if not self._setup:
             raise SchemaError(
-                "This store has no vector table yet. Open it once with setup=True and remember something."
+                "This store has no vector table yet. Run `memoryforge db upgrade`, or open it once with "
+                "setup=True and remember something."
             )
         if self._database.backend.embedded:
             return

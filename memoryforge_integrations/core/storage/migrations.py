@@ -4,12 +4,14 @@ Every statement can be repeated, because a step cannot be atomic on CockroachDB 
 processes may start at once. `docs/architecture.md` explains the tables.
 """
 
+import re
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
 from .. import clock
 from ..errors import SchemaError
+from . import grants
 from .database import Database
 from .tables import migrations
 
@@ -113,7 +115,14 @@ _TRANSFERS = Migration(
     ),
 )
 
-MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _TRANSFERS)
+_COMMITS = Migration(
+    everywhere=(
+        """CREATE TABLE IF NOT EXISTS memoryforge_commits (
+            writer TEXT NOT NULL PRIMARY KEY, token TEXT NOT NULL, used_at {instant} NOT NULL)""",
+    ),
+)
+
+MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _TRANSFERS, _COMMITS)
 
 
 def prepare(database: Database, *, setup: bool) -> None:
@@ -127,7 +136,7 @@ def prepare(database: Database, *, setup: bool) -> None:
     if found < needed and not setup:
         raise SchemaError(
             f"{database.description} is at format {found}, not {needed}. Open it once with setup=True, "
-            "as a role that may create tables."
+            "or run `memoryforge db upgrade`, as a role that may create tables."
         )
     for version in range(found + 1, needed + 1):
         _apply(database, version)
@@ -144,7 +153,9 @@ def _version(database: Database) -> int:
 
 def _apply(database: Database, version: int) -> None:
     migration, backend = MIGRATIONS[version - 1], database.backend
-    for statement in migration.everywhere + (() if backend.embedded else migration.on_servers):
+    statements = migration.everywhere + (() if backend.embedded else migration.on_servers)
+    for statement in statements:
         database.alter(statement.format_map(backend.column_types))
+    grants.extend(database, re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", " ".join(statements)))
     done = backend.insert(migrations).values(version=version, applied_at=clock.now()).on_conflict_do_nothing()
     database.transact(lambda connection: connection.execute(done))

@@ -221,6 +221,14 @@ locks = Table(
     "memoryforge_locks", schema, Column("name", Text, primary_key=True), Column("taken_at", Instant)
 )
 
+commits = Table(
+    "memoryforge_commits",
+    schema,
+    Column("writer", Text, primary_key=True),
+    Column("token", Text),
+    Column("used_at", Instant),
+)
+
 
 def _of_ledger(name: str, *columns: Column[Any]) -> Table:
     key = Column("target", Text, primary_key=True), Column("namespace", Text, primary_key=True)
