@@ -198,7 +198,7 @@ class Branch:
     def write(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
         """Run `work` as one transaction in which nobody else can write `ids`; None locks every id."""
         shards = _shards_of(ids)
-        return self.database.transact(lambda connection: work(self._writer(connection, shards)))
+        return self.database.transact_once(lambda connection: work(self._writer(connection, shards)))
 
     def tend(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
         """As `write`, for work that changes no branch's rows. No clock moves, and a snapshot may do it."""
@@ -208,7 +208,7 @@ class Branch:
             self._lock(connection, shards, step=0)
             return work(Writer(connection, self.reader(connection).head, self.database.backend.insert))
 
-        return self.database.transact(with_locks)
+        return self.database.transact_once(with_locks)
 
     def require_writable(self, head: Head) -> None:
         if head.frozen:

@@ -3,18 +3,18 @@
 import logging
 import os
 import random
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeAlias, TypeVar
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, QueuePool
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from .. import forking
 from ..errors import InvalidInputError, SchemaError, StorageError
-from . import urls
-from .backend import Backend
+from . import commits, urls
+from .backend import TIMEOUT_VARIABLE, Backend, timeout
 from .tracing import Tracer
 
 logger = logging.getLogger("memoryforge")
@@ -22,9 +22,15 @@ logger = logging.getLogger("memoryforge")
 T = TypeVar("T")
 Location: TypeAlias = str | os.PathLike[str] | Engine | None
 
-ATTEMPTS = 7
+ATTEMPTS = 30
 _FIRST_DELAY_SECONDS = 0.02
-_RETRY_SECONDS = 15  # No new attempt starts after this long: slow failures must not add up.
+_LONGEST_DELAY_SECONDS = 1
+_RETRY_SECONDS = 15  # Long enough for a server to restart. Slow failures must not add up beyond it.
+_BRIEF_RETRY_SECONDS = 0.1  # For a server that has never answered, or is known to be down.
+_SILENT_SECONDS = 1  # A refusal comes sooner than this.
+_REST_SECONDS = 5
+# A writer that froze or lost its network loses its locks while those behind it are on their second wait.
+_ABANDONED_AFTER_TIMEOUTS = 1.5
 _DRIVER_MODULES = ("psycopg", "sqlite3")
 
 
@@ -36,9 +42,16 @@ class Database:
         self.description = urls.describe(self._url)
         self.backend = _backend_for(self._url.get_backend_name())
         self._owns_engine = not isinstance(location, Engine)
-        self._closed = False
-        self._process = os.getpid()
-        self._writer = threading.Lock()
+        self._timeout = timeout()
+        self._begin = self.backend.begin
+        if not self.backend.embedded:
+            milliseconds = round(self._timeout * _ABANDONED_AFTER_TIMEOUTS * 1000)
+            self._begin += f"; SET LOCAL idle_in_transaction_session_timeout = '{milliseconds}ms'"
+        self._refusal: str | None = None
+        self._answering = False
+        self._rest: tuple[float, str] = (0, "")  # Until when calls fail at once, and why.
+        self._turn = forking.lock()
+        self._idle_writers: list[str] = []
         self._engine: Engine
         if isinstance(location, Engine):
             if location.driver not in ("psycopg", "pysqlite") or location.dialect.is_async:
@@ -47,6 +60,8 @@ class Database:
         else:
             self._engine = self._retrying(lambda: self.backend.create_engine(self._url))
         self.tracer = Tracer(self._engine)
+        self._open_at_fork = False
+        forking.watch(self)
 
     def read(self, work: Callable[[Connection], T]) -> T:
         """Run statements that each stand alone, with no round trips for a transaction."""
@@ -58,36 +73,62 @@ class Database:
         return self._retrying(attempt)
 
     def transact(self, work: Callable[[Connection], T]) -> T:
-        """Run statements as one transaction."""
+        """Run statements as one transaction. If the answer to COMMIT is lost, it may commit twice."""
 
         def attempt() -> T:
-            # SQLite's waiting writers poll and can starve; threads queue here instead.
-            with self._connect() as connection, self._writer if self.backend.embedded else nullcontext():
-                connection.exec_driver_sql(self.backend.begin)
-                try:
-                    result = work(connection)
-                    self.tracer.commit(connection)
-                finally:
-                    connection.rollback()
+            with self._transaction() as connection:
+                connection.exec_driver_sql(self._begin)
+                result = work(connection)
+                self.tracer.commit(connection)
                 return result
 
         return self._retrying(attempt)
 
+    def transact_once(self, work: Callable[[Connection], T]) -> T:
+        """As `transact`, but only one run of `work` commits, and the result is that run's."""
+        if self.backend.embedded:
+            return self.transact(work)
+        writer = self._idle_writer()
+        once = commits.Once(writer, self._begin, work)
+
+        def attempt() -> T:
+            with self._transaction() as connection:
+                return once.attempt(connection, self.tracer.commit, self._is_ambiguous)
+
+        try:
+            result = self._retrying(attempt)
+        except StorageError as error:
+            # The writer is not used again: a lost connection may still hold its row.
+            if once.doubt:
+                raise StorageError(
+                    f"{str(error).rstrip('.')}. The write may have been stored: look before repeating it."
+                ) from None
+            raise
+        self._idle_writers.append(writer)
+        return result
+
     @contextmanager
     def holding(self, begin: str) -> Iterator[Connection]:
         """One long transaction that is never committed, and never retried: a steady view, or a lock."""
-        try:
-            with self._retrying(self._connect) as connection:
+
+        def attempt() -> Connection:
+            with ExitStack() as on_failure:
+                connection = on_failure.enter_context(self._connect())
                 connection.exec_driver_sql(begin)
+                on_failure.pop_all()
+                return connection
+
+        try:
+            with self._retrying(attempt) as connection:
                 yield connection
         except DBAPIError as error:
-            raise self._translated(error.orig or error) from None
+            raise self._translated(_cause(error)) from None
 
     def alter(self, statement: str) -> None:
         """Run one repeatable DDL statement alone: CockroachDB commits any open transaction before DDL."""
 
         def attempt() -> None:
-            with self._connect() as connection:
+            with self._connect() as connection, self.backend.unhurried(connection):
                 connection.exec_driver_sql(statement)
 
         self._retrying(attempt, also=self.backend.is_setup_race)
@@ -98,45 +139,120 @@ class Database:
             self.read(lambda connection: connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     def close(self) -> None:
-        self._closed = True
+        self._refusal = "This MemoryForge is closed. Open a new one."
         if self._owns_engine:
-            self._engine.dispose(close=self._process == os.getpid())
+            with forking.postponed:
+                self._engine.dispose()
+
+    def before_fork(self) -> None:
+        # With a connection open, SQLite in the child would count on file locks that only the parent has.
+        # The parent's close would then delete the write-ahead log under the child.
+        if self.backend.embedded and not self._is_in_memory():
+            pool = self._engine.pool
+            self._open_at_fork = isinstance(pool, QueuePool) and pool.checkedout() > 0
+            if not self._open_at_fork:
+                self._engine.dispose()
+
+    def after_fork_in_child(self) -> None:
+        self._idle_writers = []
+        if self._open_at_fork:
+            self._refusal = (
+                f"{self.description} was in use when this process was forked, so SQLite cannot use it "
+                "safely here. Fork at another time, or spawn the process."
+            )
+        elif not self.backend.embedded:
+            self._engine.dispose(close=False)  # The pooled connections are still the parent's.
+
+    def _is_ambiguous(self, error: Exception) -> bool:
+        return self.backend.is_ambiguous(_cause(error))
+
+    def _is_in_memory(self) -> bool:
+        return ":memory:" in self.description or self._url.query.get("mode") == "memory"
 
     def _connect(self) -> Connection:
-        if self._closed:
-            raise StorageError("This MemoryForge is closed. Open a new one.")
-        if self._process != os.getpid():
-            # After a fork, the pooled connections are still the parent's.
-            self._process, self._writer = os.getpid(), threading.Lock()
-            self._engine.dispose(close=False)
+        if self._refusal:
+            raise StorageError(self._refusal)
         return self._engine.connect()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with self._connect() as connection, ExitStack() as held:
+            if self.backend.embedded:
+                # SQLite's waiting writers poll and can starve; threads queue here instead.
+                if not self._turn.acquire(timeout=self._timeout * 2):
+                    raise StorageError(
+                        f"Other threads kept {self.description} busy for {self._timeout * 2:g} seconds. "
+                        f"Nothing was stored. Raise {TIMEOUT_VARIABLE} to wait longer."
+                    )
+                held.callback(self._turn.release)
+            try:
+                yield connection
+            finally:
+                try:
+                    connection.rollback()
+                except DBAPIError:  # It must hide neither the result nor the first error.
+                    connection.invalidate()
+
+    def _idle_writer(self) -> str:
+        with suppress(IndexError):
+            return self._idle_writers.pop()
+        if commits.sweeps(writer := commits.new_writer()):
+            self.read(lambda connection: connection.exec_driver_sql(commits.SWEEP))
+        return writer
 
     def _retrying(
         self, attempt: Callable[[], T], also: Callable[[BaseException], bool] = lambda _: False
     ) -> T:
-        deadline = time.monotonic() + _RETRY_SECONDS
+        started = time.monotonic()
+        if started < self._rest[0]:
+            raise StorageError(self._rest[1])
         for number in range(1, ATTEMPTS + 1):
+            attempted = time.monotonic()
             try:
-                return attempt()
+                with forking.postponed:
+                    result = attempt()
             except Exception as error:
                 if not _is_from_database(error):
                     raise
-                cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
-            retryable = self.backend.is_transient(cause) or also(cause)
-            if not retryable or number == ATTEMPTS or time.monotonic() > deadline:
+                cause, dropped = _cause(error), getattr(error, "connection_invalidated", False)
+            else:
+                self._answering = True
+                return result
+            retryable = dropped or self.backend.is_transient(cause) or also(cause)
+            if not retryable or not self._has_patience(cause, number, time.monotonic() - started):
                 break
             logger.debug("Retrying after %s (attempt %d).", type(cause).__name__, number)
-            time.sleep(_FIRST_DELAY_SECONDS * 2 ** (number - 1) * random.uniform(0.5, 1.5))
+            delay = min(_FIRST_DELAY_SECONDS * 2 ** (number - 1), _LONGEST_DELAY_SECONDS)
+            time.sleep(delay * random.uniform(0.5, 1.5))
+        failure = self._translated(cause)
+        if self.backend.is_unreachable(cause):
+            self._answering = False
+            if (now := time.monotonic()) - attempted > _SILENT_SECONDS:
+                # Or each of the threads that queue for a cache would sit out a timeout of its own.
+                self._rest = (now + _REST_SECONDS, str(failure))
         # Raised outside the handler, so that no traceback carries the driver's unscrubbed message.
-        raise self._translated(cause)
+        raise failure
+
+    def _has_patience(self, cause: BaseException, attempts: int, seconds: float) -> bool:
+        if not self._answering and self.backend.is_unreachable(cause):
+            return seconds < _BRIEF_RETRY_SECONDS and attempts < ATTEMPTS
+        # However long the first attempt took, its connection may have been the only thing at fault.
+        return attempts == 1 or (seconds < _RETRY_SECONDS and attempts < ATTEMPTS)
 
     def _translated(self, cause: BaseException) -> StorageError:
         if self.backend.is_missing_table(cause):
             return SchemaError(
-                f"MemoryForge's tables are missing from {self.description}. Open it once with setup=True."
+                f"MemoryForge's tables are missing from {self.description}. Open it once with setup=True, "
+                "or run `memoryforge db upgrade`."
             )
         reason = urls.without_secrets(str(cause).strip().partition("\n")[0], self._url)
+        if remedy := self.backend.remedy(cause):
+            reason = f"{reason.rstrip('.')}. {remedy}"
         return StorageError(f"The database {self.description} failed: {reason}")
+
+
+def _cause(error: Exception) -> BaseException:
+    return error.orig if isinstance(error, DBAPIError) and error.orig else error
 
 
 def _is_from_database(error: Exception) -> bool:

@@ -6,10 +6,11 @@ from typing import Any
 
 import certifi
 import psycopg
-from sqlalchemy import URL, Connection, Engine, create_engine
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.dialects.postgresql import insert
 
-from .backend import Backend
+from .backend import Backend, timeout
+from .impatience import ImpatientConnection, SlowAnswerError, unhurried
 
 _CONNECTION_DEFAULTS = {
     "connect_timeout": "10",
@@ -19,10 +20,17 @@ _CONNECTION_DEFAULTS = {
 }
 # Serialization failure, ambiguous commit, deadlock, shutdown, start-up, too many clients, node trouble.
 _TRANSIENT_STATES = {"40001", "40003", "40P01", "57P01", "57P02", "57P03", "53300", "58C00", "58C01"}
+# What a COMMIT fails with when it has surely not landed: a conflict, a constraint, a lack of resources.
+_ABORTED_STATES = ("40001", "40P01", "23", "25", "53")
 # IF NOT EXISTS is not atomic on PostgreSQL: the loser of a race gets one of these.
 _SETUP_RACE_STATES = {"23505", "42P07", "42710"}
 # A refused login has no SQLSTATE in psycopg, and retrying it can lock the account.
-_REFUSALS = ("authentication failed", "does not exist", "certificate", "no password", "pg_hba", "invalid")
+_REFUSALS = (
+    *("authentication failed", "does not exist", "certificate", "no password", "pg_hba", "invalid"),
+    *("no such database", "no such user", "permission denied", "not permitted"),
+)
+# Nor has a refusal that will pass.
+_NOT_YET = ("too many", "remaining connection slots", "max_client_conn", "starting up", "not yet accepting")
 
 
 def is_cockroachdb(connection: Connection) -> bool:
@@ -65,7 +73,8 @@ def _create_engine(url: URL) -> Engine:
 
 
 def _engine_for(url: URL) -> Engine:
-    return create_engine(
+    seconds = timeout()
+    engine = create_engine(
         url,
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
@@ -75,7 +84,16 @@ def _engine_for(url: URL) -> Engine:
         pool_recycle=300,
         pool_size=5,
         max_overflow=15,
+        pool_timeout=seconds,
     )
+
+    @event.listens_for(engine, "do_connect")
+    def connect(_dialect: Any, _record: Any, arguments: Any, settings: Any) -> ImpatientConnection:
+        connection = ImpatientConnection.connect(*arguments, **settings)
+        connection.seconds = seconds
+        return connection
+
+    return engine
 
 
 def _state(error: BaseException) -> str:
@@ -88,6 +106,24 @@ def _is_transient(error: BaseException) -> bool:
     return isinstance(error, psycopg.OperationalError) and not any(word in str(error) for word in _REFUSALS)
 
 
+def _is_unreachable(error: BaseException) -> bool:
+    if _state(error) or isinstance(error, SlowAnswerError):
+        return False
+    return _is_transient(error) and not any(words in str(error) for words in _NOT_YET)
+
+
+def _remedy(error: BaseException) -> str:
+    if _state(error) == "42501":
+        return "`memoryforge db grants ROLE` prints what a role needs; only the owner can change the schema."
+    if _state(error) == "53100" or "could not extend file" in str(error):
+        return "The server's disk may be full, or a quota reached. What was stored before is intact."
+    return ""
+
+
+def _is_setup_race(error: BaseException) -> bool:
+    return _state(error) in _SETUP_RACE_STATES or "tuple concurrently updated" in str(error)
+
+
 SERVER = Backend(
     embedded=False,
     begin="BEGIN",
@@ -95,6 +131,10 @@ SERVER = Backend(
     create_engine=_create_engine,
     insert=insert,
     is_transient=_is_transient,
-    is_setup_race=lambda error: _state(error) in _SETUP_RACE_STATES,
+    is_setup_race=_is_setup_race,
     is_missing_table=lambda error: _state(error) == "42P01",
+    remedy=_remedy,
+    is_unreachable=_is_unreachable,
+    is_ambiguous=lambda error: not _state(error).startswith(_ABORTED_STATES),
+    unhurried=unhurried,
 )

@@ -8,11 +8,9 @@ from sqlalchemy import URL, Engine, QueuePool, create_engine, event
 from sqlalchemy.dialects.sqlite import insert
 
 from ..errors import StorageError
-from .backend import Backend
+from .backend import TIMEOUT_VARIABLE, Backend, timeout
 from .migrations import MIGRATIONS
 from .tables import migrations
-
-_BUSY_SECONDS = 30
 
 
 def _create_engine(url: URL) -> Engine:
@@ -25,7 +23,7 @@ def _create_engine(url: URL) -> Engine:
         url,
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
-        connect_args={"timeout": _BUSY_SECONDS, "check_same_thread": False},
+        connect_args={"timeout": timeout(), "check_same_thread": False},
         poolclass=QueuePool,
         # Each connection to :memory: is a database of its own, so all threads share one.
         pool_size=1 if in_memory else 8,
@@ -62,6 +60,14 @@ def _is_busy(error: BaseException) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
 
 
+def _remedy(error: BaseException) -> str:
+    if _is_busy(error):
+        return f"Another process has been writing all this time. Raise {TIMEOUT_VARIABLE} to wait longer."
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return "The disk may be full, or a quota reached. What was stored before is intact."
+    return ""
+
+
 SQLITE = Backend(
     embedded=True,
     # A deferred transaction that later writes fails at once if another writer came first.
@@ -72,4 +78,5 @@ SQLITE = Backend(
     is_transient=_is_busy,
     is_setup_race=lambda error: False,
     is_missing_table=lambda error: "no such table" in str(error),
+    remedy=_remedy,
 )

@@ -1,0 +1,72 @@
+"""Finding out whether a transaction committed, when the server's answer was lost.
+
+Each transaction leaves a token in its *writer's* row, and a writer runs one transaction at a time.
+Locking that row waits until the doubted transaction has ended, and the token then tells how.
+"""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sqlalchemy import Connection
+
+from .tables import commits
+
+T = TypeVar("T")
+
+# Literals, so that the statement can travel with BEGIN and costs no round trip.
+_MARK = (
+    f"INSERT INTO {commits.name} (writer, token, used_at) VALUES ('{{writer}}', '{{token}}', now()) "
+    "ON CONFLICT (writer) DO UPDATE SET used_at = excluded.used_at"
+)
+_WRITERS_PER_SWEEP = 16
+SWEEP = f"DELETE FROM {commits.name} WHERE used_at < now() - INTERVAL '1 day'"
+
+
+def new_writer() -> str:
+    return secrets.token_hex(16)
+
+
+def sweeps(writer: str) -> bool:
+    """Whether it falls to this new writer to delete the rows of those that are gone."""
+    return int(writer, 16) % _WRITERS_PER_SWEEP == 0
+
+
+@dataclass(frozen=True)
+class _Doubt(Generic[T]):
+    token: str
+    result: T
+
+
+class Once(Generic[T]):
+    """The attempts at one transaction, of which at most one commits."""
+
+    def __init__(self, writer: str, begin: str, work: Callable[[Connection], T]) -> None:
+        self._writer, self._begin, self._work = writer, begin, work
+        self.doubt: _Doubt[T] | None = None
+
+    def attempt(
+        self,
+        connection: Connection,
+        commit: Callable[[Connection], None],
+        is_ambiguous: Callable[[Exception], bool],
+    ) -> T:
+        token = secrets.token_hex(8)
+        mark = _MARK.format(writer=self._writer, token=token)
+        if self.doubt is None:
+            connection.exec_driver_sql(f"{self._begin}; {mark}, token = excluded.token")
+        else:
+            connection.exec_driver_sql(self._begin)
+            if connection.exec_driver_sql(f"{mark} RETURNING token").scalar() == self.doubt.token:
+                return self.doubt.result
+            self.doubt = None
+            connection.exec_driver_sql(f"{mark}, token = excluded.token")
+        result = self._work(connection)
+        try:
+            commit(connection)
+        except Exception as error:
+            if is_ambiguous(error):
+                self.doubt = _Doubt(token, result)
+            raise
+        return result
