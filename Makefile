@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo bundle test test-long lint format
+.PHONY: demo bundle test test-long stress lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -10,6 +10,9 @@ test: .venv/.installed-dev .tools/.installed
 
 test-long: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest -m long $(ARGS)
+
+stress: .venv/.installed-dev .tools/.installed
+	$(BIN)/pytest tests/faults --stress --verbose $(ARGS)
 
 bundle: .venv/.installed
 	$(BIN)/python deploy/build.py $(ARGS)
@@ -34,6 +37,6 @@ format: .venv/.installed-dev
 	@sh scripts/venv.sh '[dev]'
 	@touch $@ .venv/.installed
 
-.tools/.installed: scripts/tools.sh
+.tools/.installed: scripts/tools.sh scripts/pgbouncer.sh
 	@sh scripts/tools.sh
 	@touch $@

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the programs that the tests and checks run, from conda-forge, into .tools.
+# Installs the programs that the tests and checks run, from conda-forge and Debian, into .tools.
 set -eu
 
 if ! command -v micromamba >/dev/null; then
@@ -15,3 +15,4 @@ echo "Installing PostgreSQL, pgvector and actionlint into .tools"
 rm -rf .tools
 micromamba create --yes --quiet --prefix "$PWD/.tools" --override-channels --channel conda-forge \
     'postgresql=18' 'pgvector=0.8' actionlint
+sh scripts/pgbouncer.sh
