@@ -1,6 +1,7 @@
 """A throwaway PostgreSQL server on loopback, from the programs that `make test` installs."""
 
 import os
+import resource
 import shutil
 import socket
 import subprocess
@@ -18,7 +19,7 @@ def free_port():
 
 
 class PostgresServer:
-    def __init__(self, *settings):
+    def __init__(self, *settings, initdb=()):
         self.folder = Path(tempfile.mkdtemp(prefix="memoryforge-postgres-"))
         self.port = free_port()
         self.url = f"postgresql://postgres:{PASSWORD}@127.0.0.1:{self.port}/postgres"
@@ -28,7 +29,7 @@ class PostgresServer:
         password_file = self.write("password", PASSWORD.encode())
         self._run(
             *("initdb", "--pgdata=data", "--username=postgres", f"--pwfile={password_file}"),
-            *("--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"),
+            *("--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync", *initdb),
         )
 
     def write(self, name, content):
@@ -40,12 +41,17 @@ class PostgresServer:
             shutil.chown(path, self._user)
         return path
 
-    def start(self):
-        options = " ".join(f"-c {setting}" for setting in [f"port={self.port}", *self.settings])
-        self._run("pg_ctl", "start", "--pgdata=data", "--wait", "--log=log", f"--options={options}")
+    def start(self, max_file_bytes=None):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (max_file_bytes, max_file_bytes))
 
-    def stop(self):
-        self._run("pg_ctl", "stop", "--pgdata=data", "--wait", "--mode=fast")
+        options = " ".join(f"-c {setting}" for setting in [f"port={self.port}", *self.settings])
+        arguments = "start", "--pgdata=data", "--wait", "--log=log", f"--options={options}"
+        self._run("pg_ctl", *arguments, preexec_fn=limit if max_file_bytes else None)
+
+    def stop(self, mode="fast"):
+        """The mode `immediate` is a crash: the next start has to recover."""
+        self._run("pg_ctl", "stop", "--pgdata=data", "--wait", f"--mode={mode}")
 
     def __enter__(self):
         self.start()
@@ -65,9 +71,11 @@ class PostgresServer:
         # The checkout is somewhere that only root can enter.
         return shutil.copytree(TOOLS, self.folder / "tools", symlinks=True)
 
-    def _run(self, program, *arguments):
+    def _run(self, program, *arguments, **options):
         command = [self._programs / program, *arguments]
-        done = subprocess.run(command, cwd=self.folder, user=self._user, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=self.folder, user=self._user, capture_output=True, text=True, **options
+        )
         if done.returncode:
             log = self.folder / "log"
             raise RuntimeError(f"{program} failed: {done.stderr}{log.read_text() if log.exists() else ''}")
