@@ -1,8 +1,9 @@
-"""Merges in which time, or a long history of merging, plays a part."""
+"""Merges in which time, rewriting or a long history of merging plays a part."""
 
 import pytest
 
 from memoryforge_integrations import MergeConflictError
+from memoryforge_integrations.core.adapting.chats import Chat, Message
 from memoryforge_integrations.core.versions import three_way
 
 
@@ -72,3 +73,16 @@ def test_three_branches_that_keep_crossing_do_not_merge_ever_more_slowly(local_f
 
     assert {side.get("x").confidence for side in sides.values()} == {(3 * rounds + 1) / (3 * rounds + 2)}
     assert len(joins) <= 2 * rounds
+
+
+def test_a_chat_that_both_sides_stored_whole_again_keeps_its_beginning_once(forge):
+    def store(side, *texts):
+        Chat(side, "session").replace([Message("user", text, "plain", {}) for text in texts])
+
+    store(forge, "one", "two")
+    for side, text in zip(both_sides(forge), ("ours", "theirs"), strict=True):
+        store(side, "one", "two", text)
+
+    forge.versions.merge("trial")
+
+    assert [message.text for message in Chat(forge, "session").read()] == ["one", "two", "ours", "theirs"]

@@ -5,6 +5,7 @@ a random number that keeps racing batches apart, and its number in the batch.
 """
 
 import base64
+import itertools
 import json
 import secrets
 from collections.abc import Callable, Sequence
@@ -82,8 +83,11 @@ class Chat:
         entries = self._placed(messages, lane)
 
         def swap(writer: Writer) -> None:
-            self._remove(writer, lookups.ids_in(writer, self._span(None)))
-            memories.put(writer, entries)
+            # An unchanged beginning keeps its rows, or a merge of two branches would hold it twice.
+            pairs = zip(self._entries(writer, lane, None), entries, strict=False)
+            kept = {old.memory.id for old, _ in itertools.takewhile(lambda pair: _stands_for(*pair), pairs)}
+            self._remove(writer, [id for id in lookups.ids_in(writer, self._span(None)) if id not in kept])
+            memories.put(writer, entries[len(kept) :])
 
         self._write(swap)
 
@@ -160,6 +164,11 @@ def _with_bytes(value: dict[str, Any]) -> Any:
         with suppress(TypeError, ValueError):
             return base64.b64decode(value[_BYTES], validate=True)
     return value
+
+
+def _stands_for(old: Entry, new: Entry) -> bool:
+    """Whether it is the same message, and would still come before those that follow the new one."""
+    return (old.memory.text, old.details) == (new.memory.text, new.details) and old.memory.id <= new.memory.id
 
 
 def _place(id: str) -> str:
