@@ -53,4 +53,7 @@ def expire(store: Store, branch: Branch) -> int:
     expired = repeat(drop_expired)
     repeat(drop_lapsed)
     repeat(drop_vectors)
+    # This is how a namespace is erased. It waits for other readers, so it is not done every time.
+    if branch.read(history.is_empty):
+        store.database.scrub()
     return expired - len(passages)

@@ -18,6 +18,12 @@ def vectors(url):
     return sorted(id for (id,) in run_sql(url, text("SELECT id FROM memoryforge_vectors_1")))
 
 
+def files_holding(url, word):
+    """Only SQLite's can be read. A server keeps deleted rows until its vacuum."""
+    files = [] if "://" in url else Path(url).parent.iterdir()
+    return [file.name for file in files if word in file.read_bytes()]
+
+
 def test_expire_keeps_only_what_is_seen_or_needed_for_a_merge(forge, url, monkeypatch, advance_time):
     monkeypatch.setattr(reclaiming, "_ROWS_PER_TRANSACTION", 1)
     versions = forge.versions
@@ -62,8 +68,20 @@ def test_a_purge_reaches_every_branch_snapshot_and_cache(forge, open_forge, url)
         )
     assert "zebra" not in repr([run_sql(url, select(table)) for table in tables.VERSIONED])
     assert (vectors(url), run_sql(url, select(tables.task_vectors))) == (["other"], [])
-    if "://" not in url:
-        assert not [file.name for file in Path(url).parent.iterdir() if b"zebra" in file.read_bytes()]
+    assert not files_holding(url, b"zebra")
+
+
+def test_a_purge_by_filter_takes_the_links_of_the_versions_that_match(forge, url):
+    forge.remember("other", id="other")
+    forge.remember("bob", id="x", metadata={"user": "bob"}, links=[("other", "kept")])
+    trial = forge.versions.fork("trial")
+    trial.remember("ann", id="x", metadata={"user": "ann"}, links=[("other", "zebra")])
+    trial.versions.fork("deeper").relate("other", "x", "zebra")
+
+    forge.forget(filter={"user": "ann"}, purge=True)
+
+    assert {relation for (relation,) in run_sql(url, select(tables.links.c.relation))} == {"kept", None}
+    assert [edge.relation for edge in forge.why("bob").edges] == ["kept"]
 
 
 def test_a_purge_by_filter_finds_what_only_other_versions_hold(forge, url):
@@ -89,7 +107,7 @@ def test_a_purge_by_filter_finds_what_only_other_versions_hold(forge, url):
 
 
 def test_the_documented_way_to_erase_a_namespace_leaves_only_its_clock(forge, url):
-    forge.remember("one", id="a")
+    forge.remember("zebra", id="a")
     forge.versions.snapshot("then")
     trial = forge.versions.fork("trial")
     trial.versions.fork("deeper").remember("two", links=[("a", "near")])
@@ -104,3 +122,4 @@ def test_the_documented_way_to_erase_a_namespace_leaves_only_its_clock(forge, ur
 
     emptied = (*tables.VERSIONED, tables.names, tables.origins, tables.task_vectors)
     assert ([run_sql(url, select(table)) for table in emptied], vectors(url)) == ([[]] * 6, [])
+    assert not files_holding(url, b"zebra")

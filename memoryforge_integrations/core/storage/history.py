@@ -1,6 +1,7 @@
 """Every version of a namespace's rows, on any branch: comparing them, and removing them for good."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import (
@@ -20,10 +21,10 @@ from sqlalchemy import (
 from .. import clock
 from ..filters import Selection, holds
 from ..records import ITEM_KIND, LESSON_KIND, family
-from . import task_vectors
+from . import lineage, task_vectors
 from .branch import Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from
-from .tables import BOOKKEEPING, clocks, events, links, memories
+from .tables import BOOKKEEPING, VERSIONED, clocks, events, links, memories
 from .visibility import ALIVE, Layers, Point, after_first_epoch, cutoff
 
 
@@ -106,6 +107,11 @@ def passages_of(reader: Reader, ids: Sequence[str]) -> list[str]:
     )
 
 
+def is_empty(reader: Reader) -> bool:
+    rows = (select(table.c.id).where(_in_namespace(reader, table), ~table.c.deleted) for table in VERSIONED)
+    return not reader.connection.scalar(select(or_(*map(exists, rows))))
+
+
 def drop(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
     """Delete versions that no read would return. The writer must hold every shard."""
     if not versions:
@@ -170,14 +176,45 @@ def blank(writer: Writer, selection: Selection, among: Sequence[str] | None) -> 
     ]
     if not versions:
         return []
-    nothing = {name: None for name in row.keys() if name not in BOOKKEEPING}  # noqa: SIM118
-    markers = update(memories).where(_is_version(writer, memories)).values(nothing | {"deleted": true()})
-    writer.connection.execute(markers, _keys(versions))
+    _make_markers(writer, memories, versions)
     _restart_other_caches(writer)
     ids = sorted({version.id for version in versions})
     remaining = {version.id for version in versions_of(writer, memories, ids) if not version.deleted}
     drop_links(writer, [id for id in ids if id not in remaining])
+    _make_markers(writer, links, list(_links_made_to(writer, [v for v in versions if v.id in remaining])))
     return ids
+
+
+def _links_made_to(reader: Reader, versions: Sequence[Version]) -> Iterator[Version]:
+    """The versions of links that were written while one of their ends was one of these."""
+    ids, wanted = sorted({each.id for each in versions}), {(v.id, v.line, v.died) for v in versions}
+    parents = {origin.at.line: origin.source for origin in lineage.origins_of(reader) if origin.is_fork}
+    on_line: defaultdict[tuple[str, int], list[Version]] = defaultdict(list)
+    for each in versions_of(reader, memories, ids):
+        on_line[each.id, each.line].append(each)
+
+    def is_wanted(id: str, point: Point | None) -> bool:
+        while point:
+            for each in on_line[id, point.line]:
+                if each.born <= point.epoch < each.died:
+                    return (id, each.line, each.died) in wanted
+            point = parents.get(point.line)
+        return False
+
+    for end in (links.c.source, links.c.target):
+        query = select(end, *(links.c[name] for name in Version._fields)).where(_in_namespace(reader, links))
+        for batch in chunks(ids):
+            for id, *fields in reader.connection.execute(query.where(end.in_(batch))):
+                link = Version(*fields)
+                if is_wanted(id, Point(link.line, link.born)):
+                    yield link
+
+
+def _make_markers(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
+    if versions:
+        nothing = {column.name: None for column in table.c if column.name not in BOOKKEEPING}
+        markers = update(table).where(_is_version(writer, table)).values(nothing | {"deleted": true()})
+        writer.connection.execute(markers, _keys(versions))
 
 
 def _restart_other_caches(writer: Writer) -> None:
