@@ -142,7 +142,8 @@ def forget(
     if as_json:
         print_json({"forgotten": forgotten})
     else:
-        out.print(f"Forgot {forgotten:,} {'memory' if forgotten == 1 else 'memories'}.")
+        elsewhere = " here, and erased what matched on every branch and snapshot" if purge else ""
+        out.print(f"Forgot {forgotten:,} {'memory' if forgotten == 1 else 'memories'}{elsewhere}.")
 
 
 def _json_of(text: str | None, option: str) -> Any:

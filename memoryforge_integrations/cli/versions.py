@@ -47,7 +47,8 @@ def rollback(
     """Make a branch what a snapshot was. It can be undone."""
     with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         undo = forge.versions.rollback(name)
-    _report(f"Rolled {branch!r} back to {name!r}. To undo it, roll back to {undo}", as_json, undo=undo)
+    advice = f"To undo it, roll {branch!r} back to {undo}"
+    _report(f"Rolled {branch!r} back to {name!r}. {advice}", as_json, undo=undo)
 
 
 @_branch.command("list")

@@ -46,5 +46,5 @@ class MergeConflictError(MemoryForgeError):
         rest = f" and {len(self.ids) - _IDS_SHOWN:,} more" if len(self.ids) > _IDS_SHOWN else ""
         return (
             f"Both sides changed {', '.join(map(repr, self.ids[:_IDS_SHOWN]))}{rest}. Nothing was merged. "
-            "Make them agree, or choose whose to keep on conflict: 'ours' or 'theirs'."
+            "Make them agree, or choose whose to keep: set on_conflict (--on-conflict) to 'ours' or 'theirs'."
         )

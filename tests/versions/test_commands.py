@@ -33,6 +33,8 @@ def test_snapshot_fork_diff_merge_rollback_and_delete(tmp_path):
 
     undo = run("rollback", "[red]good", "--json")["undo"]
     assert (recalled(), recalled("--branch", undo)) == (["port 80"], ["port 81", "port 82"])
+    assert "erased what matched on every branch" in run("forget", "[b]new", "--purge")
+    assert recalled("--branch", undo) == ["port 81"]
     run("branch", "delete", "my trial")
     listed = [(each["name"], each["kind"]) for each in run("branch", "list", "--json")]
     assert listed == [("main", "branch"), ("[red]good", "snapshot"), (undo, "snapshot")]
