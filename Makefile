@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo bundle test test-long stress lint format
+.PHONY: demo bundle test test-long stress notebooks lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -13,6 +13,9 @@ test-long: .venv/.installed-dev .tools/.installed
 
 stress: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest tests/faults --stress --verbose $(ARGS)
+
+notebooks: .venv/.installed-dev
+	SAVE_NOTEBOOKS=1 $(BIN)/pytest tests/notebooks $(ARGS)
 
 bundle: .venv/.installed
 	$(BIN)/python deploy/build.py $(ARGS)

@@ -110,7 +110,18 @@ class Receipt(Row):
     created_at: datetime
 
     def _cells(self) -> Cells:
-        then = self.outcome._cells() if self.outcome else {"Called with": "", "Result": "no call was made"}
         first = {"Lesson": Code(self.lesson_id), "Action": self.action, "Tool": Code(self.tool)}
-        unchanged = self.outcome is not None and self.proposed == self.outcome.args
-        return {**first, "Proposed": "" if unchanged else arguments(self.proposed), **then}
+        first["Proposed"] = arguments(self.proposed)
+        then = (
+            {**self.outcome._cells()} if self.outcome else {"Called with": "", "Result": "no call was made"}
+        )
+        if self.outcome and self.proposed and self.outcome.tool == self.tool:
+            # Only what changed, which is what a receipt is read for.
+            made, proposed = self.outcome.args, self.proposed
+            first["Proposed"] = arguments(_changed(proposed, made))
+            then["Called with"] = arguments(made if made == proposed else _changed(made, proposed))
+        return {**first, **then}
+
+
+def _changed(args: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in args.items() if name not in other or other[name] != value}

@@ -1,0 +1,90 @@
+"""Runs each notebook in an empty folder. `make notebooks` also saves the outputs."""
+
+import os
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+
+# What each notebook's prose promises, in the order of its outputs.
+PROMISES = {
+    "1_fail_once": ["invalid date", "3 orders since", "advised", "hold"],
+    "2_langgraph": [
+        "timed out",
+        "'adapted_from_memory': 'lesson-",
+        "is live",
+        "is live",
+        "held",
+        "async_job",
+    ],
+    "3_langchain": ["refund-limit", "Miso", r"ana: \[[^\n]*peanuts", r"ben: \[\]"],
+    "4_llamaindex": [
+        "Sign-in",
+        "hybrid +login",
+        "text +nothing",
+        "hybrid +slow",
+        "<svg",
+        "two runs: 1",
+        "held",
+    ],
+    "5_branches": [
+        "removed",
+        "main: [^\n]*timed out",
+        "trial: [^\n]*is live",
+        "is live",
+        "timed out",
+        "frozen",
+    ],
+    "6_replay_and_production": [
+        "<Figure",
+        r"holds [1-9]\d* of",
+        "hold [^\n]*cost",
+        "allow [^\n]*price",
+    ],
+}
+
+
+def outputs_of(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def check(name, notebook):
+    shown = "\n".join(
+        output.get("text") or "\n".join(text for kind, text in output.data.items() if kind != "image/png")
+        for output in outputs_of(notebook)
+    )
+    place = 0
+    for promise in PROMISES[name]:
+        found = re.compile(promise).search(shown, place)
+        assert found, f"{promise!r} is not in:\n{shown[place:]}"
+        place = found.end()
+    return shown
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs_and_shows_what_it_promises(path, tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path_factory.mktemp("ipython")))
+    notebook = nbformat.read(path, as_version=4)
+
+    NotebookClient(notebook, record_timing=False, store_widget_state=False, startup_timeout=300).execute(
+        cwd=str(tmp_path)
+    )
+
+    if os.environ.get("SAVE_NOTEBOOKS"):
+        nbformat.write(notebook, path)
+    check(path.stem, notebook)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", PROMISES)
+def test_the_saved_outputs_are_of_one_clean_run(name):
+    notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+
+    counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
+    assert counts == list(range(1, len(counts) + 1))
+    assert not [output for output in outputs_of(notebook) if output.get("name") == "stderr"]
+    assert not re.search(r"/(tmp|home|root|work|Users)/|site-packages", check(name, notebook))
