@@ -13,7 +13,7 @@ export function field(label, control, help) {
 }
 
 export function jsonBox(name, text, placeholder) {
-  return h("textarea.json", { name, rows: 3, spellcheck: "false", placeholder }, text);
+  return h("textarea.json", { name, rows: text.length > 100 ? 5 : 2, spellcheck: "false", placeholder }, text);
 }
 
 export function choice(attributes, options, chosen) {

@@ -19,7 +19,6 @@ async function panel() {
   if (!server) {
     server = await get("start");
     Object.assign(defaults, { namespace: server.namespace, branch: server.branch });
-    document.getElementById("brand").title = server.database;
   }
   const here = place();
   const name = Object.hasOwn(PANELS, here.panel) ? here.panel : "lessons";
@@ -34,6 +33,7 @@ async function panel() {
   return [
     readOnly && h("p.banner", {}, `“${here.branch}” is a snapshot, so it is read-only. Fork it to make changes.`),
     await PANELS[name](here, { server, versions, readOnly }),
+    h("p.hint", {}, "Database: ", h("code", {}, server.database)),
   ];
 }
 
