@@ -31,8 +31,8 @@ def browse(
         "items": [{"memory": shown(memory)} for memory in found[:PAGE_SIZE]],
         "size": PAGE_SIZE,
         "more": len(found) > PAGE_SIZE,
-        # Counting reads every row, so only the first page pays for it.
-        "total": None if before else forge.count(kind=kind or None, filter=condition),
+        # Counting what passes a filter would read every memory's metadata.
+        "total": None if condition else forge.count(kind=kind or None),
     }
 
 

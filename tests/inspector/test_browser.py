@@ -205,6 +205,10 @@ def test_the_keyboard_picks_a_namespace_and_shows_its_sql(page, visit, forge):
         page.keyboard.press(key)
     expect(page.get_by_role("complementary").locator("details[open]")).to_contain_text("memoryforge_memories")
 
+    press(page, "Add a memory")
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
     colours = set()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)

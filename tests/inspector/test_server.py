@@ -55,7 +55,9 @@ def test_the_routes_work_on_every_database(serve, forge):
 
     with client(serve(forge)) as http:
         assert http.get("/api/lessons/one", params=here | {"id": id}).json()["evidence"][0][1] == "failed"
-        assert http.get("/api/memories", params=here | {"filter": '{"team": "red"}'}).json()["total"] == 1
+        assert (
+            len(http.get("/api/memories", params=here | {"filter": '{"team": "red"}'}).json()["items"]) == 1
+        )
         assert "memoryforge_memories" in http.get("/api/sql").json()[0]["statements"][-1]["sql"]
         conflict = http.post("/api/branches/merge", params=here | {"name": "trial"})
         unknown = http.get("/api/lessons", params=here | {"branch": "trail"})

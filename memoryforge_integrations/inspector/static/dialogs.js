@@ -5,6 +5,9 @@ import { failure } from "./widgets.js";
 
 let fields = 0;
 
+// Back may lead to another namespace or branch, where the form must not be sent.
+addEventListener("hashchange", () => document.querySelector("dialog")?.close());
+
 export function field(label, control, help) {
   control.id = `field-${++fields}`;
   const note = help && h("small", { id: `${control.id}-help` }, help);

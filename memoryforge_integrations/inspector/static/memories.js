@@ -20,7 +20,8 @@ export async function memories({ query = "", mode = "hybrid", kind = "", filter 
     load(results, async () => {
       const found = { ...(await fetchPage(page)), page };
       if (!found.items.length && !page) return nothing(search);
-      const rows = found.items.map((match) => row(match, readOnly, () => turnTo(page)));
+      const afterDelete = () => turnTo(found.items.length > 1 || found.more ? page : Math.max(page - 1, 0));
+      const rows = found.items.map((match) => row(match, readOnly, afterDelete));
       return [table([...(query ? ["Score"] : []), "Memory", "Kind", "Created", ""], rows), pager("memories", found, turnTo)];
     });
 
@@ -33,13 +34,11 @@ export async function memories({ query = "", mode = "hybrid", kind = "", filter 
 // Each page begins after the last memory of the one before, so a late page costs no more than the first.
 function newestFirst({ kind, filter }) {
   const starts = [{}];
-  let total;
   return async (page) => {
     const found = await get("memories", { kind, filter, ...starts[page] });
     const last = found.items.at(-1)?.memory;
     starts[page + 1] = { before_time: last?.created_at, before_id: last?.id };
-    total = found.total ?? total;
-    return { ...found, total };
+    return found;
   };
 }
 
