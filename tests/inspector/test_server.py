@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from memoryforge_integrations import MemoryForge
 from tests.support.cli import memoryforge
 
 
@@ -68,6 +69,7 @@ def test_the_routes_work_on_every_database(serve, forge):
 
 
 def test_the_command_prints_an_address_that_works_and_stops_quietly(tmp_path):
+    MemoryForge(tmp_path / "m.db").close()
     command = [Path(sys.executable).with_name("memoryforge"), "ui", "--port", "0", "--url", tmp_path / "m.db"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
