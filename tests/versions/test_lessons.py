@@ -163,3 +163,34 @@ def test_pruning_on_one_branch_leaves_what_others_cite(local_forge, monkeypatch,
     assert first.id in cited(trial, "read no such file")
     local_forge.versions.merge("trial")
     assert first.id in cited(local_forge, "read no such file")
+
+
+@pytest.mark.parametrize("retired", [False, True])
+def test_a_log_that_both_sides_learned_and_pruned_counts_once(local_forge, monkeypatch, retired):
+    for status in (Status.FAILED, Status.RETIRED):
+        monkeypatch.setitem(history.WINDOWS, status, 2)
+    for side in (local_forge, local_forge.versions.fork("trial")):
+        for n in range(14):
+            fail_to_read(side, f"/{n}", call_id=str(n))
+            if retired and n < 13:
+                side.experience.record("read", {"path": f"/{n}"})
+        side.expire()
+    (before,) = local_forge.experience.lessons()
+
+    local_forge.versions.merge("trial")
+
+    assert [(each.failures, each.confidence) for each in local_forge.experience.lessons()] == [
+        (14, before.confidence)
+    ]
+
+
+def test_a_lesson_that_both_sides_forgot_and_met_again_has_their_new_failures(local_forge):
+    (id,) = {fail_to_read(local_forge, f"/{n}", call_id=str(n)).lesson_id for n in range(3)}
+    for name, side in (("ours", local_forge), ("theirs", local_forge.versions.fork("trial"))):
+        side.forget(id)
+        fail_to_read(side, "/0", call_id="0")
+        fail_to_read(side, f"/{name}")
+
+    local_forge.versions.merge("trial")
+
+    assert failures(local_forge) == [3]

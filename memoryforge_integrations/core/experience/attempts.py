@@ -1,7 +1,7 @@
 """The guard's reading of an event row: a call that was made, or one that the guard stepped in on."""
 
 import copy
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -19,7 +19,7 @@ class Status(StrEnum):
     HELD = "held"
     OBSERVED = "observed"  # It would have been held.
     PROBE = "probe"
-    PRUNED = "pruned"  # Only its id is left, so that it is not recorded twice.
+    PRUNED = "pruned"  # Little but its id is left, so that it is not recorded twice.
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED)
@@ -54,6 +54,8 @@ class Attempt:
     case_id: str | None = None  # For a probe, the failure that it tests,
     passed: bool = False  # and whether it then worked.
     proposal: str = ""  # For a hold, the model's reply that asked for the call.
+    counted_by: str | None = None  # For a pruned failure, the lesson that a merge must not count it in twice,
+    was: str | None = None  # and the status that it had.
 
     @property
     def order(self) -> tuple[int, str]:
@@ -65,7 +67,8 @@ class Attempt:
         return self.run or self.id
 
     def pruned(self) -> "Attempt":
-        return Attempt(self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at)
+        key = Attempt(self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at)
+        return replace(key, counted_by=self.lesson_id, was=self.status.value) if self.lesson_id else key
 
     def to_outcome(self) -> Outcome:
         output = None if self.error is not None else self.output

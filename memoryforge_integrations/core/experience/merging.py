@@ -18,7 +18,11 @@ _FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
 class ExperienceRules:
     def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
         ours, theirs = StoredLesson.from_entry(sides[1]), StoredLesson.from_entry(sides[2])
-        base = StoredLesson.from_entry(sides[0]) if sides[0] else StoredLesson(ours.id, "", ours.created_at)
+        base = StoredLesson.from_entry(sides[0]) if sides[0] else None
+        if base and base.created_at < min(ours.created_at, theirs.created_at):
+            # Both forgot it and met it again, so neither holds anything of the base's.
+            base, shared = None, [(None, own, other) for _, own, other in shared]
+        base = base or StoredLesson(ours.id, "", ours.created_at)
         failures = ours.failures + theirs.failures - base.failures - _on_both_sides(shared, _FAILURES)
         retired_twice = _on_both_sides(shared, [Status.RETIRED])
         retirements = ours.retirements + theirs.retirements - base.retirements - retired_twice
@@ -36,6 +40,9 @@ class ExperienceRules:
         for case in sorted(_cases(base, ours, theirs), key=lambda case: case.at):
             merged = merged.with_case(case)
         return merged.to_entry()
+
+    def lesson_of(self, event: Event) -> str | None:
+        return event.lesson_id or event.details.get("counted_by")
 
     def event(self, base: Event | None, ours: Event | None, theirs: Event | None) -> Event | None:
         if ours and theirs:
@@ -60,10 +67,11 @@ class ExperienceRules:
 
 def _on_both_sides(shared: Sequence[Sides[Event]], statuses: Sequence[Status]) -> int:
     """How many events came to have one of these statuses on each side separately."""
-    return sum(
-        ours.status in statuses and theirs.status in statuses and not (base and base.status in statuses)
-        for base, ours, theirs in shared
-    )
+
+    def has(event: Event | None) -> bool:
+        return event is not None and event.details.get("was", event.status) in statuses
+
+    return sum(has(ours) and has(theirs) and not has(base) for base, ours, theirs in shared)
 
 
 def _progress(event: Event) -> tuple[bool, bool, bool]:

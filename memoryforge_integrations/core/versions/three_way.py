@@ -24,6 +24,9 @@ class Rules(Protocol):
     def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
         """One lesson from both sides' own. `shared` are those of its events that both sides have."""
 
+    def lesson_of(self, event: Event) -> str | None:
+        """The id of the lesson that an event belongs to, or did before it was pruned."""
+
     def event(self, base: Event | None, ours: Event | None, theirs: Event | None) -> Event | None: ...
 
     def restore_cited(self, writer: Writer, sides: Sequence[Reader]) -> None:
@@ -47,7 +50,7 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
     shared: defaultdict[str | None, list[Sides[Event]]] = defaultdict(list)
     for id in ours.events.keys() & theirs.events.keys():
         own, other = ours.events[id], theirs.events[id]
-        shared[own.lesson_id or other.lesson_id].append((base.events.get(id), own, other))
+        shared[rules.lesson_of(own) or rules.lesson_of(other)].append((base.events.get(id), own, other))
 
     memories, conflicts = {}, []
     for id in sorted(ours.memories.keys() | theirs.memories.keys()):
