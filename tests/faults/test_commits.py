@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import create_engine, func, select
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.core.adapting.chats import ACTIVE, Chat, Message
-from memoryforge_integrations.core.storage import commits, database, tables
+from memoryforge_integrations.core.storage import commits, database, tables, urls
 from tests.faults.relay import FAULTS
 from tests.support.sql import run_sql
 
@@ -90,6 +90,15 @@ def test_a_report_counts_once_however_many_come_before_its_retry(forge, other, r
     relay.meanwhile = lambda: [other.reinforce("runbook", True) for _ in range(40)]
     forge.reinforce("runbook", True)
     assert forge.get("runbook").confidence == 42 / 43
+
+
+def test_a_callers_engine_that_prepares_every_statement_commits_once(relay, embeddings):
+    engine = create_engine(urls.resolve(relay.url), connect_args={"prepare_threshold": 0})
+    with MemoryForge(engine, embeddings=embeddings) as forge:
+        forge.remember("gone soon", id="x")
+        relay.faults = ["cut after the commit"]
+        assert (forge.forget("x"), relay.faults) == (1, [])
+    engine.dispose()
 
 
 def test_one_fault_after_another(forge, relay):

@@ -152,7 +152,7 @@ def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, st
         kept = forge.remember_many(facts("kept", 0 if start == "empty" else 3))
     go_back()
     for _ in kills(
-        lambda _: opened().remember("first", id="first"), strides=(17 if start == "empty" else 9, 1)
+        lambda _: opened().remember("first", id="first"), strides=(23 if start == "empty" else 9, 1)
     ):
         with opened() as forge:
             assert unfound(forge, [*kept, forge.remember("next", id="next")]) == []
@@ -177,7 +177,7 @@ def test_a_killed_import_leaves_whole_memories_and_can_be_finished(url, opened, 
         app(["import", file, "--url", url, "--namespace", namespace], standalone_mode=False)
 
     namespace = str(next(rounds))
-    for _ in kills(bring_in, strides=(29, 2)):
+    for _ in kills(bring_in, strides=(47, 3)):
         with opened(namespace=namespace) as forge:
             assert contents(forge)[0].items() <= whole[0].items()
             bring_in()

@@ -5,7 +5,7 @@ Locking that row waits until the doubted transaction has ended, and the token th
 """
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -22,6 +22,13 @@ _MARK = (
 )
 _WRITERS_PER_SWEEP = 16
 SWEEP = f"DELETE FROM {commits.name} WHERE used_at < now() - INTERVAL '1 day'"
+
+
+def send(connection: Connection, statements: Sequence[str]) -> None:
+    """In one round trip, unless a caller's engine prepares statements, which takes them one at a time."""
+    prepares = getattr(connection.connection.driver_connection, "prepare_threshold", None) is not None
+    for statement in statements if prepares else ["; ".join(statements)]:
+        connection.exec_driver_sql(statement)
 
 
 def new_writer() -> str:
@@ -42,7 +49,7 @@ class _Doubt(Generic[T]):
 class Once(Generic[T]):
     """The attempts at one transaction, of which at most one commits."""
 
-    def __init__(self, writer: str, begin: str, work: Callable[[Connection], T]) -> None:
+    def __init__(self, writer: str, begin: Sequence[str], work: Callable[[Connection], T]) -> None:
         self._writer, self._begin, self._work = writer, begin, work
         self.doubt: _Doubt[T] | None = None
 
@@ -55,9 +62,9 @@ class Once(Generic[T]):
         token = secrets.token_hex(8)
         mark = _MARK.format(writer=self._writer, token=token)
         if self.doubt is None:
-            connection.exec_driver_sql(f"{self._begin}; {mark}, token = excluded.token")
+            send(connection, [*self._begin, f"{mark}, token = excluded.token"])
         else:
-            connection.exec_driver_sql(self._begin)
+            send(connection, self._begin)
             if connection.exec_driver_sql(f"{mark} RETURNING token").scalar() == self.doubt.token:
                 return self.doubt.result
             self.doubt = None

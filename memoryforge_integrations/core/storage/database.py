@@ -43,10 +43,10 @@ class Database:
         self.backend = _backend_for(self._url.get_backend_name())
         self._owns_engine = not isinstance(location, Engine)
         self._timeout = timeout()
-        self._begin = self.backend.begin
+        self._begin = [self.backend.begin]
         if not self.backend.embedded:
             milliseconds = round(self._timeout * _ABANDONED_AFTER_TIMEOUTS * 1000)
-            self._begin += f"; SET LOCAL idle_in_transaction_session_timeout = '{milliseconds}ms'"
+            self._begin.append(f"SET LOCAL idle_in_transaction_session_timeout = '{milliseconds}ms'")
         self._refusal: str | None = None
         self._answering = False
         self._rest: tuple[float, str] = (0, "")  # Until when calls fail at once, and why.
@@ -77,7 +77,7 @@ class Database:
 
         def attempt() -> T:
             with self._transaction() as connection:
-                connection.exec_driver_sql(self._begin)
+                commits.send(connection, self._begin)
                 result = work(connection)
                 self.tracer.commit(connection)
                 return result
