@@ -55,11 +55,12 @@ class MemoryForgeMemory(BaseMemory):
     max_token_limit: int = Field(2000, ge=0)
     token_counter: Callable[[list[BaseMessage]], int] = count_tokens
     k: int | None = Field(None, ge=0)
-    memories: int = Field(4, ge=0)
-    min_score: float = MIN_SCORE
-    lessons: int = 3
-    show_values: bool = True
-    fail_closed: bool = False
+    # These are read once, so a later change is refused.
+    memories: int = Field(4, ge=0, frozen=True)
+    min_score: float = Field(MIN_SCORE, frozen=True)
+    lessons: int = Field(3, frozen=True)
+    show_values: bool = Field(True, frozen=True)
+    fail_closed: bool = Field(False, frozen=True)
 
     _gate: Gate = PrivateAttr()
     _recollection: Recollection = PrivateAttr()
@@ -101,7 +102,7 @@ class MemoryForgeMemory(BaseMemory):
         return get_buffer_string(self.buffer_as_messages, self.human_prefix, self.ai_prefix)
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        asked = self._request(inputs) if inputs.keys() - {self.memory_key} else ""
+        asked = str(self._request(inputs).text) if inputs.keys() - {self.memory_key} else ""
         found = self._gate.lessons(Turn(self.forge.experience, None, asked)) if asked else []
         budget = self.max_token_limit
         lessons = fitting(found, lambda each: self._cost(self._gate.advice(each)), budget // _SHARE_OF_A_NOTE)
@@ -118,7 +119,7 @@ class MemoryForgeMemory(BaseMemory):
         answer = _chosen(
             outputs, self.output_key, _OUTPUT_KEYS, ("intermediate_steps", "messages"), "output_key"
         )
-        turn = [HumanMessage(self._request(inputs)), AIMessage(answer)]
+        turn = [self._request(inputs), AIMessage(str(AIMessage(answer).text))]
         self.chat_memory.add_messages(turn)
         self._recollection.keep(self.forge, turns_in(speeches(turn)), self.session_id, fresh=True)
 
@@ -155,19 +156,22 @@ class MemoryForgeMemory(BaseMemory):
     def _cost(self, note: str) -> int:
         return self.token_counter([HumanMessage(note)]) if note else 0
 
-    def _request(self, inputs: Mapping[str, Any]) -> str:
-        return _chosen(inputs, self.input_key, _INPUT_KEYS, (self.memory_key, "stop"), "input_key")
+    def _request(self, inputs: Mapping[str, Any]) -> HumanMessage:
+        ignored = self.memory_key, "stop"
+        return HumanMessage(_chosen(inputs, self.input_key, _INPUT_KEYS, ignored, "input_key"))
 
 
 def _chosen(
     values: Mapping[str, Any], key: str | None, usual: Sequence[str], ignored: Sequence[str], option: str
-) -> str:
-    """The text of the one value that is the user's input or the chain's answer."""
+) -> str | list[Any]:
+    """The content of the one value that is the user's input or the chain's answer."""
     keys = [name for name in values if name not in ignored]
     key = key or (keys[0] if len(keys) == 1 else next((name for name in usual if name in keys), None))
     if key is None or key not in values:
         raise InvalidInputError(f"Set MemoryForgeMemory's {option} to one of {', '.join(keys)}.")
     value = values[key]
     if isinstance(value, list) and all(isinstance(block, dict) and "type" in block for block in value):
-        value = AIMessage(value)  # Some providers answer in content blocks.
-    return str(value.text if isinstance(value, BaseMessage) else value)
+        return value
+    if isinstance(value, list) and all(isinstance(each, BaseMessage) for each in value):
+        return "\n".join(each.text for each in value)
+    return value.content if isinstance(value, BaseMessage) else str(value)

@@ -6,7 +6,7 @@ from typing import Any
 
 from llama_index.core.llms import ChatMessage, MessageRole
 from llama_index.core.memory import BaseMemoryBlock
-from pydantic import ConfigDict, PrivateAttr
+from pydantic import ConfigDict, Field, PrivateAttr
 
 from ..core.adapting import recollection
 from ..core.adapting.arguments import checked_forge
@@ -36,11 +36,12 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     model_config = ConfigDict(extra="forbid")
 
     name: str = "memoryforge"
-    k: int = 5
-    min_score: float = MIN_SCORE
-    lessons: int = 3
-    show_values: bool = True
-    fail_closed: bool = False
+    # These are read once, so a later change is refused.
+    k: int = Field(5, frozen=True)
+    min_score: float = Field(MIN_SCORE, frozen=True)
+    lessons: int = Field(3, frozen=True)
+    show_values: bool = Field(True, frozen=True)
+    fail_closed: bool = Field(False, frozen=True)
 
     _forge: MemoryForge = PrivateAttr()
     _gate: Gate = PrivateAttr()

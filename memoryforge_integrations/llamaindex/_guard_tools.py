@@ -1,9 +1,11 @@
 """`guard_tools`: the failure loop for LlamaIndex agents."""
 
 import asyncio
+import functools
+import types
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, CodeActAgent
 from llama_index.core.agent.workflow.codeact_agent import EXECUTE_TOOL_NAME
@@ -23,6 +25,7 @@ Agent = TypeVar("Agent", bound=BaseWorkflowAgent | AgentWorkflow)
 Tools = Sequence[BaseTool | Callable[..., Any]]
 
 _ADVICE_MARK = "<past_failures>"
+_GUARD = "_memoryforge_guard"
 
 
 @overload
@@ -114,27 +117,38 @@ def _guarded(guard: Guard, tools: Tools) -> list[BaseTool | Callable[..., Any]]:
 
 
 def _advise(guard: Guard, agent: BaseWorkflowAgent) -> None:
-    """Wrap `take_step`, the one method that an agent runs both alone and in an `AgentWorkflow`."""
-    gate = guard.gate
+    # A class and not a bound function, so that a copy of the agent runs its own model and prompt.
+    if not hasattr(agent, _GUARD):
+        object.__setattr__(agent, "__class__", _advised(type(agent)))
+    # An agent is a pydantic model, which refuses attributes that are not its fields.
+    object.__setattr__(agent, _GUARD, guard)
+
+
+@functools.cache
+def _advised(base: Any) -> type:
+    """A subclass that wraps `take_step`, the one method that an agent runs both alone and in a workflow."""
 
     async def take_step(
-        ctx: Any, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: Any
+        self: Any, ctx: Any, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: Any
     ) -> AgentOutput:
+        if (guard := getattr(self, _GUARD, None)) is None:  # It was built from a guarded agent's class.
+            return cast(AgentOutput, await base.take_step(self, ctx, llm_input, tools, memory))
+        gate = guard.gate
         turn, names = await guard.turn(await current_step()), [tool.metadata.get_name() for tool in tools]
         if not any(
             _ADVICE_MARK in (each.content or "") for each in llm_input if each.role != MessageRole.TOOL
         ):
             lessons = await asyncio.to_thread(gate.lessons, turn, names)
             llm_input = _with_note(llm_input, gate.advice(lessons)) if lessons else llm_input
-        output = await type(agent).take_step(agent, ctx, llm_input, tools, memory)
+        output: AgentOutput = await base.take_step(self, ctx, llm_input, tools, memory)
         for call in output.tool_calls:
             if call.tool_name and call.tool_name not in names:
                 args = turn, call.tool_name, call.tool_kwargs, call.tool_id
                 await asyncio.to_thread(gate.record, *args, error=UNKNOWN_TOOL)
         return output
 
-    # An agent is a pydantic model, which refuses attributes that are not its fields.
-    object.__setattr__(agent, "take_step", take_step)
+    members = {"take_step": take_step, "__module__": base.__module__, "__doc__": base.__doc__}
+    return types.new_class(base.__name__, (base,), exec_body=lambda body: body.update(members))
 
 
 def _with_note(messages: list[ChatMessage], note: str) -> list[ChatMessage]:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from llama_index.core.schema import BaseNode
+from llama_index.core.schema import BaseNode, Document
 from llama_index.core.vector_stores.types import (
     BasePydanticVectorStore,
     MetadataFilters,
@@ -69,6 +69,9 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
         """Delete the nodes of a source document."""
         refuse_partitions(delete_kwargs)
         documents.delete(self._forge, None, one_of(SOURCE_KEY, [checked_id(ref_doc_id)]))
+        # A pipeline with no splitter stores the document itself.
+        if any(isinstance(node, Document) for node in self.get_nodes([ref_doc_id])):
+            documents.delete(self._forge, [ref_doc_id])
 
     def delete_nodes(
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None, **delete_kwargs: Any

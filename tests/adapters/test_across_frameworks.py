@@ -209,3 +209,9 @@ def test_every_adapter_says_when_its_first_argument_is_no_forge(embeddings):
     for adapter in [*named, MemoryForgeStore]:
         with pytest.raises(MemoryForgeError, match="must be a MemoryForge, not a WordEmbeddings"):
             adapter(embeddings, *others.get(adapter, []))
+
+
+@pytest.mark.parametrize("adapter", [langchain.MemoryForgeMemory, llamaindex.MemoryForgeBlock])
+def test_a_change_that_would_have_no_effect_is_refused(local_forge, adapter):
+    with pytest.raises(ValueError, match="frozen"):
+        adapter(local_forge).show_values = False

@@ -11,6 +11,7 @@ from langchain_classic.memory import (
     ConversationTokenBufferMemory,
 )
 from langchain_core.language_models import FakeListChatModel
+from langchain_core.messages import HumanMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -161,3 +162,12 @@ def test_the_options_of_langchains_memories_mean_the_same(local_forge, replaced,
     assert ours.buffer == theirs.buffer
     with pytest.raises(MemoryForgeError, match="session_id="):
         MemoryForgeMemory(local_forge, chat_memory=theirs.chat_memory)
+
+
+def test_an_input_may_be_content_blocks_or_messages(local_forge):
+    memory = MemoryForgeMemory(local_forge)
+    blocks = [{"type": "text", "text": "see"}, {"type": "image", "url": "x.png"}]
+    for given in (blocks, [HumanMessage("hi")]):
+        memory.save_context({"input": given}, {"output": "ok"})
+    assert [each.content for each in memory.buffer_as_messages] == [blocks, "ok", "hi", "ok"]
+    assert local_forge.recent()[1].text == "User: see\nAssistant: ok"

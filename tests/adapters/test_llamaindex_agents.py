@@ -289,3 +289,9 @@ async def test_a_code_agents_code_is_guarded(local_forge, world):
         )
         await guard_tools(local_forge, CodeActAgent(execute, tools=[*world.tools], llm=llm)).run(TASK)
     assert world.ran == ["sync"]
+
+
+async def test_a_copy_of_a_guarded_agent_runs_its_own_model(burnt, world):
+    llm, prompts = scripted(SYNC)
+    await from_agent(burnt, world.tools, scripted()[0]).model_copy(update={"llm": llm}).run(TASK)
+    assert ("<past_failures>" in text_of(prompts[0]), world.ran) == (True, [])

@@ -242,3 +242,10 @@ def test_a_node_that_is_written_again_as_a_memory_loses_its_source(local_forge):
     store.add([TextNode(id_="n", text="tea", relationships=source("doc"))])
     local_forge.remember("tea", id="n")
     assert store.get_nodes() == [TextNode(id_="n", text="tea")]
+
+
+def test_a_document_that_was_never_split_is_deleted_by_its_id(store):
+    store.add([Document(text="tea", id_="doc"), TextNode(text="rice", id_="node")])
+    store.delete("doc")
+    store.delete("node")
+    assert ids(store.get_nodes()) == ["node"]
