@@ -89,7 +89,7 @@ def test_an_empty_database_deletes_nothing_of_anothers(migrate, agentcore, hurri
 
 def test_throttling_is_waited_out_or_ends_in_a_partial_run(migrate, aws, agentcore):
     aws.disturb(CREATE, AwsError(429, "ThrottledException"), times=5)
-    aws.disturb(CREATE, AwsError(429, "ThrottledException"), skip=6, times=ALWAYS)
+    aws.disturb(CREATE, AwsError(429, "ThrottledException"), skip=1, times=ALWAYS)
     result = migrate("--batch-size", 5)
     assert (result.code, result.json["created"], "Throttled" in result.json["stopped"]) == (2, 5, True)
     aws.calm()
