@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import agentcore, db, demo, experience, logs, memories, transfer, ui, versions
+from . import agentcore, db, demo, doctor, experience, logs, memories, transfer, ui, versions
 from .options import err, plain
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.add_typer(versions.commands)
 app.add_typer(transfer.commands)
 app.add_typer(agentcore.commands)
 app.add_typer(db.commands)
+app.add_typer(doctor.commands)
 app.add_typer(ui.commands)
 
 

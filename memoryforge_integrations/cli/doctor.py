@@ -1,0 +1,40 @@
+"""The `doctor` command."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from ..core.diagnosis import examine
+from .opening import Embeddings, embeddings_named, name_for
+from .options import AsJson, Url, out, plain, print_json
+
+commands = typer.Typer()
+
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
+
+
+@commands.command()
+def doctor(
+    url: Url = None,
+    namespace: Annotated[str, typer.Option(help="A scratch namespace is made beside this one.")] = "default",
+    embeddings: Embeddings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the connection, the schema, the grants, the embedder and search. Exits with 1 on a failure."""
+    findings = examine(url, namespace, lambda theirs: embeddings_named(embeddings or name_for(theirs)))
+    healthy = all(finding.status != "failed" for finding in findings)
+    if as_json:
+        print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})
+    else:
+        table = Table(box=None, show_header=False, pad_edge=False)
+        table.add_column(no_wrap=True)
+        table.add_column(no_wrap=True)
+        table.add_column(overflow="fold")
+        for each in findings:
+            lines = Text("\n").join(filter(None, [plain(each.detail), plain(each.remedy, "bold")]))
+            table.add_row(plain(each.status, _STYLES[each.status]), each.check, lines)
+        out.print(table)
+    raise typer.Exit(0 if healthy else 1)
