@@ -164,8 +164,7 @@ class _Examination:
 
     def _erase_scratch(self) -> None:
         with suppress(StorageError):  # The check has reported it.
-            self._forge.clear()
-            self._forge.expire()
+            self._database.transact(lambda connection: health.erase(connection, self._vectors, self._scratch))
 
 
 def _is_local(host: str) -> bool:

@@ -62,3 +62,10 @@ def search_plan(connection: Connection, vectors: VectorTable, namespace: str, qu
     )
     values = {"namespace": namespace, "query": f"[{','.join(map(str, query.tolist()))}]"}
     return "\n".join(connection.scalars(explain, values))
+
+
+def erase(connection: Connection, vectors: VectorTable | None, namespace: str) -> None:
+    """Remove every trace of a namespace whose name is never used again: with its clock, caches would err."""
+    for table in [*schema.tables.values(), *([vectors.table] if vectors else [])]:
+        if "namespace" in table.c:
+            connection.execute(table.delete().where(table.c.namespace == namespace))
