@@ -13,7 +13,7 @@ from memoryforge_integrations.cli import app
 from memoryforge_integrations.core.experience.api import Experience
 
 PACKAGE = "memoryforge_integrations"
-MODULES = ["", ".langchain", ".langgraph", ".llamaindex", ".aws", ".transfer"]
+MODULES = ["", ".langchain", ".langgraph", ".llamaindex", ".aws", ".transfer.logs"]
 RECORD = Path(__file__).with_name("surface.txt")
 
 

@@ -1,0 +1,71 @@
+"""A store with a little of everything. `python -m tests.promises.sample` saves it in today's format.
+
+Run it once for each new format. The files of a released format never change.
+"""
+
+import gzip
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from langchain_core.messages import AIMessage, HumanMessage
+
+from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.storage.migrations import MIGRATIONS
+from memoryforge_integrations.langchain import MemoryForgeChatHistory
+from memoryforge_integrations.langgraph import MemoryForgeStore
+from tests.support.cli import memoryforge
+from tests.support.embedders import WordEmbeddings
+from tests.support.postgres import TOOLS, PostgresServer
+
+FORMATS = Path(__file__).with_name("formats")
+WHEN = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
+METADATA = {"z": 1.0, "a": [None, {"é": 2**60 + 1}]}
+CHAT = [HumanMessage("Deploy", id="1"), AIMessage("", id="2", tool_calls=[{"name": "t", "args": {}, "id": "c"}])]
+TASK = "List the orders"
+
+
+def fill(forge):
+    forge.remember("We bought green tea 绿茶", id="tea", metadata=METADATA, ttl=timedelta(days=365_000))
+    forge.remember("The kettle broke", id="kettle", kind="episodic", created_at=WHEN, links=[("tea", "spoiled")])
+    forge.remember("Brew", id="brew", kind="procedural", steps=["boil", "steep"])
+    forge.reinforce("brew", True)
+    forge.remember("The port is 7001")
+    forge.remember("A mistake", id="mistake")
+    MemoryForgeChatHistory(forge, "chat").add_messages(CHAT)
+    MemoryForgeStore(forge).put(("users", "ann"), "unit", {"value": "kg"})
+
+    xp = forge.experience
+    xp.record("orders", {"since": "05/01/2026"}, error="invalid date", task=TASK, run="1", call_id="a")
+    xp.record("orders", {"since": "2026-01-05"}, output="3 orders", task=TASK, run="1", call_id="b")
+    xp.teach("delete", {"force": True}, "Never force.", fix={"force": False})
+    xp.check("delete", {"force": True}, run="2")
+
+    forge.versions.snapshot("before")
+    forge.forget("mistake")
+    forge.versions.fork("trial").remember("We bought coffee", id="tea")
+    forge.scope("other").remember("Rice", id="tea")
+
+
+def save(folder):
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch, PostgresServer() as server:
+        file = Path(scratch, "memory.db")
+        for url in (file, server.url):
+            with MemoryForge(url, embeddings=WordEmbeddings(32)) as forge:
+                fill(forge)
+        memoryforge("export", folder / "export.jsonl", "--url", file).check_returncode()
+        with closing(sqlite3.connect(file)) as connection:
+            connection.execute("VACUUM")
+        (folder / "memory.db.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
+        dump = [TOOLS / "bin" / "pg_dump", "--no-owner", "--no-privileges", "--inserts", server.url]
+        lines = subprocess.run(dump, check=True, capture_output=True, text=True).stdout.splitlines()
+        statements = [line for line in lines if line and not line.startswith(("--", "\\"))]
+        (folder / "postgresql.sql").write_text("\n".join([*statements, ""]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    save(FORMATS / str(len(MIGRATIONS)))

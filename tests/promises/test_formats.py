@@ -1,0 +1,78 @@
+"""What was stored with a release opens, whole, in every later one."""
+
+import gzip
+
+import psycopg
+import pytest
+
+from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.storage.migrations import MIGRATIONS
+from memoryforge_integrations.langchain import MemoryForgeChatHistory
+from memoryforge_integrations.langgraph import MemoryForgeStore
+from tests.conftest import scratch_database
+from tests.promises.sample import CHAT, FORMATS, METADATA, TASK, WHEN
+from tests.support.cli import memoryforge
+from tests.support.embedders import WordEmbeddings
+
+each_format = pytest.mark.parametrize("folder", sorted(FORMATS.iterdir()), ids=lambda folder: folder.name)
+
+
+def embedder():
+    return WordEmbeddings(32)
+
+
+def assert_whole(url):
+    with MemoryForge(url, embeddings=embedder()) as forge:
+        assert repr(forge.get("tea").metadata) == repr(METADATA)
+        assert forge.get("tea").expires_at.year > 3000
+        assert (forge.get("kettle").kind, forge.get("kettle").created_at) == ("episodic", WHEN)
+        assert (list(forge.get("brew").steps), forge.reinforce("brew", True)) == (["boil", "steep"], 0.75)
+        for query, mode in [("buying", "text"), ("绿茶", "text"), ("green tea", "vector")]:
+            assert forge.recall(query, mode=mode, filter={"z": 1})[0].score > 0.3
+        assert [(edge.source, edge.relation) for edge in forge.why("kettle broke").edges] == [("kettle", "spoiled")]
+        forge.remember("The port is 7001")
+        assert forge.count() == 4
+        assert MemoryForgeChatHistory(forge, "chat").messages == CHAT
+        assert MemoryForgeStore(forge).get(("users", "ann"), "unit").value == {"value": "kg"}
+        assert_experience_is_whole(forge.experience)
+
+        assert forge.versions.at("before").get("mistake").text == "A mistake"
+        assert forge.versions.merge("trial").changed == ["tea"]
+        assert [forge.get("tea").text, forge.scope("other").get("tea").text] == ["We bought coffee", "Rice"]
+
+
+def assert_experience_is_whole(xp):
+    wrong = {"since": "05/01/2026"}
+    assert xp.check("orders", wrong, cooldown=1e9).lessons[0].fix == {"since": "2026-01-05"}
+    assert xp.adapt_plan({"tool": "orders", "args": wrong}, TASK)["args"] == {"since": "2026-01-05"}
+    assert xp.check("delete", {"force": True}).lessons[0].advice == "Never force."
+    assert [receipt.action for receipt in xp.receipts("2")] == ["held"]
+    for run in "13":  # The first is known already, and the second must join its lesson.
+        xp.record("orders", wrong, error="invalid date", task=TASK, run=run, call_id="a")
+    assert [lesson.failures for lesson in xp.lessons()] == [2, 0]
+
+
+def test_todays_format_has_its_files():
+    assert (FORMATS / str(len(MIGRATIONS))).is_dir(), "Run `python -m tests.promises.sample`."
+
+
+@each_format
+def test_a_sqlite_file(folder, tmp_path):
+    (tmp_path / "memory.db").write_bytes(gzip.decompress((folder / "memory.db.gz").read_bytes()))
+    assert_whole(tmp_path / "memory.db")
+
+
+@each_format
+def test_a_postgresql_dump(folder, postgres):
+    with scratch_database(postgres.url) as url:
+        with psycopg.connect(url) as connection:
+            connection.execute((folder / "postgresql.sql").read_text(encoding="utf-8"))
+        assert_whole(url)
+
+
+@each_format
+def test_an_export(folder, url):
+    options = ["--url", url, "--embeddings", "tests.promises.test_formats:embedder"]
+    done = memoryforge("import", folder / "export.jsonl", *options, cwd=FORMATS.parents[2])
+    assert done.returncode == 0, done.stderr
+    assert_whole(url)
