@@ -150,5 +150,5 @@ def test_sync_and_async_calls_mix_across_event_loops(forge):
 def test_every_method_that_touches_the_database_has_an_async_twin():
     methods = {name for name, value in vars(MemoryForge).items() if inspect.isfunction(value)}
     twins = {name for name in methods if inspect.iscoroutinefunction(getattr(MemoryForge, name))}
-    plain = {name for name in methods - twins if not name.startswith("_")} - {"scope"}
+    plain = {name for name in methods - twins if not name.startswith("_")} - {"scope", "trace_sql"}
     assert {f"a{name}" for name in plain} <= twins

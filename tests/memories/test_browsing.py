@@ -57,3 +57,10 @@ def test_a_trace_has_the_blocks_own_statements_and_no_values(forge):
     assert "count(" not in sql
     assert "private" not in sql
     assert all(each.seconds > 0 for each in statements)
+
+
+async def test_a_trace_follows_an_await(local_forge):
+    with local_forge.trace_sql() as statements:
+        await local_forge.acount()
+
+    assert "count(" in statements[-1].sql
