@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo bundle test test-long stress notebooks lint format
+.PHONY: demo bench bundle test test-long stress notebooks lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -16,6 +16,9 @@ stress: .venv/.installed-dev .tools/.installed
 
 notebooks: .venv/.installed-dev
 	SAVE_NOTEBOOKS=1 $(BIN)/pytest tests/notebooks $(ARGS)
+
+bench: .venv-bench/.installed .tools/.installed
+	.venv-bench/bin/python -m benchmarks.speed $(ARGS)
 
 bundle: .venv/.installed
 	$(BIN)/python deploy/build.py $(ARGS)
@@ -39,6 +42,10 @@ format: .venv/.installed-dev
 .venv/.installed-dev: pyproject.toml constraints.txt
 	@sh scripts/venv.sh '[dev]'
 	@touch $@ .venv/.installed
+
+.venv-bench/.installed: pyproject.toml constraints.txt
+	@VENV=.venv-bench sh scripts/venv.sh '[bench]'
+	@touch $@
 
 .tools/.installed: scripts/tools.sh scripts/pgbouncer.sh
 	@sh scripts/tools.sh

@@ -1,6 +1,7 @@
 #!/bin/sh
-# Creates .venv and installs the package into it. The argument names the extras, as in "[dev]".
+# Creates .venv, or $VENV, and installs the package into it. The argument names the extras, as in "[dev]".
 set -eu
+venv=${VENV:-.venv}
 
 for candidate in ${PYTHON:-} python3 python3.13 python3.12 python3.11 python; do
     if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
@@ -13,10 +14,10 @@ if [ -z "${python:-}" ]; then
     exit 1
 fi
 
-if [ ! -x .venv/bin/pip ] && ! "$python" -m venv .venv; then
+if [ ! -x "$venv/bin/pip" ] && ! "$python" -m venv "$venv"; then
     echo "Python's venv module is missing. On Debian and Ubuntu: sudo apt-get install python3-venv" >&2
     exit 1
 fi
 
-echo "Installing MemoryForge into .venv"
-.venv/bin/pip install --quiet --constraint constraints.txt --editable ".${1:-}"
+echo "Installing MemoryForge into $venv"
+"$venv/bin/pip" install --quiet --constraint constraints.txt --editable ".${1:-}"
