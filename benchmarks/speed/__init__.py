@@ -1,4 +1,4 @@
-"""MemoryForge against what a user would pick instead. `python -m benchmarks.speed --help` says how to run it."""
+"""MemoryForge against what a user would pick instead. `make bench` runs it."""
 
 import os
 

@@ -22,7 +22,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies every number of rows")
-    parser.add_argument("--texts", type=Path, nargs="*", default=[], help="for `real`: see benchmarks/recall.py")
+    parser.add_argument(
+        "--texts", type=Path, nargs="*", default=[], help="for `real`: see benchmarks/recall.py"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)!r}")

@@ -18,7 +18,13 @@ def run(settings: Settings) -> None:
         figures = in_new_process("opening", "ours", path, "vector", "hybrid") | {"ingest": seconds}
         raw = size * data.DIMENSIONS * 4 / 1e6
         for mode in ("vector", "hybrid"):
-            costs(f"memory for {mode} search of {size:,}, against raw vectors", figures[f"{mode} memory"], raw, 1.5, "MB")
+            costs(
+                f"memory for {mode} search of {size:,}, against raw vectors",
+                figures[f"{mode} memory"],
+                raw,
+                1.5,
+                "MB",
+            )
         report(f"file at {size:,}, against raw vectors", "", path.stat().st_size / 1e6 / raw)
         found.append(figures)
     small, large = found

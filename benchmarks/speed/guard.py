@@ -59,7 +59,10 @@ def _against_chroma(forge: MemoryForge, history: list[Call], settings: Settings,
     assert minilm
     chroma = stores.chroma(settings.folder / "chroma", minilm)
     chroma.add_texts([str(call) for call in history if _error(call)] or ["none"])
-    turns = {"ours": functools.partial(_check, forge), "chroma": lambda call: chroma.similarity_search(str(call), 3)}
+    turns = {
+        "ours": functools.partial(_check, forge),
+        "chroma": lambda call: chroma.similarity_search(str(call), 3),
+    }
     faster("check, against embedding the call and querying Chroma", *in_turns(turns, calls).values(), 10)
 
 

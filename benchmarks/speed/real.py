@@ -51,7 +51,11 @@ def _embedded(settings: Settings) -> tuple[Rows, Rows]:
     passages = [text for corpus in corpora for text in corpus.texts.values()]
     size = settings.rows(30_000) + _QUERIES
     found = dict.fromkeys(sentence for text in passages for sentence in _SENTENCE.findall(text))
-    files = (path for kind in ("stdlib", "purelib") for path in sorted(Path(sysconfig.get_path(kind)).rglob("*.py")))
+    files = (
+        path
+        for kind in ("stdlib", "purelib")
+        for path in sorted(Path(sysconfig.get_path(kind)).rglob("*.py"))
+    )
     while len(found) < size and (path := next(files, None)):
         prose = " ".join(" ".join(_DOCSTRING.findall(path.read_text(errors="ignore"))).split())
         found |= dict.fromkeys(_SENTENCE.findall(prose))

@@ -42,19 +42,25 @@ def run(settings: Settings) -> None:
 def _top(
     both: dict[str, VectorStore], queries: Rows, rows: Rows, what: str, target: float, **options: object
 ) -> None:
-    searches = {name: functools.partial(each.similarity_search, k=K, **options) for name, each in both.items()}
+    searches = {
+        name: functools.partial(each.similarity_search, k=K, **options) for name, each in both.items()
+    }
     ours, theirs = (data.recall(search, queries, rows) for search in searches.values())
     faster(what, *in_turns(searches, queries.texts).values(), target)
     report("  recall@10", f"Chroma's is {theirs:.3f}", ours, at_least=0.99)
 
 
 def _hybrid(store: VectorStore, queries: Rows, size: int) -> None:
-    searches = {mode: functools.partial(store.similarity_search, k=K, mode=mode) for mode in ("hybrid", "vector")}
+    searches = {
+        mode: functools.partial(store.similarity_search, k=K, mode=mode) for mode in ("hybrid", "vector")
+    }
     costs(f"hybrid against vector, at {size:,}", *in_turns(searches, queries.texts).values(), 4)
 
 
 def _opening(folder: Path, size: int) -> None:
-    rounds = [[in_new_process("opening", name, folder / name)["open"] for name in stores.OPENERS] for _ in "123"]
+    rounds = [
+        [in_new_process("opening", name, folder / name)["open"] for name in stores.OPENERS] for _ in "123"
+    ]
     faster(f"open to first result, at {size:,}", *map(statistics.median, zip(*rounds, strict=True)), 2)
 
 

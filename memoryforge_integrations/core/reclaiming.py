@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from . import writing
 from .records import PASSAGE_KIND
-from .storage import history, memories
+from .storage import history, memories, segments
 from .storage.branch import Branch, Writer
 from .storage.store import Store
 from .storage.tables import memories as memory_rows
@@ -53,6 +53,7 @@ def expire(store: Store, branch: Branch) -> int:
     expired = repeat(drop_expired)
     repeat(drop_lapsed)
     repeat(drop_vectors)
+    store.vectors.keeping_up(lambda: segments.renew(branch, store.vectors.current))
     # This is how a namespace is erased. It waits for other readers, so it is not done every time.
     if branch.read(history.is_empty):
         store.database.scrub()

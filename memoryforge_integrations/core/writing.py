@@ -13,7 +13,7 @@ from .embeddings import Vectors
 from .errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
 from .filters import Selection
 from .records import LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, Memory
-from .storage import events, history, links, memories
+from .storage import events, history, links, memories, segments
 from .storage.branch import Branch, Writer
 from .storage.memories import Entry, Held
 from .storage.store import Store
@@ -133,6 +133,7 @@ def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
             if table:
                 table.put(writer, vectors)
                 table.drop_unused(writer, list(replaced))
+                segments.keep_up(branch, writer, table, len(entries))
             elif store.vectors.current(writer.connection):
                 raise SchemaError("The store was given vectors during this write. Nothing was stored.")
 
@@ -174,6 +175,8 @@ def forget(
             events.delete(writer, None)
         else:
             chosen = [*chosen, *history.passages_of(writer, chosen)]
+        if purge or chosen is None:
+            segments.drop(writer)
         forgotten = remove(store, writer, chosen)
         if purge:
             _purge(store, writer, chosen or [], selection, ids)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..core.embeddings import Vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
-from ..core.storage import events, links, memories
+from ..core.storage import events, links, memories, segments
 from ..core.storage.branch import Branch, Reader, Writer
 from ..core.storage.catalog import Signature
 from ..core.storage.events import Event
@@ -73,6 +73,7 @@ def put(branch: Branch, supply: VectorSupply, rows: Sequence[Row], *, overwrite:
         if table:
             table.put(writer, vectors)
             table.drop_unused(writer, list(held))
+            segments.keep_up(branch, writer, table, len(entries))
         edges = [value for value in values if isinstance(value, Edge)]
         ends = memories.held(writer, [id for edge in edges for id in (edge.source, edge.target)])
         edges = [edge for edge in edges if edge.source in ends and edge.target in ends]

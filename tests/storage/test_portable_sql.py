@@ -3,14 +3,15 @@
 import pytest
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage import vector_index
+from memoryforge_integrations.core.storage import server_index, vector_index
 from tests.support.portable_sql import violations
 
 NEAR = "SELECT v.id FROM v WHERE v.namespace = %(n)s{also} ORDER BY {order} LIMIT 5"
 DISTANCE = "v.embedding <=> CAST(%(query)s AS VECTOR)"
 
 
-def test_the_rules_see_what_the_suite_sends(server_url, embeddings, sent_sql):
+def test_the_rules_see_what_the_suite_sends(server_url, embeddings, sent_sql, monkeypatch):
+    monkeypatch.setattr(server_index, "_SCANNED_VECTORS", 0)
     with MemoryForge(server_url, embeddings=embeddings) as forge:
         forge.remember("one")
         forge.recall("one")

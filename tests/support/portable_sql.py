@@ -30,6 +30,7 @@ _PREFIX_ONLY = re.compile(r"\w+\.namespace = \S+")
 _ONE_SORT_KEY = re.compile(r"\S+ <=> CAST\(\S+ AS VECTOR\)")
 _TSQUERY = re.compile(r"to_tsquery\('\w+', (?:CAST\()?%\((\w+)\)s")
 _WORDS = re.compile(r"\w+( [|&] \w+)*")
+_WIDENING = vector_index.POSTGRESQL.widening.replace(":width", "%(width)s")
 _VECTOR_TEXT = re.compile(r"\[-?\d[\d.e,+-]*\]")
 
 
@@ -37,7 +38,7 @@ def violations(statement, parameters=(), in_transaction=False):
     """What is not portable about one statement, given its rows of bound parameters."""
     if _is_from_vector_index(statement):
         return []
-    flat = " ".join(statement.split())
+    flat = " ".join(statement.split()).replace(_WIDENING, "true")
     found = [f"uses {match[0]!r}" for match in _FORBIDDEN.finditer(flat)]
     if _DDL.match(flat):
         found += _ddl_violations(flat, in_transaction)

@@ -12,8 +12,9 @@ from ..filters import Selection
 from ..forge import MemoryForge
 from ..records import Mode
 from ..search import lifting, query
-from ..storage import lookups, memories
+from ..storage import lookups
 from ..storage.branch import Reader
+from ..storage.measuring import Probe, measured
 from ..storage.memories import Entry
 from ..validation import (
     checked_choice,
@@ -25,8 +26,6 @@ from ..validation import (
     checked_text,
 )
 from .embedders import unit_vectors
-
-_SERVER_SHORTLIST = 20  # An approximate index that is asked for fewer misses more.
 
 
 class Hit(NamedTuple):
@@ -58,9 +57,9 @@ class Finder:
         if not 0 <= relevance <= 1:
             raise InvalidInputError(f"The weight of relevance in MMR must be from 0 to 1, not {relevance!r}.")
 
-        def choose(reader: Reader, probe: query.Probe) -> list[Hit]:
+        def choose(reader: Reader, probe: Probe) -> list[Hit]:
             hits = self._nearest(reader, probe, max(k, fetch_k))
-            vectors = lookups.vectors_of(reader, probe[0], [hit.entry.memory.id for hit in hits])
+            vectors = lookups.vectors_of(reader, probe.table, [hit.entry.memory.id for hit in hits])
             hits = [hit for hit in hits if hit.entry.memory.id in vectors]
             rows = np.array([vectors[hit.entry.memory.id] for hit in hits])
             return [hits[place] for place in _most_varied([hit.score for hit in hits], rows, k, relevance)]
@@ -90,10 +89,9 @@ class Finder:
 
         def best(search: query.Search) -> list[Hit]:
             scored = search.best(k, lifting.lifts(search, hops))
-            scores = {each.memory.id: score for each, score in scored if score >= floor}
-            return self._hits(search.reader, scores)
+            return [Hit(search.entries[each.memory.id], score) for each, score in scored if score >= floor]
 
-        def search(reader: Reader, probe: query.Probe | None) -> list[Hit]:
+        def search(reader: Reader, probe: Probe | None) -> list[Hit]:
             words = None if mode == "vector" else text
             found = query.Search(reader, store.index(branch), self.selection, words, probe)
             if self.among is None:
@@ -110,42 +108,27 @@ class Finder:
         return self._probing(self.embed(text) if vector is None else vector, search)
 
     def _probing(
-        self, vector: Sequence[float] | Vectors, work: Callable[[Reader, query.Probe], list[Hit]]
+        self, vector: Sequence[float] | Vectors, work: Callable[[Reader, Probe], list[Hit]]
     ) -> list[Hit]:
         store = self.forge._store
         unit = unit_vectors(store, [vector])[0]
 
         def attempt() -> list[Hit]:
             table = store.vectors.for_reading(len(unit))
-            return self.forge._branch.read(lambda reader: work(reader, (table, unit))) if table else []
+            return self.forge._branch.read(lambda reader: work(reader, Probe(table, unit))) if table else []
 
         return store.vectors.keeping_up(attempt)
 
-    def _nearest(self, reader: Reader, probe: query.Probe, k: int) -> list[Hit]:
-        store = self.forge._store
-        index = store.index(self.forge._branch)
+    def _nearest(self, reader: Reader, probe: Probe, k: int) -> list[Hit]:
         if self.among is None:
-            count = k if store.database.backend.embedded else max(k, _SERVER_SHORTLIST)
-            cosines = index.nearest(reader, *probe, self.selection, count)
+            found = self.forge._store.index(self.forge._branch).nearest(reader, probe, self.selection, k)
         else:
-            cosines = index.cosines(reader, *probe, [checked_id(id) for id in self.among])
-        order = sorted(cosines, key=lambda id: (-cosines[id], id))
-        hits: list[Hit] = []
-        # Rows are read a page at a time, since only a filter or a racing delete turns any away.
-        start, size = 0, k
-        while len(hits) < k and start < len(order):
-            page = {id: min(max(cosines[id], -1.0), 1.0) for id in order[start : start + size]}
-            hits += self._hits(reader, page)
-            start, size = start + size, size * 4
-        return hits[:k]
-
-    def _hits(self, reader: Reader, scores: dict[str, float]) -> list[Hit]:
-        entries = memories.fetch(reader, list(scores))
+            found = measured(reader, probe, list(dict.fromkeys(map(checked_id, self.among))))
         return [
-            Hit(entries[id], score)
-            for id, score in scores.items()
-            if id in entries and self.selection.admits(entries[id].memory)
-        ]
+            Hit(entry, min(max(cosine, -1.0), 1.0))
+            for entry, _, cosine in found
+            if cosine is not None and self.selection.admits(entry.memory)
+        ][:k]
 
 
 def _most_varied(cosines: Sequence[float], vectors: Vectors, k: int, relevance: float) -> list[int]:

@@ -18,7 +18,7 @@ from ..errors import ReadOnlyError, StorageError
 from ..filters import Filter, Selection
 from ..forge import MemoryForge
 from ..records import ITEM_KIND, PASSAGE_KIND, Memory, family
-from ..storage import lookups, memories
+from ..storage import lookups, memories, segments
 from ..storage.branch import Writer
 from ..storage.lookups import Span
 from ..storage.memories import Entry
@@ -128,6 +128,7 @@ class Items:
                 if table:
                     table.put(writer, vectors)
                     table.drop_unused(writer, held)
+                    segments.keep_up(self._branch, writer, table, len(written))
 
             self._branch.write(locked, publish)
 

@@ -4,16 +4,15 @@ import logging
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from ..embeddings import Vectors
 from ..errors import EmbedderError, StorageError
 from ..filters import Selection
 from ..records import LESSON_KIND
-from ..storage import memories
 from ..storage.branch import Branch, Reader
 from ..storage.catalog import KEYWORDS_ONLY
 from ..storage.index import Index
+from ..storage.measuring import Found, Probe, measured
+from ..storage.memories import Entry
 from ..storage.store import Store
-from ..storage.vectors import VectorTable
 from ..terms import query_terms
 from . import cues, lesson_vectors, scoring
 from .scoring import Candidate
@@ -21,9 +20,8 @@ from .scoring import Candidate
 logger = logging.getLogger("memoryforge")
 
 T = TypeVar("T")
-Probe = tuple[VectorTable, Vectors]  # Where to look, and the query's vector.
 
-_SHORTLIST = 50
+_SHORTLIST = 25
 _VECTOR_SHORTLIST = 20  # With no keywords to fuse, only confidence reorders.
 _WEIGHT_STEPS = 10_000  # Whole weights add up alike on every database.
 _COMMON_SHARE = 0.15
@@ -39,11 +37,11 @@ class Search:
         self.reader = reader
         self.has_cosines = probe is not None
         self.candidates: dict[str, Candidate] = {}
+        self.entries: dict[str, Entry] = {}  # The candidates, with their details.
         self._index, self._selection, self._probe = index, selection, probe
         self._by_vector = text is None
         self._asking = cues.asking(text or "")
         self._seen: set[str] = set()
-        self._cosines: dict[str, float] = {}
         self._shares: dict[str, float] = {}
         if terms := query_terms(text or ""):
             self._shares = scoring.term_shares(terms, *index.frequencies(reader, terms))
@@ -52,31 +50,33 @@ class Search:
         """Consider the best by vector and the best by keywords. Neither list depends on the other."""
         count = max(2 * k, _VECTOR_SHORTLIST if self._by_vector else _SHORTLIST)
         if self._probe:
-            self._cosines = self._index.nearest(self.reader, *self._probe, self._selection, count)
+            self._judge(self._index.nearest(self.reader, self._probe, self._selection, count))
         weights = {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}
-        hits = self._index.covering(self.reader, weights, self._selection, count) if weights else []
-        self.consider([*self._cosines, *hits])
+        if weights:
+            self.consider(self._index.covering(self.reader, weights, self._selection, count))
 
     def consider(self, ids: Iterable[str]) -> None:
         """Add to the candidates those of these memories that are in the selection."""
         new = [id for id in dict.fromkeys(ids) if id not in self._seen]
         self._seen.update(new)
-        if self._probe and (unmeasured := [id for id in new if id not in self._cosines]):
-            self._cosines |= self._index.cosines(self.reader, *self._probe, unmeasured)
-        for memory, terms in memories.with_terms(self.reader, new):
-            if self._selection.admits(memory):
-                cosine = self._cosines.get(memory.id, 0.0)
-                self.candidates[memory.id] = (
-                    scoring.judged_by_vector(memory, cosine)
-                    if self._by_vector
-                    else scoring.judged(memory, terms, cosine, self._shares, self._asking)
-                )
+        self._judge(measured(self.reader, self._probe, new))
 
     def best(self, count: int, lifts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
         """The best candidates with their scores."""
         lifts = lifts or {}
         scored = [(each, each.score(lifts.get(id, 0.0))) for id, each in self.candidates.items()]
         return sorted(scored, key=lambda pair: (-pair[1], -pair[0].cosine, pair[0].memory.id))[:count]
+
+    def _judge(self, found: Iterable[Found]) -> None:
+        for entry, terms, cosine in found:
+            self._seen.add((memory := entry.memory).id)
+            if self._selection.admits(memory):
+                self.entries[memory.id] = entry
+                self.candidates[memory.id] = (
+                    scoring.judged_by_vector(memory, cosine or 0.0)
+                    if self._by_vector
+                    else scoring.judged(memory, terms, cosine or 0.0, self._shares, self._asking)
+                )
 
 
 def run(
@@ -141,7 +141,7 @@ def _probe(store: Store, branch: Branch, text: str, mode: str) -> Probe | None:
         return None
     vector = store.embedder.query(text if mode == "vector" else _topic_of(store, branch, text))
     table = store.vectors.for_reading(len(vector))
-    return (table, vector) if table else None
+    return Probe(table, vector) if table else None
 
 
 def _topic_of(store: Store, branch: Branch, text: str) -> str:

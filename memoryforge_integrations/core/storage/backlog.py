@@ -9,7 +9,7 @@ from ..embeddings import Vectors
 from ..records import UNEMBEDDED_KINDS
 from .database import Database
 from .memories import COLUMNS, entry_from
-from .tables import clocks, memories
+from .tables import clocks, memories, segments
 from .vectors import VECTORS_PER_TRANSACTION, VectorTable
 
 _ORDER = (memories.c.namespace, memories.c.id, memories.c.line, memories.c.died)
@@ -51,6 +51,7 @@ def restart_mirrors(database: Database) -> None:
     if database.backend.embedded:
         advance = update(clocks).values(tick=clocks.c.tick + 1, horizon=clocks.c.tick + 1)
         database.transact(lambda connection: connection.execute(advance))
+        database.transact(lambda connection: connection.execute(segments.delete()))
 
 
 def _lacks_vector(table: VectorTable) -> ColumnElement[bool]:

@@ -1,12 +1,13 @@
 """Reading and writing the rows of memories."""
 
+import functools
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select, union_all
+from sqlalchemy import ColumnElement, Row, Select, and_, bindparam, func, or_, select, union_all
 
 from .. import clock
 from ..digests import digest
@@ -22,6 +23,13 @@ COLUMNS = [
     memories.c[name]
     for name in ("id", "content", "kind", "metadata", "confidence", "created_at", "expires_at", "details")
 ]
+# For statements that are built once, and given the time as the parameter `now`.
+UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > bindparam("now"))
+
+_ENTRIES = select(*COLUMNS).where(UNEXPIRED)
+_HELD = select(
+    *(memories.c[name] for name in ("id", "kind", "digest", "confidence", "details", "expires_at"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,22 +79,16 @@ def selected(head: Head, selection: Selection) -> ColumnElement[bool]:
 
 
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
-    rows = _by_id(reader, select(*COLUMNS).where(readable(reader.head)), ids)
-    return {row.id: entry_from(row) for row in rows}
-
-
-def with_terms(reader: Reader, ids: Sequence[str]) -> list[tuple[Memory, str]]:
-    rows = _by_id(reader, select(*COLUMNS, memories.c.terms).where(readable(reader.head)), ids)
-    return [(entry_from(row).memory, row.terms) for row in rows]
+    return {row[0]: entry_from(row) for row in _by_id(reader, _ENTRIES, ids)}
 
 
 def held(reader: Reader, ids: Sequence[str] | None) -> dict[str, Held]:
     """Those of these memories that the branch holds, even if expired; all of them if `ids` is None."""
-    columns, now = memories.c, clock.now()
-    query = select(
-        columns.id, columns.kind, columns.digest, columns.confidence, columns.details, columns.expires_at
-    ).where(reader.head.sees(memories))
-    rows = reader.connection.execute(query) if ids is None else _by_id(reader, query, ids)
+    now = clock.now()
+    if ids is None:
+        rows: Iterable[Row[Any]] = reader.connection.execute(_HELD.where(reader.head.sees(memories)))
+    else:
+        rows = _by_id(reader, _HELD, ids)
     return {
         id: Held(
             kind,
@@ -182,8 +184,14 @@ def entry_from(row: Row[Any]) -> Entry:
 
 
 def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Row[Any]]:
+    query = _among_ids(query, reader.head.sees(memories))
     for batch in chunks(ids):
-        yield from reader.connection.execute(query.where(memories.c.id.in_(batch)))
+        yield from reader.connection.execute(query, {"ids": batch, "now": clock.now()}).all()
+
+
+@functools.lru_cache(maxsize=256)
+def _among_ids(query: Select[Any], visible: ColumnElement[bool]) -> Select[Any]:
+    return query.where(visible, memories.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def _is_embedded(reader: Reader) -> bool:

@@ -83,6 +83,10 @@ _FIRST_TABLES = Migration(
             ON memoryforge_events (namespace, status, position)""",
         """CREATE INDEX IF NOT EXISTS memoryforge_events_by_run
             ON memoryforge_events (namespace, run, position)""",
+        """CREATE TABLE IF NOT EXISTS memoryforge_segments (
+            namespace TEXT NOT NULL, reach BIGINT NOT NULL, source TEXT NOT NULL, ticks TEXT NOT NULL,
+            ids TEXT NOT NULL, kinds TEXT NOT NULL, expiries {bytes} NOT NULL, steps {bytes} NOT NULL,
+            codes {bytes} NOT NULL, PRIMARY KEY (namespace, reach))""",
         """CREATE TABLE IF NOT EXISTS memoryforge_task_vectors (
             namespace TEXT NOT NULL, embedder TEXT NOT NULL, digest TEXT NOT NULL, embedding {bytes} NOT NULL,
             PRIMARY KEY (namespace, embedder, digest))""",

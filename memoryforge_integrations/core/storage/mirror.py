@@ -6,18 +6,21 @@ first needs it, and every search first applies what the database's log says has 
 
 import heapq
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import Connection
 
 from ..caches import Recent
-from ..embeddings import Vectors
 from ..filters import AllOf, AnyOf, Filter, Not, Selection
-from .branch import Branch, Reader, chunks
-from .facets import Facet, KindsAndExpiries, Mask, Matrix, MetadataColumn, Postings
+from . import segments
+from .arrays import Mask, Slots
+from .branch import MAIN, Branch, Reader, chunks
+from .facets import Facet, KindsAndExpiries, Matrix, MetadataColumn, Postings, pages
+from .measuring import Found, Probe, measured
 from .tables import memories
 from .vectors import VectorTable
 
@@ -26,33 +29,26 @@ F = TypeVar("F", bound=Facet)
 _METADATA_KEYS = 32
 _TOLERATED_WASTE = 1000
 _LENGTH_BITS = 32
+_MOST_NEAR_TIES = 256
 
 
 class Mirror:
-    def __init__(self, branch: Branch) -> None:
-        self._branch = branch
+    def __init__(self, branch: Branch, table_in_use: Callable[[Connection], VectorTable | None]) -> None:
+        self._branch, self._table_in_use = branch, table_in_use
         self._lock = threading.Lock()
         self._reset()
 
-    def nearest(
-        self, reader: Reader, table: VectorTable, query: Vectors, selection: Selection, count: int
-    ) -> dict[str, float]:
+    def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
         with self._following(reader) as reader:
-            matrix = self._matrix_of(reader, table)
-            selected = self._selected(reader, selection, np.ones(len(self._ids), dtype=np.bool_))
-            self._ask_again(reader, matrix, np.flatnonzero(selected & ~matrix.filled(len(selected))).tolist())
-            slots = np.flatnonzero(selected & matrix.filled(len(selected)))
-            return self._best(slots, matrix.cosines(query, slots), count)
-
-    def cosines(
-        self, reader: Reader, table: VectorTable, query: Vectors, ids: Sequence[str]
-    ) -> dict[str, float]:
-        with self._following(reader) as reader:
-            matrix = self._matrix_of(reader, table)
-            filled = matrix.filled(len(self._ids))
-            slots = {id: slot for id in ids if (slot := self._slots.get(id)) is not None and filled[slot]}
-            cosines = matrix.cosines(query, np.array(list(slots.values()), dtype=np.intp))
-        return dict(zip(slots, cosines.tolist(), strict=True))
+            matrix, size = self._matrix_of(reader, probe.table), len(self._ids)
+            selected = self._selected(reader, selection, size)
+            if (lacking := selected & ~matrix.sketches.filled(size)).any():
+                self._ask_again(reader, matrix, lacking.nonzero()[0].tolist())
+                selected &= matrix.sketches.filled(size)
+            ids = self._best(
+                *matrix.sketches.contenders(probe.vector, selected, count), count + _MOST_NEAR_TIES
+            )
+        return [found for found in measured(reader, probe, ids, count) if found.cosine is not None]
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         with self._following(reader) as reader:
@@ -66,11 +62,12 @@ class Mirror:
     ) -> list[str]:
         with self._following(reader) as reader:
             postings = self._current(reader, self._postings)
-            covered = np.zeros(len(self._ids), dtype=np.int64)
+            covered = np.zeros(len(self._ids), dtype=np.int32)
             for term, weight in weights.items():
                 covered[postings.slots_with(term)] += weight
-            slots = np.flatnonzero(self._selected(reader, selection, covered > 0))
-            return list(self._best(slots, (covered[slots] << _LENGTH_BITS) - postings.lengths[slots], count))
+            slots = (self._selected(reader, selection, len(covered)) & (covered > 0)).nonzero()[0]
+            ranks = (covered[slots].astype(np.int64) << _LENGTH_BITS) - postings.lengths[slots]
+            return self._best(slots, ranks, count)
 
     def _reset(self) -> None:
         self._ids: list[str] = []
@@ -89,24 +86,44 @@ class Mirror:
             waste = max(self._rows.deletions, self._postings.superseded)
             if not reader.head.continues(known) or waste > len(self._ids) // 2 + _TOLERATED_WASTE:
                 self._reset()
+                self._restore(reader)
             self._current(reader, self._rows)
             yield reader
+
+    def _restore(self, reader: Reader) -> None:
+        if self._branch.name != MAIN or (table := self._table_in_use(reader.connection)) is None:
+            return None
+        matrix, head = Matrix(table), None
+        for segment in segments.saved(reader, table):
+            slots, head = self._slots_of(segment.ids), segment.head
+            self._rows.put(slots, (segment.kinds, segment.expiries))
+            matrix.sketches.reserve(segment.total)
+            matrix.sketches.put(slots, segment.sketches)
+        if not reader.head.continues(head):
+            self._reset()
+            return
+        self._matrix, self._rows.head, matrix.head = matrix, head, head
+        self._rows.deletions = 0  # Starting again would only bring these back.
 
     def _current(self, reader: Reader, facet: F) -> F:
         head, known = reader.head, facet.head
         if head == known:
             return facet
-        if known and head.continues(known):
-            wanted = head.changed_since(known, memories)
-        else:
+        if not head.continues(known):
             facet.clear()
-            wanted = head.sees(memories)
-        for id, *values in reader.connection.execute(facet.query().where(wanted)):
-            if (slot := self._slots.setdefault(id, len(self._ids))) == len(self._ids):
-                self._ids.append(id)
-            facet.put(slot, values)
+        for ids, *columns in pages(reader, facet.query, facet.head):
+            facet.put(self._slots_of(ids), columns)
         facet.head = head
         return facet
+
+    def _slots_of(self, ids: Sequence[str]) -> Slots:
+        known, size = self._slots, len(self._ids)
+        new = [id for id in ids if id not in known]
+        known.update(zip(new, range(size, size + len(new)), strict=True))
+        self._ids += new
+        if len(new) == len(ids):
+            return np.arange(size, size + len(new))
+        return np.array([known[id] for id in ids], dtype=np.intp)
 
     def _matrix_of(self, reader: Reader, table: VectorTable) -> Matrix:
         if self._matrix is None or self._matrix.table != table:
@@ -116,14 +133,15 @@ class Mirror:
     def _ask_again(self, reader: Reader, matrix: Matrix, slots: Sequence[int]) -> None:
         """A lesson gets its vector after it is written, on whichever branch searches first, and in no log."""
         for ids in chunks([self._ids[slot] for slot in slots]):
-            query = matrix.query().where(reader.head.sees(memories), memories.c.id.in_(ids))
-            for id, *values in reader.connection.execute(query):
-                matrix.put(self._slots[id], values)
+            query = matrix.query.where(reader.head.sees(memories), memories.c.id.in_(ids))
+            if rows := reader.connection.execute(query).all():
+                held, *columns = zip(*rows, strict=True)
+                matrix.put(self._slots_of(held), columns)
 
-    def _selected(self, reader: Reader, selection: Selection, among: Mask) -> Mask:
-        selected = among & self._rows.readable(len(among), selection.kinds)
+    def _selected(self, reader: Reader, selection: Selection, size: int) -> Mask:
+        selected = self._rows.readable(size, selection.kinds)
         if selection.filter is not None:
-            selected &= self._passing(reader, selection.filter, len(among))
+            selected &= self._passing(reader, selection.filter, size)
         return selected
 
     def _passing(self, reader: Reader, filter: Filter, size: int) -> Mask:
@@ -136,9 +154,11 @@ class Mirror:
         column = self._columns.obtain(filter.key, lambda: MetadataColumn(filter.key))
         return self._current(reader, column).passing(filter, size)
 
-    def _best(self, slots: NDArray[np.intp], values: NDArray[Any], count: int) -> dict[str, float]:
-        if len(slots) > count:
-            kept = values >= np.partition(values, -count)[-count]
-            slots, values = slots[kept], values[kept]
-        pairs = zip((-values).tolist(), map(self._ids.__getitem__, slots.tolist()), strict=True)
-        return {id: -negated for negated, id in heapq.nsmallest(count, pairs)}
+    def _best(self, slots: Slots, values: NDArray[Any], count: int) -> list[str]:
+        """The ids with the `count` greatest values, in no order. Of equals, the first ids are taken."""
+        if len(slots) <= count:
+            return [self._ids[slot] for slot in slots.tolist()]
+        least = np.partition(values, -count)[-count]
+        above = [self._ids[slot] for slot in slots[values > least].tolist()]
+        tied = map(self._ids.__getitem__, slots[values == least].tolist())
+        return above + heapq.nsmallest(count - len(above), tied)

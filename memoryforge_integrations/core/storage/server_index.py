@@ -3,33 +3,37 @@
 import functools
 import operator
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
+    BigInteger,
     ColumnElement,
-    Double,
     Select,
     Text,
     and_,
     bindparam,
     case,
+    cast,
     func,
-    literal,
     literal_column,
     select,
 )
 
 from .. import clock
-from ..embeddings import Vectors
-from ..filters import Selection
-from .branch import Head, Reader, chunks
-from .memories import readable, selected
+from ..filters import Filter, Selection
+from .branch import Head, Reader
+from .measuring import FOUND, Found, Probe, distance, found_in
+from .memories import UNEXPIRED
 from .tables import memories
-from .vector_index import index_of
-from .vectors import ServerVector, VectorTable
+from .vector_index import VectorIndex, index_of
+from .vectors import VectorTable
 
-_WIDENINGS = (4, 32)
+_SCANNED_VECTORS = 2000  # Up to here, scanning a namespace is exact and about as quick as the index.
+_SEARCHES_PER_ROUTE = 200
+_LEAST_WIDTH = 100
+_WIDENING = 8
 _KEYWORDS: ColumnElement[Any] = literal_column(f"{memories.name}.keywords")  # Generated from `terms`.
 
 
@@ -39,90 +43,151 @@ class _Census(NamedTuple):
     next_expiry: datetime | None
 
 
+@dataclass
+class _Route:
+    """How to search this namespace. It may be out of date, which costs only time."""
+
+    indexed: bool
+    misses: int = 0  # Searches with no filter for which the index found too little.
+    searches: int = 0
+
+
 class ServerIndex:
     def __init__(self) -> None:
         self._census: _Census | None = None
+        self._route: _Route | None = None
 
-    def nearest(
-        self, reader: Reader, table: VectorTable, query: Vectors, selection: Selection, count: int
-    ) -> dict[str, float]:
-        """Ask the index for ever wider windows, then scan."""
-        connection, head, vectors = reader.connection, reader.head, table.table
-        distance, wanted = _distance(table, query), selected(head, selection)
-        candidates = select(vectors.c.id, vectors.c.digest, distance.label("distance")).where(
-            vectors.c.namespace == head.namespace
-        )
-        index = index_of(connection)
-        for window in (count * factor for factor in _WIDENINGS):
-            # Any other predicate or sort key under this LIMIT would switch CockroachDB's index off.
-            near = candidates.order_by(distance).limit(window).cte("near")
-            best = (
-                select(near.c.id, near.c.distance)
-                .join(memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest))
-                .where(wanted)
-                .order_by(near.c.distance, near.c.id)
-            )
-            connection.exec_driver_sql("BEGIN")
-            try:
-                connection.exec_driver_sql(index.widen(window))
-                found = _cosines(reader, best.limit(count))
-            finally:
-                connection.rollback()
-            if len(found) == count:
-                return found
-        scored = _with_distances(table, distance).where(wanted).cte("scored").prefix_with("MATERIALIZED")
-        exact = select(scored.c.id, scored.c.distance).order_by(scored.c.distance, scored.c.id)
-        return _cosines(reader, exact.limit(count))
-
-    def cosines(
-        self, reader: Reader, table: VectorTable, query: Vectors, ids: Sequence[str]
-    ) -> dict[str, float]:
-        held = _with_distances(table, _distance(table, query)).where(reader.head.sees(memories))
-        found: dict[str, float] = {}
-        for batch in chunks(ids):
-            found |= _cosines(reader, held.where(memories.c.id.in_(batch)))
-        return found
+    def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
+        """Try ever wider windows on the namespace's vectors, then scan the selection."""
+        connection, table, route = reader.connection, probe.table, self._routed(reader, probe.table)
+        wanted = _wanted(reader.head.sees(memories), tuple(selection.kinds), selection.filter)
+        given = {
+            "namespace": reader.head.namespace,
+            "query": probe.vector,
+            "now": clock.now(),
+            "count": count,
+        }
+        if route.indexed:
+            index, narrow = index_of(connection), max(4 * count, _LEAST_WIDTH)
+            for width in (narrow, narrow * _WIDENING):
+                # Joining is the dear part, so a first try with no filter joins few.
+                window = 2 * count if width == narrow and selection.filter is None else width
+                query = _through_window(wanted, table, index)
+                if len(rows := index.search(connection, query, given | {"window": window}, width)) == count:
+                    return found_in(rows)
+            route.misses += selection.filter is None
+            route.indexed = route.misses < 3 or route.misses * 2 < route.searches
+        elif selection.filter is None:
+            query = _through_window(wanted, table, None)
+            if len(rows := connection.execute(query, given | {"window": 2 * count}).all()) == count:
+                return found_in(rows)
+        return found_in(connection.execute(_scanning(wanted, table), given).all())
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
-        counts = (func.count().filter(_holds_any([term])) for term in terms)
-        query = select(*counts).where(readable(reader.head), _holds_any(terms))
-        return self._size(reader), list(reader.connection.execute(query).one())
+        query = _frequencies(reader.head.sees(memories), len(terms))
+        return self._size(reader), list(reader.connection.execute(query, _given(terms)).one())
 
     def covering(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
     ) -> list[str]:
-        held = (case((_holds_any([term]), weight), else_=0) for term, weight in weights.items())
-        query = (
-            select(memories.c.id)
-            .where(selected(reader.head, selection), _holds_any(list(weights)))
-            .order_by(
-                functools.reduce(operator.add, held).desc(), func.length(memories.c.terms), memories.c.id
-            )
-        )
-        return list(reader.connection.scalars(query.limit(count)))
+        wanted = _wanted(reader.head.sees(memories), tuple(selection.kinds), selection.filter)
+        given = _given(list(weights)) | {f"weight{n}": weight for n, weight in enumerate(weights.values())}
+        return list(reader.connection.scalars(_covering(wanted, len(weights)), given | {"count": count}))
+
+    def _routed(self, reader: Reader, table: VectorTable) -> _Route:
+        route = self._route
+        if route is None or route.searches >= _SEARCHES_PER_ROUTE:
+            size = reader.connection.execute(_counting(table), {"namespace": reader.head.namespace})
+            route = self._route = _Route(indexed=size.scalar_one() > _SCANNED_VECTORS)
+        route.searches += 1
+        return route
 
     def _size(self, reader: Reader) -> int:
-        known = self._census
-        if not known or known.head != reader.head or (known.next_expiry and known.next_expiry <= clock.now()):
-            query = select(func.count(), func.min(memories.c.expires_at)).where(readable(reader.head))
-            known = self._census = _Census(reader.head, *reader.connection.execute(query).one())
+        known, now = self._census, clock.now()
+        if not known or known.head != reader.head or (known.next_expiry and known.next_expiry <= now):
+            query = select(func.count(), func.min(memories.c.expires_at))
+            counted = reader.connection.execute(
+                query.where(reader.head.sees(memories), UNEXPIRED), {"now": now}
+            )
+            known = self._census = _Census(reader.head, *counted.one())
         return known.size
 
 
-def _distance(table: VectorTable, query: Vectors) -> ColumnElement[float]:
-    return table.table.c.embedding.op("<=>", return_type=Double)(bindparam("query", query, ServerVector()))
+# Building a statement costs more than running it, so each is built once and given its values later.
+@functools.lru_cache(maxsize=256)
+def _wanted(
+    visible: ColumnElement[bool], kinds: tuple[str, ...], filter: Filter | None
+) -> ColumnElement[bool]:
+    from .filter_sql import compiled  # A SQLite user never pays for loading PostgreSQL's dialect.
+
+    of_kind = memories.c.kind.in_([bindparam(None, kind, Text) for kind in kinds])
+    return and_(visible, UNEXPIRED, of_kind, *([] if filter is None else [compiled(filter)]))
 
 
-def _with_distances(table: VectorTable, distance: ColumnElement[float]) -> Select[Any]:
-    return select(memories.c.id, distance.label("distance")).join_from(
+@functools.lru_cache(maxsize=256)
+def _through_window(
+    wanted: ColumnElement[bool], table: VectorTable, index: VectorIndex | None
+) -> Select[Any]:
+    """The wanted among the namespace's nearest `window` vectors, by the index or else by a scan."""
+    vectors, away = table.table.c, distance(table)
+    own = select(vectors.id, vectors.digest, away.label("distance"))
+    own = own.where(vectors.namespace == bindparam("namespace"))
+    if index:
+        # Any other predicate or sort key under this LIMIT would switch CockroachDB's index off.
+        window = own.order_by(away)
+    else:
+        scored = own.cte("scored").prefix_with("MATERIALIZED")
+        window = select(scored).order_by(scored.c.distance, scored.c.id)
+    near = window.limit(bindparam("window")).cte("near")
+    query = select(*FOUND, near.c.distance).join_from(
+        near, memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest)
+    )
+    query = query.where(wanted).order_by(near.c.distance, near.c.id).limit(bindparam("count"))
+    return index.with_width(query) if index else query
+
+
+@functools.lru_cache(maxsize=256)
+def _scanning(wanted: ColumnElement[bool], table: VectorTable) -> Select[Any]:
+    row = memories.c
+    key = row.namespace, row.id, row.line, row.died
+    own = select(*key, distance(table).label("distance")).join_from(
         memories, table.table, table.of_memories()
+    )
+    scored = own.where(wanted).cte("scored").prefix_with("MATERIALIZED")
+    near = select(scored).order_by(scored.c.distance, scored.c.id).limit(bindparam("count")).cte("near")
+    same = and_(*(column == near.c[column.name] for column in key))
+    return select(*FOUND, near.c.distance).join_from(near, memories, same)
+
+
+@functools.lru_cache(maxsize=16)
+def _counting(table: VectorTable) -> Select[Any]:
+    vectors = table.table.c
+    own = select(vectors.id).where(vectors.namespace == bindparam("namespace"))
+    return select(func.count()).select_from(own.limit(_SCANNED_VECTORS + 1).subquery())
+
+
+@functools.lru_cache(maxsize=256)
+def _frequencies(visible: ColumnElement[bool], terms: int) -> Select[Any]:
+    counts = (func.count().filter(_holds(f"term{n}")) for n in range(terms))
+    return select(*counts).where(visible, UNEXPIRED, _holds("terms"))
+
+
+@functools.lru_cache(maxsize=256)
+def _covering(wanted: ColumnElement[bool], terms: int) -> Select[Any]:
+    held = (
+        case((_holds(f"term{n}"), cast(bindparam(f"weight{n}"), BigInteger)), else_=0) for n in range(terms)
+    )
+    order = functools.reduce(operator.add, held).desc(), func.length(memories.c.terms), memories.c.id
+    return select(memories.c.id).where(wanted, _holds("terms")).order_by(*order).limit(bindparam("count"))
+
+
+def _holds(parameter: str) -> ColumnElement[bool]:
+    return _KEYWORDS.bool_op("@@")(
+        func.to_tsquery(literal_column("'simple'"), bindparam(parameter, type_=Text))
     )
 
 
-def _cosines(reader: Reader, distances: Select[Any]) -> dict[str, float]:
-    return {id: 1 - distance for id, distance in reader.connection.execute(distances)}
-
-
-def _holds_any(terms: Sequence[str]) -> ColumnElement[bool]:
-    words = func.to_tsquery(literal_column("'simple'"), literal(" | ".join(terms), Text))
-    return _KEYWORDS.bool_op("@@")(words)
+def _given(terms: Sequence[str]) -> dict[str, Any]:
+    return {"now": clock.now(), "terms": " | ".join(terms)} | {
+        f"term{n}": term for n, term in enumerate(terms)
+    }

@@ -32,5 +32,6 @@ class Store:
     def index(self, branch: Branch) -> Index:
         embedded = self.database.backend.embedded
         return self._indexes.obtain(
-            (branch.namespace, branch.name), lambda: Mirror(branch) if embedded else ServerIndex()
+            (branch.namespace, branch.name),
+            lambda: Mirror(branch, self.vectors.current) if embedded else ServerIndex(),
         )

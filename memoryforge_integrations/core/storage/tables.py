@@ -197,6 +197,20 @@ events = _versioned(
 
 VERSIONED = (memories, links, events)
 
+segments = Table(
+    "memoryforge_segments",
+    schema,
+    Column("namespace", Text, primary_key=True),
+    Column("reach", BigInteger, primary_key=True),  # How many rows it and those before it hold.
+    Column("source", Text),
+    Column("ticks", Text),
+    Column("ids", Text),
+    Column("kinds", Text),
+    Column("expiries", LargeBinary),
+    Column("steps", LargeBinary),
+    Column("codes", LargeBinary),
+)
+
 task_vectors = Table(
     "memoryforge_task_vectors",
     schema,

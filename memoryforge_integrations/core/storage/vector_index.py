@@ -1,8 +1,10 @@
 """The only SQL in which CockroachDB and PostgreSQL differ. CockroachDB's side has not run on a cluster."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row, Select, text
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,7 @@ class VectorIndex:
     search_width: str
     max_width: int
     max_dimensions: int | None
+    width_in_query: bool  # The width can be set by the search itself, which saves three round trips.
 
     def statements(self, table: str, dimensions: int) -> list[str]:
         """What creates the index; nothing if the vectors are too long for one, so that they are scanned."""
@@ -22,6 +25,27 @@ class VectorIndex:
         # SET cannot take a parameter, and without LOCAL it would leak through the pool.
         return f"SET LOCAL {self.search_width} = {min(int(width), self.max_width)}"
 
+    @property
+    def widening(self) -> str:
+        """A condition with no column in it, which the server therefore evaluates before it reads a row."""
+        return f"(SELECT set_config('{self.search_width}', :width, true)) IS NOT NULL"
+
+    def with_width(self, query: Select[Any]) -> Select[Any]:
+        """The query in the form that `search` takes."""
+        return query.where(text(self.widening)) if self.width_in_query else query
+
+    def search(
+        self, connection: Connection, query: Select[Any], given: Mapping[str, Any], width: int
+    ) -> Sequence[Row[Any]]:
+        if self.width_in_query:
+            return connection.execute(query, {**given, "width": str(min(width, self.max_width))}).all()
+        connection.exec_driver_sql("BEGIN")
+        try:
+            connection.exec_driver_sql(self.widen(width))
+            return connection.execute(query, given).all()
+        finally:
+            connection.rollback()
+
 
 COCKROACHDB = VectorIndex(
     prerequisites=(),
@@ -31,6 +55,7 @@ COCKROACHDB = VectorIndex(
     search_width="vector_search_beam_size",
     max_width=256,
     max_dimensions=None,
+    width_in_query=False,
 )
 
 POSTGRESQL = VectorIndex(
@@ -39,6 +64,7 @@ POSTGRESQL = VectorIndex(
     search_width="hnsw.ef_search",
     max_width=1000,
     max_dimensions=2000,
+    width_in_query=True,
 )
 
 
