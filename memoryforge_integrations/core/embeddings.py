@@ -1,6 +1,8 @@
 """Turning text into unit vectors, with the default model or a framework's embedder."""
 
+import contextlib
 import functools
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -44,7 +46,7 @@ class Embedder:
             given = embed()
             sizes = [] if isinstance(given, np.ndarray) else list(map(len, given))
             odd = next((place for place, size in enumerate(sizes) if size != sizes[0]), 0)
-            rows = np.asarray([] if odd else given, dtype=np.float64)
+            rows = matrix_of([] if odd else given)
         except Exception as error:
             raise EmbedderError(f"The embedder {self.name} failed: {error}") from error
         if odd:
@@ -52,12 +54,20 @@ class Embedder:
             raise blaming(odd, EmbedderError(message))
         if rows.ndim != 2 or len(rows) != expected:
             raise EmbedderError(f"The embedder {self.name} gave shape {rows.shape} for {expected} texts.")
-        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
         if len(unusable := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))):
             message = f"The embedder {self.name} gave a zero or non-finite vector."
             raise blaming(int(unusable[0]), EmbedderError(message))
         unit: Vectors = (rows / lengths).astype(np.float32)
         return unit
+
+
+def matrix_of(rows: Any) -> NDArray[np.float64]:
+    if type(rows) is list and rows and type(rows[0]) is list:
+        with contextlib.suppress(struct.error, TypeError):  # For lists, this is several times as quick as numpy.
+            pack = struct.Struct(f"{len(rows[0])}d").pack
+            return np.frombuffer(b"".join([pack(*row) for row in rows])).reshape(len(rows), len(rows[0]))
+    return np.asarray(rows, dtype=np.float64)
 
 
 def embedder_for(embeddings: Any) -> Embedder | None:

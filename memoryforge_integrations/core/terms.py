@@ -17,6 +17,8 @@ from py_rust_stemmers import SnowballStemmer  # type: ignore[import-untyped]
 _MAX_DISTINCT_TERMS = 30_000
 _MAX_TERM_LENGTH = 24
 _MAX_QUERY_TERMS = 128
+_CACHED_WORDS = 100_000
+_MAX_CACHED_LENGTH = 32
 
 # Written without spaces: Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han. Hangul glues its particles on.
 _UNSPACED = (
@@ -59,22 +61,34 @@ _BASE_FORMS = {form: word.split("/")[0] for word in _IRREGULAR_WORDS.split() for
 _stemmer = SnowballStemmer("english")
 
 
+class _TermsByWord(dict[str, str]):
+    """The terms of what stands between spaces, joined by spaces. Looking up a known word runs no Python."""
+
+    def __missing__(self, word: str) -> str:
+        terms = " ".join(_plain(form) for piece in _PIECE.findall(word) for form in _forms(piece))
+        if len(word) <= _MAX_CACHED_LENGTH:
+            if len(self) >= _CACHED_WORDS:
+                self.clear()
+            self[word] = terms
+        return terms
+
+
+_terms_by_word = _TermsByWord()
+
+
 def terms_of(text: str) -> list[str]:
     """The text's terms in order, repeats included."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    if "'" in text or "\u2019" in text:
-        text = _CLITICS.sub("", _WONT.sub("will not", text))
-    return [term for piece in _PIECE.findall(text) for term in _terms_of_piece(piece)]
+    return _joined_terms(text).split()
 
 
 def stored_terms(text: str) -> str:
     """The terms as a row keeps them, joined by spaces."""
-    terms = terms_of(text)
-    if len(terms) > _MAX_DISTINCT_TERMS:
-        kept = set(list(dict.fromkeys(terms))[:_MAX_DISTINCT_TERMS])
-        terms = [term for term in terms if term in kept]
-    return " ".join(terms)
+    joined = _joined_terms(text)
+    if joined.count(" ") < _MAX_DISTINCT_TERMS:
+        return joined
+    terms = joined.split()
+    kept = set(list(dict.fromkeys(terms))[:_MAX_DISTINCT_TERMS])
+    return " ".join(term for term in terms if term in kept)
 
 
 def query_terms(query: str) -> list[str]:
@@ -92,17 +106,19 @@ def has_content(text: str) -> bool:
     return not _STOP_TERMS.issuperset(terms_of(text))
 
 
-def _terms_of_piece(piece: str) -> Iterable[str]:
-    return _terms_of_word(piece) if len(piece) <= _MAX_TERM_LENGTH else map(_plain, _forms(piece))
-
-
-@functools.lru_cache(maxsize=50_000)
-def _terms_of_word(word: str) -> tuple[str, ...]:
-    return tuple(map(_plain, _forms(word)))
+def _joined_terms(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    if "'" in text or "\u2019" in text:
+        text = _CLITICS.sub("", _WONT.sub("will not", text))
+    return " ".join(filter(None, map(_terms_by_word.__getitem__, text.split())))
 
 
 def _forms(piece: str) -> Iterator[str]:
     """`src/getUser.py` is itself, `getuser.py`, `src`, `getuser`, `get`, `user` and `py`."""
+    if piece.isascii() and piece.isalnum() and piece[1:].islower():
+        yield _stem(piece)
+        return
     if _UNSPACED_RUN.match(piece):
         yield from piece
         yield from map("".join, pairwise(piece))

@@ -23,6 +23,7 @@ _MAX_ROWS = 2**31  # More than any store holds, and small enough for any LIMIT.
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_strict_json = json.JSONEncoder(allow_nan=False).encode
 
 
 def checked_text(value: Any, what: str, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
@@ -121,7 +122,7 @@ def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
         raise InvalidInputError(f"The {what} must be a mapping, not {type(metadata).__name__}.")
     _check_keys_text_and_size(metadata, what)
     try:
-        copy: dict[str, Any] = json.loads(json.dumps(dict(metadata), allow_nan=False))
+        copy: dict[str, Any] = json.loads(_strict_json(dict(metadata)))
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"The {what} is not JSON: {error}") from None
     return copy
@@ -160,6 +161,6 @@ def _check_keys_text_and_size(metadata: Mapping[Any, Any], what: str) -> None:
 
 
 def _refuse_unstorable(text: str, what: str) -> None:
-    if found := UNSTORABLE.search(text):
+    if (not text.isascii() or "\x00" in text) and (found := UNSTORABLE.search(text)):
         name = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
         raise InvalidInputError(f"The {what} holds {name} at position {found.start()}. Remove it.")

@@ -66,12 +66,12 @@ def _parameter_violations(statement, rows):
     vectors = [
         name
         for row in rows
-        for name, value in row.items()
+        for name, given in row.items()
         if name.startswith(("embedding", "query"))
-        and isinstance(value, str)
-        and _VECTOR_TEXT.fullmatch(value)
+        for value in (given if isinstance(given, list) else [given])
+        if isinstance(value, str) and _VECTOR_TEXT.fullmatch(value)
     ]
-    if any(f"CAST(%({name})s AS VECTOR)" not in statement for name in set(vectors)):
+    if any(not re.search(rf"CAST\((%\({name}\)s|{name}) AS VECTOR\)", statement) for name in set(vectors)):
         found.append("binds a vector without a cast")
     if len(vectors) > MAX_VECTORS_PER_STATEMENT:
         found.append("writes too many vectors at once")

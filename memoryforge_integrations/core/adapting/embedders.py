@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..embeddings import Vectors, embedder_for
+from ..embeddings import Vectors, embedder_for, matrix_of
 from ..errors import EmbedderError, InvalidInputError
 from ..forge import MemoryForge
 from ..storage.catalog import VectorCatalog
@@ -29,7 +29,7 @@ def unit_vectors(store: Store, given: Any) -> Vectors:
             "MemoryForge(embeddings=model)."
         )
     try:
-        rows = np.asarray(given, dtype=np.float64)
+        rows = matrix_of(given)
     except (TypeError, ValueError):
         rows = np.empty(0)
     if rows.ndim != 2:

@@ -28,7 +28,7 @@ from sqlalchemy import (
 )
 
 from ..errors import InvalidInputError, ReadOnlyError
-from . import visibility
+from . import bulk, visibility
 from .database import Database
 from .tables import clocks, names
 from .visibility import ALIVE, OPEN, Layers, Point
@@ -38,6 +38,7 @@ T = TypeVar("T")
 MAIN = "main"
 SHARDS = 8
 _IDS_PER_STATEMENT = 1000
+_BULK_ROWS = 4
 _NAMES_SUGGESTED = 5
 
 _CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "frozen", "tick", "horizon")]
@@ -155,13 +156,14 @@ class Writer(Reader):
             "shadowed": False,
         }
         shards = [shard_of(row["id"]) for row in rows]
-        self.connection.execute(
-            _upsert(table),
-            [
-                {**stamp, **row, "shard": shard, "tick": head.ticks[shard]}
-                for row, shard in zip(rows, shards, strict=True)
-            ],
-        )
+        stamped = [
+            {**stamp, **row, "shard": shard, "tick": head.ticks[shard]}
+            for row, shard in zip(rows, shards, strict=True)
+        ]
+        if len(stamped) < _BULK_ROWS:
+            self.connection.execute(_upsert(table), stamped)
+        else:
+            bulk.insert(self.connection, table, stamped, replace=True)
 
     def delete(self, table: Table, ids: Iterable[str]) -> None:
         """Replace rows with blank markers, which tell caches and child branches that they are gone."""

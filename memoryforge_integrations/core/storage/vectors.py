@@ -6,12 +6,12 @@ in the column's type.
 """
 
 import functools
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import orjson
 from sqlalchemy import (
     BindParameter,
     Column,
@@ -30,6 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.types import UserDefinedType
 
 from ..embeddings import Vectors
+from . import bulk
 from .branch import Branch, Head, Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from, readable
 from .tables import memories
@@ -64,10 +65,10 @@ class ServerVector(UserDefinedType[Vectors]):
         return cast(bindvalue, self)
 
     def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
-        return lambda vector: "[" + ",".join(["%.9g"] * len(vector)) % tuple(vector.tolist()) + "]"
+        return lambda vector: orjson.dumps(np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
-        return lambda text: None if text is None else np.array(json.loads(text), dtype=np.float32)
+        return lambda text: None if text is None else np.array(orjson.loads(text), dtype=np.float32)
 
 
 @functools.cache
@@ -105,13 +106,15 @@ class VectorTable:
         head = branch.read(lambda reader: reader.head)
         branch.require_writable(head)
         for batch in chunks(list(vectors.items()), VECTORS_PER_TRANSACTION):
-            database.transact(functools.partial(self._insert, database.backend.insert, head, batch))
+            database.transact(functools.partial(self._insert, head, batch))
 
     def put(self, writer: Writer, vectors: Mapping[Key, Vectors]) -> None:
         """Store those of the vectors that are not there yet."""
-        stored = self._stored(writer, [id for id, _ in vectors])
+        # Where they were staged, asking is cheaper than sending them again.
+        staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.connection.dialect.name != "sqlite"
+        stored = self._stored(writer, [id for id, _ in vectors]) if staged else ()
         if missing := [item for item in vectors.items() if item[0] not in stored]:
-            self._insert(writer.insert, writer.head, missing, writer.connection)
+            self._insert(writer.head, missing, writer.connection)
 
     def missing(self, reader: Reader, kind: str) -> list[Entry]:
         """The readable memories of a kind that have no vector."""
@@ -138,22 +141,14 @@ class VectorTable:
     def _stored(self, reader: Reader, ids: Sequence[str]) -> set[Key]:
         keys = select(self.table.c.id, self.table.c.digest)
         return {
-            (row.id, row.digest)
+            (id, digest)
             for batch in chunks(ids)
-            for row in reader.connection.execute(keys.where(self._of(reader.head, batch)))
+            for id, digest in reader.connection.execute(keys.where(self._of(reader.head, batch)))
         }
 
-    def _insert(
-        self,
-        insert: Callable[[Table], Any],
-        head: Head,
-        vectors: Sequence[tuple[Key, Vectors]],
-        connection: Connection,
-    ) -> None:
-        connection.execute(
-            insert(self.table).on_conflict_do_nothing(),
-            [
-                {"namespace": head.namespace, "id": id, "digest": digest, "embedding": vector}
-                for (id, digest), vector in vectors
-            ],
-        )
+    def _insert(self, head: Head, vectors: Sequence[tuple[Key, Vectors]], connection: Connection) -> None:
+        rows = [
+            {"namespace": head.namespace, "id": id, "digest": digest, "embedding": vector}
+            for (id, digest), vector in vectors
+        ]
+        bulk.insert(connection, self.table, rows, replace=False)

@@ -1,0 +1,60 @@
+"""Inserting many rows at once. SQLAlchemy's work on each row would cost more than the database's."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import Column, Connection, Dialect, Table, Text
+from sqlalchemy.types import TypeDecorator, UserDefinedType
+
+_ROWS_PER_STATEMENT = 500
+_CHARACTERS_PER_STATEMENT = 2_000_000  # CockroachDB takes 16 MiB.
+
+
+def insert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, replace: bool) -> None:
+    """Insert rows that have distinct keys and every column. One that is there is replaced, or else kept."""
+    dialect = connection.dialect
+    columns = {}
+    for column in table.c:
+        values = list(map(itemgetter(column.name), rows))
+        convert = column.type.dialect_impl(dialect).bind_processor(dialect)
+        columns[column.name] = list(map(convert, values)) if convert else values
+    statement = _statement(table, dialect, replace)
+    if dialect.name == "sqlite":
+        connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True)))
+    else:
+        _send(connection, statement, columns, len(rows))
+
+
+def _send(connection: Connection, statement: str, columns: Mapping[str, list[Any]], count: int) -> None:
+    characters = sum(len(value) for values in columns.values() for value in values if type(value) is str)
+    if count == 1 or (count <= _ROWS_PER_STATEMENT and characters <= _CHARACTERS_PER_STATEMENT):
+        connection.exec_driver_sql(statement, columns)
+        return
+    for half in (range(count // 2), range(count // 2, count)):
+        part = {name: values[half.start : half.stop] for name, values in columns.items()}
+        _send(connection, statement, part, len(half))
+
+
+@functools.lru_cache(maxsize=64)
+def _statement(table: Table, dialect: Dialect, replace: bool) -> str:
+    names, key = table.c.keys(), table.primary_key.columns.keys()
+    if dialect.name == "sqlite":
+        source = f"VALUES ({', '.join('?' * len(names))})"
+    else:
+        arrays, values = zip(*(_through_array(column, dialect) for column in table.c), strict=True)
+        source = f"SELECT {', '.join(values)} FROM unnest({', '.join(arrays)}) AS given ({', '.join(names)})"
+    changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
+    action = f"UPDATE SET {changes}" if replace else "NOTHING"
+    return f"INSERT INTO {table.name} ({', '.join(names)}) {source} ON CONFLICT ({', '.join(key)}) DO {action}"
+
+
+def _through_array(column: Column[Any], dialect: Dialect) -> tuple[str, str]:
+    """The array that carries a column, and the column's value from an element. Our own types go as text."""
+    stored = column.type.load_dialect_impl(dialect) if isinstance(column.type, TypeDecorator) else column.type
+    carried = Text() if isinstance(stored, UserDefinedType) else stored
+    return (
+        f"CAST(%({column.name})s AS {carried.compile(dialect)}[])",
+        f"CAST({column.name} AS {stored.compile(dialect)})",
+    )
