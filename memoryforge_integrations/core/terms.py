@@ -4,11 +4,10 @@ Terms are made here and not by a database, so that all three find the same memor
 ASCII that starts with a letter, which every full-text parser leaves whole.
 """
 
-import functools
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 from py_rust_stemmers import SnowballStemmer  # type: ignore[import-untyped]

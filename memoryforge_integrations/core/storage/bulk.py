@@ -47,7 +47,9 @@ def _statement(table: Table, dialect: Dialect, replace: bool) -> str:
         source = f"SELECT {', '.join(values)} FROM unnest({', '.join(arrays)}) AS given ({', '.join(names)})"
     changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     action = f"UPDATE SET {changes}" if replace else "NOTHING"
-    return f"INSERT INTO {table.name} ({', '.join(names)}) {source} ON CONFLICT ({', '.join(key)}) DO {action}"
+    return (
+        f"INSERT INTO {table.name} ({', '.join(names)}) {source} ON CONFLICT ({', '.join(key)}) DO {action}"
+    )
 
 
 def _through_array(column: Column[Any], dialect: Dialect) -> tuple[str, str]:

@@ -92,7 +92,7 @@ class Mirror:
 
     def _restore(self, reader: Reader) -> None:
         if self._branch.name != MAIN or (table := self._table_in_use(reader.connection)) is None:
-            return None
+            return
         matrix, head = Matrix(table), None
         for segment in segments.saved(reader, table):
             slots, head = self._slots_of(segment.ids), segment.head

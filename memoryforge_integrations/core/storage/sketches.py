@@ -20,10 +20,10 @@ _ERROR_DEVIATIONS = 5
 _GATHER_BELOW = 0.4  # Copying out a larger share of the rows costs more than scanning them all.
 _SIGNS_FROM_ROWS = 4000
 _SIGNS_FROM_DIMENSIONS = 256
+_OUTSIDE = 2**16 - 1  # The differences of a slot that is not in the selection.
 _WITNESSES = 10
-_ROWS_PER_WITNESS = 50
-_ROWS_PER_SHORTLISTED = 50
-_SAFETY = 3
+_ROWS_PER_WITNESS = 20
+_SIGNS_AT_ONCE = 16_384  # So that the intermediate arrays stay in the processor's cache.
 
 
 class Sketched(NamedTuple):
@@ -81,31 +81,32 @@ class Sketches:
     def _by_signs(self, code: Codes, among: Mask, count: int) -> tuple[Slots, Vectors] | None:
         """A shortlist of those whose signs differ least. None where signs mislead, or do not pay."""
         size, witnesses = int(np.count_nonzero(among)), max(count, _WITNESSES)
-        length = max(size // _ROWS_PER_SHORTLISTED, witnesses * _ROWS_PER_WITNESS)
+        length = witnesses * _ROWS_PER_WITNESS
         balanced = 0.3 < np.count_nonzero(code > 0) / len(code) < 0.7  # Sparse vectors are not.
         if len(code) < _SIGNS_FROM_DIMENSIONS or size < max(_SIGNS_FROM_ROWS, length * 4) or not balanced:
             return None
         differences = self._differences(code, among, size)
-        while length * 2 < size:
-            limit = np.partition(differences, length)[length]
-            slots, estimates = self._estimated(code, (differences <= limit).nonzero()[0])
-            # If the best of the list stand well before its end, it is unlikely that a better one is past it.
-            listed = differences[slots]
-            last = listed[np.argpartition(estimates, -witnesses)[-witnesses:]].max()
-            if (needed := int(np.count_nonzero(listed <= last)) * _SAFETY) <= len(slots):
+        limit = int(np.partition(differences, length)[length])
+        while len(listed := (differences <= limit).nonzero()[0]) < size * _GATHER_BELOW:
+            slots, estimates = self._estimated(code, listed)
+            # The best so far show how many signs differ for a near vector. That number varies by chance,
+            # and the root of the dimensions is about 2.5 standard deviations.
+            shown = sorted(differences[slots[np.argpartition(estimates, -witnesses)[-witnesses:]]].tolist())
+            needed = min(shown[witnesses * 3 // 4] + math.isqrt(len(code)), _OUTSIDE - 1)
+            if needed <= limit:
                 return slots, estimates
-            length = max(needed, length * 2)
+            limit = needed
         return None
 
     def _differences(self, code: Codes, among: Mask, size: int) -> NDArray[np.uint16]:
-        """How many signs differ from the query's; the greatest number there is outside the selection."""
-        signs, query = self._signs[:, : len(among)], _signs_of(code[None])[:, 0]
-        differences = np.full(len(among), np.iinfo(np.uint16).max, dtype=np.uint16)
-        if size < len(among) * _GATHER_BELOW:
-            slots = among.nonzero()[0]
-            differences[slots] = _hamming([word.take(slots) for word in signs], query)
-        else:
-            np.copyto(differences, _hamming(list(signs), query), where=among)
+        """How many signs differ from the query's."""
+        signs, query = self._signs[:, : len(among)], _signs_of(code[None])
+        if size == len(among):
+            return _hamming(signs, query)
+        if size > len(among) * _GATHER_BELOW:
+            return np.where(among, _hamming(signs, query), np.uint16(_OUTSIDE))
+        differences, slots = np.full(len(among), _OUTSIDE, dtype=np.uint16), among.nonzero()[0]
+        differences[slots] = _hamming(self._signs.take(slots, axis=1), query)
         return differences
 
 
@@ -117,10 +118,11 @@ def _signs_of(codes: Codes) -> NDArray[np.uint64]:
     return packed.view(np.uint64).T
 
 
-def _hamming(words: list[NDArray[np.uint64]], query: NDArray[np.uint64]) -> NDArray[np.uint16]:
-    total, differing = np.zeros(len(words[0]), dtype=np.uint16), np.empty_like(words[0])
-    for word, own in zip(words, query, strict=True):
-        total += np.bitwise_count(np.bitwise_xor(word, own, out=differing))
+def _hamming(signs: NDArray[np.uint64], query: NDArray[np.uint64]) -> NDArray[np.uint16]:
+    total = np.empty(signs.shape[1], dtype=np.uint16)
+    for start in range(0, len(total), _SIGNS_AT_ONCE):
+        part = slice(start, start + _SIGNS_AT_ONCE)
+        np.add.reduce(np.bitwise_count(signs[:, part] ^ query), dtype=np.uint16, out=total[part])
     return total
 
 

@@ -65,7 +65,9 @@ class ServerVector(UserDefinedType[Vectors]):
         return cast(bindvalue, self)
 
     def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
-        return lambda vector: orjson.dumps(np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        return lambda vector: orjson.dumps(
+            np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY
+        ).decode()
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
         return lambda text: None if text is None else np.array(orjson.loads(text), dtype=np.float32)
