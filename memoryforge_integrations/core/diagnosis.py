@@ -40,7 +40,9 @@ class Finding:
     remedy: str = ""
 
 
-def examine(url: str | None, namespace: str, embeddings_for: Callable[[Signature | None], Any]) -> list[Finding]:
+def examine(
+    url: str | None, namespace: str, embeddings_for: Callable[[Signature | None], Any]
+) -> list[Finding]:
     """A finding for each check. `embeddings_for` gives the embedder to try, given the store's."""
     findings: list[Finding] = []
     with ExitStack() as cleanup:
@@ -53,11 +55,18 @@ def examine(url: str | None, namespace: str, embeddings_for: Callable[[Signature
             ("schema", patient.schema, "connection", f"{_UPGRADE} {_GRANT.format(role='ROLE')}"),
             ("grants", patient.grants, "schema", _GRANT.format(role="ROLE")),
             ("embedder", patient.embedder, "grants", "Name the store's embedder with --embeddings."),
-            ("write and search", patient.write_and_search, "embedder", "Check the server's log and free space."),
+            (
+                "write and search",
+                patient.write_and_search,
+                "embedder",
+                "Check the server's log and free space.",
+            ),
             ("vector index", patient.vector_index, "write and search", "Check the server's log."),
         ]
         for name, check, needs, remedy in checks:
-            if needs and not any(each.check == needs and each.status in ("ok", "warning") for each in findings):
+            if needs and not any(
+                each.check == needs and each.status in ("ok", "warning") for each in findings
+            ):
                 findings.append(Finding(name, "skipped", f"It needs the check of the {needs}."))
                 continue
             try:
@@ -75,7 +84,11 @@ class _Examination:
     _forge: MemoryForge
 
     def __init__(
-        self, url: str | None, scratch: str, embeddings_for: Callable[[Signature | None], Any], cleanup: ExitStack
+        self,
+        url: str | None,
+        scratch: str,
+        embeddings_for: Callable[[Signature | None], Any],
+        cleanup: ExitStack,
     ) -> None:
         self._url = url or os.environ.get("MEMORYFORGE_URL") or urls.DEFAULT_FILE
         self._scratch, self._embeddings_for, self._cleanup = scratch, embeddings_for, cleanup
@@ -83,13 +96,20 @@ class _Examination:
     def connect(self) -> Result:
         address = urls.resolve(self._url)
         if address.get_backend_name() == "sqlite" and not Path(address.database or "").exists():
-            return "failed", f"There is no file {address.database}.", "`memoryforge db upgrade` creates a store."
+            return (
+                "failed",
+                f"There is no file {address.database}.",
+                "`memoryforge db upgrade` creates a store.",
+            )
         self._database = self._cleanup.enter_context(closing(Database(self._url)))
         self._server = self._database.read(health.describe)
         return "ok", self._database.description
 
     def tls(self) -> Result:
-        server, remedy = self._server, "Add sslmode=verify-full to the URL, and sslrootcert=FILE for a private CA."
+        server, remedy = (
+            self._server,
+            "Add sslmode=verify-full to the URL, and sslrootcert=FILE for a private CA.",
+        )
         if server.encrypted and server.sslmode == "verify-full":
             return "ok", "Encrypted, and the server's certificate is verified."
         if _is_local(server.host):
@@ -101,7 +121,11 @@ class _Examination:
     def version(self) -> Result:
         product, version = self._server.product, self._server.version
         found, oldest = (f"{product} {'.'.join(map(str, each))}" for each in (version, OLDEST[product]))
-        return ("ok", found) if version >= OLDEST[product] else ("failed", found, f"Upgrade to {oldest} or later.")
+        return (
+            ("ok", found)
+            if version >= OLDEST[product]
+            else ("failed", found, f"Upgrade to {oldest} or later.")
+        )
 
     def schema(self) -> Result:
         migrations.prepare(self._database, setup=False)
@@ -116,7 +140,9 @@ class _Examination:
             if all(os.access(path, os.W_OK) for path in (file, file.parent)):
                 return "ok", "The file and its folder can be written."
             return "failed", "The file or its folder is read-only.", "Let this user write both."
-        role, lacking = self._database.read(lambda connection: health.missing_privileges(connection, self._vectors))
+        role, lacking = self._database.read(
+            lambda connection: health.missing_privileges(connection, self._vectors)
+        )
         if lacking:
             return "failed", f"{role} lacks {', '.join(lacking)}.", _GRANT.format(role=role)
         return "ok", f"{role} may read and write every table."
@@ -138,20 +164,28 @@ class _Examination:
         modes: list[Any] = ["text", "vector"] if self._vectors else ["text"]
         for mode in modes:
             if [match.memory.id for match in self._forge.recall(_SAMPLE, mode=mode)] != [id]:
-                return "failed", f"A memory was stored, but not found by {mode}.", "Rebuild the table's indexes."
+                return (
+                    "failed",
+                    f"A memory was stored, but not found by {mode}.",
+                    "Rebuild the table's indexes.",
+                )
         return "ok", f"A memory was stored, found by {' and by '.join(modes)}, and erased."
 
     def vector_index(self) -> Result:
         if self._server.product != "CockroachDB" or not (table := self._vectors):
             return "skipped", "Only CockroachDB's is checked, in a store with vectors."
-        vectors = np.random.default_rng(0).standard_normal((_ROWS_WORTH_AN_INDEX, table.dimensions), np.float32)
+        vectors = np.random.default_rng(0).standard_normal(
+            (_ROWS_WORTH_AN_INDEX, table.dimensions), np.float32
+        )
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         drafts = [
             replace(writing.draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS), vector=vector)
             for number, vector in enumerate(vectors)
         ]
         writing.remember(self._forge._store, self._forge._branch, drafts)
-        plan = self._database.read(lambda connection: health.search_plan(connection, table, self._scratch, vectors[0]))
+        plan = self._database.read(
+            lambda connection: health.search_plan(connection, table, self._scratch, vectors[0])
+        )
         if "vector search" in plan:
             return "ok", "EXPLAIN shows a vector search."
         name = table.table.name

@@ -34,7 +34,9 @@ def store(postgres, embeddings):
 def posing_as(monkeypatch):
     """Changes what the server is taken to say of itself."""
     describe = health.describe
-    return lambda **facts: monkeypatch.setattr(health, "describe", lambda each: replace(describe(each), **facts))
+    return lambda **facts: monkeypatch.setattr(
+        health, "describe", lambda each: replace(describe(each), **facts)
+    )
 
 
 def test_a_healthy_store_passes_and_keeps_nothing_of_the_visit(url, forge, embeddings):

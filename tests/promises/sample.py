@@ -24,13 +24,18 @@ from tests.support.postgres import TOOLS, PostgresServer
 FORMATS = Path(__file__).with_name("formats")
 WHEN = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
 METADATA = {"z": 1.0, "a": [None, {"é": 2**60 + 1}]}
-CHAT = [HumanMessage("Deploy", id="1"), AIMessage("", id="2", tool_calls=[{"name": "t", "args": {}, "id": "c"}])]
+CHAT = [
+    HumanMessage("Deploy", id="1"),
+    AIMessage("", id="2", tool_calls=[{"name": "t", "args": {}, "id": "c"}]),
+]
 TASK = "List the orders"
 
 
 def fill(forge):
     forge.remember("We bought green tea 绿茶", id="tea", metadata=METADATA, ttl=timedelta(days=365_000))
-    forge.remember("The kettle broke", id="kettle", kind="episodic", created_at=WHEN, links=[("tea", "spoiled")])
+    forge.remember(
+        "The kettle broke", id="kettle", kind="episodic", created_at=WHEN, links=[("tea", "spoiled")]
+    )
     forge.remember("Brew", id="brew", kind="procedural", steps=["boil", "steep"])
     forge.reinforce("brew", True)
     forge.remember("The port is 7001")

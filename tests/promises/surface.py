@@ -52,7 +52,9 @@ def of_members(name, cls):
 
 def of_parameters(name, function):
     """Each parameter with all that a caller can rely on: its name, its place, and that it is optional."""
-    if not inspect.isfunction(getattr(function, "__func__", function)) or not function.__module__.startswith(PACKAGE):
+    if not inspect.isfunction(getattr(function, "__func__", function)) or not function.__module__.startswith(
+        PACKAGE
+    ):
         return
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     for place, each in enumerate(parameters):

@@ -29,7 +29,9 @@ def assert_whole(url):
         assert (list(forge.get("brew").steps), forge.reinforce("brew", True)) == (["boil", "steep"], 0.75)
         for query, mode in [("buying", "text"), ("绿茶", "text"), ("green tea", "vector")]:
             assert forge.recall(query, mode=mode, filter={"z": 1})[0].score > 0.3
-        assert [(edge.source, edge.relation) for edge in forge.why("kettle broke").edges] == [("kettle", "spoiled")]
+        assert [(edge.source, edge.relation) for edge in forge.why("kettle broke").edges] == [
+            ("kettle", "spoiled")
+        ]
         forge.remember("The port is 7001")
         assert forge.count() == 4
         assert MemoryForgeChatHistory(forge, "chat").messages == CHAT
