@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.storage import server_index, tables, vector_index
+from memoryforge_integrations.core.storage.signs import Signs
 from memoryforge_integrations.core.storage.sketches import Sketches, sketched
 from tests.support.embedders import TableEmbeddings
 from tests.support.sql import run_sql
@@ -142,3 +143,16 @@ def test_a_servers_index_widens_until_it_has_enough(server_url, vectors, monkeyp
         assert nearest(forge, "m5") == ["m5"]
         assert len(nearest(forge, "m5", k=10, filter={"n": {"$lt": 30}})) == 10
         assert nearest(forge, "m5", k=10, filter={"n": 77}) == ["m77"]
+
+
+@pytest.mark.parametrize("dimensions", [1, 16, 300, 1536])
+def test_signs_are_counted_exactly(dimensions):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(-127, 128, (1000, dimensions), dtype=np.int8)
+    query, signs = rng.standard_normal(dimensions, dtype=np.float32), Signs(dimensions)
+    signs.update(codes[:496], np.arange(493))
+    signs.update(codes, np.arange(493, 1000))
+
+    largest = np.argsort(np.abs(query))[-signs.compared :]
+    expected = ((codes > 0) != (query > 0))[:997, largest].sum(axis=1)
+    assert signs.differences(query, 997).tolist() == expected.tolist()

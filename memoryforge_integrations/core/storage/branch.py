@@ -30,6 +30,7 @@ from sqlalchemy import (
 from ..errors import InvalidInputError, ReadOnlyError
 from . import bulk, visibility
 from .database import Database
+from .prepared import Prepared
 from .tables import clocks, names
 from .visibility import ALIVE, OPEN, Layers, Point
 
@@ -45,6 +46,7 @@ _CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "fr
 _READ_CLOCK = select(*_CLOCK).where(
     clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
 )
+_PREPARED_CLOCK = Prepared(_READ_CLOCK)
 
 
 def chunks(items: Sequence[T], size: int = _IDS_PER_STATEMENT) -> Iterator[Sequence[T]]:
@@ -194,7 +196,11 @@ class Branch:
         return self.database.read(lambda connection: work(self.reader(connection)))
 
     def reader(self, connection: Connection) -> Reader:
-        rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
+        rows: Sequence[Any]
+        if self.database.backend.embedded:
+            rows = _PREPARED_CLOCK.rows(connection, namespace=self.namespace, branch=self.name)
+        else:
+            rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
         return Reader(connection, self._head(connection, rows))
 
     def write(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
@@ -240,9 +246,10 @@ class Branch:
             raise self._unknown(connection)
         if not rows:
             return Head(self.namespace, 0, 0, {}, {})
-        ticks, horizons = {row.shard: row.tick for row in rows}, {row.shard: row.horizon for row in rows}
-        row = rows[0]
-        return Head(self.namespace, row.line, row.epoch, ticks, horizons, unpacked(row.ancestors), row.frozen)
+        shards, lines, epochs, ancestors, frozen, *counts = zip(*rows, strict=True)
+        ticks, horizons = (dict(zip(shards, each, strict=True)) for each in counts)
+        layers = unpacked(ancestors[0])
+        return Head(self.namespace, lines[0], epochs[0], ticks, horizons, layers, bool(frozen[0]))
 
     def _unknown(self, connection: Connection) -> InvalidInputError:
         newest_first = select(names.c.name).where(names.c.namespace == self.namespace)

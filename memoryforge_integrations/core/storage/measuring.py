@@ -1,17 +1,30 @@
 """Reading memories for a search: each with its terms, and its exact cosine with the query."""
 
 import functools
-from collections.abc import Iterable, Sequence
+import json
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Double, LargeBinary, Row, Select, bindparam, null, select, type_coerce
+import orjson
+from sqlalchemy import (
+    ColumnElement,
+    Double,
+    Row,
+    Select,
+    bindparam,
+    func,
+    null,
+    select,
+)
 
 from .. import clock
 from ..embeddings import Vectors
 from .branch import Reader, chunks
 from .memories import COLUMNS, UNEXPIRED, Entry, entry_from
-from .tables import memories
+from .prepared import Prepared
+from .tables import instant_of, memories, microseconds
 from .vectors import ServerVector, VectorTable
 
 
@@ -33,24 +46,23 @@ def measured(
     reader: Reader, probe: Probe | None, ids: Sequence[str], limit: int | None = None
 ) -> list[Found]:
     """Those of these memories that are readable, nearest first."""
-    embedded = reader.connection.dialect.name == "sqlite"
-    query = _by_ids(reader.head.sees(memories), probe and probe.table, embedded)
-    given = {"now": clock.now(), "query": probe and probe.vector}
-    rows = [
-        row for batch in chunks(ids) for row in reader.connection.execute(query, given | {"ids": batch}).all()
-    ]
-    if probe is None or not embedded:
-        return found_in(rows, limit)
-    nothing = bytes(probe.vector.nbytes)
-    vectors = np.frombuffer(b"".join([row[-1] or nothing for row in rows]), dtype="<f4")
-    # Unlike a matrix product, this sums each row alike wherever it stands, so equal vectors tie.
-    cosines = np.einsum("ij,j->i", vectors.reshape(len(rows), len(probe.vector)), probe.vector).tolist()
-    return _ranked(((row, row[-1] and cosine) for row, cosine in zip(rows, cosines, strict=True)), limit)
+    if not ids:
+        return []
+    visible, table, connection = reader.head.sees(memories), probe and probe.table, reader.connection
+    if connection.dialect.name != "sqlite":
+        query, given = _on_a_server(visible, table), {"now": clock.now(), "query": probe and probe.vector}
+        rows = [row for batch in chunks(ids) for row in connection.execute(query, given | {"ids": batch})]
+        return found_in(rows)[:limit]
+    stored = _on_sqlite(visible, table).rows(connection, now=microseconds(clock.now()), ids=_json(ids))
+    cosines = _cosines([row[-1] for row in stored], probe.vector) if probe else [None] * len(stored)
+    nearest = sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
+    return [Found(entry_from(_decoded(*row[:-2])), row[-2], cosine) for row, cosine in nearest]
 
 
-def found_in(rows: Iterable[Row[Any]], limit: int | None = None) -> list[Found]:
-    """From rows of `FOUND` and a distance."""
-    return _ranked(((row, None if row[-1] is None else 1 - row[-1]) for row in rows), limit)
+def found_in(rows: Iterable[Row[Any]]) -> list[Found]:
+    """From a server's rows of `FOUND` and a distance."""
+    nearest = sorted(((row, None if row[-1] is None else 1 - row[-1]) for row in rows), key=_rank)
+    return [Found(entry_from(row), row[-2], cosine) for row, cosine in nearest]
 
 
 def distance(table: VectorTable) -> ColumnElement[float]:
@@ -58,15 +70,46 @@ def distance(table: VectorTable) -> ColumnElement[float]:
     return table.table.c.embedding.op("<=>", return_type=Double)(bindparam("query", type_=ServerVector()))
 
 
-def _ranked(rows: Iterable[tuple[Row[Any], float | None]], limit: int | None) -> list[Found]:
-    ordered = sorted(rows, key=lambda pair: (2 if pair[1] is None else -pair[1], pair[0][0]))
-    return [Found(entry_from(row), row[-2], cosine) for row, cosine in ordered[:limit]]
+def _rank(measured: tuple[Sequence[Any], float | None]) -> tuple[float, str]:
+    row, cosine = measured
+    return math.inf if cosine is None else -cosine, row[0]
+
+
+def _cosines(packed: Sequence[bytes | None], query: Vectors) -> list[float | None]:
+    nothing = bytes(query.nbytes)
+    vectors = np.frombuffer(b"".join([each or nothing for each in packed]), dtype="<f4")
+    # Unlike a matrix product, this sums each row alike wherever it stands, so equal vectors tie.
+    cosines = np.einsum("ij,j->i", vectors.reshape(len(packed), len(query)), query).tolist()
+    return [cosine if each else None for each, cosine in zip(packed, cosines, strict=True)]
+
+
+def _decoded(*stored: Any) -> tuple[Any, ...]:
+    """`COLUMNS`, from the form in which SQLite stores them."""
+    id, text, kind, metadata, confidence, created_at, expires_at, details = stored
+    instants = instant_of(created_at), None if expires_at is None else instant_of(expires_at)
+    return id, text, kind, json.loads(metadata), confidence, *instants, details and json.loads(details)
+
+
+def _json(ids: Sequence[str]) -> str:
+    return orjson.dumps(ids).decode()
 
 
 @functools.lru_cache(maxsize=256)
-def _by_ids(visible: ColumnElement[bool], table: VectorTable | None, embedded: bool) -> Select[Any]:
+def _on_sqlite(visible: ColumnElement[bool], table: VectorTable | None) -> Prepared:
+    ids = select(func.json_each(bindparam("ids")).table_valued("value"))
+    query = select(*FOUND).where(visible, UNEXPIRED, memories.c.id.in_(ids))
+    return Prepared(_with(query, table, lambda table: table.table.c.embedding))
+
+
+@functools.lru_cache(maxsize=256)
+def _on_a_server(visible: ColumnElement[bool], table: VectorTable | None) -> Select[Any]:
     query = select(*FOUND).where(visible, UNEXPIRED, memories.c.id.in_(bindparam("ids", expanding=True)))
+    return _with(query, table, distance)
+
+
+def _with(
+    query: Select[Any], table: VectorTable | None, measure: Callable[[VectorTable], ColumnElement[Any]]
+) -> Select[Any]:
     if table is None:
         return query.add_columns(null())
-    measure = type_coerce(table.table.c.embedding, LargeBinary) if embedded else distance(table)
-    return query.add_columns(measure).outerjoin(table.table, table.of_memories())
+    return query.add_columns(measure(table)).outerjoin(table.table, table.of_memories())

@@ -177,7 +177,7 @@ def delete(writer: Writer, ids: Sequence[str]) -> None:
     writer.delete(memories, ids)
 
 
-def entry_from(row: Row[Any]) -> Entry:
+def entry_from(row: Sequence[Any]) -> Entry:
     id, text, kind, metadata, confidence, created_at, expires_at, details = row[: len(COLUMNS)]
     steps = details.pop("steps", []) if details and kind == "procedural" else []
     return Entry(Memory(id, text, kind, metadata, confidence, created_at, expires_at, steps), details)

@@ -80,15 +80,20 @@ class Mirror:
     @contextmanager
     def _following(self, reader: Reader) -> Iterator[Reader]:
         with self._lock:
+            if reader.head == self._rows.head and not self._is_wasteful():
+                yield reader
+                return
             if (known := self._rows.head) and not reader.head.continues(known):
                 # Most likely another thread read the clock later and got here first.
                 reader = self._branch.reader(reader.connection)
-            waste = max(self._rows.deletions, self._postings.superseded)
-            if not reader.head.continues(known) or waste > len(self._ids) // 2 + _TOLERATED_WASTE:
+            if not reader.head.continues(known) or self._is_wasteful():
                 self._reset()
                 self._restore(reader)
             self._current(reader, self._rows)
             yield reader
+
+    def _is_wasteful(self) -> bool:
+        return max(self._rows.deletions, self._postings.superseded) > len(self._ids) // 2 + _TOLERATED_WASTE
 
     def _restore(self, reader: Reader) -> None:
         if self._branch.name != MAIN or (table := self._table_in_use(reader.connection)) is None:

@@ -25,6 +25,7 @@ def _create_engine(url: URL) -> Engine:
         hide_parameters=True,
         connect_args={"timeout": timeout(), "check_same_thread": False},
         poolclass=QueuePool,
+        pool_use_lifo=True,  # The connection that was used last has the warmest cache.
         # Each connection to :memory: is a database of its own, so all threads share one.
         pool_size=1 if in_memory else 8,
         max_overflow=0 if in_memory else -1,
@@ -37,6 +38,9 @@ def _configure(connection: sqlite3.Connection, _record: Any) -> None:
     if _may_be_changed(connection):
         connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute(
+        "PRAGMA cache_size = -16000"
+    )  # KiB. A batch of random ids touches this much of the indexes.
     connection.execute("PRAGMA secure_delete = ON")  # Or purged text would stay in the file's free pages.
 
 

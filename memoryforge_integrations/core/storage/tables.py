@@ -33,6 +33,10 @@ def microseconds(instant: datetime) -> int:
     return (instant - _EPOCH) // _MICROSECOND
 
 
+def instant_of(count: int) -> datetime:
+    return _EPOCH + count * _MICROSECOND
+
+
 class Instant(TypeDecorator[datetime]):
     """A moment in UTC: TIMESTAMPTZ on a server, microseconds since 1970 on SQLite."""
 
@@ -47,7 +51,7 @@ class Instant(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | int | None, dialect: Dialect) -> datetime | None:
         if isinstance(value, int):
-            return _EPOCH + value * _MICROSECOND
+            return instant_of(value)
         return value and value.astimezone(UTC)
 
 
