@@ -46,14 +46,17 @@ def list_lessons(forge: Forge, query: str = "", page: Page = 0) -> dict[str, Any
 
 
 @routes.get("/one")
-def describe(forge: Forge, id: str, page: Page = 0) -> dict[str, Any]:
+def describe(forge: Forge, id: str, page: Page = 0, query: str = "") -> dict[str, Any]:
+    """If the search names a run that used the lesson, the receipts are that run's alone."""
     cases, receipts = _cases(forge, id), forge.experience.receipts(lesson_id=id)
+    of_run = forge.experience.receipts(query.strip(), lesson_id=id) if query.strip() else []
     return {
         "lesson": shown(next((case for case in cases if case.active), cases[0])),
         "cases": shown(cases),
         "evidence": [(each.created_at, "failed") for each in forge.experience.failures(id)]
         + [(each.created_at, each.action) for each in receipts],
-        "receipts": page_of(receipts[::-1], page, _RECEIPTS_PER_PAGE),
+        "run": of_run[0].run if of_run else None,
+        "receipts": page_of((of_run or receipts)[::-1], page, _RECEIPTS_PER_PAGE),
     }
 
 

@@ -94,9 +94,21 @@ def test_a_run_id_finds_the_lesson_that_changed_it(page, visit, forge):
     lesson = page.get_by_role("article")
     expect(lesson.get_by_role("img", name="Failed 1, Held 7")).to_be_visible()
     expect(lesson).to_contain_text('Proposedorders(since="05/01/2026")Calledorders(since="2026-01-05")')
+    expect(lesson.get_by_text("Held a call")).to_have_count(1)
+    expect(lesson).to_contain_text("· run run-3")
+
+    lesson.get_by_role("link", name="Show every run").click()
     press(lesson, "Next")
     expect(lesson).to_contain_text("run-0")
     expect(lesson).to_contain_text(MARKUP)
+
+
+def test_a_long_traceback_shows_its_exception(page, visit, forge):
+    frames = '  File "mail.py", line 3\n' * 30
+    forge.experience.record("mail", {}, error=f"Traceback (most recent call last):\n{frames}KeyError: 'to'")
+    visit("Lessons")
+    expect(region(page, "All lessons").locator(".clamp")).to_have_text("KeyError: 'to'")
+    expect(page.get_by_role("article")).to_contain_text("KeyError: 'to' Show all")
 
 
 def test_memories_are_added_paged_searched_explained_and_deleted(page, visit, forge):

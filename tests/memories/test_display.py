@@ -49,3 +49,9 @@ def test_an_explanation_is_a_picture_whose_boxes_do_not_overlap(local_forge):
     boxes = ElementTree.fromstring(picture).findall(".//{*}rect")
     assert len({(box.get("x"), box.get("y")) for box in boxes}) == 5
     assert "image/svg+xml" not in shown(local_forge.scope("empty").why("anything"))
+
+
+def test_a_long_traceback_shows_its_exception(local_forge):
+    frames = "  File mail.py, line 3\n" * 30
+    local_forge.experience.record("mail", {}, error=f"Traceback (most recent call last):\n{frames}KeyError")
+    assert "KeyError" in local_forge.experience.lessons()._repr_html_()

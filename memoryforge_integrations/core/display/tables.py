@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 _MAX_ROWS = 30
 _MAX_TEXT = 400
+_KEPT_ENDING = 150  # The end is where a traceback or a log says what went wrong.
 _LEFT = 'style="text-align:left;vertical-align:top"'
 
 
@@ -75,7 +76,9 @@ def _cell(value: Any) -> str:
             f'<td style="text-align:left;vertical-align:top;white-space:nowrap">{value:.2f} {bar}</span></td>'
         )
     text = "" if value is None else str(value)
-    text = escape(text[:_MAX_TEXT] + "…" * (len(text) > _MAX_TEXT)).replace("\n", "<br>")
+    if len(text) > _MAX_TEXT:
+        text = f"{text[: _MAX_TEXT - _KEPT_ENDING]} … {text[-_KEPT_ENDING:]}"
+    text = escape(text).replace("\n", "<br>")
     if isinstance(value, Code):
         text = f'<span style="font-family:monospace">{text}</span>'
     # The classes keep MathJax from reading what lies between two dollar signs as a formula.

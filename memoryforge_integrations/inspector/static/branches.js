@@ -72,5 +72,5 @@ function side(memory) {
   const { id, kind, text, steps, metadata, confidence, expires_at } = memory;
   const notes = [kind === "failure" ? "lesson" : kind, id, `confidence ${percent(confidence)}`, asJson(metadata)];
   if (expires_at) notes.push(`expires ${new Date(expires_at).toLocaleString()}`);
-  return [prose([text, ...steps].join("\n")), hint(notes.filter(Boolean).join(" · "))];
+  return [prose([text, ...steps].join("\n")), prose(notes.filter(Boolean).join(" · "), "hint")];
 }

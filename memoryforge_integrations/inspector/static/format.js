@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 const LONG_TEXT = 400;
+const KEPT_ENDING = 150;
 
 export const number = (value) => value.toLocaleString("en");
 export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
@@ -27,13 +28,14 @@ export function call(tool, pairs, { marked = () => false, tone = "" } = {}) {
   return h("code.call", {}, h("b", {}, tool), "(", parts, ")");
 }
 
-export function prose(text) {
-  if (text.length <= LONG_TEXT) return h("p.prose", {}, text);
-  const start = h("span", {}, `${text.slice(0, LONG_TEXT)}… `);
+// A long text keeps its end too, which is where a traceback or a log says what went wrong.
+export function prose(text, classes = "prose") {
+  if (text.length <= LONG_TEXT) return h(`p.${classes}`, {}, text);
+  const start = h("span", {}, `${text.slice(0, LONG_TEXT - KEPT_ENDING)} … ${text.slice(-KEPT_ENDING)} `);
   const toggle = h("button.link", { type: "button" }, "Show all");
   toggle.onclick = () => {
     start.textContent = text;
     toggle.remove();
   };
-  return h("p.prose", {}, start, toggle);
+  return h(`p.${classes}`, {}, start, toggle);
 }

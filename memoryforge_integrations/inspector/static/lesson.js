@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { evidenceChart } from "./evidence.js";
 import { call, percent, plural, prose, time } from "./format.js";
 import { edit, forget, retire, tryCall } from "./lesson-forms.js";
-import { go, link } from "./place.js";
+import { freshLink, go, link } from "./place.js";
 import { badge, hint, pager } from "./widgets.js";
 
 const ACTIONS = {
@@ -19,8 +19,8 @@ export function standing({ active, taught }) {
   return !active ? badge("inactive") : taught ? badge("taught", "info") : badge("learned", "warn");
 }
 
-export async function lessonView(id, page, readOnly) {
-  const { lesson, cases, evidence, receipts } = await get("lessons/one", { id, page });
+export async function lessonView(id, query, page, readOnly) {
+  const { lesson, cases, evidence, run, receipts } = await get("lessons/one", { id, query, page });
   const action = (label, act, disabled) => h("button", { id: label, disabled, onclick: () => act(lesson) }, label);
   const actions = [
     action("Try", tryCall),
@@ -41,6 +41,7 @@ export async function lessonView(id, page, readOnly) {
     h("h3", {}, "Evidence over time"),
     evidence.length ? evidenceChart(evidence) : hint("No call has run into this lesson yet."),
     h("h3", {}, "Receipts"),
+    run && hint("Only those of the run ", h("code", {}, run), ". ", h("a", { href: freshLink({ id }) }, "Show every run")),
     receipts.total ? receipts.items.map(receiptView) : hint("No agent has been advised or held by it yet."),
     pager("receipts", receipts, (receipts) => go(link({ id, receipts }))),
   );

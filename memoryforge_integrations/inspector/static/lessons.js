@@ -29,7 +29,7 @@ export async function lessons({ query = "", page = 0, id, receipts }, { readOnly
     found.total ? h("ul", {}, found.items.map((each) => item(each, chosen))) : empty("No lesson matches"),
     pager("lessons", found, (page) => go(link({ page, id: "", receipts: "" }))),
   );
-  const detail = chosen && (await lessonView(chosen, receipts, readOnly).catch((error) => failure(error)));
+  const detail = chosen && (await lessonView(chosen, query, receipts, readOnly).catch((error) => failure(error)));
   return [top, h("div.split", {}, list, detail)];
 }
 
@@ -48,5 +48,11 @@ function item(lesson, chosen) {
   const count = lesson.failures > 0 && h("span.hint", {}, plural(lesson.failures, "failure"));
   const top = h("span.row", {}, h("b", {}, lesson.tool), standing(lesson), count);
   const attributes = { id: lesson.id, href, "aria-current": lesson.id === chosen && "true" };
-  return h("li", {}, h("a", attributes, top, h("span.clamp", {}, lesson.error || lesson.advice)));
+  return h("li", {}, h("a", attributes, top, h("span.clamp", {}, headline(lesson.error) || lesson.advice)));
+}
+
+// Every traceback begins alike, and names its exception on the last line that is not indented.
+function headline(error) {
+  if (!error.includes("Traceback (most recent call last)")) return error;
+  return error.split("\n").findLast((line) => /^[A-Za-z_][\w.]*(:|$)/.test(line)) ?? error;
 }
