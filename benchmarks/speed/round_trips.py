@@ -21,7 +21,7 @@ _RUNS = 3
 def show(forge: MemoryForge, lookup: Lookup, folder: Path) -> None:
     if sys.platform != "linux":
         return
-    rows = data.synthetic(_RUNS * 101, seed=4, words=6)
+    rows = data.synthetic(_RUNS * 103, seed=4, words=6)
     texts, store, xp = iter(rows.taught_to(lookup)), MemoryForgeVectorStore(forge), forge.experience
     query = rows.texts[0]
     operations: dict[str, Callable[[], object]] = {
@@ -30,8 +30,8 @@ def show(forge: MemoryForge, lookup: Lookup, folder: Path) -> None:
         "get": lambda: forge.get("absent"),
         "similarity_search": lambda: store.similarity_search(query, K),
         "recall, vector": lambda: forge.recall(query, mode="vector"),
-        "recall, text": lambda: forge.recall(query, mode="text"),
-        "recall, hybrid": lambda: forge.recall(query),
+        "recall, text": lambda: forge.recall(next(texts), mode="text"),
+        "recall, hybrid": lambda: forge.recall(next(texts)),
         "record, a success": lambda: xp.record("deploy", {"service": "cart"}, output="done"),
         "record, a failure": lambda: xp.record("deploy", {"service": "shop"}, error="no such service"),
         "check": lambda: xp.check("deploy", {"service": "cart"}),

@@ -34,6 +34,7 @@ _SCANNED_VECTORS = 2000  # Up to here, scanning a namespace is exact and about a
 _SEARCHES_PER_ROUTE = 200
 _LEAST_WIDTH = 100
 _WIDENING = 8
+_COUNTED_TERMS = 2000
 _KEYWORDS: ColumnElement[Any] = literal_column(f"{memories.name}.keywords")  # Generated from `terms`.
 
 
@@ -41,6 +42,7 @@ class _Census(NamedTuple):
     head: Head
     size: int
     next_expiry: datetime | None
+    holders: dict[str, int]  # Of the terms that were asked about.
 
 
 @dataclass
@@ -84,8 +86,14 @@ class ServerIndex:
         return found_in(connection.execute(_scanning(wanted, table), given).all())
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
-        query = _frequencies(reader.head.sees(memories), len(terms))
-        return self._size(reader), list(reader.connection.execute(query, _given(terms)).one())
+        census = self._counted(reader)
+        # Common terms are the dear ones to count, and the ones that come again.
+        if unknown := [term for term in terms if term not in census.holders]:
+            query = _frequencies(reader.head.sees(memories), len(unknown))
+            census.holders.update(
+                zip(unknown, reader.connection.execute(query, _given(unknown)).one(), strict=True)
+            )
+        return census.size, [census.holders[term] for term in terms]
 
     def covering(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
@@ -102,15 +110,16 @@ class ServerIndex:
         route.searches += 1
         return route
 
-    def _size(self, reader: Reader) -> int:
+    def _counted(self, reader: Reader) -> _Census:
         known, now = self._census, clock.now()
         if not known or known.head != reader.head or (known.next_expiry and known.next_expiry <= now):
             query = select(func.count(), func.min(memories.c.expires_at))
-            counted = reader.connection.execute(
-                query.where(reader.head.sees(memories), UNEXPIRED), {"now": now}
-            )
-            known = self._census = _Census(reader.head, *counted.one())
-        return known.size
+            query = query.where(reader.head.sees(memories), UNEXPIRED)
+            size, next_expiry = reader.connection.execute(query, {"now": now}).one()
+            known = self._census = _Census(reader.head, size, next_expiry, {})
+        elif len(known.holders) > _COUNTED_TERMS:
+            known = self._census = known._replace(holders={})
+        return known
 
 
 # Building a statement costs more than running it, so each is built once and given its values later.
