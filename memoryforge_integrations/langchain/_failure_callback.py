@@ -103,7 +103,7 @@ class FailureCallback(BaseCallbackHandler):
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         turn, call = self._end(run_id)
         if turn and call and isinstance(error, Exception):  # A cancellation is not the tool's failure.
-            self._recorder._raised(turn, call, error)
+            self._recorder.raised(turn, call, error)
 
     def _begin(self, run_id: UUID, parent_run_id: UUID | None, inputs: Any) -> None:
         """A run belongs to its outermost chain, whose input is the task."""

@@ -1,8 +1,6 @@
 """Reading how a tool call ended, in each of the forms that a tool node reports."""
 
 import asyncio
-import inspect
-import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,11 +8,9 @@ from langchain_core.messages import ToolCall, ToolMessage
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.types import Command
 
-from ..core.errors import InvalidInputError
+from ..core.adapting.failure_tests import FailureTest
 from ..core.experience.framework_errors import error_in
 from ..core.experience.gate import Gate, Turn
-
-logger = logging.getLogger("memoryforge")
 
 T = TypeVar("T")
 IsFailure: TypeAlias = Callable[[ToolMessage], bool] | None
@@ -32,17 +28,13 @@ class Recorder:
     """Runs a tool call and records its outcome. What the call returns or raises passes through."""
 
     def __init__(self, gate: Gate, is_failure: IsFailure) -> None:
-        if is_failure is not None and (not callable(is_failure) or inspect.iscoroutinefunction(is_failure)):
-            raise InvalidInputError(
-                "is_failure must be a plain function, not async, that takes a ToolMessage."
-            )
-        self._gate, self._is_failure = gate, is_failure
+        self._gate, self._test = gate, FailureTest(is_failure, ToolMessage)
 
     def run(self, turn: Turn, call: ToolCall, execute: Callable[[], T]) -> T:
         try:
             result = execute()
         except Exception as error:
-            self._raised(turn, call, error)
+            self.raised(turn, call, error)
             raise
         self._returned(turn, call, result)
         return result
@@ -51,12 +43,12 @@ class Recorder:
         try:
             result = await execute()
         except Exception as error:
-            await asyncio.to_thread(self._raised, turn, call, error)
+            await asyncio.to_thread(self.raised, turn, call, error)
             raise
         await asyncio.to_thread(self._returned, turn, call, result)
         return result
 
-    def _raised(self, turn: Turn, call: ToolCall, error: Exception) -> None:
+    def raised(self, turn: Turn, call: ToolCall, error: Exception) -> None:
         # A pause for a person, a jump to a parent graph and a malformed resume are not the tool's failures.
         if not isinstance(error, GraphBubbleUp) and not is_invalid_resume(error):
             self._record(turn, call, error=error)
@@ -73,11 +65,7 @@ class Recorder:
             self._record(turn, call, output=str(message.text))
 
     def _failed(self, message: ToolMessage) -> bool | None:
-        try:
-            return message.status == "error" or bool(self._is_failure and self._is_failure(message))
-        except Exception:
-            logger.exception("`is_failure` raised, so this call of %s is not recorded.", message.name)
-            return None
+        return message.status == "error" or self._test.failed(message.name, message)
 
     def _record(self, turn: Turn, call: ToolCall, **result: Any) -> None:
         self._gate.record(turn, call["name"], call["args"], call["id"], **result)

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -14,14 +13,13 @@ from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOu
 from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
 from workflows.runtime.types.results import WaitingForEvent
 
+from ..core.adapting.failure_tests import FailureTest
 from ..core.caches import Recent
 from ..core.errors import InvalidInputError
 from ..core.experience import wording
 from ..core.experience.gate import Gate, Ruling, Turn
 from ..core.forge import MemoryForge
 from ._steps import Call, Step, current_step, key_of
-
-logger = logging.getLogger("memoryforge")
 
 IsFailure: TypeAlias = Callable[[ToolOutput], bool] | None
 Namespace: TypeAlias = str | Callable[[Any], str | Awaitable[str]] | None
@@ -43,7 +41,7 @@ class Guard:
     def __init__(self, forge: MemoryForge, namespace: Namespace, gate: Gate, is_failure: IsFailure) -> None:
         self._forge = forge if namespace is None or callable(namespace) else forge.scope(namespace)
         self._find_user = namespace if callable(namespace) else None
-        self.gate, self._is_failure = gate, is_failure
+        self.gate, self._test = gate, FailureTest(is_failure, ToolOutput)
         self.names: set[str] = set()
         self._rulings: Recent[asyncio.Future[Ruling]] = Recent(_OPEN_REPLIES)
         self._loose_run = uuid.uuid4().hex  # Outside a workflow, a run lasts until a call works.
@@ -91,10 +89,7 @@ class Guard:
         if isinstance(result, Exception):
             self.gate.record(turn, *call, None, error=result)
             return
-        try:
-            failed = result.is_error or bool(self._is_failure and self._is_failure(result))
-        except Exception:
-            logger.exception("`is_failure` raised, so this call of %s is not recorded.", call[0])
+        if (failed := result.is_error or self._test.failed(call[0], result)) is None:
             return
         if failed:
             self.gate.record(turn, *call, None, error=result.exception or result.content)

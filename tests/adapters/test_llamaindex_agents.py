@@ -181,6 +181,14 @@ async def test_is_failure_exclude_and_outages(local_forge, world, caplog):
         await from_agent(local_forge, world.tools, scripted(ASYNC)[0], fail_closed=True).run(TASK)
 
 
+def test_an_async_is_failure_is_refused(local_forge, world):
+    async def is_failure(output):
+        return False
+
+    with pytest.raises(MemoryForgeError, match="not async"):
+        guard_tools(local_forge, world.tools, is_failure=is_failure)
+
+
 def test_a_guarded_tool_can_be_called_with_no_agent(burnt, world):
     deploy, _ = guard_tools(burnt, world.tools)
     assert deploy("sync").is_error
