@@ -7,7 +7,7 @@ import typer
 
 from ..core.errors import MemoryForgeError
 from . import agentcore, db, demo, doctor, experience, logs, memories, transfer, ui, versions
-from .options import err, plain
+from .output import err, plain
 
 app = typer.Typer(
     help="Memory that keeps an agent from making the same mistake twice.",

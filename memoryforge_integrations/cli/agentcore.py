@@ -12,7 +12,8 @@ from typer.core import TyperCommand
 from ..core.errors import InvalidInputError
 from ..core.records import ITEM_KIND, LESSON_KIND, MESSAGE_KIND, PASSAGE_KIND, USER_KINDS
 from .opening import Embeddings
-from .options import AsJson, err, out, plain, print_json, progress_bar
+from .options import AsJson
+from .output import err, out, plain, print_json, progress_bar
 from .stores import open_destination, open_source
 
 commands = typer.Typer()

@@ -11,7 +11,8 @@ from ..core.storage import grants, migrations
 from ..core.storage.catalog import VectorCatalog
 from ..core.storage.store import Store
 from .opening import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
-from .options import AsJson, Url, out, plain, print_json, progress_bar
+from .options import AsJson, Url
+from .output import out, plain, print_json, progress_bar, report
 
 commands = typer.Typer()
 _db = typer.Typer(help="Look after the database.", no_args_is_help=True)
@@ -30,10 +31,8 @@ def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = Fa
         else:
             signature = active.signature
     version = len(migrations.MIGRATIONS)
-    if as_json:
-        print_json({"format": version, "embedder": signature.name, "dimensions": signature.dimensions})
-    else:
-        out.print(plain(f"{database.description} is at format {version}, for {signature}."), soft_wrap=True)
+    facts = {"format": version, "embedder": signature.name, "dimensions": signature.dimensions}
+    report(f"{database.description} is at format {version}, for {signature}.", facts, as_json)
 
 
 @_db.command("grants")

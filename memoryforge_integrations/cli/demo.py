@@ -13,7 +13,8 @@ from rich.text import Text
 
 from ..core.errors import InvalidInputError
 from .opening import Embeddings, open_forge
-from .options import AsJson, err, out, plain, print_json, progress_bar
+from .options import AsJson
+from .output import err, out, plain, print_json, progress_bar
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from ..core.diagnosis import examine
 from .opening import Embeddings, embeddings_named, name_for
-from .options import AsJson, Url, out, plain, print_json
+from .options import AsJson, Url
+from .output import out, plain, print_json
 
 commands = typer.Typer()
 

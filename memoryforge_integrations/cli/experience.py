@@ -10,7 +10,8 @@ from rich.text import Text
 from ..core.experience.results import Lesson
 from ..core.experience.signatures import gist
 from ..core.forge import MemoryForge
-from .options import AsJson, Branch, Namespace, Url, err, out, plain, print_json
+from .options import AsJson, Branch, Namespace, Url
+from .output import err, out, plain, print_json, shortened
 
 commands = typer.Typer()
 
@@ -42,14 +43,10 @@ def lesson_table(shown: Sequence[Lesson], caught: Sequence[int] = ()) -> Table:
     for place, lesson in enumerate(shown):
         state = "retired" if not lesson.active else "taught" if lesson.taught else "active"
         lines = [
-            plain(_cut(gist(lesson.error)), "red"),
-            plain(_cut(lesson.advice)),
+            plain(shortened(gist(lesson.error), _SHOWN_CHARACTERS), "red"),
+            plain(shortened(lesson.advice, _SHOWN_CHARACTERS)),
             plain(f"[{lesson.id}, {state}]", "dim"),
         ]
         counts = [f"{count:,}" for count in (*caught[place : place + 1], lesson.failures)]
         table.add_row(*counts, plain(lesson.tool), Text("\n").join(filter(None, lines)))
     return table
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "\N{HORIZONTAL ELLIPSIS}"

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from ..core import clock
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
 from ..core.forge import MemoryForge
+from ..transfer.logs import learning
 from ..transfer.logs import replay as replaying
 from ..transfer.logs.reading import open_log
 from .experience import lesson_table
-from .options import AsJson, Branch, Namespace, Url, out, plain, print_json, progress_bar
+from .options import AsJson, Branch, Namespace, Url
+from .output import out, plain, print_json, progress_bar
 
 commands = typer.Typer()
 
@@ -72,13 +73,10 @@ def learn(
     """Store the outcomes and lessons in a log. Learning it again changes nothing."""
     log = open_log(file, failure)
     names = {env: f"{namespace}/{env}" if per_env and env else namespace for env in log.envs}
-    calls, new, began = 0, 0, clock.now()
     with MemoryForge(url, branch=branch) as forge, progress_bar() as progress:
         memories = {name: forge.scope(name).experience for name in names.values()}
-        for episode in progress.track(log, total=log.episodes, description="Learning"):
-            for step in episode.steps:
-                calls += 1
-                new += episode.record(memories[names[episode.env]], step).created_at >= began
+        episodes = progress.track(log, total=log.episodes, description="Learning")
+        calls, new = learning.learn(episodes, lambda env: memories[names[env]])
         lessons = sum(len(experience.lessons()) for experience in memories.values())
     if as_json:
         counts = {"episodes": log.episodes, "calls": calls, "new_calls": new, "lessons": lessons}

@@ -13,10 +13,11 @@ from rich.tree import Tree
 
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
-from ..core.records import Explanation, Memory, Mode
+from ..core.records import Explanation, Memory, Mode, with_steps
 from ..core.search.why import RELEVANCE_FLOOR
 from .opening import Embeddings, open_forge
-from .options import AsJson, Branch, Namespace, Url, err, out, plain, print_json
+from .options import AsJson, Branch, Namespace, Url
+from .output import err, out, plain, print_json, report, shortened
 
 commands = typer.Typer()
 
@@ -60,10 +61,7 @@ def remember(
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
     with open_forge(url, namespace, embeddings, branch) as forge:
         stored = forge.remember(text, id=id, kind=kind, ttl=ttl, steps=step or (), **options)
-    if as_json:
-        print_json({"id": stored})
-    else:
-        out.print(plain(stored), soft_wrap=True)
+    report(stored, {"id": stored}, as_json)
 
 
 @commands.command()
@@ -170,9 +168,7 @@ def _instant_of(text: str) -> datetime:
 
 
 def _shown(memory: Memory) -> Text:
-    text = "\n".join([memory.text, *(f"{number}. {step}" for number, step in enumerate(memory.steps, 1))])
-    if len(text) > _SHOWN_CHARACTERS:
-        text = text[:_SHOWN_CHARACTERS] + "\N{HORIZONTAL ELLIPSIS}"
+    text = shortened(with_steps(memory), _SHOWN_CHARACTERS)
     return Text.assemble(plain(text), "  ", plain(f"[{memory.id}]", "dim"))
 
 

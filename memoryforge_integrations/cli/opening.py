@@ -28,11 +28,16 @@ Embeddings = Annotated[str | None, typer.Option(envvar="MEMORYFORGE_EMBEDDINGS",
 def open_forge(url: str | None, namespace: str, embeddings: str | None, branch: str = MAIN) -> MemoryForge:
     """With no embedder named, a store keeps its own if that has a name here."""
     if embeddings is None:
-        store = Store(url, None, setup=True)
-        with closing(store.database):
-            active = store.vectors.active()
-        embeddings = name_for(active.signature if active else None)
+        embeddings = name_for(signature_in(url))
     return MemoryForge(url, namespace=namespace, branch=branch, embeddings=embeddings_named(embeddings))
+
+
+def signature_in(url: str | None) -> Signature | None:
+    """That of the store's embedder, if it has one yet."""
+    store = Store(url, None, setup=True)
+    with closing(store.database):
+        active = store.vectors.active()
+    return active.signature if active else None
 
 
 def name_for(signature: Signature | None) -> str:

@@ -1,27 +1,26 @@
 """Opening the two ends of a transfer."""
 
 import functools
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..core import locations
 from ..core.embeddings import DEFAULT_MODEL, Embedder, embedder_for
 from ..core.errors import InvalidInputError
-from ..core.storage import foreign, urls
+from ..core.storage import foreign
 from ..core.storage.catalog import KEYWORDS_ONLY, Signature
 from ..core.storage.store import Store
 from ..transfer import better_memory
-from .opening import embeddings_named, name_for
+from .opening import embeddings_named, name_for, signature_in
 
 
 @contextmanager
 def open_source(url: str | None) -> Iterator[Store]:
     """A store that must already exist: a mistyped path is no empty store."""
-    address = urls.resolve(url if url is not None else os.environ.get("MEMORYFORGE_URL") or urls.DEFAULT_FILE)
-    if address.get_backend_name() == "sqlite" and not address.query:
-        _require_store(Path(address.database or ""))
+    if file := locations.file_of(locations.chosen(url)):
+        _require_store(file)
     store = Store(url, None, setup=False)
     with closing(store.database):
         yield store
@@ -31,10 +30,7 @@ def open_source(url: str | None) -> Iterator[Store]:
 def open_destination(url: str | None, embeddings: str | None, theirs: Signature | None) -> Iterator[Store]:
     """With no embedder named, a store keeps its own, and a new one takes that of the source."""
     if embeddings is None:
-        probe = Store(url, None, setup=True)
-        with closing(probe.database):
-            active = probe.vectors.active()
-        embedder = _embedder_of(active.signature if active else theirs)
+        embedder = _embedder_of(signature_in(url) or theirs)
     else:
         embedder = embedder_for(embeddings_named(embeddings))
     store = Store(url, embedder, setup=True)

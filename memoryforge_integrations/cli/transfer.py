@@ -14,7 +14,8 @@ from ..core.storage.parcels import Parcel, Row
 from ..transfer import export_format, sources
 from ..transfer.loading import Tally, load
 from .opening import Embeddings
-from .options import AsJson, Url, err, out, plain, print_json, progress_bar
+from .options import AsJson, Url
+from .output import err, out, plain, print_json, progress_bar
 from .stores import open_destination, open_source
 
 commands = typer.Typer()

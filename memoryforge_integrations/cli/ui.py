@@ -10,7 +10,8 @@ import typer
 
 from ..core.errors import InvalidInputError, MemoryForgeError
 from .opening import Embeddings, open_forge
-from .options import Branch, Namespace, Url, out, plain
+from .options import Branch, Namespace, Url
+from .output import out, plain
 
 commands = typer.Typer()
 

@@ -12,7 +12,8 @@ from ..core.storage import lineage
 from ..core.storage.branch import MAIN
 from ..core.versions.comparing import Diff
 from ..core.versions.merging import OnConflict
-from .options import AsJson, Branch, Namespace, Url, err, out, plain, print_json
+from .options import AsJson, Branch, Namespace, Url
+from .output import err, out, plain, print_json, report
 
 commands = typer.Typer()
 _branch = typer.Typer(help="List, fork, compare, merge and delete branches.", no_args_is_help=True)
@@ -33,7 +34,7 @@ def snapshot(
     """Keep a branch as it is now, to read or roll back to later."""
     with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         forge.versions.snapshot(name)
-    _report(f"Took the snapshot {name!r} of {branch!r}.", as_json, snapshot=name)
+    report(f"Took the snapshot {name!r} of {branch!r}.", {"snapshot": name}, as_json)
 
 
 @commands.command()
@@ -48,7 +49,7 @@ def rollback(
     with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         undo = forge.versions.rollback(name)
     advice = f"To undo it, roll {branch!r} back to {undo}"
-    _report(f"Rolled {branch!r} back to {name!r}. {advice}", as_json, undo=undo)
+    report(f"Rolled {branch!r} back to {name!r}. {advice}", {"undo": undo}, as_json)
 
 
 @_branch.command("list")
@@ -82,7 +83,9 @@ def fork(
     """Start a new branch from --branch."""
     with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         forge.versions.fork(name)
-    _report(f"Forked {branch!r}. Use the new branch with --branch {shlex.quote(name)}", as_json, branch=name)
+    report(
+        f"Forked {branch!r}. Use the new branch with --branch {shlex.quote(name)}", {"branch": name}, as_json
+    )
 
 
 @_branch.command()
@@ -119,14 +122,7 @@ def delete(name: Name, url: Url = None, namespace: Namespace = "default", as_jso
     """Delete a branch or a snapshot."""
     with MemoryForge(url, namespace=namespace) as forge:
         forge.versions.delete(name)
-    _report(f"Deleted {name!r}.", as_json, deleted=name)
-
-
-def _report(message: str, as_json: bool, **facts: str) -> None:
-    if as_json:
-        print_json(facts)
-    else:
-        out.print(plain(message), soft_wrap=True)
+    report(f"Deleted {name!r}.", {"deleted": name}, as_json)
 
 
 def _show(changes: Diff, as_json: bool, if_none: str) -> None:

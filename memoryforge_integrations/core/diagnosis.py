@@ -11,11 +11,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import clock, writing
+from . import clock, locations, writing
 from .embeddings import embedder_for
 from .errors import MemoryForgeError, StorageError
 from .forge import MemoryForge
-from .storage import health, migrations, urls
+from .storage import health, migrations
 from .storage.catalog import Signature, VectorCatalog
 from .storage.database import Database
 from .storage.vectors import VectorTable
@@ -90,17 +90,12 @@ class _Examination:
         embeddings_for: Callable[[Signature | None], Any],
         cleanup: ExitStack,
     ) -> None:
-        self._url = url or os.environ.get("MEMORYFORGE_URL") or urls.DEFAULT_FILE
+        self._url = locations.chosen(url)
         self._scratch, self._embeddings_for, self._cleanup = scratch, embeddings_for, cleanup
 
     def connect(self) -> Result:
-        address = urls.resolve(self._url)
-        if address.get_backend_name() == "sqlite" and not Path(address.database or "").exists():
-            return (
-                "failed",
-                f"There is no file {address.database}.",
-                "`memoryforge db upgrade` creates a store.",
-            )
+        if (file := locations.file_of(self._url)) and not file.exists():
+            return "failed", f"There is no file {file}.", "`memoryforge db upgrade` creates a store."
         self._database = self._cleanup.enter_context(closing(Database(self._url)))
         self._server = self._database.read(health.describe)
         return "ok", self._database.description

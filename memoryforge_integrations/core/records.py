@@ -33,7 +33,7 @@ class Memory(Row):
 
     def _cells(self) -> Cells:
         return {
-            "Memory": "\n".join([self.text, *(f"{n}. {step}" for n, step in enumerate(self.steps, 1))]),
+            "Memory": with_steps(self),
             "Kind": self.kind,
             "Metadata": arguments(self.metadata),
             "Expires": self.expires_at and f"{self.expires_at:%Y-%m-%d %H:%M:%S %Z}",
@@ -83,6 +83,10 @@ class Explanation:
         arrows = [graph.Arrow(edge.source, edge.target, edge.relation) for edge in self.edges]
         note = "More is linked than is shown." if self.truncated else ""
         return graph.picture(boxes, arrows, note) if boxes else None
+
+
+def with_steps(memory: Memory) -> str:
+    return "\n".join([memory.text, *(f"{number}. {step}" for number, step in enumerate(memory.steps, 1))])
 
 
 def family(item_id: str, details: Mapping[str, Any] | None) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...core.experience.checking import DEFAULT_FALSE_ALARMS
 from ...core.forge import MemoryForge
+from .learning import learn
 from .reading import open_log
 from .replay import Replay, replay
 
@@ -23,7 +24,4 @@ def replay_log(
 
 def learn_log(forge: MemoryForge, path: str | PathLike[str], *, failure: str | None = None) -> None:
     """Store a log's outcomes and lessons in the forge's namespace. Learning it again changes nothing."""
-    experience = forge.experience
-    for episode in open_log(Path(path), failure):
-        for step in episode.steps:
-            episode.record(experience, step)
+    learn(open_log(Path(path), failure), lambda _: forge.experience)
