@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ..core.diagnosis import examine
 from .opening import Embeddings, embeddings_named, name_for
-from .options import AsJson, Url
+from .options import AsJson, UncheckedUrl
 from .output import out, plain, print_json
 
 commands = typer.Typer()
@@ -19,7 +19,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"
 
 @commands.command()
 def doctor(
-    url: Url = None,
+    url: UncheckedUrl = None,
     namespace: Annotated[str, typer.Option(help="A scratch namespace is made beside this one.")] = "default",
     embeddings: Embeddings = None,
     as_json: AsJson = False,

@@ -15,13 +15,10 @@ def _note_a_new_file(url: str | None) -> str | None:
     return url
 
 
-Url = Annotated[
-    str | None,
-    typer.Option(
-        help="Database URL or file. By default $MEMORYFORGE_URL, else ./memoryforge.db.",
-        callback=_note_a_new_file,
-    ),
-]
+_URL_HELP = "Database URL or file. By default $MEMORYFORGE_URL, else ./memoryforge.db."
+
+Url = Annotated[str | None, typer.Option(help=_URL_HELP, callback=_note_a_new_file)]
+UncheckedUrl = Annotated[str | None, typer.Option(help=_URL_HELP)]
 Namespace = Annotated[str, typer.Option(help="Whose memory to use.")]
 Branch = Annotated[str, typer.Option(help="The branch to use, or a snapshot to read.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -25,8 +24,11 @@ Result = tuple[Status, str] | tuple[Status, str, str]
 
 OLDEST = {"CockroachDB": (25, 4), "PostgreSQL": (14,), "SQLite": (3, 35)}
 
-_UPGRADE = "Run `memoryforge db upgrade` as a role that may create tables."
 _GRANT = "Have an administrator run the output of `memoryforge db grants {role}`."
+_NAME_THE_EMBEDDER = (
+    "Run `memoryforge db upgrade` as a role that may create tables, with --embeddings unless the "
+    "application uses the default."
+)
 _SAMPLE = "The doctor checks that a memory can be found again."
 _ROWS_WORTH_AN_INDEX = 500  # CockroachDB may scan a namespace of about a hundred.
 _SCRATCH_SECONDS = 600  # If the doctor is killed, its rows still expire.
@@ -52,7 +54,12 @@ def examine(
             ("connection", patient.connect, "", "Check the URL, and that this machine may reach the server."),
             ("tls", patient.tls, "connection", ""),
             ("version", patient.version, "connection", ""),
-            ("schema", patient.schema, "connection", f"{_UPGRADE} {_GRANT.format(role='ROLE')}"),
+            (
+                "schema",
+                patient.schema,
+                "connection",
+                "On a server, the role may also lack `memoryforge db grants`.",
+            ),
             ("grants", patient.grants, "schema", _GRANT.format(role="ROLE")),
             ("embedder", patient.embedder, "grants", "Name the store's embedder with --embeddings."),
             (
@@ -67,7 +74,7 @@ def examine(
             if needs and not any(
                 each.check == needs and each.status in ("ok", "warning") for each in findings
             ):
-                findings.append(Finding(name, "skipped", f"It needs the check of the {needs}."))
+                findings.append(Finding(name, "skipped", f'It needs "{needs}" to pass.'))
                 continue
             try:
                 findings.append(Finding(name, *check()))
@@ -130,8 +137,7 @@ class _Examination:
         catalog = VectorCatalog(self._database, None, setup=False)
         active = catalog.active()
         self._signature, self._vectors = active.signature if active else None, catalog.current()
-        if self._database.backend.embedded:
-            file = Path(self._database.description)
+        if file := locations.file_of(self._url):
             if all(os.access(path, os.W_OK) for path in (file, file.parent)):
                 return "ok", "The file and its folder can be written."
             return "failed", "The file or its folder is read-only.", "Let this user write both."
@@ -144,7 +150,11 @@ class _Examination:
 
     def embedder(self) -> Result:
         if self._signature is None:
-            return "skipped", "The store has no embedder yet, and a write would choose it for good.", _UPGRADE
+            return (
+                "skipped",
+                "The store has no embedder yet, and a write would choose it for good.",
+                _NAME_THE_EMBEDDER,
+            )
         embeddings = self._embeddings_for(self._signature)
         embedder = embedder_for(embeddings)
         dimensions = len(embedder.query(_SAMPLE)) if embedder else 0

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from .storage import urls
 
@@ -11,7 +12,10 @@ def chosen(url: str | None) -> str:
 
 
 def file_of(url: str) -> Path | None:
-    """None for a server, for `:memory:`, and for a SQLite URI, whose options say what it opens."""
+    """None for a server, and for a SQLite database in memory."""
     address = urls.resolve(url)
-    is_file = address.get_backend_name() == "sqlite" and not address.query and address.database != ":memory:"
-    return Path(address.database or "") if is_file else None
+    name = address.database or ":memory:"
+    if "uri" in address.query and name.startswith("file:"):
+        name = unquote(urlsplit(name).path)
+    in_memory = name == ":memory:" or address.query.get("mode") == "memory"
+    return Path(name) if address.get_backend_name() == "sqlite" and not in_memory else None

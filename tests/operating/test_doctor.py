@@ -109,3 +109,18 @@ def test_the_command_reports_and_exits_by_the_result(tmp_path):
         forge.remember("tea")
     healthy = memoryforge("doctor", "--url", path, "--json")
     assert (healthy.returncode, json.loads(healthy.stdout)["ok"]) == (0, True)
+
+
+def test_an_unreadable_url_is_a_finding_too():
+    done = memoryforge("doctor", "--url", "mysql://localhost/memory", "--json")
+    first = json.loads(done.stdout)["checks"][0]
+    assert (done.returncode, first["check"], first["status"]) == (1, "connection", "failed")
+
+
+@pytest.mark.parametrize("form", ["sqlite:///{}?timeout=5", "sqlite:///file:{}?uri=true"])
+def test_a_sqlite_url_with_options_names_its_file(tmp_path, form):
+    url = form.format(path := tmp_path / "memory.db")
+    assert (failed(examine(url, False)), path.exists()) == (["connection"], False)
+    with MemoryForge(path, embeddings=False) as forge:
+        forge.remember("tea")
+    assert failed(examine(url, False)) == []
