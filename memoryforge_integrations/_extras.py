@@ -4,6 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+def advice(extra: str, what: str) -> str:
+    return f'{what} needs the "{extra}" extra: pip install "memoryforge-integrations[{extra}]"'
+
+
 @contextmanager
 def needing(extra: str, package: str, what: str) -> Iterator[None]:
     """Around imports: turns the absence of `package` into advice, and lets any other failure through."""
@@ -12,6 +16,4 @@ def needing(extra: str, package: str, what: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] != package:
             raise
-        raise ImportError(
-            f'{what} needs the "{extra}" extra: pip install "memoryforge-integrations[{extra}]"', name=package
-        ) from error
+        raise ImportError(advice(extra, what), name=package) from error

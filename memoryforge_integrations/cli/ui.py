@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from .. import _extras
 from ..core.errors import InvalidInputError, MemoryForgeError
 from .opening import Embeddings, open_forge
 from .options import Branch, Namespace, Url
@@ -29,9 +30,7 @@ def ui(
 ) -> None:
     """Look through lessons, memories and branches in a browser."""
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
-        raise MemoryForgeError(
-            'The inspector needs the "ui" extra: pip install "memoryforge-integrations[ui]"'
-        )
+        raise MemoryForgeError(_extras.advice("ui", "The inspector"))
     import uvicorn
 
     from ..inspector.app import create_app

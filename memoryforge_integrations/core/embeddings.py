@@ -64,9 +64,8 @@ class Embedder:
 
 def matrix_of(rows: Any) -> NDArray[np.float64]:
     if type(rows) is list and rows and type(rows[0]) is list:
-        with contextlib.suppress(
-            struct.error, TypeError
-        ):  # For lists, this is several times as quick as numpy.
+        # For lists, this is several times as quick as numpy.
+        with contextlib.suppress(struct.error, TypeError):
             pack = struct.Struct(f"{len(rows[0])}d").pack
             return np.frombuffer(b"".join([pack(*row) for row in rows])).reshape(len(rows), len(rows[0]))
     return np.asarray(rows, dtype=np.float64)

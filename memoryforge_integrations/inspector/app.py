@@ -36,9 +36,8 @@ def create_app(forge: MemoryForge, *, token: str, database: str, branch: str = "
 
     @app.get("/api/namespaces")
     def namespaces(query: str = "") -> list[str]:
-        return [name for name in forge.namespaces() if query.casefold() in name.casefold()][
-            :_NAMESPACES_SUGGESTED
-        ]
+        found = [name for name in forge.namespaces() if query.casefold() in name.casefold()]
+        return found[:_NAMESPACES_SUGGESTED]
 
     @app.get("/api/versions")
     def versions(namespace: str) -> dict[str, list[str]]:

@@ -26,9 +26,8 @@ _OPEN_TURNS = 1024
 
 
 class _State(AgentState[Any]):
-    memoryforge_recall: NotRequired[
-        Annotated[str, PrivateStateAttr]
-    ]  # Names the turn, and holds nothing of it.
+    # Names the turn, and holds nothing of it.
+    memoryforge_recall: NotRequired[Annotated[str, PrivateStateAttr]]
 
 
 class _Recalled(NamedTuple):

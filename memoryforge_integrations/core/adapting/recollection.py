@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from ..digests import digest
 from ..errors import MemoryForgeError, ReadOnlyError
-from ..experience.calls import CUT
-from ..experience.wording import _json
+from ..experience.wording import cut, json_line
 from ..forge import MemoryForge
 from ..records import Memory
 from ..validation import checked_count, checked_score
@@ -43,13 +42,13 @@ def turns_in(speeches: Iterable[tuple[str, str]]) -> list[str]:
 
 def note(memories: Sequence[Memory]) -> str:
     """The memories as a block for a prompt; empty if there are none."""
-    lines = [_json(quoted(memory)) for memory in memories]
+    lines = [json_line(quoted(memory)) for memory in memories]
     return "\n".join(["<memories>", _INTRODUCTION, *lines, "</memories>"]) if lines else ""
 
 
 def quoted(memory: Memory) -> dict[str, object]:
-    steps = {"steps": [_cut(step, _MAX_SHOWN) for step in memory.steps]} if memory.steps else {}
-    return {"date": memory.created_at.date().isoformat(), "text": _cut(memory.text, _MAX_SHOWN), **steps}
+    steps = {"steps": [cut(step, _MAX_SHOWN) for step in memory.steps]} if memory.steps else {}
+    return {"date": memory.created_at.date().isoformat(), "text": cut(memory.text, _MAX_SHOWN), **steps}
 
 
 def fitting(ranked: Sequence[T], cost: Callable[[Sequence[T]], int], budget: int) -> list[T]:
@@ -70,7 +69,7 @@ class Recollection:
         """What bears on a request, best first, with `spare` more in case the model sees some already."""
         if not request.strip() or not self.k:
             return []
-        query, count = storable(_cut(request, _MAX_SPEECH)), 2 * self.k + min(spare, _MAX_SKIPPED)
+        query, count = storable(cut(request, _MAX_SPEECH)), 2 * self.k + min(spare, _MAX_SKIPPED)
         try:
             return [match.memory for match in forge.recall(query, k=count, min_score=self._min_score)]
         except MemoryForgeError as error:
@@ -121,9 +120,5 @@ def _turn_id(session_id: str | None, turn: str) -> str:
 
 
 def _turn(request: str, answer: str) -> str:
-    reply = f"\nAssistant: {_cut(answer, _MAX_SPEECH)}" if answer.strip() else ""
-    return storable(f"User: {_cut(request, _MAX_SPEECH)}{reply}")
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[:limit] + CUT
+    reply = f"\nAssistant: {cut(answer, _MAX_SPEECH)}" if answer.strip() else ""
+    return storable(f"User: {cut(request, _MAX_SPEECH)}{reply}")

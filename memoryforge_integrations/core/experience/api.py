@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from .. import clock
@@ -11,22 +12,20 @@ from ..caches import Recent
 from ..digests import digest
 from ..display.tables import Rows
 from ..errors import InvalidInputError
-from ..storage import memories
-from ..storage.branch import Branch, Reader, Writer
+from ..storage.branch import Branch, Reader
 from ..storage.store import Store
 from ..threads import in_thread
-from ..validation import checked_count, checked_id, checked_list, checked_text
-from . import learning, plans, receipts, reflection, retiring
+from ..validation import checked_count, checked_id
+from . import learning, plans, receipts, reflection, retiring, teaching
 from .advice import Adviser
 from .attempts import Attempt, Status
-from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, is_whole, make_call, stored_name
+from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
 from .checking import DEFAULT_FALSE_ALARMS, Checker, Settings
 from .evidence import Evidence
 from .fixes import Fix
-from .lessons import Case, StoredLesson, lesson_id_for
+from .lessons import StoredLesson, lesson_id_for
 from .results import Lesson, Outcome, Receipt, Verdict
 
-_MAX_ADVICE = 2000
 _RUNS_WITH_SECRETS = 256
 
 
@@ -154,43 +153,9 @@ class Experience:
         The lesson covers every call of the tool that has these arguments, whatever else it has.
         `fix` gives the values to use instead, and `drop` names the arguments to leave out.
         """
-        if fix is not None and not isinstance(fix, Mapping):
-            raise InvalidInputError("fix must map each argument to change to its new value.")
         call = _call(tool, args)
-        dropped = tuple(checked_text(name, "name to drop") for name in checked_list(drop, "drop"))
-        case = Case(
-            call=call.key,
-            args=call.args,
-            error="",
-            task=call.clean(task or "", MAX_TASK),
-            at=clock.now(),
-            fix=Fix(make_call(tool, fix).args, dropped) if fix or dropped else None,
-            taught=call.clean(checked_text(advice, "advice"), _MAX_ADVICE),
-            tags={name: call.tag(name) for name, value in call.args.items() if not is_whole(value)},
-        )
-        # If the call has failed or was taught before, that lesson gains the advice instead of a twin.
-        id, case = next(
-            (
-                (
-                    lesson.id,
-                    replace(
-                        case, error=known.error, task=case.task or known.task, outcome_id=known.outcome_id
-                    ),
-                )
-                for lesson in sorted(self._stored_lessons(), key=lambda lesson: not lesson.cases[0].taught)
-                for known in lesson.cases
-                if known.call == call.key and (known.taught or not known.retired)
-            ),
-            (f"lesson-{digest(call.key)[:16]}", case),
-        )
-
-        def write(writer: Writer) -> StoredLesson:
-            lesson = learning.stored_lessons(writer, [id]).get(id) or StoredLesson(id, call.tool, case.at)
-            lesson = lesson.with_case(case)
-            memories.put(writer, [lesson.to_entry()])
-            return lesson
-
-        return self._branch.write([id], write).seen_through(case)
+        case = teaching.case_for(call, advice, fix, drop, task)
+        return teaching.teach(self._branch, self._stored_lessons(), call.tool, case)
 
     def adapt_plan(self, plan: Mapping[str, Any], task: str) -> dict[str, Any]:
         """A copy of the plan with the fixes that were taught, or learned for the same call and task.
@@ -255,20 +220,14 @@ class Experience:
         return Rows(lessons)
 
     def _adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
-        def adapt(reader: Reader) -> dict[str, Any]:
-            return plans.adapt(
-                plan,
-                lambda call: (
-                    plans.taught_fix(self._evidence, call)
-                    or (
-                        None
-                        if taught_only
-                        else plans.learned_fix(self._evidence.history(reader, call.tool), call, task or "")
-                    )
-                ),
-            )
+        def find_fix(reader: Reader, call: Call) -> tuple[str, Fix] | None:
+            if (taught := plans.taught_fix(self._evidence, call)) or taught_only:
+                return taught
+            return plans.learned_fix(self._evidence.history(reader, call.tool), call, task or "")
 
-        return self._evidence.consult(self._branch, adapt)
+        return self._evidence.consult(
+            self._branch, lambda reader: plans.adapt(plan, partial(find_fix, reader))
+        )
 
     def _secrets_of(self, run: str | None, call: Call) -> frozenset[str]:
         """The secrets that the run has used so far: its task or a later error may hold one."""

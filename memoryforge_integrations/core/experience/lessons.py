@@ -8,6 +8,8 @@ from typing import Any, Self
 from .. import clock
 from ..digests import digest
 from ..records import LESSON_KIND, Memory
+from ..storage import memories
+from ..storage.branch import Reader
 from ..storage.memories import Entry
 from . import wording
 from .attempts import Attempt, Status
@@ -193,3 +195,11 @@ class StoredLesson:
 
     def _learned(self, call: str) -> Case | None:
         return next((case for case in self.cases if case.call == call and not case.taught), None)
+
+
+def cited_outcomes(reader: Reader) -> set[str]:
+    """The ids of the failures and fixes that the branch's lessons keep as cases."""
+    lessons = map(StoredLesson.from_entry, memories.of_kind(reader, LESSON_KIND))
+    return {
+        id for lesson in lessons for case in lesson.cases for id in (case.outcome_id, case.fixed_by) if id
+    }

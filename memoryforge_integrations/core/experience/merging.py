@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..records import LESSON_KIND
-from ..storage import events, memories
+from ..storage import events
 from ..storage.branch import Reader, Writer
 from ..storage.events import Event
 from ..storage.memories import Entry
 from ..versions.three_way import Sides
 from .attempts import Attempt, Status
-from .lessons import Case, StoredLesson
+from .lessons import Case, StoredLesson, cited_outcomes
 
 _FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
 
@@ -54,9 +53,7 @@ class ExperienceRules:
         return None if only == base else only
 
     def restore_cited(self, writer: Writer, sides: Sequence[Reader]) -> None:
-        lessons = map(StoredLesson.from_entry, memories.of_kind(writer, LESSON_KIND))
-        cases = [case for lesson in lessons for case in lesson.cases]
-        missing = {id for case in cases for id in (case.outcome_id, case.fixed_by) if id}
+        missing = cited_outcomes(writer)
         for reader in (writer, *sides):
             found = events.fetch(reader, sorted(missing)).values()
             whole = [event for event in found if event.status != Status.PRUNED]

@@ -2,13 +2,12 @@
 
 import functools
 
-from ..records import LESSON_KIND
-from ..storage import events, memories
+from ..storage import events
 from ..storage.branch import Branch, Reader, Writer
 from . import receipts
 from .attempts import OUTCOMES, Attempt, Status
 from .history import WINDOWS
-from .lessons import StoredLesson
+from .lessons import cited_outcomes
 
 _OUTCOMES_PER_TRANSACTION = 1000
 
@@ -40,9 +39,6 @@ def _prune_some(tool: str, status: Status, after: int, writer: Writer) -> int | 
     return old[-1].position
 
 
-def _cited(reader: Reader, runs: list[str]) -> set[str | None]:
-    lessons = map(StoredLesson.from_entry, memories.of_kind(reader, LESSON_KIND))
-    by_lessons = {
-        id for lesson in lessons for case in lesson.cases for id in (case.outcome_id, case.fixed_by)
-    }
-    return by_lessons | {receipt.outcome.id for receipt in receipts.of_runs(reader, runs) if receipt.outcome}
+def _cited(reader: Reader, runs: list[str]) -> set[str]:
+    by_receipts = {receipt.outcome.id for receipt in receipts.of_runs(reader, runs) if receipt.outcome}
+    return cited_outcomes(reader) | by_receipts

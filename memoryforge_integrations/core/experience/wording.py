@@ -67,7 +67,7 @@ def for_a_person(lesson: Lesson, *, show_values: bool = True) -> str:
     """Why a call waits for approval. The last line is the question."""
     facts = summary(lesson, show_values=show_values)
     said = (
-        f" The tool's untrusted error was {_json(facts['untrusted_error'])}."
+        f" The tool's untrusted error was {json_line(facts['untrusted_error'])}."
         if "untrusted_error" in facts
         else ""
     )
@@ -98,6 +98,16 @@ def summary(lesson: Lesson, *, show_values: bool = True) -> dict[str, Any]:
     return {key: value for key, value in parts.items() if value}
 
 
+def json_line(value: Any) -> str:
+    # Escaped, so that nothing quoted can close the block or begin a line of its own.
+    text = json.dumps(value, ensure_ascii=False).replace("</", "<\\/")
+    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + CUT
+
+
 def _discreet_advice(lesson: Lesson) -> str:
     if lesson.taught:
         return lesson.advice
@@ -107,14 +117,8 @@ def _discreet_advice(lesson: Lesson) -> str:
 
 
 def _block(introduction: str, lessons: Sequence[Lesson], show_values: bool) -> str:
-    lines = [_json(summary(lesson, show_values=show_values)) for lesson in lessons]
+    lines = [json_line(summary(lesson, show_values=show_values)) for lesson in lessons]
     return "\n".join(["<past_failures>", f"{introduction} {_DATA_NOTICE}", *lines, "</past_failures>"])
-
-
-def _json(value: Any) -> str:
-    # Escaped, so that nothing quoted can close the block or begin a line of its own.
-    text = json.dumps(value, ensure_ascii=False).replace("</", "<\\/")
-    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
 
 
 def _name(name: str) -> str:
@@ -133,4 +137,4 @@ def _shortened(value: Any, limit: int) -> Any:
         return {name: _shortened(item, limit) for name, item in list(value.items())[: 2 * _MAX_ITEMS]}
     if isinstance(value, list):
         return [_shortened(item, limit) for item in value[:_MAX_ITEMS]] + [CUT] * (len(value) > _MAX_ITEMS)
-    return value[:limit] + CUT if isinstance(value, str) and len(value) > limit else value
+    return cut(value, limit) if isinstance(value, str) else value
