@@ -27,8 +27,9 @@ def run(settings: Settings) -> None:
     embedded = stores.ours(settings.folder / "ours", lookup)
     with servers.postgres() as url:
         server = servers.Ours(url, lookup)
-        # Two tenants share the server's index, so the search must discard half of what that finds.
-        tenants = {"even": rows[::2], "odd": rows[1::2]}
+        # Tenants share the server's index, so a search must discard much of what that finds.
+        half, most = len(rows) // 2, len(rows) * 88 // 100
+        tenants = {"50%": rows[:half], "38%": rows[half:most], "12%": rows[most:]}
         for tenant, own in tenants.items():
             for batch in own.batches():
                 batch.taught_to(lookup)
@@ -39,8 +40,9 @@ def run(settings: Settings) -> None:
         queries.taught_to(lookup)
         found = data.recall(functools.partial(embedded.similarity_search, k=K), queries, rows)
         report("recall@10 on SQLite", f"{len(rows):,} sentences", found, at_least=0.99)
-        found = data.recall(server.search("even"), queries, tenants["even"])
-        report("recall@10 on PostgreSQL", "a tenant with half of them", found, at_least=0.98)
+        for tenant, own in tenants.items():
+            found = data.recall(server.search(tenant), queries, own)
+            report("recall@10 on PostgreSQL", f"a tenant with {tenant} of them", found, at_least=0.98)
         server.forge.close()
 
 

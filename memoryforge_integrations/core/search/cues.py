@@ -58,7 +58,7 @@ def has_topic(query: str) -> bool:
 
 def label_of(text: str) -> tuple[str, ...]:
     """The terms of the speaker or title in a text that starts with `Label: `."""
-    found = _LABEL.match(text)
+    found = ":" in text and _LABEL.match(text)
     return _terms_of_label(found[1]) if found else ()
 
 

@@ -6,6 +6,7 @@ scaled by the best result, so a score means the same from one query to the next.
 """
 
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -76,7 +77,7 @@ def judged(
     half_saturated = _SATURATION * ((terms.count(" ") + 1) / _USUAL_TERMS) ** _LENGTH_EXPONENT
     held, keywords = {}, 0.0
     for term, share in shares.items():
-        if repeats := padded.count(f" {term} "):
+        if term in terms and (repeats := padded.count(f" {term} ")):
             held[term] = share
             keywords += share * repeats * (_SATURATION + 1) / (repeats + half_saturated)
     likeness = min(max(cosine, 0.0), _SAME_MEANING)
@@ -103,4 +104,4 @@ def judged_by_vector(memory: Memory, cosine: float) -> Candidate:
 
 
 def weighed(signs: Sequence[float], weights: Sequence[float]) -> float:
-    return sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
+    return float(sum(map(operator.mul, signs, weights)))

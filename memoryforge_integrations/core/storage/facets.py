@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from .. import clock
 from ..filters import MISSING, Condition, Key, OneOf, canonical, value_at
 from .arrays import Mask, Slots, fitting
 from .branch import Head, Reader
+from .prepared import Prepared
 from .sketches import Sketched, Sketches, sketched
 from .tables import memories, microseconds
 from .vectors import VectorTable
@@ -31,16 +33,16 @@ _ENDS = case(
 
 def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Columns]:
     """The query's columns for the memories written since then, or for all that the branch holds."""
-    head, execute = reader.head, reader.connection.execute
+    head = reader.head
     if since is None:
-        with execute(query.where(head.sees(memories))) as rows:
+        with reader.connection.execute(query.where(head.sees(memories))) as rows:
             yield from (list(zip(*page, strict=True)) for page in rows.partitions(_PAGE))
         return
     page: list[Any] = []
     for shard, tick in head.ticks.items():
         if tick != (known := since.ticks.get(shard, 0)):
             place = {"namespace": head.namespace, "line": head.line, "shard": shard, "tick": known}
-            with execute(_in_log(query), place) as rows:
+            with closing(_in_log(query).cursor(reader.connection, **place)) as rows:
                 while more := rows.fetchmany(_PAGE - len(page)):
                     page += more
                     if len(page) == _PAGE:
@@ -51,10 +53,10 @@ def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Co
 
 
 @functools.lru_cache(maxsize=64)
-def _in_log(query: Select[Any]) -> Select[Any]:
+def _in_log(query: Select[Any]) -> Prepared:
     row = memories.c
     log = (row[name] == bindparam(name) for name in ("namespace", "line", "shard"))
-    return query.where(*log, row.tick > bindparam("tick"), row.died == ALIVE)
+    return Prepared(query.where(*log, row.tick > bindparam("tick"), row.died == ALIVE))
 
 
 class Facet(ABC):

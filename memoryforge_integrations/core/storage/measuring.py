@@ -11,7 +11,6 @@ import orjson
 from sqlalchemy import (
     ColumnElement,
     Double,
-    Row,
     Select,
     bindparam,
     func,
@@ -41,6 +40,8 @@ class Found(NamedTuple):
 
 FOUND = (*COLUMNS, memories.c.terms)
 
+_parse = json.JSONDecoder().raw_decode  # orjson would turn a very large integer into a float.
+
 
 def measured(
     reader: Reader, probe: Probe | None, ids: Sequence[str], limit: int | None = None
@@ -59,7 +60,7 @@ def measured(
     return [Found(entry_from(_decoded(*row[:-2])), row[-2], cosine) for row, cosine in nearest]
 
 
-def found_in(rows: Iterable[Row[Any]]) -> list[Found]:
+def found_in(rows: Iterable[Sequence[Any]]) -> list[Found]:
     """From a server's rows of `FOUND` and a distance."""
     nearest = sorted(((row, None if row[-1] is None else 1 - row[-1]) for row in rows), key=_rank)
     return [Found(entry_from(row), row[-2], cosine) for row, cosine in nearest]
@@ -87,7 +88,7 @@ def _decoded(*stored: Any) -> tuple[Any, ...]:
     """`COLUMNS`, from the form in which SQLite stores them."""
     id, text, kind, metadata, confidence, created_at, expires_at, details = stored
     instants = instant_of(created_at), None if expires_at is None else instant_of(expires_at)
-    return id, text, kind, json.loads(metadata), confidence, *instants, details and json.loads(details)
+    return id, text, kind, _parse(metadata)[0], confidence, *instants, details and _parse(details)[0]
 
 
 def _json(ids: Sequence[str]) -> str:

@@ -33,7 +33,8 @@ from .vectors import VectorTable
 _SCANNED_VECTORS = 2000  # Up to here, scanning a namespace is exact and about as quick as the index.
 _SEARCHES_PER_ROUTE = 200
 _LEAST_WIDTH = 100
-_WIDENING = 8
+_WIDENINGS = (1, 8)
+_MISSES = 3
 _COUNTED_TERMS = 2000
 _KEYWORDS: ColumnElement[Any] = literal_column(f"{memories.name}.keywords")  # Generated from `terms`.
 
@@ -50,8 +51,15 @@ class _Route:
     """How to search this namespace. It may be out of date, which costs only time."""
 
     indexed: bool
-    misses: int = 0  # Searches with no filter for which the index found too little.
     searches: int = 0
+    first_step: int = 0
+    misses: int = 0
+
+    def missed(self, step: int) -> None:
+        """Skip a width that mostly finds too little, as where others hold most of PostgreSQL's index."""
+        self.misses += step == self.first_step
+        if self.misses >= max(_MISSES, self.searches // 2):
+            self.first_step, self.misses = step + 1, 0
 
 
 class ServerIndex:
@@ -69,20 +77,25 @@ class ServerIndex:
             "now": clock.now(),
             "count": count,
         }
+        plain = selection.filter is None
         if route.indexed:
-            index, narrow = index_of(connection), max(4 * count, _LEAST_WIDTH)
-            for width in (narrow, narrow * _WIDENING):
-                # Joining is the dear part, so a first try with no filter joins few.
-                window = 2 * count if width == narrow and selection.filter is None else width
+            index = index_of(connection)
+            for step in range(route.first_step, len(_WIDENINGS)):
+                width = max(4 * count, _LEAST_WIDTH) * _WIDENINGS[step]
                 query = _through_window(wanted, table, index)
-                if len(rows := index.search(connection, query, given | {"window": window}, width)) == count:
-                    return found_in(rows)
-            route.misses += selection.filter is None
-            route.indexed = route.misses < 3 or route.misses * 2 < route.searches
-        elif selection.filter is None:
-            query = _through_window(wanted, table, None)
-            if len(rows := connection.execute(query, given | {"window": 2 * count}).all()) == count:
-                return found_in(rows)
+                window = 2 * count if plain and not step else width // 2
+                rows = index.search(connection, query, given | {"window": window}, width)
+                # The end of what an index lists is the least sure, so as much again must lie behind.
+                if len(rows) == count and rows[0].listed >= 2 * count:
+                    return found_in([row[1:] for row in rows])
+                if plain:
+                    route.missed(step)
+        elif plain:
+            rows = connection.execute(
+                _through_window(wanted, table, None), given | {"window": 2 * count}
+            ).all()
+            if len(rows) == count:
+                return found_in([row[1:] for row in rows])
         return found_in(connection.execute(_scanning(wanted, table), given).all())
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
@@ -148,7 +161,8 @@ def _through_window(
         scored = own.cte("scored").prefix_with("MATERIALIZED")
         window = select(scored).order_by(scored.c.distance, scored.c.id)
     near = window.limit(bindparam("window")).cte("near")
-    query = select(*FOUND, near.c.distance).join_from(
+    listed = select(func.count()).select_from(near).correlate(None).scalar_subquery().label("listed")
+    query = select(listed, *FOUND, near.c.distance).join_from(
         near, memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest)
     )
     query = query.where(wanted).order_by(near.c.distance, near.c.id).limit(bindparam("count"))
