@@ -97,11 +97,10 @@ def _request(event: Any) -> tuple[str, str]:
     if not isinstance(event, Mapping) or event.get("task") is None:
         raise InvalidInputError('The event needs a task, as in {"agent_id": "ops", "task": "Deploy ..."}.')
     agent_id = event.get("agent_id", _setting("MEMORYFORGE_AGENT_ID") or None)
-    if agent_id is None:
+    if "agent_id" not in event and agent_id is None:
         raise InvalidInputError("The event has no agent_id, and MEMORYFORGE_AGENT_ID is not set.")
-    return checked_text(agent_id, "agent_id", max_bytes=MAX_NAMESPACE_BYTES), checked_text(
-        event["task"], "task"
-    )
+    agent_id = checked_text(agent_id, "agent_id", max_bytes=MAX_NAMESPACE_BYTES)
+    return agent_id, checked_text(event["task"], "task")
 
 
 def _body(account: Account) -> dict[str, Any]:

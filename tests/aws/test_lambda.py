@@ -93,6 +93,7 @@ def test_an_http_event_and_the_default_agent(monkeypatch):
         ({"task": "x"}, "no agent_id"),
         (EVENT | {"task": 7}, "task must be text"),
         (EVENT | {"agent_id": ""}, "agent_id is empty"),
+        (EVENT | {"agent_id": None}, "agent_id must be text"),
         ({"body": "{"}, "not JSON"),
     ],
 )
