@@ -21,4 +21,5 @@ Url = Annotated[str | None, typer.Option(help=_URL_HELP, callback=_note_a_new_fi
 UncheckedUrl = Annotated[str | None, typer.Option(help=_URL_HELP)]
 Namespace = Annotated[str, typer.Option(help="Whose memory to use.")]
 Branch = Annotated[str, typer.Option(help="The branch to use, or a snapshot to read.")]
+IntoBranch = Annotated[str, typer.Option(help="The branch to write to.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -10,11 +10,12 @@ from rich.progress import Progress
 
 from ..core.errors import InvalidInputError
 from ..core.storage import dumping
+from ..core.storage.branch import MAIN
 from ..core.storage.parcels import Parcel, Row
-from ..transfer import export_format, sources
+from ..transfer import arrivals, export_format, sources
 from ..transfer.loading import Tally, load
 from .opening import Embeddings
-from .options import AsJson, Url
+from .options import AsJson, IntoBranch, Url
 from .output import err, out, plain, print_json, progress_bar
 from .stores import open_destination, open_source
 
@@ -62,6 +63,7 @@ def import_(
     namespace: Annotated[
         str | None, typer.Option(help="Where to put it. By default where the source has it, else 'default'.")
     ] = None,
+    branch: IntoBranch = MAIN,
     embeddings: Embeddings = None,
     replace: Replace = False,
     as_json: AsJson = False,
@@ -70,12 +72,16 @@ def import_(
     with sources.opened(file, namespace) as found, progress_bar() as bar:
         if replace and found.source is None:
             raise InvalidInputError("--replace is only for files that `memoryforge export` wrote.")
+        if replace and branch != MAIN:
+            raise InvalidInputError("--replace replaces a whole namespace, so it cannot go with --branch.")
         checking = bar.add_task("Checking", total=None)
-        rows = found.checked_size()
+        namespaces, rows = found.checked()
         bar.remove_task(checking)
         with open_destination(url, embeddings, found.source.embedder if found.source else None) as store:
+            arrivals.require_writable(store, namespaces, branch)
+            restate = found.format == "facts"
             parcels = _shown(bar, "Importing", found.parcels(), rows)
-            tally = load(store, parcels, found.source, replace=replace, restate=found.format == "facts")
+            tally = load(store, parcels, found.source, branch_name=branch, replace=replace, restate=restate)
     _report("Imported", tally, as_json)
 
 

@@ -43,7 +43,7 @@ def _row(row: Mapping[str, Any]) -> Row:
     given = columns.pop("confidence", UNRATED)
     try:
         confidence = float(given)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         raise InvalidInputError(f"`confidence` must be a number such as 0.7, not {given!r:.40}.") from None
     if isinstance(context := columns.get("task_context"), str):
         with suppress(ValueError, RecursionError):  # A dump has JSON as text. Other text is kept as it is.
@@ -54,6 +54,6 @@ def _row(row: Mapping[str, Any]) -> Row:
         "id": str(columns.pop("id", "")),
         "text": columns.pop("summary", None),
         "created_at": columns.pop("created_at", None),
-        "kind": _KINDS.get(str(columns.get("memory_type")), "episodic"),
+        "kind": _KINDS.get(str(columns.get("memory_type")).lower(), "episodic"),
     }
     return Row.of(to_entry(fields | {"confidence": confidence, "metadata": columns}))

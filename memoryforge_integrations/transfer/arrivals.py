@@ -1,11 +1,11 @@
 """Storing rows that come from elsewhere in a branch that is in use, with their vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..core.embeddings import Vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
 from ..core.storage import events, links, memories, segments
-from ..core.storage.branch import Branch, Reader, Writer
+from ..core.storage.branch import MAIN, Branch, Reader, Writer
 from ..core.storage.catalog import Signature
 from ..core.storage.events import Event
 from ..core.storage.memories import Entry
@@ -47,6 +47,13 @@ class VectorSupply:
             vectors.update(zip(wanted, embedder.documents([lacking[key] for key in wanted]), strict=True))
             self.embedded += len(wanted)
         return table, vectors
+
+
+def require_writable(store: Store, namespaces: Iterable[str], name: str) -> None:
+    """Fails before anything is stored, and not at the first namespace that lacks the branch."""
+    for namespace in sorted(namespaces) if name != MAIN else ():
+        branch = Branch(store.database, namespace, name)
+        branch.require_writable(branch.read(lambda reader: reader.head))
 
 
 def present(reader: Reader, rows: Sequence[Row]) -> dict[str, Entry | Edge | Event]:

@@ -33,7 +33,7 @@ def parcels(path: Path, file: SqliteFile, namespace: str | None) -> Iterator[Par
                     edges.append(Edge(id, str(row.get("superseded_by")), "superseded_by"))
                     yield Row.of(entry)
         for row in file.rows("reflection_sources"):
-            edges.append(Edge(str(row["reflection_id"]), str(row["observation_id"]), "learned_from"))
+            edges.append(Edge(str(row.get("reflection_id")), str(row.get("observation_id")), "learned_from"))
         yield from (Row.of(e) for e in edges if e.source != e.target and {e.source, e.target} <= ids)
 
 
@@ -42,8 +42,12 @@ def _entry(path: Path, table: str, row: dict[str, Any]) -> Entry:
     fields = {name: columns.pop(name, None) for name in ("id", "created_at", "confidence")}
     try:
         if table == "reflections":
-            parts = columns.get("title"), columns.get("use_cases")
-            fields |= {"text": "\n".join(filter(None, parts)), "steps": _listed(columns.pop("hints", ""))}
+            parts = optional(columns, "title", str), optional(columns, "use_cases", str)
+            fields |= {
+                "text": "\n".join(filter(None, parts)),
+                "steps": _listed(optional(columns, "hints", str)),
+            }
+            columns.pop("hints", None)
         else:
             fields["text"] = columns.pop("content", None)
         if "triggers" in columns:
@@ -51,6 +55,8 @@ def _entry(path: Path, table: str, row: dict[str, Any]) -> Entry:
         useful, overlooked, misled = (
             optional(columns, name, int) or 0 for name in ("useful_count", "times_overlooked", "times_misled")
         )
+        if min(useful, overlooked, misled) < 0:
+            raise InvalidInputError("A counter is negative.")
         # The ratings become the evidence that `reinforce` goes on from.
         evidence = (
             {"successes": useful + overlooked, "failures": misled} if useful + overlooked + misled else None
@@ -59,13 +65,18 @@ def _entry(path: Path, table: str, row: dict[str, Any]) -> Entry:
             fields["confidence"] = (useful + overlooked + 1) / (useful + overlooked + misled + 2)
         return to_entry(
             fields
-            | {"id": str(fields["id"]), "kind": _KINDS[table], "metadata": columns, "details": evidence}
+            | {
+                "id": str(id) if isinstance(id := fields["id"], int) else id,
+                "kind": _KINDS[table],
+                "metadata": columns,
+                "details": evidence,
+            }
         )
     except InvalidInputError as error:
         raise InvalidInputError(f"{path}, {table} row {fields['id']!r}: {error}") from None
 
 
-def _listed(hints: str) -> list[str]:
+def _listed(hints: str | None) -> list[str]:
     value = _parsed(hints)
     items = value if isinstance(value, list) else [value]
     return [item if isinstance(item, str) else json.dumps(item) for item in items if item not in ("", None)]
@@ -74,5 +85,5 @@ def _listed(hints: str) -> list[str]:
 def _parsed(text: Any) -> Any:
     try:
         return json.loads(text)
-    except (TypeError, ValueError):
+    except (RecursionError, TypeError, ValueError):
         return text

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -26,8 +27,9 @@ from ..core.storage.visibility import ALIVE, Point
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_id, checked_metadata, checked_text
 from ..core.versions.api import checked_name
 from ..core.writing import checked_edge
-from .fields import instant, optional, required, to_entry, to_fields
+from .fields import LARGEST, instant, optional, required, to_entry, to_fields
 from .json_lines import Item, read_items
+from .shapes import require_declared_types
 
 FORMAT = "memoryforge-export"
 VERSION = 1
@@ -37,10 +39,12 @@ def write(path: Path, source: Source, parcels: Iterable[Parcel]) -> None:
     """The file appears only when it is whole, so a failed export leaves an earlier one as it was."""
     if foreign.is_sqlite(path) or (path.exists() and not path.is_file()):
         raise InvalidInputError(f"{path} is a database, a folder or a device. Name a file to export to.")
+    if foreign.is_sqlite(Path(re.sub(r"-(wal|shm|journal)$", "", str(path)))):
+        raise InvalidInputError(f"{path} is part of a database. Name another file to export to.")
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         partial.touch(0o600)
-        with _opened(partial, compressed=path.suffix == ".gz") as file:
+        with _opened(partial, compressed=path.suffix.lower() == ".gz") as file:
             for line in _lines(source, parcels):
                 file.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n")
         partial.replace(path)
@@ -159,7 +163,7 @@ def _tip(given: Any) -> Tip:
 
 
 def _point(pair: Any) -> Point:
-    if not isinstance(pair, list) or [type(number) for number in pair] != [int, int]:
+    if not isinstance(pair, list) or [type(n) is int and abs(n) <= LARGEST for n in pair] != [True, True]:
         raise InvalidInputError(f"A point in history must be [line, epoch], not {pair!r:.40}.")
     return Point(*pair)
 
@@ -219,8 +223,8 @@ def _event(line: dict[str, Any]) -> Event:
         instant(line.get("created_at"), "created_at"),
     )
     try:
-        Attempt.from_event(event)
-    except (LookupError, TypeError, ValueError):
+        require_declared_types(Attempt.from_event(event))
+    except (AttributeError, LookupError, TypeError, ValueError):
         raise InvalidInputError("`status` and `details` do not describe an event.") from None
     return event
 

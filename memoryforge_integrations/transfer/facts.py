@@ -1,18 +1,21 @@
 """Facts from a table or a JSON Lines file: one memory for each row or object."""
 
 import json
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
+
 from ..core import clock, writing
 from ..core.digests import digest
 from ..core.errors import InvalidInputError
 from ..core.storage.memories import Entry
 from ..core.storage.parcels import Outline, Parcel, Row
-from ..core.validation import checked_metadata
+from ..core.validation import checked_metadata, checked_text
 from ..core.writing import Draft
 from .csv_rows import column_name
 from .fields import instant
@@ -24,15 +27,31 @@ _ARGUMENTS = ("id", "kind", "metadata", "ttl", "steps", "links", "created_at", "
 
 def parcels(items: Callable[[], Iterable[Item]], namespace: str) -> Iterator[Parcel]:
     yield Outline(namespace)
-    linked = False
-    for draft in _drafts(items()):
+    linked, named = False, array("q")
+    for _, draft in _drafts(items()):
         linked = linked or bool(draft.edges)
+        if draft.replaces:
+            named.append(hash(draft.entry.memory.id))
         yield Row.of(draft.entry)
+    hashes, counts = np.unique(named, return_counts=True)
+    if repeated := set(hashes[counts > 1].tolist()):
+        _refuse_two_meanings(items(), repeated)
     if linked:  # They come last, since one may point further down the file.
-        yield from (Row.of(edge) for draft in _drafts(items()) for edge in draft.edges)
+        yield from (Row.of(edge) for _, draft in _drafts(items()) for edge in draft.edges)
 
 
-def _drafts(items: Iterable[Item]) -> Iterator[Draft]:
+def _refuse_two_meanings(items: Iterable[Item], hashes_of_ids: set[int]) -> None:
+    """Two joined files that both count from 1 would lose half of their facts."""
+    first: dict[str, tuple[int, str]] = {}
+    for item, draft in _drafts(items):
+        if hash((memory := draft.entry.memory).id) in hashes_of_ids:
+            meaning = digest(memory.kind, memory.text, memory.metadata, *memory.steps)
+            line, earlier = first.setdefault(memory.id, (item.line, meaning))
+            if meaning != earlier:
+                raise item.error(f"line {line} has another fact with the id {memory.id!r:.40}. Change one id")
+
+
+def _drafts(items: Iterable[Item]) -> Iterator[tuple[Item, Draft]]:
     start, undated = clock.now(), Counter[str]()
     for number, item in enumerate(items):
         try:
@@ -40,7 +59,11 @@ def _drafts(items: Iterable[Item]) -> Iterator[Draft]:
             expires_at = arguments.pop("expires_at", None)
             if arguments.get("kind") == "episodic" and "id" not in arguments:
                 # Every event is kept, and yet a second import must find the same ids.
-                key = digest(arguments["text"], arguments["metadata"], str(arguments.get("created_at")))
+                key = digest(
+                    checked_text(arguments["text"], "text"),
+                    arguments["metadata"],
+                    str(arguments.get("created_at")),
+                )
                 if "created_at" not in arguments:
                     undated[key] += 1
                 arguments["id"] = digest(key, undated[key])
@@ -49,7 +72,7 @@ def _drafts(items: Iterable[Item]) -> Iterator[Draft]:
             raise item.error(str(error).rstrip(".")) from None
         if expires_at:
             draft = replace(draft, entry=Entry(replace(draft.entry.memory, expires_at=expires_at)))
-        yield draft
+        yield item, draft
 
 
 def _arguments(value: Any) -> dict[str, Any]:
@@ -60,10 +83,11 @@ def _arguments(value: Any) -> dict[str, Any]:
         )
     keys = {column_name(key): key for key in reversed(given)}
     text = next((keys[name] for name in TEXT_COLUMNS if name in keys), None)
-    if text is None:
-        raise InvalidInputError("It has no `text`.")
+    if text is None or given[text] is None:
+        others = ", ".join(key for key in given if key != text)
+        raise InvalidInputError(f"It has no `text`{f', only {others:.80}' if others else ''}.")
     own = {text: "text"} | {keys[name]: name for name in _ARGUMENTS if name in keys}
-    arguments = {name: given[key] for key, name in own.items() if given[key] is not None or key == text}
+    arguments = {name: given[key] for key, name in own.items() if given[key] is not None}
     for name in arguments.keys() & {"metadata", "ttl", "steps", "links"}:
         arguments[name] = _unquoted(name, arguments[name])
     for name in arguments.keys() & {"created_at", "expires_at"}:
@@ -73,10 +97,10 @@ def _arguments(value: Any) -> dict[str, Any]:
     if isinstance(arguments.get("kind"), str):
         arguments["kind"] = arguments["kind"].strip().lower()
     metadata = checked_metadata(arguments.get("metadata"))
-    others = {key: item for key, item in given.items() if key not in own}
-    if twice := [key for key in others if metadata.get(key, others[key]) != others[key]]:
+    beside = checked_metadata({key: item for key, item in given.items() if key not in own})
+    if twice := [key for key in beside if metadata.get(key, beside[key]) != beside[key]]:
         raise InvalidInputError(f"{twice[0]!r} has one value in `metadata` and another beside it.")
-    return arguments | {"metadata": checked_metadata(metadata | others)}
+    return arguments | {"metadata": checked_metadata(metadata | beside)}
 
 
 def _unquoted(name: str, value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Memories as JSON objects, and checks on the objects that come back."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -10,9 +11,13 @@ from ..core.experience.lessons import StoredLesson
 from ..core.records import LESSON_KIND, Memory
 from ..core.storage.memories import Entry
 from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
+from .shapes import require_declared_types
 
 T = TypeVar("T")
 
+LARGEST = 2**62  # A column holds twice that, which leaves a clock room to go on.
+
+_COUNT = re.compile(r"\d{9,}(\.\d*)?")
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -28,7 +33,7 @@ def optional(fields: Any, name: str, kind: type[T]) -> T | None:
     value = fields.get(name)
     if value is None:
         return None
-    too_large = type(value) is int and abs(value) >= 2**63
+    too_large = type(value) is int and abs(value) > LARGEST
     if kind is float and type(value) is int and not too_large:
         value = float(value)
     if type(value) is not kind or too_large:
@@ -39,12 +44,18 @@ def optional(fields: Any, name: str, kind: type[T]) -> T | None:
 def instant(value: Any, name: str) -> datetime:
     """An ISO 8601 time. One with no zone is UTC, as SQLite and most programs mean it."""
     try:
-        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
-    except (AttributeError, ValueError):
+        moment = value if isinstance(value, datetime) else _parsed(value.strip())
+    except (AttributeError, TypeError, ValueError):
         raise InvalidInputError(
             f"`{name}` is {value!r:.40}. Write it in ISO 8601, as in 2026-03-31 or 2026-03-31T14:00:00+02:00."
         ) from None
     return checked_instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC), name)
+
+
+def _parsed(text: str) -> datetime:
+    if _COUNT.fullmatch(text):  # Python would read the milliseconds 1701011200123 as a day in 1701.
+        raise ValueError(text)
+    return datetime.fromisoformat(re.sub(r" ?UTC$", "Z", text))
 
 
 def to_fields(entry: Entry) -> dict[str, Any]:
@@ -80,7 +91,8 @@ def to_entry(fields: Any) -> Entry:
     entry = Entry(memory, checked_metadata(fields.get("details"), "details") or None)
     if memory.kind == LESSON_KIND:
         try:  # One lesson that the guard cannot read would stop it for the whole namespace.
-            StoredLesson.from_entry(entry).seen_through()
+            require_declared_types(lesson := StoredLesson.from_entry(entry))
+            lesson.seen_through()
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InvalidInputError("`details` does not describe a lesson.") from None
     return entry

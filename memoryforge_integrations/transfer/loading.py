@@ -37,6 +37,7 @@ def load(
     parcels: Iterable[Parcel],
     source: Source | None = None,
     *,
+    branch_name: str = MAIN,
     mirror: bool = False,
     replace: bool = False,
     restate: bool = False,
@@ -45,6 +46,7 @@ def load(
 
     Args:
         source: Set if the rows are a whole MemoryForge namespace's, so that it can be made exactly.
+        branch_name: Any branch but main is only added to.
         mirror: What the source has deleted since an earlier transfer is deleted here too.
         replace: Make each namespace exactly the source's, whatever it holds.
         restate: A memory that says something else replaces the one with its id, as in `remember`.
@@ -52,13 +54,18 @@ def load(
     tally, supply = Tally(), VectorSupply(store, source.embedder if source else None)
     dangling = 0
     for outline, rows in _by_namespace(parcels):
-        branch = Branch(store.database, outline.namespace)
+        branch = Branch(store.database, outline.namespace, branch_name)
         tally.namespaces.append(outline.namespace)
-        started = _start_replica(branch, outline, source, mirror, replace) if source else None
-        if started:
+        if (
+            source
+            and branch_name == MAIN
+            and (started := _start_replica(branch, outline, source, mirror, replace))
+        ):
             _replicate(store, *started, supply, rows, tally)
             continue
-        if outline.tips:
+        if outline.tips and branch_name != MAIN:
+            tally.notes.append(f"Only main of {outline.namespace!r} was read, and not its other branches.")
+        elif outline.tips:
             tally.notes.append(
                 f"{outline.namespace!r} has changed since it came here, so only main was added to, and its "
                 "other branches and snapshots were left as they are."
@@ -136,7 +143,7 @@ def _add(branch: Branch, supply: VectorSupply, rows: list[Row], tally: Tally, re
     new, restated = [row for row in rows if row.id not in known], []
     for row in (row for row in rows if row.id in known):
         old = known[row.id]
-        if _statement(old, restate) == _statement(row.value, restate):
+        if _statement(old, restate) == _statement(row.value, restate) and _ends_alike(old, row.value):
             tally.unchanged += 1
         elif restate and _kind(old) == _kind(row.value):
             restated.append(row)
@@ -154,6 +161,16 @@ def _statement(value: object, words_only: bool) -> str:
     memory = value.memory
     words = memory.kind, memory.text, memory.steps, memory.metadata
     return repr(words if words_only else (memory, value.details or None))
+
+
+def _ends_alike(old: object, new: object) -> bool:
+    """At the same time, or after the same `ttl`, which counts from each import."""
+    if not (isinstance(old, Entry) and isinstance(new, Entry)):
+        return True
+    one, other = old.memory, new.memory
+    if one.expires_at is None or other.expires_at is None or one.expires_at == other.expires_at:
+        return one.expires_at == other.expires_at
+    return one.expires_at - one.created_at == other.expires_at - other.created_at
 
 
 def _kind(value: object) -> str | None:

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.digests import digest
 from ..core.errors import InvalidInputError
-from ..core.storage import foreign
-from ..core.storage.parcels import Outline, Parcel, Row, Source
+from ..core.storage import foreign, urls
+from ..core.storage.parcels import Outline, Parcel, Source
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
-from . import agent_memories, better_memory, csv_rows, export_format, facts
+from . import agent_memories, better_memory, csv_rows, export_format, facts, text_files
 from .json_lines import Item, read_items
 
 _TABLES = (".csv", ".tsv", ".tab")
+_JSON = (".json", ".jsonl", ".ndjson")
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -25,8 +27,15 @@ class Importable:
     parcels: Callable[[], Iterator[Parcel]]
     source: Source | None = None
 
-    def checked_size(self) -> int:
-        return sum(isinstance(parcel, Row) for parcel in self.parcels())
+    def checked(self) -> tuple[set[str], int]:
+        """The namespaces and the number of rows, after reading all of it."""
+        namespaces, rows = set(), 0
+        for parcel in self.parcels():
+            if isinstance(parcel, Outline):
+                namespaces.add(parcel.namespace)
+            else:
+                rows += 1
+        return namespaces, rows
 
 
 @contextmanager
@@ -36,7 +45,10 @@ def opened(location: str, namespace: str | None) -> Iterator[Importable]:
     path = Path(location).expanduser()
     if "://" in location:
         yield _agent_memories(lambda: foreign.agent_memories(location), namespace)
-    elif path.exists() and not path.is_file():
+    elif not path.exists():
+        urls.resolve(location)  # Refuses a mistyped URL without repeating its password.
+        raise InvalidInputError(f"There is no file {path}.")
+    elif not path.is_file():
         raise InvalidInputError(f"{path} is not a regular file, and import has to read it twice.")
     elif foreign.is_sqlite(path):
         with foreign.sqlite_file(path) as file:
@@ -61,16 +73,33 @@ def _from_text(path: Path, namespace: str | None) -> Importable:
     if path.suffix.lower() in _SPREADSHEETS:
         raise InvalidInputError(f'{path} is a spreadsheet. Save it as "CSV UTF-8".')
     items: Callable[[], Iterator[Item]] = functools.partial(read_items, path)
-    if path.suffix.lower() in _TABLES:
+    if _is_table(path):
         items = functools.partial(csv_rows.read_rows, path, (*facts.TEXT_COLUMNS, "memory_type"))
     first = next(items(), None)
     if first is None:
         raise InvalidInputError(f"{path} holds nothing to import.")
     if source := export_format.source_in(first):
-        return Importable("export", lambda: _renamed(export_format.read(path, source), namespace), source)
+        return _export(path, source, namespace)
     if isinstance(first.value, dict) and _object(first).keys() >= agent_memories.COLUMNS:
         return _agent_memories(lambda: map(_object, items()), namespace)
     return Importable("facts", lambda: facts.parcels(items, namespace or "default"))
+
+
+def _is_table(path: Path) -> bool:
+    with text_files.opened(path) as file:
+        start = file.read(1000).lstrip()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _TABLES:
+        return not start.startswith('{"')
+    return suffix not in _JSON and bool(start) and not start.startswith(("{", "["))
+
+
+def _export(path: Path, source: Source, namespace: str | None) -> Importable:
+    first = next(export_format.read(path, source), None)
+    if isinstance(first, Outline) and namespace not in (None, first.namespace):
+        # Two namespaces of one database, brought into one, are no older and newer copy of each other.
+        source = dataclasses.replace(source, identity=digest(source.identity, first.namespace))
+    return Importable("export", lambda: _renamed(export_format.read(path, source), namespace), source)
 
 
 def _agent_memories(rows: Callable[[], Iterator[dict[str, Any]]], namespace: str | None) -> Importable:

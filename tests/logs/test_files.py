@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.transfer import json_lines
+from memoryforge_integrations.transfer import json_lines, text_files
 from memoryforge_integrations.transfer.logs.reading import open_log
 
 EPISODES = [
@@ -79,7 +79,7 @@ def test_a_bad_file_is_refused_with_its_cause(read, fault):
 
 @pytest.mark.parametrize("content", [" " * 5000, '"' + "a" * 5000, "[\n" + "1,\n" * 5000])
 def test_gzip_is_no_way_around_the_limit(read, monkeypatch, content):
-    monkeypatch.setattr(json_lines, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(text_files, "MAX_CHARACTERS", 1000)
     with pytest.raises(MemoryForgeError, match="line 1: it runs past 1,000 characters"):
         read(gzip.compress(content.encode()))
 

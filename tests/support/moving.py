@@ -1,5 +1,6 @@
 """A store with something of everything, and ways to move it and to tell whether all of it arrived."""
 
+import functools
 import io
 import json
 import sys
@@ -7,6 +8,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest import mock
 
+import typer.main
 from sqlalchemy import select
 
 from memoryforge_integrations.cli import main
@@ -20,6 +22,7 @@ CALLS = [
     ("drop", {"table": "users"}),
     ("drop", {"table": "scratch"}),
 ]
+_built_once = functools.cache(typer.main.get_command)
 
 
 @dataclass
@@ -42,6 +45,7 @@ def command(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch.object(sys, "argv", ["memoryforge", *map(str, arguments)]),
+        mock.patch.object(typer.main, "get_command", _built_once),
         redirect_stdout(out),
         redirect_stderr(err),
     ):

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 import tracemalloc
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.storage.replicating import Replica
+from tests.conftest import SERVERS
 from tests.support.embedders import WordEmbeddings
 from tests.support.moving import CALLS, WORDS, behaviour, command, contents, fill
 
@@ -32,6 +34,12 @@ def move(request, tmp_path):
         return command("import", file, "--url", destination, "--json", *options)
 
     return move
+
+
+def on_each_database(*ways):
+    """The two ways share their SQL, so the databases take them in turn."""
+    routes = zip(["sqlite", *SERVERS], itertools.cycle(ways))
+    return pytest.mark.parametrize(("url", "move"), list(routes), indirect=True)
 
 
 def place(forge):
@@ -64,6 +72,7 @@ def assert_alike(one, other):
         assert behaviour(ours) == behaviour(theirs), name
 
 
+@on_each_database("copy", "export")
 def test_everything_arrives_and_comes_back(local_forge, source, url, forge, other, move):
     fill(local_forge)
     fill(local_forge.scope("tenant é"), 6)
@@ -83,6 +92,7 @@ def test_everything_arrives_and_comes_back(local_forge, source, url, forge, othe
     assert forge.get("new") is None
 
 
+@on_each_database("export", "copy")
 def test_a_repeat_changes_nothing_and_a_later_run_catches_up(local_forge, source, url, forge, move):
     fill(local_forge)
     move(source, url)
@@ -107,7 +117,11 @@ def test_copy_passes_on_a_deletion_and_import_does_not(local_forge, source, othe
     assert (other.get("m4") is None) == (request.node.callspec.params["move"] == "copy")
 
 
-@pytest.mark.parametrize(("step", "calls"), [("put", 1), ("put", 3), ("sweep", 0), ("finish", 0)])
+@pytest.mark.parametrize(
+    ("move", "step", "calls"),
+    [("export", "put", 1), ("copy", "put", 3), ("copy", "sweep", 0), ("export", "finish", 0)],
+    indirect=["move"],
+)
 def test_a_run_that_was_cut_short_is_resumed(local_forge, source, other, move, monkeypatch, step, calls):
     fill(local_forge, 130)
     branch_out(local_forge)
@@ -126,6 +140,7 @@ def test_a_run_that_was_cut_short_is_resumed(local_forge, source, other, move, m
     assert_alike(local_forge, other)
 
 
+@on_each_database("export", "copy")
 def test_a_store_in_use_keeps_all_of_its_own(local_forge, source, url, forge, move):
     fill(local_forge)
     forge.remember("ours", id="m0")
@@ -212,6 +227,10 @@ def test_memory_does_not_grow_with_the_store(tmp_path, move):
     assert peak(1100) * 1.5 > peak(3300)
 
 
+def with_details(line, **changes):
+    return line | {"details": line["details"] | changes}
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
@@ -223,6 +242,12 @@ def test_memory_does_not_grow_with_the_store(tmp_path, move):
         (lambda lines: [*lines[:2], lines[2] | {"details": {}}, *lines[3:]], "line 3: `details`"),
         (lambda lines: [*lines[:6], lines[6] | {"vector": "AAAA"}, *lines[7:]], "line 7: `vector`"),
         (lambda lines: [*lines[:6], lines[6] | {"text": 5}, *lines[7:]], "line 7: `text` must be text"),
+        (lambda lines: [lines[0], lines[1] | {"clock": 2**63 - 1}, *lines[2:]], "line 2: `clock`"),
+        (
+            lambda lines: [*lines[:-2], with_details(lines[-2], args="x"), lines[-1]],
+            "do not describe an event",
+        ),
+        (lambda lines: [*lines[:2], with_details(lines[2], tasks=[[]]), *lines[3:]], "line 3: `details`"),
         (lambda lines: [*lines[:-2], lines[-2] | {"status": "odd"}, lines[-1]], "do not describe an event"),
     ],
 )
@@ -252,10 +277,22 @@ def test_one_namespace_can_be_renamed_and_several_are_never_mixed(local_forge, s
     assert [memory.text for name in "abc" for memory in other.scope(name).recent()] == ["b"]
 
 
+def test_one_namespace_is_never_taken_for_a_newer_copy_of_another(local_forge, source, other, tmp_path):
+    for name in ("a", "b"):
+        local_forge.scope(name).remember(name)
+        local_forge.scope(name).versions.snapshot("before")
+        command("export", file := tmp_path / "export.csv", "--url", source, "--namespace", name)
+        result = command("import", file, "--url", place(other), "--namespace", "c")
+
+    assert "cannot be joined" in result.err
+    assert [memory.text for memory in other.scope("c").recent()] == ["a"]
+
+
 def test_slips_of_the_hand_destroy_nothing(local_forge, source, tmp_path):
     local_forge.remember("kept", id="x")
     for arguments, cause in [
         (("export", source, "--url", source), "is a database"),
+        (("export", f"{source}-wal", "--url", source), "part of a database"),
         (("export", tmp_path / "e.jsonl", "--url", tmp_path / "typo.db"), "no database at"),
         (("export", tmp_path / "e.jsonl", "--url", source, "--namespace", "typo"), "no namespace"),
         (("export", tmp_path / "e.jsonl", "--url", source, "--branch", "typo"), "no branch"),

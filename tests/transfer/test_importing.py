@@ -1,3 +1,4 @@
+import gzip
 import json
 from contextlib import closing
 from datetime import UTC, datetime
@@ -5,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memoryforge_integrations.core.storage.database import Database
+from memoryforge_integrations.transfer import text_files
 from tests.support.better_memory import better_memory_file
 from tests.support.moving import WORDS, command, contents
 
@@ -34,10 +36,15 @@ def bring(local_forge, tmp_path):
         ("european.csv", f"sep=;\nID;Text;team;\na;Disk is full, again;red;\n;;;\nb;{SECOND};;\n"),
         ("titled.tsv", f"Our facts\n\nid\tcontent\tteam\na\tDisk is full, again\tred\nb\t{SECOND}"),
         ("typed.csv", f'id, text, team\na, "Disk is full, again", red \n\nb, {SECOND}\n'),
+        ("packed.csv.gz", gzip.compress(TABLE.encode(), mtime=0)),
+        ("saved.txt", TABLE),
+        ("title-like-a-column.csv", "Memory,,\n\n" + TABLE),
+        ("joined.csv", f'id,text,team\na,"Disk is full, again",red\n\ufeffTeam,ID,Text\n,b,{SECOND}\n'),
+        ("two-line-heading.csv", TABLE.replace("team\n", 'team,"Notes\n(optional)"\n')),
         (
             "facts.jsonl",
             '{"id": "a", "text": "Disk is full, again", "metadata": {"team": "red"}}\n'
-            '{"id": "b", "page_content": "Café said \\"no\\"\\ntwice"}\n',
+            '\ufeff{"id": "b", "pageContent": "Café said \\"no\\"\\ntwice"}\n',
         ),
     ],
 )
@@ -48,6 +55,43 @@ def test_facts_as_people_save_them(bring, local_forge, name, content):
         ("a", "Disk is full, again", {"team": "red"}),
     ]
     assert local_forge.recall("disk", mode="vector")[0].memory.id == "a"
+
+
+def test_cells_keep_their_commas_and_indentation(bring, local_forge):
+    bring("f.tsv", 'text\nfull, again\n"  if x:\n    y\n"\n')
+    assert [memory.text for memory in local_forge.recent()] == ["  if x:\n    y\n", "full, again"]
+
+
+def test_a_new_expiry_is_something_new(bring, local_forge):
+    for row, updated in [(",", 0), ("600,", 1), ("600,", 0), (",2099-01-02 03:00:00 UTC", 1)]:
+        assert bring("f.csv", f"text,id,ttl,expires_at\nt,a,{row}\n").counts("updated") == (updated,)
+    assert local_forge.get("a").expires_at == datetime(2099, 1, 2, 3, tzinfo=UTC)
+
+
+def test_a_line_of_a_table_is_bounded(bring, monkeypatch):
+    monkeypatch.setattr(text_files, "MAX_CHARACTERS", 200_000)
+    assert "line 2: it runs past" in bring("f.csv.gz", gzip.compress(b"text\n" + b"a," * 200_000)).err
+
+
+@pytest.mark.parametrize("typo", ["postgresql:/app:swordfish@db/x", "host=db password=swordfish"])
+def test_a_mistyped_url_is_not_repeated(bring, typo):
+    message = bring(typo).err
+    assert ("URL cannot be read" in message, "swordfish" in message) == (True, False)
+
+
+def test_into_a_branch(bring, local_forge, tmp_path):
+    local_forge.versions.snapshot("before")
+    trial = local_forge.versions.fork("trial")
+    assert "snapshot" in bring("f.csv", TABLE, "--branch", "before").err
+    assert "'trial'" in bring("f.csv", TABLE, "--branch", "trail").err
+    assert bring("f.csv", TABLE, "--branch", "trial").counts("added") == (2,)
+    assert (trial.recall("disk", mode="vector")[0].memory.id, local_forge.count()) == ("a", 0)
+
+    command("export", file := tmp_path / "e.jsonl", "--url", tmp_path / "local.db", "--branch", "trial")
+    second = local_forge.versions.fork("second")
+    assert "--replace" in bring(file, None, "--branch", "second", "--replace").err
+    bring(file, None, "--branch", "second")
+    assert (contents(second), local_forge.count()) == (contents(trial), 0)
 
 
 def test_a_second_import_adds_only_what_is_new(bring, local_forge):
@@ -98,6 +142,10 @@ def test_a_fact_takes_the_arguments_of_remember(bring, local_forge):
         ("f.csv", "text\n", "nothing to import"),
         ("f.jsonl", '{"text": "ok"}\n{"text": "x", "kind": "failure"}\n', "line 2: The kind must be"),
         ("f.jsonl", '{"text": "ok"}\n{"text": "a\\u0000"}\n', "line 2: The text holds a NUL"),
+        ("f.csv", "text,memory\nok,8 GB\n,16 GB\n", "line 3: It has no `text`, only memory"),
+        ("f.csv", "id,text\n1,a\n1,a\n1,b\n", "line 4: line 2 has another fact with the id '1'"),
+        ("f.csv", "text,createdAt\na,1701011200123\n", "`created_at` is '1701011200123'"),
+        ("f.jsonl", '{"text": "a", "n": NaN}', "line 1: The metadata is not JSON"),
         ("f.xlsx", b"PK", "spreadsheet"),
     ],
 )
@@ -165,8 +213,8 @@ def test_a_dump_of_the_agent_memories_table(bring, local_forge):
     bring(
         "dump.csv",
         "ID,Agent ID,memory_type,task_context,Summary,confidence,created_at,embedding\n"
-        'u1,ops,workflow,"{""task"": ""x""}",Tag then push,0.70,2026-03-01 10:00:00.5+00,"[0.1,0.2]"\n',
+        'u1,ops,Workflow,"{""task"": ""x""}",Tag then push,0.70,2026-03-01 10:00:00.5+00,"[0.1,0.2]"\n',
     )
     memory = local_forge.scope("ops").get("u1")
     assert (memory.kind, memory.confidence, memory.created_at.microsecond) == ("procedural", 0.7, 500_000)
-    assert memory.metadata == {"agent_id": "ops", "memory_type": "workflow", "task_context": {"task": "x"}}
+    assert memory.metadata == {"agent_id": "ops", "memory_type": "Workflow", "task_context": {"task": "x"}}
