@@ -11,8 +11,9 @@ from typer.core import TyperCommand
 
 from ..core.errors import InvalidInputError
 from ..core.records import ITEM_KIND, LESSON_KIND, MESSAGE_KIND, PASSAGE_KIND, USER_KINDS
+from ..core.storage.branch import MAIN
 from .opening import Embeddings
-from .options import AsJson
+from .options import AsJson, Branch, IntoBranch
 from .output import err, out, plain, print_json, progress_bar
 from .stores import open_destination, open_source
 
@@ -68,6 +69,7 @@ class _Command(TyperCommand):
 def migrate(
     url: Db = None,
     namespace: Project = None,
+    branch: Branch = MAIN,
     memory_id: MemoryId = None,
     region: Region = None,
     include: Annotated[
@@ -82,7 +84,7 @@ def migrate(
     batch_size: Annotated[int, typer.Option(help=f"Records in one call, up to {_MAX_BATCH}.")] = 25,
     as_json: AsJson = False,
 ) -> None:
-    """Make AgentCore hold what main holds. Exit 0: converged. 2: partly, so run it again. 1: fatal."""
+    """Make AgentCore hold what a branch holds. Exit 0: converged. 2: partly, so run it again. 1: fatal."""
     if not 1 <= batch_size <= _MAX_BATCH:
         raise InvalidInputError(f"--batch-size must be from 1 to {_MAX_BATCH}, not {batch_size}.")
     kinds = None if include is None else _kinds(include)
@@ -90,7 +92,7 @@ def migrate(
     from ..aws._agentcore.migrating import Migration
 
     with open_source(url) as store, _progress() as progress:
-        migration = Migration(store.database, namespace, kinds, memory_id, restart)
+        migration = Migration(store.database, namespace, branch, kinds, memory_id, restart)
         if dry_run:
             report = migration.plan()
         else:
@@ -110,6 +112,7 @@ def migrate(
 def pull(
     url: Db = None,
     namespace: Project = None,
+    branch: IntoBranch = MAIN,
     memory_id: MemoryId = None,
     region: Region = None,
     embeddings: Embeddings = None,
@@ -120,7 +123,7 @@ def pull(
     from ..aws._agentcore import pulling
 
     with open_destination(url, embeddings, None) as store, _progress() as progress:
-        pulled = pulling.pull(store, namespace, memory_id, region, progress)
+        pulled = pulling.pull(store, namespace, branch, memory_id, region, progress)
     notes = (
         [] if pulled.namespaces else ["AgentCore lists nothing here. New records can take minutes to show."]
     )

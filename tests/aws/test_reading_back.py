@@ -120,6 +120,18 @@ def test_pull_takes_newer_records_and_keeps_local_changes(local_forge, migrated,
     assert contents(back)[1] == contents(local_forge)[1]
 
 
+def test_a_branch_is_migrated_and_pulled_into(local_forge, migrate, migrated, pull, back, aws, tmp_path):
+    local_forge.versions.fork("trial").remember("only on trial", id="t")
+    assert ("'trial'" in migrate("--branch", "trail").err, aws.calls) == (True, {})
+    migrated("--branch", "trial")
+    review = back.versions.fork("review")
+
+    assert pull(tmp_path / "back.db", "--branch", "review").counts("added") == (1,)
+
+    assert (review.get("t").text, back.count()) == ("only on trial", 0)
+    assert migrate("--db", tmp_path / "back.db").counts("retired", "only_in_agentcore") == (0, 1)
+
+
 def test_pull_reads_past_the_lists_lag_where_the_ledger_can(local_forge, migrate, pull, tmp_path):
     local_forge.remember("just sent", id="a")
     migrate()

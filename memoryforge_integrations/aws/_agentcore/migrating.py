@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.errors import InvalidInputError
 from ...core.storage import dumping, ledger
-from ...core.storage.branch import Branch
+from ...core.storage.branch import MAIN, Branch
 from ...core.storage.database import Database
 from ...core.storage.ledger import Ledger
 from ...core.storage.run_lock import run_lock
@@ -25,6 +25,7 @@ Progress = Callable[[str, int], None]  # Takes what is being done, and how many 
 class Migration:
     database: Database
     namespace: str | None
+    branch: str
     kinds: Collection[str] | None
     memory_id: str | None
     restart: bool
@@ -85,11 +86,14 @@ class Migration:
             return report
 
     def _wanted(self, namespace: str, target: str | None) -> Wanted:
-        return Wanted(Branch(self.database, namespace), self.kinds, target)
+        return Wanted(Branch(self.database, namespace, self.branch), self.kinds, target)
 
     def _namespaces(self, target: str | None) -> list[str]:
         migrated = (namespace for each, namespace in ledger.scopes(self.database) if each == target)
         known = sorted({*self.database.read(dumping.namespaces), *migrated})
         if self.namespace is not None and self.namespace not in known:
             raise InvalidInputError(f"{self.database.description} has no namespace {self.namespace!r}.")
-        return known if self.namespace is None else [self.namespace]
+        chosen = known if self.namespace is None else [self.namespace]
+        for name in chosen if self.branch != MAIN else ():
+            Branch(self.database, name, self.branch).read(lambda reader: None)  # Fails if there is none.
+        return chosen

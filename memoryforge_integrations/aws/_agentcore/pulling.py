@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...core import clock
 from ...core.records import Edge
 from ...core.storage import dumping, ledger, links, memories, tables
-from ...core.storage.branch import Branch, Reader, chunks
+from ...core.storage.branch import MAIN, Branch, Reader, chunks
 from ...core.storage.ledger import Key, Ledger, Line
 from ...core.storage.memories import Entry
 from ...core.storage.parcels import Row
@@ -40,7 +40,12 @@ class Pulled:
 
 
 def pull(
-    store: Store, namespace: str | None, memory_id: str | None, region: str | None, progress: Progress
+    store: Store,
+    namespace: str | None,
+    branch_name: str,
+    memory_id: str | None,
+    region: str | None,
+    progress: Progress,
 ) -> Pulled:
     with run_lock(store.database, LOCK) as confirm_lock:
         records = Records(target := resource.find(memory_id, region), region)
@@ -50,19 +55,22 @@ def pull(
             by_namespace[namespace_of(target, record)][record.id] = record
         migrated = (name for each, name in ledger.scopes(store.database) if each == target.id)
         names = sorted(name for name in {*by_namespace, *migrated} if namespace in (None, name))
+        arrivals.require_writable(store, names, branch_name)
         pulled, supply = Pulled(target.id, names), VectorSupply(store, None)
         for name in names:
             book = Ledger(store.database, target.id, name)
             lines = book.lines()
             assembly = assemble(target, _freshened(records, by_namespace.pop(name, {}), lines))
             pulled.failures += [Failure(name, *unreadable) for unreadable in assembly.unreadable.items()]
-            branch, taken = Branch(store.database, name), []
+            branch, taken = Branch(store.database, name, branch_name), []
             for some in chunks(list(assembly.found.values()), VECTORS_PER_TRANSACTION):
                 confirm_lock()
                 taken += _store(branch, supply, some, lines, pulled)
                 progress("Storing", len(some))
             for batch in batches(Row.of(edge) for found in taken for edge in found.edges):
                 arrivals.put(branch, supply, batch, overwrite=False)
+            if branch_name != MAIN:
+                continue  # With these in the ledger, migrating main would delete them from AgentCore.
             if book.is_new():
                 book.set_doubt(clock.now())
             book.note([line for found in assembly.found.values() for line in _lines(found)])
