@@ -26,8 +26,7 @@ def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = Fa
         active = VectorCatalog(database, None, setup=True).active()
         if active is None or embeddings is not None:
             embedder = embedder_for(embeddings_named(embeddings or name_for(None)))
-            signature = reembedding.signature_of(embedder)
-            VectorCatalog(database, embedder, setup=True).for_writing(signature.dimensions)
+            signature = reembedding.adopt(database, embedder)
         else:
             signature = active.signature
     version = len(migrations.MIGRATIONS)

@@ -15,7 +15,7 @@ from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..core.records import Explanation, Memory, Mode, with_steps
 from ..core.search.why import RELEVANCE_FLOOR
-from .opening import Embeddings, open_forge
+from .opening import Embeddings, open_forge, open_to_search
 from .options import AsJson, Branch, Namespace, Url
 from .output import err, out, plain, print_json, report, shortened
 
@@ -81,7 +81,7 @@ def recall(
 ) -> None:
     """Find the memories that best answer a query."""
     condition = _json_of(filter, "--filter")
-    with open_forge(url, namespace, embeddings, branch) as forge:
+    with open_to_search(url, namespace, embeddings, branch) as forge:
         matches = forge.recall(
             query, k=k, mode=mode, kind=kind, filter=condition, min_score=min_score, hops=hops
         )
@@ -109,7 +109,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Show the best matches and what they are linked with, as a tree."""
-    with open_forge(url, namespace, embeddings, branch) as forge:
+    with open_to_search(url, namespace, embeddings, branch) as forge:
         explanation = forge.why(query, hops=hops, min_score=min_score)
     if as_json:
         print_json(asdict(explanation))

@@ -12,7 +12,7 @@ import typer
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..core.storage.branch import MAIN
-from ..core.storage.catalog import KEYWORDS_ONLY, Signature
+from ..core.storage.catalog import KEYWORDS_ONLY, Signature, VectorCatalog
 from ..core.storage.store import Store
 
 EMBEDDINGS_HELP = (
@@ -30,6 +30,17 @@ def open_forge(url: str | None, namespace: str, embeddings: str | None, branch: 
     if embeddings is None:
         embeddings = name_for(signature_in(url))
     return MemoryForge(url, namespace=namespace, branch=branch, embeddings=embeddings_named(embeddings))
+
+
+def open_to_search(
+    url: str | None, namespace: str, embeddings: str | None, branch: str = MAIN
+) -> MemoryForge:
+    """A search embeds lessons, which must not bind a store that holds only those to a guessed embedder."""
+    forge = open_forge(url, namespace, embeddings, branch)
+    if embeddings is None:
+        store = forge._store
+        store.vectors = VectorCatalog(store.database, store.embedder, setup=False)
+    return forge
 
 
 def signature_in(url: str | None) -> Signature | None:

@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from .. import _extras
+from ..core import reembedding
 from ..core.errors import InvalidInputError, MemoryForgeError
-from .opening import Embeddings, open_forge
+from ..core.forge import MemoryForge
+from .opening import Embeddings, open_to_search
 from .options import Branch, Namespace, Url
 from .output import out, plain
 
@@ -35,10 +37,12 @@ def ui(
 
     from ..inspector.app import create_app
 
-    with _listener(port) as listener, open_forge(url, namespace, embeddings) as forge:
+    with _listener(port) as listener, open_to_search(url, namespace, embeddings) as forge:
         forge.versions.at(branch)  # A mistyped name is better reported here than on the page.
         token, database = secrets.token_urlsafe(24), forge._store.database.description
-        app = create_app(forge, token=token, database=database, branch=branch)
+        app = create_app(
+            forge, token=token, database=database, branch=branch, before_adding=lambda: _adopt(forge)
+        )
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         out.print(plain(f"Inspecting {database}. Ctrl+C stops it.\n{address}"), soft_wrap=True)
         if browser:
@@ -46,6 +50,12 @@ def ui(
         # No access log, which would repeat the token and every search.
         config = uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off", ws="none")
         uvicorn.Server(config).run([listener])
+
+
+def _adopt(forge: MemoryForge) -> None:
+    """The first memory that a person adds chooses the store's embedder, as `remember` would."""
+    if (store := forge._store).vectors.active() is None:
+        reembedding.adopt(store.database, store.embedder)
 
 
 def _listener(port: int) -> socket.socket:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from .embeddings import Embedder
 from .storage import backlog
-from .storage.catalog import KEYWORDS_ONLY, Signature
+from .storage.catalog import KEYWORDS_ONLY, Signature, VectorCatalog
+from .storage.database import Database
 from .storage.store import Store
 from .storage.vectors import VectorTable
 
@@ -38,6 +39,13 @@ def reembed(store: Store, progress: Progress = lambda done, total: None) -> int:
     done += catch_up()
     backlog.restart_mirrors(database)
     return done
+
+
+def adopt(database: Database, embedder: Embedder | None) -> Signature:
+    """Make this the embedder of a store that has none yet. A store with another refuses it."""
+    signature = signature_of(embedder)
+    VectorCatalog(database, embedder, setup=True).for_writing(signature.dimensions)
+    return signature
 
 
 def signature_of(embedder: Embedder | None) -> Signature:

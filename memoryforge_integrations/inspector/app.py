@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,17 @@ _STATIC = Path(__file__).with_name("static")
 _NAMESPACES_SUGGESTED = 50
 
 
-def create_app(forge: MemoryForge, *, token: str, database: str, branch: str = "main") -> FastAPI:
+def create_app(
+    forge: MemoryForge,
+    *,
+    token: str,
+    database: str,
+    branch: str = "main",
+    before_adding: Callable[[], None] = lambda: None,
+) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and no module then loads.
     app = FastAPI(openapi_url=None)
-    app.state.forge = forge
+    app.state.forge, app.state.before_adding = forge, before_adding
     log: deque[dict[str, Any]] = deque(maxlen=REQUESTS_KEPT)
 
     @app.get("/")

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel
 
 from .exchange import PAGE_SIZE, Forge, Page, json_object, shown
@@ -58,10 +58,11 @@ def why(forge: Forge, query: str, hops: Annotated[int, Query(ge=0)] = 2) -> dict
 
 
 @routes.post("")
-def add(forge: Forge, form: NewMemory) -> dict[str, str]:
+def add(request: Request, forge: Forge, form: NewMemory) -> dict[str, str]:
     if form.id and forge.get(form.id):
         raise HTTPException(409, f"The id {form.id!r} is taken. Choose another, or delete that memory first.")
     metadata = json_object(form.metadata, "the metadata")
+    request.app.state.before_adding()
     id = forge.remember(
         form.text, id=form.id or None, kind=form.kind, metadata=metadata, steps=form.steps, ttl=form.ttl
     )

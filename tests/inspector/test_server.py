@@ -1,9 +1,11 @@
 """Who is let in, the command itself, and the routes on every database."""
 
+import json
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -68,18 +70,43 @@ def test_the_routes_work_on_every_database(serve, forge):
     assert "Did you mean 'trial'" in unknown.json()["error"]
 
 
-def test_the_command_prints_an_address_that_works_and_stops_quietly(tmp_path):
-    MemoryForge(tmp_path / "m.db").close()
-    command = [Path(sys.executable).with_name("memoryforge"), "ui", "--port", "0", "--url", tmp_path / "m.db"]
+@contextmanager
+def command_on(path):
+    """Yields the address that `memoryforge ui` prints, and its process."""
+    command = [Path(sys.executable).with_name("memoryforge"), "ui", "--port", "0", "--url", path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address = next(line for line in process.stdout if line.startswith("http://127.0.0.1:")).strip()
-            with client(address) as http:
-                assert "<title>MemoryForge" in http.get(address).text
-                assert http.get("/").status_code == 401
+            yield (
+                next(line for line in process.stdout if line.startswith("http://127.0.0.1:")).strip(),
+                process,
+            )
         finally:
             process.send_signal(signal.SIGINT)
+
+
+def test_the_command_prints_an_address_that_works_and_stops_quietly(tmp_path):
+    MemoryForge(tmp_path / "m.db").close()
+    with command_on(tmp_path / "m.db") as (address, process):
+        with client(address) as http:
+            assert "<title>MemoryForge" in http.get(address).text
+            assert http.get("/").status_code == 401
+        process.send_signal(signal.SIGINT)
         assert process.communicate()[1] == ""
+
+
+def test_only_adding_a_memory_chooses_an_embedder_for_the_store(tmp_path):
+    def embedder_check():
+        checks = json.loads(memoryforge("doctor", "--url", tmp_path / "m.db", "--json").stdout)["checks"]
+        return next(each["status"] for each in checks if each["check"] == "embedder")
+
+    with MemoryForge(tmp_path / "m.db") as agents:
+        agents.experience.record("deploy", {}, error="frozen")
+    with command_on(tmp_path / "m.db") as (address, _), client(address) as http:
+        http.headers["Authorization"], http.timeout = f"Bearer {address.rpartition('=')[2]}", 120
+        assert http.get("/api/memories/why?namespace=default&query=deploy+frozen").json()["nodes"]
+        assert embedder_check() == "skipped"
+        assert http.post("/api/memories?namespace=default", json={"text": "tea"}).status_code == 200
+        assert embedder_check() == "ok"
 
 
 def test_a_busy_port_is_explained(tmp_path):

@@ -72,3 +72,11 @@ def test_a_mistake_is_one_line_and_creates_nothing(tmp_path, arguments, cause):
 def test_a_mistyped_path_is_pointed_out(tmp_path):
     notes = [memoryforge("lessons", "--url", tmp_path / "typo.db").stderr for _ in range(2)]
     assert ["there is no store at" in note for note in notes] == [True, False]
+
+
+@pytest.mark.parametrize("command", [["why"], ["recall", "--kind", "failure"]], ids=" ".join)
+def test_searching_lessons_chooses_no_embedder_for_the_store(run, tmp_path, embeddings, command):
+    with MemoryForge(tmp_path / "m.db", embeddings=embeddings) as agents:
+        lesson_id = agents.experience.record("deploy", {}, error="frozen").lesson_id
+        assert lesson_id in run(*command, "deploy frozen")
+        assert agents.get(agents.remember("tea"))
