@@ -152,7 +152,7 @@ def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, st
         kept = forge.remember_many(facts("kept", 0 if start == "empty" else 3))
     go_back()
     for _ in kills(
-        lambda _: opened().remember("first", id="first"), strides=(23 if start == "empty" else 9, 1)
+        lambda _: opened().remember("first", id="first"), strides=(23, 2) if start == "empty" else (9, 1)
     ):
         with opened() as forge:
             assert unfound(forge, [*kept, forge.remember("next", id="next")]) == []

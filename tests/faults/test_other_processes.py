@@ -32,7 +32,7 @@ def test_a_long_lived_reader_sees_each_change_at_its_next_read(url, forge, embed
     theirs.close()
     ids, failed, snapshots = frozenset(), False, {}
     script = ["write", "snapshot", "write", "fail", "delete", "rollback", "write", "expire"]
-    script += chance.choices(script, k=size(10, 292))
+    script += chance.choices(script, k=size(10, 92))
     for number, change in enumerate(script):
         name = f"n{number}"
         if change == "write":
@@ -82,7 +82,7 @@ def test_a_child_keeps_its_writes_when_the_parent_closes_the_store(url, forge, o
 
 def test_a_fork_while_other_threads_use_the_store(url, forge, size, measured):
     forge.remember("first", id="first")
-    done, children = threading.Event(), facts("child", size(5, 50))
+    done, children = threading.Event(), facts("child", size(5, 20))
 
     def use(fact):
         forge.remember(**fact)

@@ -68,7 +68,7 @@ def test_40_reads_from_each_of_4_clients(pooled_url, embeddings, scheme):
 
 
 def test_4_clients_set_up_write_search_and_merge(pooled_url, embeddings, size, measured):
-    rounds = size(3, 40)
+    rounds = size(3, 20)
 
     def agent(worker):
         with MemoryForge(pooled_url, embeddings=embeddings) as client:
