@@ -56,18 +56,40 @@ postponed = _Gate()
 
 # References, since a WeakSet cannot be walked while another thread adds to it.
 _resources: set[weakref.ref[Resource]] = set()
-_locks: set[weakref.ref[threading.Lock]] = set()
 
 
 def watch(resource: Resource) -> None:
     _resources.add(weakref.ref(resource, _resources.discard))
 
 
-def lock() -> threading.Lock:
+class _Lock:
+    def __init__(self) -> None:
+        self._inner = threading.Lock()
+        watch(self)
+
+    def acquire(self, timeout: float) -> bool:
+        return self._inner.acquire(timeout=timeout)
+
+    def release(self) -> None:
+        self._inner.release()
+
+    def __enter__(self) -> None:
+        self._inner.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._inner.release()
+
+    def before_fork(self) -> None:
+        pass
+
+    def after_fork_in_child(self) -> None:
+        # Replaced, since a lock caught between two threads is taken and yet cannot be released.
+        self._inner = threading.Lock()
+
+
+def lock() -> _Lock:
     """A lock that a child finds open, whichever of its parent's threads held it."""
-    created = threading.Lock()
-    _locks.add(weakref.ref(created, _locks.discard))
-    return created
+    return _Lock()
 
 
 def _before() -> None:
@@ -79,9 +101,6 @@ def _before() -> None:
 
 def _in_child() -> None:
     postponed.reset()
-    for weak_lock in _locks.copy():
-        if (held := weak_lock()) and held.locked():
-            held.release()
     for reference in _resources.copy():
         if resource := reference():
             resource.after_fork_in_child()

@@ -9,7 +9,7 @@ import traceback
 from sqlalchemy import Engine, Pool, event
 
 forks = multiprocessing.get_context("fork")
-GIVE_UP_SECONDS = 600  # Only so that a deadlock fails the run instead of hanging it.
+GIVE_UP_SECONDS = 300  # Only so that a deadlock fails the run instead of hanging it.
 
 
 class Child:

@@ -82,7 +82,7 @@ def test_a_child_keeps_its_writes_when_the_parent_closes_the_store(url, forge, o
 
 def test_a_fork_while_other_threads_use_the_store(url, forge, size, measured):
     forge.remember("first", id="first")
-    done, children = threading.Event(), facts("child", size(5, 20))
+    done, children = threading.Event(), facts("child", size(5, 40))
 
     def use(fact):
         forge.remember(**fact)
