@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.embeddings import Vectors
 from ..core.errors import InvalidInputError
-from ..core.experience.attempts import Attempt
+from ..core.experience.attempts import Attempt, Status
 from ..core.records import Edge
 from ..core.storage import foreign, links
 from ..core.storage.branch import MAIN
@@ -226,6 +226,8 @@ def _event(line: dict[str, Any]) -> Event:
         require_declared_types(Attempt.from_event(event))
     except (AttributeError, LookupError, TypeError, ValueError):
         raise InvalidInputError("`status` and `details` do not describe an event.") from None
+    if event.status == Status.FAILED and event.lesson_id is None:
+        raise InvalidInputError("A failure needs its `lesson_id`.")
     return event
 
 

@@ -248,6 +248,7 @@ def with_details(line, **changes):
             "do not describe an event",
         ),
         (lambda lines: [*lines[:2], with_details(lines[2], tasks=[[]]), *lines[3:]], "line 3: `details`"),
+        (lambda lines: [line | {"lesson_id": None} for line in lines], "needs its `lesson_id`"),
         (lambda lines: [*lines[:-2], lines[-2] | {"status": "odd"}, lines[-1]], "do not describe an event"),
     ],
 )

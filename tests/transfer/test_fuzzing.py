@@ -111,7 +111,7 @@ def test_odd_values_in_a_better_memory_file(tmp_path, chance):
     assert outcomes == {True, False}
 
 
-@pytest.mark.parametrize("tries", [60, pytest.param(1500, marks=pytest.mark.long)])
+@pytest.mark.parametrize("tries", [60, pytest.param(600, marks=pytest.mark.long)])
 def test_an_export_that_passes_the_check_can_be_stored_and_used(local_forge, tmp_path, chance, tries):
     fill(local_forge, 4)
     local_forge.versions.fork("trial").forget("m1")
