@@ -112,8 +112,12 @@ def dump(store: Store, namespace: str | None, branch: str | None) -> Iterator[Du
 
 def identity(store: Store, connection: Connection) -> str:
     """Tells this database from any other, and from an earlier one in the same place."""
-    created_at = connection.execute(select(migrations.c.applied_at).where(migrations.c.version == 1))
-    return digest(store.database.description, created_at.scalar_one().isoformat())
+    return digest(store.database.description, created_at(connection))
+
+
+def created_at(connection: Connection) -> str:
+    first_step = select(migrations.c.applied_at).where(migrations.c.version == 1)
+    return str(connection.execute(first_step).scalar_one().isoformat())
 
 
 def namespaces(connection: Connection) -> list[str]:
