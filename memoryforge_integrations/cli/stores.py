@@ -2,14 +2,14 @@
 
 import functools
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..core import locations
 from ..core.embeddings import DEFAULT_MODEL, Embedder, embedder_for
 from ..core.errors import InvalidInputError
-from ..core.storage import foreign
+from ..core.storage import dumping, foreign, urls
 from ..core.storage.catalog import KEYWORDS_ONLY, Signature
 from ..core.storage.store import Store
 from ..transfer import better_memory
@@ -36,6 +36,18 @@ def open_destination(url: str | None, embeddings: str | None, theirs: Signature 
     store = Store(url, embedder, setup=True)
     with closing(store.database):
         yield store
+
+
+def are_one(store: Store, other: Store) -> bool:
+    """Whether they are one database, perhaps through a link or as two users."""
+    ours, theirs = (urls.resolve(each.database.description) for each in (store, other))
+    if store.database.backend.embedded and other.database.backend.embedded:
+        with suppress(OSError):
+            return Path(ours.database or "").samefile(theirs.database or "")
+    if (ours.host, ours.port, ours.database) != (theirs.host, theirs.port, theirs.database):
+        return False
+    # Behind a pooler, the user or an option may choose between databases at one address.
+    return store.database.read(dumping.created_at) == other.database.read(dumping.created_at)
 
 
 def _require_store(path: Path) -> None:

@@ -17,7 +17,7 @@ from ..transfer.loading import Tally, load
 from .opening import Embeddings
 from .options import AsJson, IntoBranch, Url
 from .output import err, out, plain, print_json, progress_bar
-from .stores import open_destination, open_source
+from .stores import are_one, open_destination, open_source
 
 commands = typer.Typer()
 
@@ -102,7 +102,7 @@ def copy(
         open_destination(to, embeddings, dump.source.embedder) as store,
         progress_bar() as bar,
     ):
-        if store.database.description == origin.database.description:
+        if are_one(origin, store):
             raise InvalidInputError("The source and the destination are the same database.")
         parcels = _shown(bar, "Copying", dump.parcels(), dump.size())
         tally = load(store, parcels, dump.source, mirror=True, replace=replace)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -42,10 +43,12 @@ class Importable:
 def opened(location: str, namespace: str | None) -> Iterator[Importable]:
     if namespace is not None:
         checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
+    if location.startswith("sqlite://"):  # Opening it as a database would create a mistyped one.
+        location = urls.resolve(location).database or ""
     path = Path(location).expanduser()
     if "://" in location:
         yield _agent_memories(lambda: foreign.agent_memories(location), namespace)
-    elif not path.exists():
+    elif not os.path.exists(path):  # noqa: PTH110  Path.exists raises on a name that is too long.
         urls.resolve(location)  # Refuses a mistyped URL without repeating its password.
         raise InvalidInputError(f"There is no file {path}.")
     elif not path.is_file():

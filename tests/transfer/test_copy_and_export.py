@@ -291,6 +291,7 @@ def test_one_namespace_is_never_taken_for_a_newer_copy_of_another(local_forge, s
 
 def test_slips_of_the_hand_destroy_nothing(local_forge, source, tmp_path):
     local_forge.remember("kept", id="x")
+    (link := tmp_path / "local.db.link").symlink_to(source)
     for arguments, cause in [
         (("export", source, "--url", source), "is a database"),
         (("export", f"{source}-wal", "--url", source), "part of a database"),
@@ -298,11 +299,20 @@ def test_slips_of_the_hand_destroy_nothing(local_forge, source, tmp_path):
         (("export", tmp_path / "e.jsonl", "--url", source, "--namespace", "typo"), "no namespace"),
         (("export", tmp_path / "e.jsonl", "--url", source, "--branch", "typo"), "no branch"),
         (("copy", "--url", source, "--to", source, "--replace"), "same database"),
+        (("copy", "--url", source, "--to", link, "--replace"), "same database"),
+        (("import", f"sqlite:///{tmp_path}/typo.db", "--url", source), "no file"),
+        (("import", "x" * 300, "--url", source), "no file"),
         (("import", source, "--url", tmp_path / "new.db"), "memoryforge copy"),
     ]:
         assert cause in command(*arguments).err
     assert local_forge.get("x")
     assert [path.name for path in tmp_path.iterdir() if not path.name.startswith("local.db")] == []
+
+
+def test_a_server_is_not_copied_onto_itself(server_url, embeddings):
+    MemoryForge(server_url, embeddings=embeddings).close()
+    respelled = "postgres://" + server_url.partition("://")[2]
+    assert "same database" in command("copy", "--url", server_url, "--to", respelled, "--replace").err
 
 
 def test_the_manuals_example_is_a_valid_export(other, tmp_path):
