@@ -149,9 +149,9 @@ def test_a_servers_index_widens_until_it_has_enough(server_url, vectors, monkeyp
 def test_signs_are_counted_exactly(dimensions):
     rng = np.random.default_rng(0)
     codes = rng.integers(-127, 128, (1000, dimensions), dtype=np.int8)
-    query, signs = rng.standard_normal(dimensions, dtype=np.float32), Signs(dimensions)
-    signs.update(codes[:496], np.arange(493))
-    signs.update(codes, np.arange(493, 1000))
+    query, signs = rng.standard_normal(dimensions, dtype=np.float32), Signs(codes[:496])
+    codes[490:] *= -1
+    signs.update(codes, np.arange(490, 1000))
 
     largest = np.argsort(np.abs(query))[-signs.compared :]
     expected = ((codes > 0) != (query > 0))[:997, largest].sum(axis=1)

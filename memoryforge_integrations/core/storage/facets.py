@@ -74,7 +74,7 @@ class Facet(ABC):
 
 
 class KindsAndExpiries(Facet):
-    query = select(memories.c.id, memories.c.kind, _ENDS)
+    query = select(memories.c.id, func.coalesce(memories.c.kind, ""), _ENDS)
 
     def clear(self) -> None:
         super().clear()
@@ -86,10 +86,10 @@ class KindsAndExpiries(Facet):
     def put(self, slots: Slots, columns: Columns) -> None:
         kinds, expiries = columns
         self._make_room(int(slots.max()) + 1)
-        codes = {kind: self._codes.setdefault(kind, len(self._codes)) for kind in set(kinds) if kind}
-        self._kinds[slots] = list(map({None: 0, **codes}.__getitem__, kinds))
+        codes = {kind: self._codes.setdefault(kind, len(self._codes)) for kind in set(kinds)}
+        self._kinds[slots] = codes[kinds[0]] if len(codes) == 1 else list(map(codes.__getitem__, kinds))
         self._expiries[slots] = expiries
-        self.deletions += kinds.count(None)
+        self.deletions += kinds.count("") if "" in codes else 0
 
     def readable(self, size: int, kinds: Collection[str] | None = None) -> Mask:
         self._make_room(size)

@@ -123,12 +123,15 @@ class Mirror:
 
     def _slots_of(self, ids: Sequence[str]) -> Slots:
         known, size = self._slots, len(self._ids)
-        new = [id for id in ids if id not in known]
-        known.update(zip(new, range(size, size + len(new)), strict=True))
-        self._ids += new
-        if len(new) == len(ids):
-            return np.arange(size, size + len(new))
-        return np.array([known[id] for id in ids], dtype=np.intp)
+        slots = list(map(known.setdefault, ids, range(size, size + len(ids))))
+        if len(known) == size + len(ids):
+            self._ids += ids
+            return np.arange(size, len(known))
+        for place, id in enumerate(ids):
+            if slots[place] >= size:  # A new id. Close the gaps that the known ones left.
+                slots[place] = known[id] = len(self._ids)
+                self._ids.append(id)
+        return np.array(slots, dtype=np.intp)
 
     def _matrix_of(self, reader: Reader, table: VectorTable) -> Matrix:
         if self._matrix is None or self._matrix.table != table:

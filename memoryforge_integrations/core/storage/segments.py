@@ -31,7 +31,7 @@ _ALL = select(segments).where(_HERE).order_by(segments.c.reach)
 
 class Segment(NamedTuple):
     ids: Sequence[str]
-    kinds: Sequence[str | None]
+    kinds: Sequence[str]
     expiries: Any
     sketches: Sketched
     head: Head  # What it and those before it add up to, provided that it is the last.
@@ -49,7 +49,7 @@ def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
                 return
             ids, codes = row.ids.split("\0"), np.frombuffer(row.codes, dtype=np.int8)
             sketches = Sketched(codes.reshape(len(ids), -1), np.frombuffer(row.steps, dtype="<f4"))
-            kinds = [kind or None for kind in row.kinds.split(" ")]
+            kinds = row.kinds.split(" ")
             expiries = np.frombuffer(row.expiries, dtype="<i8")
             yield Segment(ids, kinds, expiries, sketches, _head(reader, row.ticks), last[1])
 
@@ -101,7 +101,7 @@ def _extend(reader: Reader, table: VectorTable, most: int | None) -> None:
         rows += len(ids)
         content = {
             "ids": "\0".join(ids),
-            "kinds": " ".join(kind or "" for kind in kinds),
+            "kinds": " ".join(kinds),
             "expiries": np.array(expiries, dtype="<i8").tobytes(),
             "steps": steps.astype("<f4").tobytes(),
             "codes": codes.tobytes(),

@@ -41,7 +41,8 @@ class Sketches:
     def __init__(self, dimensions: int) -> None:
         self._codes = np.zeros((0, dimensions), dtype=np.int8)
         self._steps = np.zeros(0, dtype=np.float32)
-        self._signs = Signs(dimensions)
+        self._signs: Signs | None = None
+        self._searches = 0
 
     def reserve(self, size: int) -> None:
         if size > len(self._steps):
@@ -50,7 +51,8 @@ class Sketches:
     def put(self, slots: Slots, sketches: Sketched) -> None:
         self.reserve(int(slots.max()) + 1)
         self._codes[slots], self._steps[slots] = sketches
-        self._signs.update(self._codes, slots)
+        if self._signs:
+            self._signs.update(self._codes, slots)
 
     def filled(self, size: int) -> Mask:
         self.reserve(size)
@@ -88,7 +90,13 @@ class Sketches:
         balanced = 0.3 < np.count_nonzero(code > 0) / len(code) < 0.7  # Sparse vectors are not.
         if len(code) < _SIGNS_FROM_DIMENSIONS or size < least or not balanced:
             return None
-        differences = self._signs.differences(query, len(among)).astype(np.uint16)
+        self._searches += 1
+        if (
+            self._searches == 1
+        ):  # Gathering the signs costs several scans, and a command may search only once.
+            return None
+        signs = self._signs = self._signs or Signs(self._codes)
+        differences = signs.differences(query, len(among)).astype(np.uint16)
         if size < len(among):
             differences += ~among * _OUTSIDE
         limit = int(np.partition(differences, length)[length])
@@ -97,7 +105,7 @@ class Sketches:
             # The best so far show how many signs differ for a near vector. That number varies by chance,
             # and the root of how many are compared is about 2.5 standard deviations.
             shown = sorted(differences[slots[np.argpartition(estimates, -witnesses)[-witnesses:]]].tolist())
-            needed = shown[witnesses * 3 // 4] + math.isqrt(self._signs.compared)
+            needed = shown[witnesses * 3 // 4] + math.isqrt(signs.compared)
             if needed <= limit:
                 return slots, estimates
             limit = needed
