@@ -10,7 +10,7 @@ import pytest
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.cli import app
 from memoryforge_integrations.core import reembedding
-from memoryforge_integrations.core.storage import tables
+from memoryforge_integrations.core.storage import migrations, tables
 from memoryforge_integrations.core.storage.database import Database
 from tests.faults.inspecting import UniqueEmbeddings, assert_file_is_sound, facts, searchable, texts, unfound
 from tests.faults.processes import Child, forks, killed_at
@@ -136,13 +136,10 @@ def test_a_killed_reembedding_leaves_one_whole_embedder_and_can_be_finished(open
 
 @pytest.mark.parametrize("start", ["empty", "format 1"])
 def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, start):
-    first = {tables.migrations, tables.embedders, tables.clocks, tables.origins, tables.names}
-    first |= {*tables.VERSIONED, tables.task_vectors}
+    first = " ".join(migrations.MIGRATIONS[0].everywhere)
 
     def go_back():
-        dropped = [
-            table.name for table in tables.schema.tables.values() if start == "empty" or table not in first
-        ]
+        dropped = [name for name in tables.schema.tables if start == "empty" or f"{name} (" not in first]
         run_sql(url, tables.migrations.delete().where(tables.migrations.c.version > 1))
         with closing(Database(url)) as database:
             for name in dropped + ["memoryforge_vectors_1"] * (start == "empty"):
