@@ -18,6 +18,7 @@ from sqlalchemy import (
     cast,
     func,
     literal_column,
+    null,
     select,
 )
 
@@ -152,17 +153,14 @@ def _through_window(
 ) -> Select[Any]:
     """The wanted among the namespace's nearest `window` vectors, by the index or else by a scan."""
     vectors, away = table.table.c, distance(table)
-    own = select(vectors.id, vectors.digest, away.label("distance"))
-    own = own.where(vectors.namespace == bindparam("namespace"))
-    if index:
-        # Any other predicate or sort key under this LIMIT would switch CockroachDB's index off.
-        window = own.order_by(away)
-    else:
-        scored = own.cte("scored").prefix_with("MATERIALIZED")
-        window = select(scored).order_by(scored.c.distance, scored.c.id)
+    # No index serves a sum. Under the index's LIMIT, any other predicate or sort key would switch it off.
+    scanned = (away + literal_column("0.0")).label("distance")
+    window = select(vectors.id, vectors.digest, away.label("distance") if index else scanned)
+    window = window.where(vectors.namespace == bindparam("namespace"))
+    window = window.order_by(away) if index else window.order_by(scanned, vectors.id)
     near = window.limit(bindparam("window")).cte("near")
     listed = select(func.count()).select_from(near).correlate(None).scalar_subquery().label("listed")
-    query = select(listed, *FOUND, near.c.distance).join_from(
+    query = select(listed if index else null(), *FOUND, near.c.distance).join_from(
         near, memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest)
     )
     query = query.where(wanted).order_by(near.c.distance, near.c.id).limit(bindparam("count"))
