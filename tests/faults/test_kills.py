@@ -6,6 +6,7 @@ import time
 from contextlib import closing, suppress
 
 import pytest
+from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.cli import app
@@ -134,27 +135,32 @@ def test_a_killed_reembedding_leaves_one_whole_embedder_and_can_be_finished(open
         old, new = new, old
 
 
-@pytest.mark.parametrize("start", ["empty", "format 1"])
-def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, start):
-    first = " ".join(migrations.MIGRATIONS[0].everywhere)
-
-    def go_back():
-        dropped = [name for name in tables.schema.tables if start == "empty" or f"{name} (" not in first]
-        run_sql(url, tables.migrations.delete().where(tables.migrations.c.version > 1))
-        with closing(Database(url)) as database:
-            for name in dropped + ["memoryforge_vectors_1"] * (start == "empty"):
-                database.alter(f"DROP TABLE IF EXISTS {name}")
-
+@pytest.mark.parametrize("start", ["empty", "the last format"])
+def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, start, monkeypatch):
     with opened() as forge:
         kept = forge.remember_many(facts("kept", 0 if start == "empty" else 3))
+    added = ["memoryforge_later", "memoryforge_latest"]
+    step = migrations.Migration(
+        tuple(f"CREATE TABLE IF NOT EXISTS {name} (id TEXT PRIMARY KEY)" for name in added)
+    )
+    monkeypatch.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, step))
+
+    def go_back():
+        run_sql(
+            url, tables.migrations.delete().where(tables.migrations.c.version == len(migrations.MIGRATIONS))
+        )
+        with closing(Database(url)) as database:
+            for name in added + [*tables.schema.tables, "memoryforge_vectors_1"] * (start == "empty"):
+                database.alter(f"DROP TABLE IF EXISTS {name}")
+
     go_back()
     for _ in kills(
         lambda _: opened().remember("first", id="first"), strides=(23, 2) if start == "empty" else (9, 1)
     ):
         with opened() as forge:
             assert unfound(forge, [*kept, forge.remember("next", id="next")]) == []
-        for table in tables.schema.tables.values():
-            run_sql(url, table.select().limit(1))
+        for name in [*tables.schema.tables, *added]:
+            run_sql(url, text(f"SELECT 1 FROM {name} LIMIT 1"))
         go_back()
 
 

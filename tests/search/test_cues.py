@@ -38,7 +38,7 @@ def test_only_a_common_name_beside_a_topic_is_kept_from_the_embedder(open_forge,
 
 def test_an_answer_comes_before_a_question_in_the_same_words(local_forge):
     remember_all(local_forge, {"asks": "Is the cache warm?", "says": "The cache is warm."})
-    assert ids(local_forge.recall("cache warm", mode="text")) == ["says", "asks"]
+    assert ids(local_forge.recall("cache warm?", mode="text")) == ["says", "asks"]
     assert ids(local_forge.recall("Is the cache warm, or not?"))[0] == "says"
 
 

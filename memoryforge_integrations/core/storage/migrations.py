@@ -90,17 +90,6 @@ _FIRST_TABLES = Migration(
         """CREATE TABLE IF NOT EXISTS memoryforge_task_vectors (
             namespace TEXT NOT NULL, embedder TEXT NOT NULL, digest TEXT NOT NULL, embedding {bytes} NOT NULL,
             PRIMARY KEY (namespace, embedder, digest))""",
-    ),
-    on_servers=(
-        """ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS
-            keywords TSVECTOR GENERATED ALWAYS AS (to_tsvector('simple', terms)) STORED""",
-        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_keyword
-            ON memoryforge_memories USING GIN (keywords)""",
-    ),
-)
-
-_TRANSFERS = Migration(
-    everywhere=(
         """CREATE TABLE IF NOT EXISTS memoryforge_replicas (
             namespace TEXT NOT NULL PRIMARY KEY, source TEXT NOT NULL, source_clock BIGINT NOT NULL,
             mark BIGINT NOT NULL, ticks BIGINT NOT NULL, complete BOOLEAN NOT NULL)""",
@@ -116,17 +105,18 @@ _TRANSFERS = Migration(
         """CREATE TABLE IF NOT EXISTS memoryforge_ledger_scopes (
             target TEXT NOT NULL, namespace TEXT NOT NULL, doubted_at {instant},
             PRIMARY KEY (target, namespace))""",
-    ),
-)
-
-_COMMITS = Migration(
-    everywhere=(
         """CREATE TABLE IF NOT EXISTS memoryforge_commits (
             writer TEXT NOT NULL PRIMARY KEY, token TEXT NOT NULL, used_at {instant} NOT NULL)""",
     ),
+    on_servers=(
+        """ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS
+            keywords TSVECTOR GENERATED ALWAYS AS (to_tsvector('simple', terms)) STORED""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_keyword
+            ON memoryforge_memories USING GIN (keywords)""",
+    ),
 )
 
-MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _TRANSFERS, _COMMITS)
+MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES,)
 
 
 def prepare(database: Database, *, setup: bool) -> None:

@@ -144,6 +144,17 @@ CREATE TABLE public.memoryforge_replicas (
     ticks bigint NOT NULL,
     complete boolean NOT NULL
 );
+CREATE TABLE public.memoryforge_segments (
+    namespace text NOT NULL,
+    reach bigint NOT NULL,
+    source text NOT NULL,
+    ticks text NOT NULL,
+    ids text NOT NULL,
+    kinds text NOT NULL,
+    expiries bytea NOT NULL,
+    steps bytea NOT NULL,
+    codes bytea NOT NULL
+);
 CREATE TABLE public.memoryforge_task_vectors (
     namespace text NOT NULL,
     embedder text NOT NULL,
@@ -156,59 +167,57 @@ CREATE TABLE public.memoryforge_vectors_1 (
     digest text NOT NULL,
     embedding public.vector(32) NOT NULL
 );
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 0, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 1, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 2, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 3, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 4, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 5, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 6, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 7, -2, 2, '0:0', true, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 0, 0, 5, '', false, 6, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 1, 0, 5, '', false, 9, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 3, 0, 5, '', false, 7, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 4, 0, 5, '', false, 8, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 5, 0, 5, '', false, 8, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 6, 0, 5, '', false, 6, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 7, 0, 5, '', false, 8, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 0, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 1, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 3, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 4, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 5, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 6, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 7, 5, 5, '0:2', false, 0, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 2, 0, 5, '', false, 7, 0);
-INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 2, 5, 5, '0:2', false, 1, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 0, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 1, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 2, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 3, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 4, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 5, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 6, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 7, -3, 3, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 0, 0, 6, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 1, 0, 6, '', false, 8, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 3, 0, 6, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 4, 0, 6, '', false, 8, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 5, 0, 6, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 6, 0, 6, '', false, 8, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 7, 0, 6, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 0, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 1, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 3, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 4, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 5, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 6, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 7, 6, 6, '0:3', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 2, 0, 6, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 2, 6, 6, '0:3', false, 1, 0);
 INSERT INTO public.memoryforge_clocks VALUES ('other', 'main', 2, 0, 0, '', false, 1, 0);
-INSERT INTO public.memoryforge_commits VALUES ('dad9a8b05897cb5c03182b3d9f287b64', '68ead7d916891dad', '2026-12-26 08:28:25.787603+00');
+INSERT INTO public.memoryforge_commits VALUES ('d637f697282fca72a8c62e68c03e2acd', '294d3ff43039fac7', '2026-12-26 08:59:38.636272+00');
 INSERT INTO public.memoryforge_embedders VALUES (1, 'WordEmbeddings', 32, true);
-INSERT INTO public.memoryforge_events VALUES ('default', 'd6f2610cbc10a7e35a97f88151f604d7', 0, 4611686018427387904, 0, false, false, 5, 1, 'worked', 'orders', '1', NULL, 1798273704996552, '{"call":"16cd9e70b9b9ea03e782011948cb8e56","args":{"since":"2026-01-05"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","output":"3 orders","keyed":true,"untried_terms":{"2026-01-05":"new"},"untried_values":{"since":"new"}}', 0, '2026-12-26 08:28:24.994496+00');
-INSERT INTO public.memoryforge_events VALUES ('default', 'd9df85dbd0c8a92f197b4d1521f30fd1', 0, 4611686018427387904, 0, false, false, 3, 2, 'failed', 'orders', '1', 'lesson-12eca678a5a05159', 1798273704905970, '{"call":"4fdedb2d2d79be88ca78c462332b17ee","args":{"since":"05/01/2026"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","error":"invalid date","keyed":true,"untried_terms":{"05/01/2026":"new"},"untried_values":{"since":"new"},"fix":{"set":{"since":"2026-01-05"},"drop":[]},"fixed_by":"d6f2610cbc10a7e35a97f88151f604d7","fixed_call":"16cd9e70b9b9ea03e782011948cb8e56"}', 0, '2026-12-26 08:28:24.748176+00');
-INSERT INTO public.memoryforge_events VALUES ('default', 'cef57e7d6f454009a0a55f9b1e94bc41', 0, 4611686018427387904, 0, false, false, 5, 3, 'held', 'delete', '2', 'lesson-3262ede8b14938d0', 1798273705325935, '{"call":"9c0a9d79903b7fb522624625bffa314c","args":{"force":true}}', 1, '2026-12-26 08:28:25.326245+00');
+INSERT INTO public.memoryforge_events VALUES ('default', 'd6f2610cbc10a7e35a97f88151f604d7', 0, 4611686018427387904, 0, false, false, 5, 1, 'worked', 'orders', '1', NULL, 1798275578584079, '{"call":"16cd9e70b9b9ea03e782011948cb8e56","args":{"since":"2026-01-05"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","output":"3 orders","keyed":true,"untried_terms":{"2026-01-05":"new"},"untried_values":{"since":"new"}}', 0, '2026-12-26 08:59:38.583176+00');
+INSERT INTO public.memoryforge_events VALUES ('default', 'd9df85dbd0c8a92f197b4d1521f30fd1', 0, 4611686018427387904, 0, false, false, 3, 2, 'failed', 'orders', '1', 'lesson-12eca678a5a05159', 1798275578576853, '{"call":"4fdedb2d2d79be88ca78c462332b17ee","args":{"since":"05/01/2026"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","error":"invalid date","keyed":true,"untried_terms":{"05/01/2026":"new"},"untried_values":{"since":"new"},"fix":{"set":{"since":"2026-01-05"},"drop":[]},"fixed_by":"d6f2610cbc10a7e35a97f88151f604d7","fixed_call":"16cd9e70b9b9ea03e782011948cb8e56"}', 0, '2026-12-26 08:59:38.566409+00');
+INSERT INTO public.memoryforge_events VALUES ('default', '20e51c1855924e9b802cb85aeaeca545', 0, 4611686018427387904, 0, false, false, 6, 3, 'held', 'delete', '2', 'lesson-3262ede8b14938d0', 1798275578601943, '{"call":"9c0a9d79903b7fb522624625bffa314c","args":{"force":true}}', 1, '2026-12-26 08:59:38.602123+00');
 INSERT INTO public.memoryforge_links VALUES ('default', '9f3033d468b7fc37abed635a01ae4434', 0, 4611686018427387904, 0, false, false, 1, 1, 'kettle', 'tea', 'spoiled');
 INSERT INTO public.memoryforge_memories VALUES ('default', 'kettle', 0, 4611686018427387904, 0, false, false, 4, 1, 'episodic', 'The kettle broke', '{}', '{}', NULL, 'c94fa59942482a32d06b27d48b341668', 'the kettl break', 0.5, '2026-01-05 09:30:00+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'brew', 0, 4611686018427387904, 0, false, false, 7, 2, 'procedural', 'Brew', '{}', '{}', '{"successes":1,"failures":0,"reports":["RXILRymF"],"steps":["boil","steep"]}', 'd30ec2bf41360719359cc4fe6d1ebd7f', 'brew boil steep', 0.6666666666666666, '2026-12-26 08:28:24.141644+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'dfdbe100ea47a3842c7bcd15f7868061', 0, 4611686018427387904, 0, false, false, 1, 2, 'semantic', 'The port is 7001', '{}', '{}', NULL, '7e8b503c4b6195dccf87d745360b593b', 'the port is h3e963aaf3ef2', 0.5, '2026-12-26 08:28:24.334075+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'message-6389215592197695080894383512456543085100017982737044609381719763410000000', 0, 4611686018427387904, 0, false, false, 1, 4, 'message', 'user: Deploy', '{"session_id":"chat","role":"user"}', '{"role": "user", "session_id": "chat"}', '{"format":"langchain","body":"{\"type\":\"human\",\"data\":{\"content\":\"Deploy\",\"additional_kwargs\":{},\"response_metadata\":{},\"type\":\"human\",\"name\":null,\"id\":\"1\"}}"}', 'caa105012a5a4d9baabb4f71a8b2ef32', 'user deploy', 0.5, '2026-12-26 08:28:24.460938+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'message-6389215592197695080894383512456543085100017982737044609381719763410000001', 0, 4611686018427387904, 0, false, false, 7, 3, 'message', 'assistant: ', '{"session_id":"chat","role":"assistant"}', '{"role": "assistant", "session_id": "chat"}', '{"format":"langchain","body":"{\"type\":\"ai\",\"data\":{\"content\":\"\",\"additional_kwargs\":{},\"response_metadata\":{},\"type\":\"ai\",\"name\":null,\"id\":\"2\",\"tool_calls\":[{\"name\":\"t\",\"args\":{},\"id\":\"c\",\"type\":\"tool_call\"}],\"invalid_tool_calls\":[],\"usage_metadata\":null}}"}', '89dd56d1536ab25a3e7aa31c6259e6f0', 'assist', 0.5, '2026-12-26 08:28:24.460938+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'item-1275894915012831466484068615321373244822863731499066593666504', 0, 4611686018427387904, 0, false, false, 6, 1, 'item', '["users", "ann"]', '{"labels":{"0":"users","1":"ann"},"key":"unit","value":{"value":"kg"}}', '{"key": "unit", "value": {"value": "kg"}, "labels": {"0": "users", "1": "ann"}}', '{"created_at":"2026-12-26T08:28:24.622231+00:00","ttl":null,"passages":1}', '5c1a19af7b3ea2d40a5cdd27a6f15542', 'user ann', 0.5, '2026-12-26 08:28:24.622231+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'passage-12758949150128314664840686153213732448228637314990665936665040', 0, 4611686018427387904, 0, false, false, 0, 1, 'passage', '{"value": "kg"}', '{"labels":{"0":"users","1":"ann"},"key":"unit","value":{"value":"kg"}}', '{"key": "unit", "value": {"value": "kg"}, "labels": {"0": "users", "1": "ann"}}', NULL, 'fa2475caa1eb2981c9b60498a3783316', 'valu kg', 0.5, '2026-12-26 08:28:24.622231+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'brew', 0, 4611686018427387904, 0, false, false, 7, 2, 'procedural', 'Brew', '{}', '{}', '{"successes":1,"failures":0,"reports":["alVqEsmE"],"steps":["boil","steep"]}', 'd30ec2bf41360719359cc4fe6d1ebd7f', 'brew boil steep', 0.6666666666666666, '2026-12-26 08:59:38.538722+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'dfdbe100ea47a3842c7bcd15f7868061', 0, 4611686018427387904, 0, false, false, 1, 2, 'semantic', 'The port is 7001', '{}', '{}', NULL, '7e8b503c4b6195dccf87d745360b593b', 'the port is h3e963aaf3ef2', 0.5, '2026-12-26 08:59:38.546645+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'message-6389215592197695080894383512456543085100017982755785533457331466880000000', 0, 4611686018427387904, 0, false, false, 0, 1, 'message', 'user: Deploy', '{"session_id":"chat","role":"user"}', '{"role": "user", "session_id": "chat"}', '{"format":"langchain","body":"{\"type\":\"human\",\"data\":{\"content\":\"Deploy\",\"additional_kwargs\":{},\"response_metadata\":{},\"type\":\"human\",\"name\":null,\"id\":\"1\"}}"}', 'caa105012a5a4d9baabb4f71a8b2ef32', 'user deploy', 0.5, '2026-12-26 08:59:38.553345+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'message-6389215592197695080894383512456543085100017982755785533457331466880000001', 0, 4611686018427387904, 0, false, false, 6, 1, 'message', 'assistant: ', '{"session_id":"chat","role":"assistant"}', '{"role": "assistant", "session_id": "chat"}', '{"format":"langchain","body":"{\"type\":\"ai\",\"data\":{\"content\":\"\",\"additional_kwargs\":{},\"response_metadata\":{},\"type\":\"ai\",\"name\":null,\"id\":\"2\",\"tool_calls\":[{\"name\":\"t\",\"args\":{},\"id\":\"c\",\"type\":\"tool_call\"}],\"invalid_tool_calls\":[],\"usage_metadata\":null}}"}', '89dd56d1536ab25a3e7aa31c6259e6f0', 'assist', 0.5, '2026-12-26 08:59:38.553345+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'item-1275894915012831466484068615321373244822863731499066593666504', 0, 4611686018427387904, 0, false, false, 6, 2, 'item', '["users", "ann"]', '{"labels":{"0":"users","1":"ann"},"key":"unit","value":{"value":"kg"}}', '{"key": "unit", "value": {"value": "kg"}, "labels": {"0": "users", "1": "ann"}}', '{"created_at":"2026-12-26T08:59:38.562301+00:00","ttl":null,"passages":1}', '5c1a19af7b3ea2d40a5cdd27a6f15542', 'user ann', 0.5, '2026-12-26 08:59:38.562301+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'passage-12758949150128314664840686153213732448228637314990665936665040', 0, 4611686018427387904, 0, false, false, 0, 2, 'passage', '{"value": "kg"}', '{"labels":{"0":"users","1":"ann"},"key":"unit","value":{"value":"kg"}}', '{"key": "unit", "value": {"value": "kg"}, "labels": {"0": "users", "1": "ann"}}', NULL, 'fa2475caa1eb2981c9b60498a3783316', 'valu kg', 0.5, '2026-12-26 08:59:38.562301+00', NULL, DEFAULT);
 INSERT INTO public.memoryforge_memories VALUES ('default', 'lesson-12eca678a5a05159', 0, 4611686018427387904, 0, false, false, 4, 3, 'failure', 'orders failed with since="05/01/2026". It worked with since="2026-01-05".
 Error: invalid date
-Task: List the orders', '{"tool":"orders"}', '{"tool": "orders"}', '{"tool":"orders","failures":1,"retirements":0,"cases":[{"call":"4fdedb2d2d79be88ca78c462332b17ee","args":{"since":"05/01/2026"},"error":"invalid date","task":"List the orders","at":"2026-12-26T08:28:24.748176+00:00","fix":{"set":{"since":"2026-01-05"},"drop":[]},"outcome_id":"d9df85dbd0c8a92f197b4d1521f30fd1","fixed_by":"d6f2610cbc10a7e35a97f88151f604d7","retired":false,"taught":null,"reflection":null,"tags":{}}],"tasks":["List the orders"]}', 'a5a2224d32d8d714038c4040e082be7d', 'order fail with sinc h8b13eb721404 hd338f9888b55 hecd56bd9531a hd392189c1c60 it work with sinc hc5456aa26080 hd392189c1c60 hecd56bd9531a hd338f9888b55 error invalid date task list the order', 0.6666666666666666, '2026-12-26 08:28:24.748176+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'lesson-3262ede8b14938d0', 0, 4611686018427387904, 0, false, false, 5, 2, 'failure', 'Never force.', '{"tool":"delete"}', '{"tool": "delete"}', '{"tool":"delete","failures":0,"retirements":0,"cases":[{"call":"9c0a9d79903b7fb522624625bffa314c","args":{"force":true},"error":"","task":"","at":"2026-12-26T08:28:25.130248+00:00","fix":{"set":{"force":false},"drop":[]},"outcome_id":null,"fixed_by":null,"retired":false,"taught":"Never force.","reflection":null,"tags":{}}],"tasks":[]}', '857f8115ee4708c609b1453c0eff6b41', 'never forc', 1, '2026-12-26 08:28:25.130248+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'mistake', 0, 2, 0, false, false, 1, 3, 'semantic', 'A mistake', '{}', '{}', NULL, '19f5c7366a06b2418b0fabb8b836e14b', 'a mistak', 0.5, '2026-12-26 08:28:24.402925+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'mistake', 0, 4611686018427387904, 2, true, false, 1, 7, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'tea', 0, 4611686018427387904, 0, false, true, 2, 1, 'semantic', 'We bought green tea 绿茶', '{"z":1.0,"a":[null,{"é":1152921504606846977}]}', '{"a": [null, {"é": 1152921504606846977}], "z": 1}', NULL, 'f025803454f93655ceb9df42eb81a848', 'we buy green tea h38cfae349790 hdeeafe81c3e2 h5bc0d5280dc1', 0.5, '2026-12-26 08:28:23.750215+00', '3026-04-28 08:28:23.750215+00', DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('default', 'tea', 5, 4611686018427387904, 5, false, false, 2, 1, 'semantic', 'We bought coffee', '{}', '{}', NULL, '32cfa7b687f8084b12f904545509174e', 'we buy coffe', 0.5, '2026-12-26 08:28:25.665909+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_memories VALUES ('other', 'tea', 0, 4611686018427387904, 0, false, false, 2, 1, 'semantic', 'Rice', '{}', '{}', NULL, 'fc75ce67f8962f962cdf0e8739ea65e4', 'rice', 0.5, '2026-12-26 08:28:25.785637+00', NULL, DEFAULT);
-INSERT INTO public.memoryforge_migrations VALUES (1, '2026-12-26 08:28:23.543933+00');
-INSERT INTO public.memoryforge_migrations VALUES (2, '2026-12-26 08:28:23.689999+00');
-INSERT INTO public.memoryforge_migrations VALUES (3, '2026-12-26 08:28:23.732185+00');
-INSERT INTO public.memoryforge_names VALUES ('default', 'before', 2, true, 'main', 'fbd71637df1caf9d', '2026-12-26 08:28:25.433875+00');
-INSERT INTO public.memoryforge_names VALUES ('default', 'trial', 5, false, 'main', 'e67abd2b7c929a88', '2026-12-26 08:28:25.629616+00');
-INSERT INTO public.memoryforge_origins VALUES ('default', 5, 5, 0, 2);
+Task: List the orders', '{"tool":"orders"}', '{"tool": "orders"}', '{"tool":"orders","failures":1,"retirements":0,"cases":[{"call":"4fdedb2d2d79be88ca78c462332b17ee","args":{"since":"05/01/2026"},"error":"invalid date","task":"List the orders","at":"2026-12-26T08:59:38.566409+00:00","fix":{"set":{"since":"2026-01-05"},"drop":[]},"outcome_id":"d9df85dbd0c8a92f197b4d1521f30fd1","fixed_by":"d6f2610cbc10a7e35a97f88151f604d7","retired":false,"taught":null,"reflection":null,"tags":{}}],"tasks":["List the orders"]}', 'a5a2224d32d8d714038c4040e082be7d', 'order fail with sinc h8b13eb721404 hd338f9888b55 hecd56bd9531a hd392189c1c60 it work with sinc hc5456aa26080 hd392189c1c60 hecd56bd9531a hd338f9888b55 error invalid date task list the order', 0.6666666666666666, '2026-12-26 08:59:38.566409+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'lesson-3262ede8b14938d0', 0, 4611686018427387904, 0, false, false, 5, 2, 'failure', 'Never force.', '{"tool":"delete"}', '{"tool": "delete"}', '{"tool":"delete","failures":0,"retirements":0,"cases":[{"call":"9c0a9d79903b7fb522624625bffa314c","args":{"force":true},"error":"","task":"","at":"2026-12-26T08:59:38.590282+00:00","fix":{"set":{"force":false},"drop":[]},"outcome_id":null,"fixed_by":null,"retired":false,"taught":"Never force.","reflection":null,"tags":{}}],"tasks":[]}', '857f8115ee4708c609b1453c0eff6b41', 'never forc', 1, '2026-12-26 08:59:38.590282+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'mistake', 0, 3, 0, false, false, 1, 3, 'semantic', 'A mistake', '{}', '{}', NULL, '19f5c7366a06b2418b0fabb8b836e14b', 'a mistak', 0.5, '2026-12-26 08:59:38.550149+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'mistake', 0, 4611686018427387904, 3, true, false, 1, 6, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'tea', 0, 4611686018427387904, 0, false, true, 2, 1, 'semantic', 'We bought green tea 绿茶', '{"z":1.0,"a":[null,{"é":1152921504606846977}]}', '{"a": [null, {"é": 1152921504606846977}], "z": 1}', NULL, 'f025803454f93655ceb9df42eb81a848', 'we buy green tea h38cfae349790 hdeeafe81c3e2 h5bc0d5280dc1', 0.5, '2026-12-26 08:59:38.488264+00', '3026-04-28 08:59:38.488264+00', DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'tea', 6, 4611686018427387904, 6, false, false, 2, 1, 'semantic', 'We bought coffee', '{}', '{}', NULL, '32cfa7b687f8084b12f904545509174e', 'we buy coffe', 0.5, '2026-12-26 08:59:38.626459+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('other', 'tea', 0, 4611686018427387904, 0, false, false, 2, 1, 'semantic', 'Rice', '{}', '{}', NULL, 'fc75ce67f8962f962cdf0e8739ea65e4', 'rice', 0.5, '2026-12-26 08:59:38.635727+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_migrations VALUES (1, '2026-12-26 08:59:38.486146+00');
+INSERT INTO public.memoryforge_names VALUES ('default', 'before', 3, true, 'main', '1f8770a75df32fb1', '2026-12-26 08:59:38.606222+00');
+INSERT INTO public.memoryforge_names VALUES ('default', 'trial', 6, false, 'main', '981be4b05e5a3953', '2026-12-26 08:59:38.622603+00');
+INSERT INTO public.memoryforge_origins VALUES ('default', 6, 6, 0, 3);
 INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'tea', 'f025803454f93655ceb9df42eb81a848', '[0,0.4472136,0,0,0,0,0,0,0,0,0,0,0,0,0,0.4472136,0,0,0.4472136,0,0,0,0.4472136,0,0,0.4472136,0,0,0,0,0,0]');
 INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'kettle', 'c94fa59942482a32d06b27d48b341668', '[0,0.57735026,0,0,0,0,0.57735026,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0]');
 INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'brew', 'd30ec2bf41360719359cc4fe6d1ebd7f', '[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0.57735026,0,0,0,0,0.57735026,0,0,0]');
@@ -245,6 +254,8 @@ ALTER TABLE ONLY public.memoryforge_origins
     ADD CONSTRAINT memoryforge_origins_pkey PRIMARY KEY (namespace, epoch);
 ALTER TABLE ONLY public.memoryforge_replicas
     ADD CONSTRAINT memoryforge_replicas_pkey PRIMARY KEY (namespace);
+ALTER TABLE ONLY public.memoryforge_segments
+    ADD CONSTRAINT memoryforge_segments_pkey PRIMARY KEY (namespace, reach);
 ALTER TABLE ONLY public.memoryforge_task_vectors
     ADD CONSTRAINT memoryforge_task_vectors_pkey PRIMARY KEY (namespace, embedder, digest);
 ALTER TABLE ONLY public.memoryforge_vectors_1
