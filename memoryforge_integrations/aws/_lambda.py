@@ -12,7 +12,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from ..core.errors import InvalidInputError, MemoryForgeError, StorageError
-from ..core.experience.redaction import is_secret_name, redact, secrets_in
+from ..core.experience.redaction import is_secret_name, redact, redact_within, secrets_in
 from ..core.forge import MemoryForge
 from ..core.storage import urls
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
@@ -136,16 +136,8 @@ def _failure(error: Exception, request_id: str | None) -> dict[str, Any]:
 
 
 def _reply(status: int, body: dict[str, Any]) -> dict[str, Any]:
-    text = json.dumps(_redacted(body, _secrets()))
+    text = json.dumps(redact_within(body, _secrets()))
     return {"statusCode": status, "headers": {"Content-Type": "application/json"}, "body": text}
-
-
-def _redacted(value: Any, secrets: frozenset[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item, secrets) for item in value]
-    return redact(value, secrets) if isinstance(value, str) else value
 
 
 def _secrets() -> frozenset[str]:

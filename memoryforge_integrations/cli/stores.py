@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..core import locations
 from ..core.embeddings import DEFAULT_MODEL, Embedder, embedder_for
 from ..core.errors import InvalidInputError
 from ..core.storage import dumping, foreign, urls
@@ -19,7 +18,7 @@ from .opening import embeddings_named, name_for, signature_in
 @contextmanager
 def open_source(url: str | None) -> Iterator[Store]:
     """A store that must already exist: a mistyped path is no empty store."""
-    if file := locations.file_of(locations.chosen(url)):
+    if file := urls.file_of(urls.chosen(url)):
         _require_store(file)
     store = Store(url, None, setup=False)
     with closing(store.database):

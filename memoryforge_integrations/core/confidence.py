@@ -31,7 +31,7 @@ def reinforce(branch: Branch, id: str, success: bool) -> float:
             return entry.memory.confidence
         details["successes" if success else "failures"] += 1
         details["reports"] = [*details["reports"], report][-_REMEMBERED_REPORTS:]
-        rated = _rated(entry, details)
+        rated = with_ratings(entry, details)
         memories.put(writer, [rated])
         return rated.memory.confidence
 
@@ -49,7 +49,7 @@ def pooled(entry: Entry, base: Entry | None, ours: Entry, theirs: Entry) -> Entr
     earlier, mine, yours = (side.get("reports", []) for side in (before, own, other))
     reports = [report for report in yours if report not in earlier + mine]
     reports += [report for report in mine if report in yours or report not in earlier]
-    return _rated(entry, (entry.details or {}) | counts | {"reports": reports[-_REMEMBERED_REPORTS:]})
+    return with_ratings(entry, (entry.details or {}) | counts | {"reports": reports[-_REMEMBERED_REPORTS:]})
 
 
 def weight(entry: Entry) -> int:
@@ -65,7 +65,7 @@ def _carries(later: dict[str, Any], earlier: dict[str, Any]) -> bool:
     return all(later.get(key, 0) >= earlier.get(key, 0) for key in _COUNTS)
 
 
-def _rated(entry: Entry, details: dict[str, Any]) -> Entry:
+def with_ratings(entry: Entry, details: dict[str, Any]) -> Entry:
     # Laplace's rule: it nears the rate of success only as the evidence grows.
     confidence = (details["successes"] + 1) / (details["successes"] + details["failures"] + 2)
     return Entry(replace(entry.memory, confidence=confidence), details)

@@ -10,11 +10,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import clock, locations, writing
+from . import clock, writing
+from .drafts import draft
 from .embeddings import embedder_for
 from .errors import MemoryForgeError, StorageError
 from .forge import MemoryForge
-from .storage import health, migrations
+from .storage import health, migrations, urls
 from .storage.catalog import Signature, VectorCatalog
 from .storage.database import Database
 from .storage.vectors import VectorTable
@@ -97,11 +98,11 @@ class _Examination:
         embeddings_for: Callable[[Signature | None], Any],
         cleanup: ExitStack,
     ) -> None:
-        self._url = locations.chosen(url)
+        self._url = urls.chosen(url)
         self._scratch, self._embeddings_for, self._cleanup = scratch, embeddings_for, cleanup
 
     def connect(self) -> Result:
-        if (file := locations.file_of(self._url)) and not file.exists():
+        if (file := urls.file_of(self._url)) and not file.exists():
             return "failed", f"There is no file {file}.", "`memoryforge db upgrade` creates a store."
         self._database = self._cleanup.enter_context(closing(Database(self._url)))
         self._server = self._database.read(health.describe)
@@ -137,7 +138,7 @@ class _Examination:
         catalog = VectorCatalog(self._database, None, setup=False)
         active = catalog.active()
         self._signature, self._vectors = active.signature if active else None, catalog.current()
-        if file := locations.file_of(self._url):
+        if file := urls.file_of(self._url):
             if all(os.access(path, os.W_OK) for path in (file, file.parent)):
                 return "ok", "The file and its folder can be written."
             return "failed", "The file or its folder is read-only.", "Let this user write both."
@@ -184,7 +185,7 @@ class _Examination:
         )
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         drafts = [
-            replace(writing.draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS), vector=vector)
+            replace(draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS), vector=vector)
             for number, vector in enumerate(vectors)
         ]
         writing.remember(self._forge._store, self._forge._branch, drafts)

@@ -9,6 +9,7 @@ from typing import Any, Self, get_args
 
 from . import clock, confidence, filters, reclaiming, writing
 from .display.tables import Rows
+from .drafts import checked_edge, draft, drafts_of
 from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience import provenance, pruning
@@ -62,7 +63,7 @@ class MemoryForge:
         embeddings: Any = None,
         setup: bool = True,
     ) -> None:
-        namespace, branch = _checked_namespace(namespace), checked_name(branch)
+        namespace, branch = checked_namespace(namespace), checked_name(branch)
         self._store = Store(url, embedder_for(embeddings), setup=setup)
         self._branch = Branch(self._store.database, namespace, branch)
         self._owns_store = True
@@ -83,7 +84,7 @@ class MemoryForge:
 
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""
-        return self._view(replace(self._branch, namespace=_checked_namespace(namespace)))
+        return self._view(replace(self._branch, namespace=checked_namespace(namespace)))
 
     def namespaces(self) -> list[str]:
         """Every namespace of the database that was ever written to, sorted."""
@@ -118,7 +119,7 @@ class MemoryForge:
             steps: A procedure's steps. They are searched with its name.
             created_at: When it happened, with a time zone. By default now.
         """
-        draft = writing.draft(
+        new = draft(
             clock.now(),
             text,
             id=id,
@@ -129,14 +130,14 @@ class MemoryForge:
             steps=steps,
             created_at=created_at,
         )
-        writing.remember(self._store, self._branch, [draft])
-        return draft.entry.memory.id
+        writing.remember(self._store, self._branch, [new])
+        return new.entry.memory.id
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
-        drafts = writing.drafts_of(items)
+        drafts = drafts_of(items)
         writing.remember(self._store, self._branch, drafts)
-        return [draft.entry.memory.id for draft in drafts]
+        return [each.entry.memory.id for each in drafts]
 
     def get(self, id: str) -> Memory | None:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)
@@ -169,7 +170,7 @@ class MemoryForge:
             self._branch,
             checked_text(query, "query"),
             checked_choice(mode, get_args(Mode), "mode"),
-            _selection(kind, filter),
+            selection_of(kind, filter),
             checked_k(k),
             checked_hops(hops),
             0.0 if min_score is None else checked_score(min_score),
@@ -195,7 +196,7 @@ class MemoryForge:
 
         For the next page, pass the last one's `(created_at, id)` as `before`.
         """
-        selection, limit = _selection(kind, filter), checked_limit(limit, "limit")
+        selection, limit = selection_of(kind, filter), checked_limit(limit, "limit")
         before = None if before is None else checked_place(before)
         since = None if since is None else checked_instant(since, "since")
         return Rows(
@@ -203,12 +204,12 @@ class MemoryForge:
         )
 
     def count(self, *, kind: str | None = None, filter: Mapping[str, Any] | None = None) -> int:
-        selection = _selection(kind, filter)
+        selection = selection_of(kind, filter)
         return self._branch.read(lambda reader: memories.count(reader, selection))
 
     def relate(self, source_id: str, target_id: str, relation: str) -> None:
         """Link two memories, as in `relate(decision, ticket, "caused_by")`. A repeat changes nothing."""
-        writing.relate(self._branch, writing.checked_edge(source_id, target_id, relation))
+        writing.relate(self._branch, checked_edge(source_id, target_id, relation))
 
     def unrelate(self, source_id: str, target_id: str, relation: str | None = None) -> int:
         """Remove the link of this relation from source to target, or all of them. Return how many."""
@@ -237,7 +238,7 @@ class MemoryForge:
             purge: Erase them from every branch and snapshot too, for good. A filter then also erases
                 the versions that match it there.
         """
-        selection = None if filter is None else _selection(None, filter)
+        selection = None if filter is None else selection_of(None, filter)
         if selection.filter is None if selection else ids is None:
             raise InvalidInputError(
                 "Give forget() ids, or a filter that is not empty. clear() deletes everything."
@@ -298,10 +299,10 @@ class MemoryForge:
         return f"MemoryForge({where!r}, namespace={self.namespace!r}, branch={self._branch.name!r})"
 
 
-def _checked_namespace(namespace: Any) -> str:
+def checked_namespace(namespace: Any) -> str:
     return checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
 
 
-def _selection(kind: str | None, filter: Any = None) -> Selection:
+def selection_of(kind: str | None, filter: Any = None) -> Selection:
     kinds = USER_KINDS if kind is None else (checked_choice(kind, (*USER_KINDS, LESSON_KIND), "kind"),)
     return Selection(kinds, filters.parse(filter))

@@ -1,102 +1,21 @@
-"""Remembering, linking and forgetting: from a caller's arguments to rows, in one transaction."""
+"""Remembering, linking and forgetting: each is one transaction."""
 
-import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from typing import Any
+from dataclasses import replace
 
-from . import clock
-from .confidence import UNRATED
-from .digests import digest
+from .drafts import Draft
 from .embeddings import Vectors
 from .errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
 from .filters import Selection
-from .records import LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, Memory
+from .records import LESSON_KIND, PASSAGE_KIND, Edge
 from .storage import events, history, links, memories, segments
 from .storage.branch import Branch, Writer
 from .storage.memories import Entry, Held
 from .storage.store import Store
-from .validation import (
-    MAX_TEXT_BYTES,
-    checked_choice,
-    checked_expiry,
-    checked_id,
-    checked_instant,
-    checked_list,
-    checked_metadata,
-    checked_relation,
-    checked_text,
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """A checked memory that is yet to be stored, with its links."""
-
-    entry: Entry
-    edges: Sequence[Edge]
-    vector: Vectors | None = None  # By default the store's embedder makes it.
-    replaces: bool = True  # False if the caller gave no id, and so asked to end nothing.
 
 
 class _NeedsEveryShardError(Exception):
     """The write has to delete links, whose shards it could not know beforehand."""
-
-
-def draft(
-    now: datetime,
-    /,
-    text: str,
-    *,
-    id: str | None = None,
-    kind: str = "semantic",
-    metadata: Mapping[str, Any] | None = None,
-    ttl: float | timedelta | None = None,
-    links: Iterable[tuple[str, str]] = (),
-    steps: Iterable[str] = (),
-    created_at: datetime | None = None,
-) -> Draft:
-    checked_text(text, "text")
-    checked_choice(kind, USER_KINDS, "kind")
-    metadata = checked_metadata(metadata)
-    steps = checked_list(steps, "steps")
-    if sum(len(step) for step in steps if isinstance(step, str)) > MAX_TEXT_BYTES:
-        raise InvalidInputError(f"The steps are too long: the limit is {MAX_TEXT_BYTES:,} characters in all.")
-    steps = [checked_text(step, "step") for step in steps]
-    if steps and kind != "procedural":
-        raise InvalidInputError('Only a procedure has steps. Pass kind="procedural".')
-    replaces = id is not None
-    if id is None:
-        # The same fact gets the same id, so writers that race still store it once.
-        id = uuid.uuid4().hex if kind == "episodic" else digest(text, kind, metadata, *steps)
-    created_at = now if created_at is None else checked_instant(created_at, "created_at")
-    expires_at = None if ttl is None else checked_expiry(ttl, now)
-    memory = Memory(checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps)
-    edges = [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")]
-    return Draft(Entry(memory), edges, replaces=replaces)
-
-
-def drafts_of(items: Iterable[Mapping[str, Any]]) -> list[Draft]:
-    drafts, now = [], clock.now()
-    for number, item in enumerate(checked_list(items, "items")):
-        try:
-            if not isinstance(item, Mapping):
-                raise InvalidInputError(
-                    f'It must be a mapping, as in {{"text": ...}}, not {type(item).__name__}.'
-                )
-            # A microsecond apart, so that `recent` gives a batch in its order.
-            drafts.append(draft(now + timedelta(microseconds=number), **item))
-        except (InvalidInputError, TypeError) as error:
-            reason = str(error).replace("draft()", "remember()")
-            raise InvalidInputError(f"Item {number}: {reason} Nothing was stored.") from None
-    return drafts
-
-
-def checked_edge(source: str, target: str, relation: str) -> Edge:
-    if checked_id(source) == checked_id(target):
-        raise InvalidInputError(f"The memory {source!r} cannot link to itself.")
-    return Edge(source, target, checked_relation(relation))
 
 
 def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
@@ -224,12 +143,6 @@ def _vectors_of(store: Store, drafts: Collection[Draft]) -> dict[tuple[str, str]
             f"The vectors have {min(sizes)} and {max(sizes)} dimensions. Nothing was stored."
         )
     return vectors
-
-
-def _pair(link: Any) -> tuple[str, str]:
-    if not isinstance(link, tuple | list) or len(link) != 2:
-        raise InvalidInputError(f"A link must be a pair (target_id, relation), not {link!r}.")
-    return link[0], link[1]
 
 
 def _ids_of(edges: Iterable[Edge]) -> list[str]:

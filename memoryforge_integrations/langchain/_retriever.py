@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from ..core.adapting.arguments import checked_forge, refuse_unknown
 from ..core.adapting.finding import Finder
 from ..core.filters import Selection
-from ..core.forge import MemoryForge, _selection
+from ..core.forge import MemoryForge, selection_of
 from ..core.records import Mode
 from ._documents import document_from, filter_from
 
@@ -50,7 +50,7 @@ class MemoryForgeRetriever(BaseRetriever):
     def _recall(self, query: str, options: dict[str, Any]) -> list[Document]:
         refuse_unknown(options, _OPTIONS, "filter")
         k, mode, kind, filter, min_score, hops = (options.get(name, getattr(self, name)) for name in _OPTIONS)
-        finder = Finder(self.forge, Selection(_selection(kind).kinds, filter_from(filter)))
+        finder = Finder(self.forge, Selection(selection_of(kind).kinds, filter_from(filter)))
         return [
             document_from(hit.entry) for hit in finder.ranked(query, k, mode, hops=hops, min_score=min_score)
         ]

@@ -13,7 +13,7 @@ from llama_index.core.vector_stores import MetadataFilters
 from ..core.adapting.arguments import checked_forge
 from ..core.adapting.finding import Finder
 from ..core.filters import Selection
-from ..core.forge import MemoryForge, _selection
+from ..core.forge import MemoryForge, selection_of
 from ..core.records import Mode
 from ._filters import filter_from
 from ._nodes import node_from
@@ -46,7 +46,7 @@ class MemoryForgeRetriever(BaseRetriever):
     ) -> None:
         super().__init__(callback_manager, object_map, objects, verbose)
         self.similarity_top_k = similarity_top_k
-        self._finder = Finder(checked_forge(forge), Selection(_selection(kind).kinds, filter_from(filters)))
+        self._finder = Finder(checked_forge(forge), Selection(selection_of(kind).kinds, filter_from(filters)))
         self._mode, self._min_score, self._hops = mode, min_score, hops
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

@@ -12,6 +12,7 @@ from typing import Any, TextIO, get_args
 
 import numpy as np
 
+from ..core.drafts import checked_edge
 from ..core.embeddings import Vectors
 from ..core.errors import InvalidInputError
 from ..core.experience.attempts import Attempt, Status
@@ -26,7 +27,6 @@ from ..core.storage.parcels import Outline, Parcel, Row, Sort, Source, Span, Tip
 from ..core.storage.visibility import ALIVE, Point
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_id, checked_metadata, checked_text
 from ..core.versions.api import checked_name
-from ..core.writing import checked_edge
 from .fields import LARGEST, instant, optional, required, to_entry, to_fields
 from .json_lines import Item, read_items
 from .shapes import require_declared_types

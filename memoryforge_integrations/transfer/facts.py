@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core import clock, writing
+from ..core import clock, drafts
 from ..core.digests import digest
+from ..core.drafts import Draft
 from ..core.errors import InvalidInputError
 from ..core.storage.memories import Entry
 from ..core.storage.parcels import Outline, Parcel, Row
 from ..core.validation import checked_metadata, checked_text
-from ..core.writing import Draft
 from .csv_rows import column_name
 from .fields import instant
 from .json_lines import Item
@@ -67,7 +67,7 @@ def _drafts(items: Iterable[Item]) -> Iterator[tuple[Item, Draft]]:
                 if "created_at" not in arguments:
                     undated[key] += 1
                 arguments["id"] = digest(key, undated[key])
-            draft = writing.draft(start + timedelta(microseconds=number), **arguments)
+            draft = drafts.draft(start + timedelta(microseconds=number), **arguments)
         except InvalidInputError as error:
             raise item.error(str(error).rstrip(".")) from None
         if expires_at:

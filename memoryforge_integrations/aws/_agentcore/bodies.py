@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.drafts import checked_edge
 from ...core.errors import InvalidInputError, SchemaError
 from ...core.records import Edge
 from ...core.storage.ledger import Key
 from ...core.storage.memories import Entry
-from ...core.writing import checked_edge
 from ...transfer.fields import optional, required, to_entry, to_fields
 from . import ratings
 from .ratings import Totals

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ...core.errors import InvalidInputError
-from ...core.storage import dumping, ledger
+from ...core.storage import ledger, lineage
 from ...core.storage.branch import MAIN, Branch
 from ...core.storage.database import Database
 from ...core.storage.ledger import Ledger
@@ -90,7 +90,7 @@ class Migration:
 
     def _namespaces(self, target: str | None) -> list[str]:
         migrated = (namespace for each, namespace in ledger.scopes(self.database) if each == target)
-        known = sorted({*self.database.read(dumping.namespaces), *migrated})
+        known = sorted({*self.database.read(lineage.namespaces), *migrated})
         if self.namespace is not None and self.namespace not in known:
             raise InvalidInputError(f"{self.database.description} has no namespace {self.namespace!r}.")
         chosen = known if self.namespace is None else [self.namespace]

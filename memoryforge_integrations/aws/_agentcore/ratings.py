@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from ...core.confidence import _rated
+from ...core.confidence import with_ratings
 from ...core.records import LESSON_KIND, USER_KINDS
 from ...core.storage.memories import Entry
 
@@ -51,7 +51,9 @@ def applied(entry: Entry, totals: Totals) -> Entry:
     evidence = {side: sum(new.get(name, 0) for name in names) for side, names in _EVIDENCE.items()}
     if entry.memory.kind not in USER_KINDS or not any(evidence.values()):
         return entry
-    return _rated(entry, details | {side: details.get(side, 0) + more for side, more in evidence.items()})
+    return with_ratings(
+        entry, details | {side: details.get(side, 0) + more for side, more in evidence.items()}
+    )
 
 
 def summary(entry: Entry) -> dict[str, Any]:

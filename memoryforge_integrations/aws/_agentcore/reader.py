@@ -8,7 +8,7 @@ from typing import Any, get_args
 from ...core.errors import InvalidInputError, StorageError
 from ...core.experience.lessons import StoredLesson
 from ...core.experience.results import Lesson
-from ...core.forge import _checked_namespace, _selection
+from ...core.forge import checked_namespace, selection_of
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
 from ...core.threads import in_thread
 from ...core.validation import checked_choice, checked_id, checked_k, checked_limit, checked_text
@@ -32,7 +32,7 @@ class AgentCoreMemory:
     def __init__(
         self, memory_id: str | None = None, *, namespace: str = "default", region: str | None = None
     ) -> None:
-        self.namespace = _checked_namespace(namespace)
+        self.namespace = checked_namespace(namespace)
         self._resource = resource.find(memory_id, region)
         self._records = Records(self._resource, region)
         self._record_ids: dict[str, list[str]] = {}
@@ -46,7 +46,7 @@ class AgentCoreMemory:
         self, query: str, *, k: int = 5, kind: str | None = None, filter: Mapping[str, Any] | None = None
     ) -> list[Match]:
         """The best of AgentCore's 100 nearest records, weighed by their confidence."""
-        query, k, selection = checked_text(query, "query"), checked_k(k), _selection(kind, filter)
+        query, k, selection = checked_text(query, "query"), checked_k(k), selection_of(kind, filter)
         paths = self._resource.paths(self.namespace)
         records = self._own(record for path in paths for record in self._records.nearest(path, query))
         nearness = {id_of(record): record.score for record in sorted(records, key=lambda each: each.score)}
@@ -60,7 +60,7 @@ class AgentCoreMemory:
 
     def recent(self, *, kind: str | None = None, limit: int = 20) -> list[Memory]:
         """The newest memories by `created_at`, newest first."""
-        selection, limit = _selection(kind), checked_limit(limit, "limit")
+        selection, limit = selection_of(kind), checked_limit(limit, "limit")
         memories = (found.rated.memory for found in self._everything())
         newest = sorted(memories, key=lambda memory: (memory.created_at, memory.id), reverse=True)
         return [memory for memory in newest if selection.admits(memory)][:limit]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .. import clock, writing
 from ..confidence import UNRATED
 from ..digests import digest
+from ..drafts import Draft
 from ..errors import InvalidInputError
 from ..filters import Filter, Selection
 from ..forge import MemoryForge
@@ -47,7 +48,7 @@ def add(forge: MemoryForge, documents: Sequence[NewDocument]) -> list[str]:
         vector = None if document.vector is None else next(units)
         if vector is not None:
             entry = replace(entry, details={**(entry.details or {}), GIVEN_VECTOR: zlib.crc32(vector.data)})
-        drafts.append(writing.Draft(entry, (), vector))
+        drafts.append(Draft(entry, (), vector))
     writing.remember(forge._store, forge._branch, drafts)
     return [draft.entry.memory.id for draft in drafts]
 

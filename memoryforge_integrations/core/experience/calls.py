@@ -11,7 +11,7 @@ from typing import Any
 
 from ..digests import digest
 from ..validation import UNSTORABLE
-from .redaction import REDACTED, is_secret_name, redact, secrets_in
+from .redaction import REDACTED, is_secret_name, redact, redact_within, secrets_in
 
 CUT = "[…]"
 MAX_ERROR = 1500
@@ -63,7 +63,7 @@ def make_call(tool: str, args: Any) -> Call:
     copier = _Copier()
     plain = copier.copy(args, depth=0, secret=False)
     secrets = frozenset(copier.secrets)
-    stored = _redacted(plain, secrets)
+    stored = redact_within(plain, secrets) if secrets else plain
     # Twelve bits tell a corrected password from the wrong one, and are too few to recover it from.
     secret_tag = digest(sorted(secrets))[:3] if secrets else ""
     name = stored_name(tool)
@@ -186,13 +186,3 @@ def _fields_of(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     return dict(value) if hasattr(type(value), "model_fields") else value
-
-
-def _redacted(value: Any, secrets: frozenset[str]) -> Any:
-    if not secrets:
-        return value
-    if isinstance(value, dict):
-        return {name: _redacted(item, secrets) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item, secrets) for item in value]
-    return redact(value, secrets) if isinstance(value, str) else value

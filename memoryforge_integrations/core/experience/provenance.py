@@ -4,7 +4,7 @@ A lesson's cases cite these outcomes already, so the links are read from there a
 """
 
 from ..records import LESSON_KIND, Edge, Explanation, Memory, Node
-from ..search.why import MAX_NODES
+from ..search.why import KEPT_PER_HOP, MAX_NODES
 from ..storage import events, memories
 from ..storage.branch import Reader
 from . import wording
@@ -13,8 +13,6 @@ from .lessons import StoredLesson
 from .signatures import gist
 
 OUTCOME_KIND = "outcome"
-
-_KEPT_PER_HOP = 0.8
 
 
 def with_outcomes(reader: Reader, explanation: Explanation, hops: int) -> Explanation:
@@ -37,7 +35,7 @@ def with_outcomes(reader: Reader, explanation: Explanation, hops: int) -> Explan
             continue
         if lesson.hop < hops and len(nodes) < MAX_NODES:
             memory = _as_memory(Attempt.from_event(event))
-            nodes.setdefault(event.id, Node(memory, lesson.hop + 1, lesson.score * _KEPT_PER_HOP))
+            nodes.setdefault(event.id, Node(memory, lesson.hop + 1, lesson.score * KEPT_PER_HOP))
         if event.id in nodes:
             edges.append(edge)
         else:

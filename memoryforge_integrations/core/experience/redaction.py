@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from typing import Any
 from urllib.parse import quote
 
 REDACTED = "[REDACTED]"
@@ -65,6 +66,14 @@ def redact(text: str, known: frozenset[str] = frozenset()) -> str:
     for pattern, replacement in _shapes_in(text):
         text = pattern.sub(replacement, text)
     return text
+
+
+def redact_within(value: Any, secrets: frozenset[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: redact_within(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [redact_within(item, secrets) for item in value]
+    return redact(value, secrets) if isinstance(value, str) else value
 
 
 @functools.lru_cache(maxsize=256)  # A run's task and a call's values come by several times.

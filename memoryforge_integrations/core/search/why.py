@@ -17,7 +17,7 @@ MAX_NODES = 100
 _STARTS = 3
 _SHARE_OF_THE_BEST = 0.8  # A start far weaker than the best is about something else.
 _LINKS_FOLLOWED = 25
-_KEPT_PER_HOP = 0.8
+KEPT_PER_HOP = 0.8
 _FEW_LINKS = 4
 
 
@@ -44,7 +44,7 @@ def _walk(search: query.Search, hops: int, min_score: float) -> Explanation:
         reached: dict[str, float] = {}
         for near, far in _both_ways(edges):
             if near in frontier and far not in nodes and far in search.candidates:
-                passed_on = nodes[near].score * _KEPT_PER_HOP / math.sqrt(max(degrees[near] / _FEW_LINKS, 1))
+                passed_on = nodes[near].score * KEPT_PER_HOP / math.sqrt(max(degrees[near] / _FEW_LINKS, 1))
                 reached[far] = max(reached.get(far, 0.0), passed_on, search.candidates[far].score())
         followed = Counter(near for near, _ in _both_ways(edges))
         room = MAX_NODES - len(nodes) if hop <= hops else 0

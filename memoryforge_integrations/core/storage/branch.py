@@ -163,7 +163,7 @@ class Writer(Reader):
             for row, shard in zip(rows, shards, strict=True)
         ]
         if len(stamped) < _BULK_ROWS:
-            self.connection.execute(_upsert(table), stamped)
+            self.connection.execute(upsert_into(table), stamped)
         else:
             bulk.insert(self.connection, table, stamped, replace=True)
 
@@ -270,7 +270,7 @@ def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
 
 # These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
 @functools.cache
-def _upsert(table: Table) -> TextClause:
+def upsert_into(table: Table) -> TextClause:
     columns, key = table.c.keys(), table.primary_key.columns.keys()
     changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in key)
     return text(

@@ -102,7 +102,7 @@ def dump(store: Store, namespace: str | None, branch: str | None) -> Iterator[Du
     database = store.database
     begin = "BEGIN" if database.backend.embedded else "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
     with database.holding(begin) as connection:
-        known = namespaces(connection)
+        known = lineage.namespaces(connection)
         if namespace is not None and namespace not in known:
             raise InvalidInputError(f"{database.description} has no namespace {namespace!r}.")
         active = store.vectors.active(connection)
@@ -118,10 +118,6 @@ def identity(store: Store, connection: Connection) -> str:
 def created_at(connection: Connection) -> str:
     first_step = select(migrations.c.applied_at).where(migrations.c.version == 1)
     return str(connection.execute(first_step).scalar_one().isoformat())
-
-
-def namespaces(connection: Connection) -> list[str]:
-    return sorted(connection.scalars(select(clocks.c.namespace).distinct()))
 
 
 def tips(reader: Reader) -> tuple[Tip, ...]:

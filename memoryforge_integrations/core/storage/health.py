@@ -8,10 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from ..embeddings import Vectors
+from .grants import PRIVILEGES
 from .tables import migrations, schema
 from .vectors import VectorTable
-
-_PRIVILEGES = ("SELECT", "INSERT", "UPDATE", "DELETE")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def missing_privileges(connection: Connection, vectors: VectorTable | None) -> t
     lacking = [
         f"{privilege} on {name}"
         for name in names
-        for privilege in (_PRIVILEGES[:1] if name == migrations.name else _PRIVILEGES)
+        for privilege in (PRIVILEGES[:1] if name == migrations.name else PRIVILEGES)
         if not connection.scalar(has, {"name": name, "privilege": privilege})
     ]
     return str(connection.scalar(text("SELECT current_user"))), lacking

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, and_, bindparam, delete, select
 
-from .branch import _upsert, chunks
+from .branch import chunks, upsert_into
 from .database import Database
 from .tables import ledger, ledger_batches, ledger_scopes
 
@@ -89,7 +89,7 @@ class Ledger:
     def _put(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
             here = {"target": self.target, "namespace": self.namespace}
-            connection.execute(_upsert(table), [here | row for row in rows])
+            connection.execute(upsert_into(table), [here | row for row in rows])
 
     def _here(self, table: Table) -> Any:
         return and_(table.c.target == self.target, table.c.namespace == self.namespace)

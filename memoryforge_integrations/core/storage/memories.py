@@ -170,7 +170,7 @@ def count(reader: Reader, selection: Selection) -> int:
 
 
 def put(writer: Writer, entries: Sequence[Entry]) -> None:
-    writer.put(memories, [_row(entry) for entry in entries])
+    writer.put(memories, [row_of(entry) for entry in entries])
 
 
 def delete(writer: Writer, ids: Sequence[str]) -> None:
@@ -198,7 +198,7 @@ def _is_embedded(reader: Reader) -> bool:
     return reader.connection.dialect.name == "sqlite"
 
 
-def _row(entry: Entry) -> dict[str, Any]:
+def row_of(entry: Entry) -> dict[str, Any]:
     memory = entry.memory
     return {
         "id": memory.id,

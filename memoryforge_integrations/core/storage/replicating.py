@@ -16,8 +16,8 @@ from sqlalchemy import Table, delete, false, func, select, update
 from ..embeddings import Vectors
 from ..errors import StorageError
 from . import dumping, task_vectors
-from .branch import MAIN, SHARDS, Branch, Reader, Writer, _upsert, packed, shard_of
-from .memories import Entry, _row
+from .branch import MAIN, SHARDS, Branch, Reader, Writer, packed, shard_of, upsert_into
+from .memories import Entry, row_of
 from .parcels import TABLES, Outline, Row, Tip
 from .tables import clocks, names, origins, replicas
 from .vectors import Key, VectorTable
@@ -62,7 +62,7 @@ def begin(writer: Writer, outline: Outline, source: str) -> int:
     for tip in tips:
         row = here | tip._asdict() | {"branch": tip.name, "ancestors": packed(tip.ancestors)}
         clock = _fitted(clocks, row | {"tick": mark, "horizon": mark})
-        connection.execute(_upsert(clocks), [clock | {"shard": n} for n in range(SHARDS)])
+        connection.execute(upsert_into(clocks), [clock | {"shard": n} for n in range(SHARDS)])
         if tip.name != MAIN:
             connection.execute(names.insert(), _fitted(names, row))
     for at, (line, epoch) in outline.origins:
@@ -91,7 +91,7 @@ class Replica:
             changed = [row for row in rows if known.get(row.key) not in (None, _state(row.value, row.span))]
             self._confirm(writer, [row for row in rows if row.key in known])
             if written := [self._columns(row) for row in (*new, *changed)]:
-                writer.connection.execute(_upsert(TABLES[rows[0].sort]), written)
+                writer.connection.execute(upsert_into(TABLES[rows[0].sort]), written)
             if table:
                 table.put(writer, vectors)
                 table.drop_unused(writer, [row.id for row in changed])
@@ -144,7 +144,9 @@ class Replica:
             writer.connection.execute(update(table).where(*alike).values(tick=self.mark))
 
     def _columns(self, row: Row) -> dict[str, Any]:
-        content = _row(row.value) if isinstance(row.value, Entry) else asdict(row.value) if row.value else {}
+        content = (
+            row_of(row.value) if isinstance(row.value, Entry) else asdict(row.value) if row.value else {}
+        )
         place = {"namespace": self.branch.namespace, "id": row.id, "shard": shard_of(row.id)}
         stamp = {"tick": self.mark, "deleted": row.value is None, **row.span._asdict()}
         return _fitted(TABLES[row.sort], content | place | stamp)

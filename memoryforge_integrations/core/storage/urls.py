@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -40,6 +40,20 @@ def resolve(location: str | os.PathLike[str] | None) -> URL:
     if not text or _NOT_A_PATH.search(text):
         raise InvalidInputError(f"The database URL cannot be read. {_EXPECTED}")
     return _file_url(text)
+
+
+def chosen(url: str | None) -> str:
+    return url if url is not None else os.environ.get("MEMORYFORGE_URL") or DEFAULT_FILE
+
+
+def file_of(url: str) -> Path | None:
+    """Found without opening it, which would create it. None for a server or a database in memory."""
+    address = resolve(url)
+    name = address.database or ":memory:"
+    if "uri" in address.query and name.startswith("file:"):
+        name = unquote(urlsplit(name).path)
+    in_memory = name == ":memory:" or address.query.get("mode") == "memory"
+    return Path(name) if address.get_backend_name() == "sqlite" and not in_memory else None
 
 
 def describe(url: URL) -> str:
