@@ -21,7 +21,8 @@ logger = logging.getLogger("memoryforge")
 
 T = TypeVar("T")
 
-_SHORTLIST = 25
+_HYBRID_SHORTLIST = 25  # Of each list.
+_TEXT_SHORTLIST = 50
 _VECTOR_SHORTLIST = 20  # With no keywords to fuse, only confidence reorders.
 _WEIGHT_STEPS = 10_000  # Whole weights add up alike on every database.
 _COMMON_SHARE = 0.15
@@ -48,7 +49,10 @@ class Search:
 
     def shortlist(self, k: int) -> None:
         """Consider the best by vector and the best by keywords. Neither list depends on the other."""
-        count = max(2 * k, _VECTOR_SHORTLIST if self._by_vector else _SHORTLIST)
+        least = (
+            _VECTOR_SHORTLIST if self._by_vector else _HYBRID_SHORTLIST if self._probe else _TEXT_SHORTLIST
+        )
+        count = max(2 * k, least)
         if self._probe:
             self._judge(self._index.nearest(self.reader, self._probe, self._selection, count))
         weights = {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}
