@@ -48,3 +48,10 @@ class MergeConflictError(MemoryForgeError):
             f"Both sides changed {', '.join(map(repr, self.ids[:_IDS_SHOWN]))}{rest}. Nothing was merged. "
             "Make them agree, or choose whose to keep: set on_conflict (--on-conflict) to 'ours' or 'theirs'."
         )
+
+
+def for_log(error: BaseException) -> str:
+    """An error's message, less an embedder's own words, which may repeat the text or a key."""
+    if isinstance(error, EmbedderError) and error.__cause__:
+        return f"The embedder failed with {type(error.__cause__).__name__}."
+    return str(error)

@@ -17,9 +17,9 @@ def expire(store: Store, branch: Branch) -> int:
     """Return how many expired memories were deleted."""
     passages: set[str] = set()  # They are parts of an item, which counts once.
 
-    def repeat(step: Callable[[Writer, int], int]) -> int:
+    def repeat(step: Callable[[Writer, int], int], run: Callable[..., int] = branch.write) -> int:
         def once() -> int:
-            return branch.write(None, lambda writer: step(writer, _ROWS_PER_TRANSACTION))
+            return run(None, lambda writer: step(writer, _ROWS_PER_TRANSACTION))
 
         total = 0
         while (done := store.vectors.keeping_up(once)) >= _ROWS_PER_TRANSACTION:
@@ -41,18 +41,18 @@ def expire(store: Store, branch: Branch) -> int:
         return len(ids)
 
     def drop_vectors(writer: Writer, limit: int) -> int:
-        if (table := store.vectors.current(writer.connection)) is None:
-            return 0
-        ids = table.unused(writer, limit)
-        table.drop_unused(writer, ids)
-        return len(ids)
+        dropped = 0
+        for table in store.vectors.tables(writer.connection):
+            table.drop_unused(writer, ids := table.unused(writer, limit))
+            dropped += len(ids)
+        return dropped
 
     branch.read(lambda reader: branch.require_writable(reader.head))
     # History goes first, so that this call's markers stay until the next, when caches will have read them.
     collecting.collect(branch, _ROWS_PER_TRANSACTION)
-    expired = repeat(drop_expired)
-    repeat(drop_lapsed)
-    repeat(drop_vectors)
+    expired = repeat(drop_expired) if branch.read(lambda reader: memories.expired(reader, 1)) else 0
+    repeat(drop_lapsed, branch.tend)
+    repeat(drop_vectors, branch.tend)
     store.vectors.keeping_up(lambda: segments.renew(branch, store.vectors.current))
     # This is how a namespace is erased. It waits for other readers, so it is not done every time.
     if branch.read(history.is_empty):

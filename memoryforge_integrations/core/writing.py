@@ -124,7 +124,7 @@ def _purge(
     """Erase these memories everywhere, and whatever else of the selection any branch or snapshot keeps."""
     history.erase(writer, ids)
     blanked = history.blank(writer, selection, among) if selection else []
-    if table := store.vectors.current(writer.connection):
+    for table in store.vectors.tables(writer.connection):
         table.drop_unused(writer, [*ids, *blanked])
 
 

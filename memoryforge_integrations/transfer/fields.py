@@ -1,7 +1,9 @@
 """Memories as JSON objects, and checks on the objects that come back."""
 
+import itertools
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -18,6 +20,19 @@ T = TypeVar("T")
 LARGEST = 2**62  # A column holds twice that, which leaves a clock room to go on.
 
 _COUNT = re.compile(r"\d{9,}(\.\d*)?")
+# Only spellings that can mean one day: 01/02/2026 is not among them.
+_DAYS = (
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%b %d %Y",
+    "%B %d %Y",
+    "%a %d %b %Y",
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -42,7 +57,7 @@ def optional(fields: Any, name: str, kind: type[T]) -> T | None:
 
 
 def instant(value: Any, name: str) -> datetime:
-    """An ISO 8601 time. One with no zone is UTC, as SQLite and most programs mean it."""
+    """A time in ISO 8601, or in another spelling that is not ambiguous. With no zone, it is UTC."""
     try:
         moment = value if isinstance(value, datetime) else _parsed(value.strip())
     except (AttributeError, TypeError, ValueError):
@@ -55,7 +70,14 @@ def instant(value: Any, name: str) -> datetime:
 def _parsed(text: str) -> datetime:
     if _COUNT.fullmatch(text):  # Python would read the milliseconds 1701011200123 as a day in 1701.
         raise ValueError(text)
-    return datetime.fromisoformat(re.sub(r" ?UTC$", "Z", text))
+    text = re.sub(r" ?(UTC|GMT)$", "Z", text)
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    words = " ".join(text.replace(",", " ").split())
+    for day, time, zone in itertools.product(_DAYS, _TIMES, ("", "%z", " %z")):
+        with suppress(ValueError):
+            return datetime.strptime(words, day + time + zone)  # noqa: DTZ007  The caller adds the zone.
+    raise ValueError(text)
 
 
 def to_fields(entry: Entry) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -35,6 +36,7 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r"),
     "blank lines": "\n \n" + CLEAN.replace("\n", "\n\n"),
     "no last newline": CLEAN.strip(),
+    "capitals": re.sub(r'"(task|steps|tool|args|ok|output)":', lambda key: key[0].title(), CLEAN),
     "gzip": gzip.compress(CLEAN.encode()),
     "array": json.dumps(EPISODES),
     "indented array": "\n" + json.dumps(EPISODES, indent=2),

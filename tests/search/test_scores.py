@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
+from tests.support.embedders import TableEmbeddings
 from tests.support.matches import MODES, ids, remember_all
 
 FACTS = {
@@ -123,3 +124,25 @@ def test_an_everyday_label_is_no_evidence(best_of):
 def test_a_request_is_found_by_its_words(best_of):
     notes = ["Can you move my dentist appointment to Friday?", "The dentist is on Main Street"]
     assert best_of(notes, "dentist appointment").memory.text == notes[0]
+
+
+@pytest.mark.parametrize("shape", ["one tight cluster", "a few dominant dimensions"])
+def test_awkward_vectors_are_still_found_exactly(shape):
+    dice = np.random.default_rng(0)
+    if shape == "one tight cluster":
+        rows = dice.standard_normal(384) + 0.03 * dice.standard_normal((4500, 384))
+    else:
+        rows = dice.standard_normal((50, 384))[dice.integers(50, size=4500)] + dice.standard_normal(
+            (4500, 384)
+        )
+        rows /= np.arange(1, 385)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    with MemoryForge(
+        ":memory:", embeddings=TableEmbeddings({str(n): row for n, row in enumerate(rows)})
+    ) as forge:
+        forge.remember_many({"id": str(number), "text": str(number)} for number in range(len(rows)))
+        hits = 0
+        for number in range(20):
+            found = {int(match.memory.id) for match in forge.recall(str(number), k=10, mode="vector")}
+            hits += len(found & set(np.argsort(-rows @ rows[number])[:10]))
+    assert hits >= 198

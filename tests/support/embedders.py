@@ -20,7 +20,7 @@ class WordEmbeddings(Embeddings):
     def embed_query(self, text):
         self.calls += 1
         if self.down:
-            raise ConnectionError("the embedding service is down")
+            raise ConnectionError(f"the embedding service is down, so it cannot embed {text!r}")
         vector = [0.0] * self.size
         for word in re.findall(r"\w+", text.lower()) or [text]:
             vector[zlib.crc32(word.encode()) % self.size] += 1

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .. import clock, reclaiming, writing
 from ..confidence import UNRATED
-from ..errors import ReadOnlyError, StorageError
+from ..errors import ReadOnlyError, StorageError, for_log
 from ..filters import Filter, Selection
 from ..forge import MemoryForge
 from ..records import ITEM_KIND, PASSAGE_KIND, Memory, family
@@ -161,7 +161,7 @@ class Items:
         except ReadOnlyError:
             pass  # A snapshot can still be read.
         except StorageError as error:
-            logger.warning("The items were read, but their lifetimes were not extended. %s", error)
+            logger.warning("The items were read, but their lifetimes were not extended. %s", for_log(error))
 
     def _ranked(self, prefix: Folder, filter: Filter | None, query: str, count: int) -> dict[str, Item]:
         span, among = _span(PASSAGE_KIND, prefix), None
@@ -194,7 +194,7 @@ class Items:
             try:
                 reclaiming.expire(self._store, self._branch)
             except StorageError as error:
-                logger.warning("The items were stored, but expired ones were not swept. %s", error)
+                logger.warning("The items were stored, but expired ones were not swept. %s", for_log(error))
 
 
 def _path(folder: Folder) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from ..digests import digest
-from ..errors import MemoryForgeError, ReadOnlyError
+from ..errors import MemoryForgeError, ReadOnlyError, for_log
 from ..experience.wording import cut, json_line
 from ..forge import MemoryForge
 from ..records import Memory
@@ -75,7 +75,7 @@ class Recollection:
         except MemoryForgeError as error:
             if self._fail_closed:
                 raise
-            logger.warning("The agent goes on without its long-term memory. %s", error)
+            logger.warning("The agent goes on without its long-term memory. %s", for_log(error))
             return []
 
     def unseen(self, candidates: Iterable[Memory], visible: Collection[str]) -> list[Memory]:
@@ -107,7 +107,7 @@ class Recollection:
             pass  # An agent on a snapshot recalls, and learns nothing.
         except MemoryForgeError as error:
             # This never fails closed: the model has answered, and raising would lose the answer.
-            logger.warning("This turn was not added to long-term memory. %s", error)
+            logger.warning("This turn was not added to long-term memory. %s", for_log(error))
 
     def forget(self, forge: MemoryForge, session_id: str) -> None:
         """Delete what `keep` stored for a session."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from ..caches import Recent
 from ..digests import digest
 from ..embeddings import Embedder, Vectors
-from ..errors import EmbedderError, StorageError
+from ..errors import EmbedderError, StorageError, for_log
 from ..storage import task_vectors
 from ..storage.branch import Branch
 from .lessons import StoredLesson
@@ -58,7 +58,7 @@ class Adviser:
                     (words + max(cosine, 0)) / 2 for words, cosine in zip(likeness, cosines, strict=True)
                 ]
             except EmbedderError as error:
-                logger.warning("Choosing lessons by shared words alone. %s", error)
+                logger.warning("Choosing lessons by shared words alone. %s", for_log(error))
         return dict(zip(texts, likeness, strict=True))
 
     def _cosines(self, branch: Branch, embedder: Embedder, task: str, texts: list[str]) -> list[float]:

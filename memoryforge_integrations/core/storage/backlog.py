@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, false, func, literal, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, and_, false, func, literal, select, tuple_, update
 
 from ..embeddings import Vectors
 from ..records import UNEMBEDDED_KINDS
@@ -43,7 +43,14 @@ def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vec
         for row, vector in zip(rows, vectors, strict=True)
     ]
     insert = database.backend.insert(table.table).on_conflict_do_nothing()
-    database.transact(lambda connection: connection.execute(insert, values))
+    key = tuple_(table.table.c.namespace, table.table.c.id).in_([row.place[:2] for row in rows])
+    gone = table.table.delete().where(key, ~table.is_joined())  # Forgotten while it was being embedded.
+
+    def store(connection: Connection) -> None:
+        connection.execute(insert, values)
+        connection.execute(gone)
+
+    database.transact(store)
 
 
 def restart_mirrors(database: Database) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, inspect, select
 
 from ..embeddings import Embedder
 from ..errors import EmbedderError, SchemaError, StorageError
@@ -74,6 +74,14 @@ class VectorCatalog:
         """The table in use, whichever embedder wrote it."""
         active = self.active(connection)
         return self.table(active) if active else None
+
+    def tables(self, connection: Connection) -> list[VectorTable]:
+        """Every generation's table, with those of a re-embedding that is under way or was cut short."""
+        known = self.generations(connection)
+        tables = [table for each in known if (table := self.table(each))]
+        if len(known) == 1 and known[0].active:
+            return tables
+        return [each for each in tables if inspect(connection).has_table(each.table.name)]
 
     def table(self, generation: Generation) -> VectorTable | None:
         if generation.signature == KEYWORDS_ONLY:

@@ -29,7 +29,7 @@ F = TypeVar("F", bound=Facet)
 _METADATA_KEYS = 32
 _TOLERATED_WASTE = 1000
 _LENGTH_BITS = 32
-_MOST_NEAR_TIES = 256
+_MOST_NEAR_TIES = 10_000  # Rows that rounding cannot tell from the best are read, to be scored exactly.
 
 
 class Mirror:

@@ -15,7 +15,7 @@ from sqlalchemy import Table, delete, false, func, select, update
 
 from ..embeddings import Vectors
 from ..errors import StorageError
-from . import dumping, task_vectors
+from . import dumping, segments, task_vectors
 from .branch import MAIN, SHARDS, Branch, Reader, Writer, packed, shard_of, upsert_into
 from .memories import Entry, row_of
 from .parcels import TABLES, Outline, Row, Tip
@@ -59,6 +59,7 @@ def begin(writer: Writer, outline: Outline, source: str) -> int:
     connection.execute(delete(clocks).where(_here(writer, clocks), clocks.c.branch != MAIN))
     for table in (names, origins, replicas):
         connection.execute(delete(table).where(_here(writer, table)))
+    segments.drop(writer)
     for tip in tips:
         row = here | tip._asdict() | {"branch": tip.name, "ancestors": packed(tip.ancestors)}
         clock = _fitted(clocks, row | {"tick": mark, "horizon": mark})
@@ -95,6 +96,8 @@ class Replica:
             if table:
                 table.put(writer, vectors)
                 table.drop_unused(writer, [row.id for row in changed])
+            if written:
+                _restart_caches(writer)
             return new, changed
 
         return self.branch.tend(None, write)
@@ -162,7 +165,15 @@ class Replica:
         if vectors:
             vectors.drop_unused(writer, ids)
         task_vectors.clear(writer)
+        _restart_caches(writer)
         return markers
+
+
+def _restart_caches(writer: Writer) -> None:
+    """Copied rows are not in the log, so a reader would miss them if the copy went no further."""
+    restart = {"tick": clocks.c.tick + 1, "horizon": clocks.c.tick + 1}
+    writer.connection.execute(update(clocks).where(_here(writer, clocks)).values(restart))
+    writer.connection.execute(update(replicas).where(_here(writer, replicas)).values(ticks=_ticks(writer)))
 
 
 def _state(*parts: object) -> str:

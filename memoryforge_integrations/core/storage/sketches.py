@@ -88,6 +88,7 @@ class Sketches:
         length = max(witnesses * _ROWS_PER_WITNESS, size // _ROWS_PER_LISTED)
         least = max(_SIGNS_FROM_ROWS, length * 4, len(among) // 20)
         balanced = 0.3 < np.count_nonzero(code > 0) / len(code) < 0.7  # Sparse vectors are not.
+        balanced &= float(np.sum(query**4)) * len(query) < 6  # 3 if no few dimensions dominate.
         if len(code) < _SIGNS_FROM_DIMENSIONS or size < least or not balanced:
             return None
         self._searches += 1

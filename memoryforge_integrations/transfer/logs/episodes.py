@@ -41,16 +41,21 @@ class EpisodeFormat:
         self._seen: Counter[str] = Counter()
 
     def read(self, item: Item) -> Episode:
-        fields = item.value
+        fields = lowered(item.value)
         if not isinstance(fields["steps"], list):
             raise item.error('"steps" must be a list')
-        steps = [_step(item, number, step) for number, step in enumerate(fields["steps"], 1)]
+        steps = [_step(item, number, lowered(step)) for number, step in enumerate(fields["steps"], 1)]
         name, env, task = (text_of(fields.get(key)) for key in ("episode", "env", "task"))
         # A name alone will not do: two logs may both have an episode 1. A named episode may still grow.
         telling = steps[:1] if name else steps
         content = digest(name, env, task, [[each.tool, each.args, each.ok, each.output] for each in telling])
         self._seen[content] += 1
         return Episode(digest(content, self._seen[content]), env, task, steps)
+
+
+def lowered(record: Any) -> Any:
+    """A record with its own keys in lower case. A call's arguments keep theirs."""
+    return {key.lower(): value for key, value in record.items()} if isinstance(record, dict) else record
 
 
 def text_of(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.experience.wording import NOT_RUN
 from ..json_lines import Item
-from .episodes import text_of
+from .episodes import lowered, text_of
 
 _CALL_ITEMS = ("function_call", "custom_tool_call")
 _PROVIDER_ITEM = re.compile(r".*_call(_output)?|mcp_.*|item_reference")  # The provider ran these itself.
@@ -38,13 +38,14 @@ class Message:
 
 
 def is_message(value: Any) -> bool:
+    value = lowered(value)
     if not isinstance(value, dict) or "steps" in value or "messages" in value:
         return False
     return "role" in value or _role(_fields(value)) is not None
 
 
 def read_message(item: Item) -> Message:
-    value = item.value
+    value = lowered(item.value)
     fields = _fields(value) if isinstance(value, dict) else {}
     role = _role(fields)
     if role is None:
@@ -87,7 +88,7 @@ def _calls(item: Item, fields: dict[str, Any], extra: dict[str, Any]) -> list[An
 
 
 def _call(item: Item, logged: Any) -> LoggedCall:
-    call = _mapping(logged)
+    call = _mapping(lowered(logged))
     call = call | _mapping(call.get("function")) | _mapping(call.get("custom"))
     tool, args = call.get("name"), call.get("args", call.get("arguments", call.get("input")))
     if not isinstance(tool, str) or not tool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.errors import InvalidInputError
 from ..json_lines import Item, read_items
 from .conversations import Conversations
-from .episodes import Episode, EpisodeFormat, text_of
+from .episodes import Episode, EpisodeFormat, lowered, text_of
 from .messages import is_message, read_message
 
 _FORMS = 'expected an episode with "steps", an object with "messages", a list of messages, or one message'
@@ -49,7 +49,7 @@ def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
             yield from conversations.read([read_message(item) for item in items], "")
             continue
         for item in items:
-            fields = {"messages": item.value} if isinstance(item.value, list) else item.value
+            fields = {"messages": item.value} if isinstance(item.value, list) else lowered(item.value)
             if isinstance(fields, dict) and "steps" in fields:
                 if (episode := episodes.read(item)).steps:
                     yield episode
@@ -62,5 +62,5 @@ def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
 
 def _unwrapped(item: Item) -> list[Item]:
     """The records of `{"episodes": [...]}`, or else the item itself."""
-    wrapped = item.value.get("episodes") if isinstance(item.value, dict) else None
+    wrapped = lowered(item.value).get("episodes") if isinstance(item.value, dict) else None
     return item.parts(wrapped, "episode") if isinstance(wrapped, list) else [item]

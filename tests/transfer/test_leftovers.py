@@ -1,0 +1,86 @@
+"""What a copy or a re-embedding must not leave behind, or keep a reader from seeing."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import text
+
+from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations.core.reembedding import reembed
+from memoryforge_integrations.core.storage import dumping, replicating
+from memoryforge_integrations.transfer.fields import instant
+from memoryforge_integrations.transfer.loading import load
+from tests.support.embedders import WordEmbeddings
+
+
+def copy(source, destination):
+    with dumping.dump(source._store, None, None) as dump:
+        load(destination._store, dump.parcels(), dump.source, mirror=True)
+
+
+def test_an_idle_expire_does_not_stop_a_copy_from_passing_on_deletions(local_forge, forge):
+    local_forge.remember_many([{"id": "secret", "text": "secret"}, {"id": "other", "text": "other"}])
+    copy(local_forge, forge)
+    forge.expire()
+    local_forge.forget("secret", purge=True)
+    copy(local_forge, forge)
+    assert [memory.id for memory in forge.recent()] == ["other"]
+
+
+def test_a_reader_sees_what_an_interrupted_copy_brought(local_forge, open_forge, monkeypatch):
+    local_forge.remember_many({"text": f"fact w{number}"} for number in range(350))
+    reader, put, batches = open_forge(), replicating.Replica.put, []
+
+    def put_three(*arguments):
+        batches.append(put(*arguments))
+        if len(batches) == 3:
+            raise KeyboardInterrupt
+        reader.recall("fact")
+        return batches[-1]
+
+    monkeypatch.setattr(replicating.Replica, "put", put_three)
+    with suppress(KeyboardInterrupt):
+        copy(local_forge, open_forge())
+    assert 0 < len(reader.recall("fact", k=999)) == reader.count() < 350
+
+
+@pytest.mark.parametrize("when", ["while it is embedded", "once it is embedded"])
+def test_a_purge_reaches_the_vectors_of_a_reembedding(forge, open_forge, when):
+    forge.remember_many([{"id": "secret", "text": "secret"}, {"id": "other", "text": "other"}])
+
+    class Purging(WordEmbeddings):
+        def embed_documents(self, texts):
+            if "secret" in texts and when == "while it is embedded":
+                forge.forget("secret", purge=True)
+            return super().embed_documents(texts)
+
+    def progress(done, total):
+        if done and when == "once it is embedded":
+            forge.forget("secret", purge=True)
+
+    store = open_forge(embeddings=Purging(32))._store
+    reembed(store, progress)
+    ids = store.database.read(
+        lambda connection: connection.scalars(text("SELECT id FROM memoryforge_vectors_2")).all()
+    )
+    assert ids == ["other"]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2026/03/31 14:00",
+        "2026-3-31 14:00",
+        "31.03.2026 14:00",
+        "March 31, 2026 2:00 PM",
+        "Tue, 31 Mar 2026 14:00:00 GMT",
+    ],
+)
+def test_a_date_that_can_mean_one_day_is_read(spelling):
+    assert instant(spelling, "created_at") == datetime(2026, 3, 31, 14, tzinfo=UTC)
+
+
+def test_an_ambiguous_date_is_refused():
+    with pytest.raises(MemoryForgeError, match="01/02/2026"):
+        instant("01/02/2026", "created_at")
