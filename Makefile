@@ -47,6 +47,6 @@ format: .venv/.installed-dev
 	@VENV=.venv-bench sh scripts/venv.sh '[bench]'
 	@touch $@
 
-.tools/.installed: scripts/tools.sh scripts/pgbouncer.sh
+.tools/.installed: scripts/tools.sh scripts/pgbouncer.sh | .venv/.installed-dev
 	@sh scripts/tools.sh
 	@touch $@

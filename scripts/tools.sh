@@ -13,6 +13,16 @@ fi
 
 echo "Installing PostgreSQL, pgvector and actionlint into .tools"
 rm -rf .tools
-micromamba create --yes --quiet --prefix "$PWD/.tools" --override-channels --channel conda-forge \
+umask 022
+prefix=$PWD/.tools
+# PostgreSQL refuses to run as root and cannot be moved, so it must be where the user "nobody" can enter.
+if [ "$(id -u)" = 0 ] && ! .venv/bin/python -c \
+    'import os, subprocess; subprocess.run(["test", "-x", os.getcwd()], user="nobody", check=True)' 2>/dev/null; then
+    folder=$(mktemp -d /var/tmp/memoryforge-XXXXXX)
+    chmod 755 "$folder"
+    prefix=$folder/tools
+    ln -s "$prefix" .tools
+fi
+micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     'postgresql=18' 'pgvector=0.8' actionlint
 sh scripts/pgbouncer.sh

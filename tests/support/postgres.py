@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-TOOLS = Path(__file__).parents[2] / ".tools"
+TOOLS = (Path(__file__).parents[2] / ".tools").resolve()
 PASSWORD = "correct-horse-battery"
 
 
@@ -25,7 +25,8 @@ class PostgresServer:
         self.url = f"postgresql://postgres:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", *settings]
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
-        self._programs = self._reachable_tools() / "bin"
+        if self._user:
+            shutil.chown(self.folder, self._user)
         password_file = self.write("password", PASSWORD.encode())
         self._run(
             *("initdb", "--pgdata=data", "--username=postgres", f"--pwfile={password_file}"),
@@ -62,17 +63,8 @@ class PostgresServer:
             self.stop()
         shutil.rmtree(self.folder)
 
-    def _reachable_tools(self):
-        if not self._user:
-            return TOOLS
-        shutil.chown(self.folder, self._user)
-        if subprocess.run(["test", "-x", TOOLS / "bin" / "postgres"], user=self._user).returncode == 0:
-            return TOOLS
-        # The checkout is somewhere that only root can enter.
-        return shutil.copytree(TOOLS, self.folder / "tools", symlinks=True)
-
     def _run(self, program, *arguments, **options):
-        command = [self._programs / program, *arguments]
+        command = [TOOLS / "bin" / program, *arguments]
         done = subprocess.run(
             command, cwd=self.folder, user=self._user, capture_output=True, text=True, **options
         )
