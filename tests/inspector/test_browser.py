@@ -215,7 +215,8 @@ def test_the_keyboard_picks_a_namespace_and_shows_its_sql(page, visit, forge):
 
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.get_by_role("complementary").locator("details[open]")).to_contain_text("memoryforge_memories")
+    expect(page.get_by_role("complementary")).to_contain_text("memoryforge_memories")
+    expect(page.get_by_role("complementary").locator("details[open]")).to_contain_text("SELECT")
 
     press(page, "Add a memory")
     page.go_back()
