@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.langchain import MemoryForgeVectorStore
 from tests.support.matches import ids
 
 
@@ -105,6 +106,7 @@ def test_a_large_batch_is_stored_whole(forge):
 def test_70_000_rows_are_added_read_and_deleted_in_one_call_each(open_forge):
     forge = open_forge(embeddings=False)
     written = forge.remember_many({"text": "x", "id": str(n)} for n in range(70_000))
+    assert len(MemoryForgeVectorStore(forge).get_by_ids(written)) == 70_000
     assert len(forge.recall("x", k=70_000)) == 70_000
     assert forge.forget(written) == 70_000
     assert forge.count() == 0
