@@ -8,7 +8,7 @@ from typing import Any
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelCallLimitMiddleware, wrap_tool_call
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
+from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
@@ -20,7 +20,7 @@ from ..core.experience.lessons import lesson_id_for
 from ..core.experience.results import Lesson
 from ..core.forge import MemoryForge
 from ..langchain import FailureMemoryMiddleware
-from ..langgraph._recording import ran_no_tool
+from ..langchain._watching import watch
 
 Tool = BaseTool | Callable[..., Any]
 
@@ -55,26 +55,16 @@ def run_agent(
         FailureMemoryMiddleware(forge),
     ]
     agent = create_agent(model, tools, system_prompt=instructions, middleware=middleware)
-    recalled: dict[str, None] = {}
-    messages: list[Any] = []
-    event: Any
-    for mode, event in agent.stream({"messages": [HumanMessage(task)]}, stream_mode=["custom", "values"]):
-        if mode == "values":
-            messages = event["messages"]
-        elif isinstance(event, dict) and (notice := event.get("memoryforge")):
-            recalled |= dict.fromkeys([*notice.get("advised", ()), *notice.get("held", ())])
-
+    run = watch(agent, task)
+    recalled = dict.fromkeys(
+        id for each in run.notices for id in (*each.get("advised", ()), *each.get("held", ()))
+    )
     lessons: dict[str, Lesson] = {}
     with suppress(StorageError):  # The tools have run, so the caller must hear how they ended.
         lessons = {lesson.id: lesson for lesson in forge.experience.lessons()}
     shown = [lessons[id] for id in recalled if id in lessons]
-    steps, calls = [], {}
-    for message in messages:
-        if isinstance(message, AIMessage):
-            calls = {call["id"]: call for call in message.tool_calls}
-        elif isinstance(message, ToolMessage) and not ran_no_tool(message):
-            steps.append(_step(calls[message.tool_call_id], message, shown, lessons))
-    return Account(steps, str(messages[-1].text), list(recalled))
+    steps = [_step(call, result, shown, lessons) for call, result in run.calls_that_ran()]
+    return Account(steps, run.answer, list(recalled))
 
 
 @wrap_tool_call

@@ -34,6 +34,11 @@ class Recent(Generic[T]):
                 self._values.popitem(last=False)
             return value
 
+    def put(self, key: Hashable, value: T) -> None:
+        """Give the key this value in place of any other."""
+        self.pop(key)
+        self.obtain(key, lambda: value)
+
     def pop(self, key: Hashable) -> T | None:
         with self._lock:
             return self._values.pop(key, None)

@@ -1,6 +1,6 @@
 """Remembering, linking and forgetting: each is one transaction."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from .drafts import Draft
@@ -14,8 +14,18 @@ from .storage.memories import Entry, Held
 from .storage.store import Store
 
 
-class _NeedsEveryShardError(Exception):
-    """The write has to delete links, whose shards it could not know beforehand."""
+class NeedsEveryShardError(Exception):
+    """The write has to delete rows, whose shards it could not know beforehand."""
+
+
+def with_fewest_locks(
+    store: Store, ids: Iterable[str] | None, attempt: Callable[[Iterable[str] | None], None]
+) -> None:
+    """Attempt a write that locks these ids and, if it turns out to need every shard, one that locks all."""
+    try:
+        store.vectors.keeping_up(lambda: attempt(ids))
+    except NeedsEveryShardError:
+        store.vectors.keeping_up(lambda: attempt(None))
 
 
 def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
@@ -44,7 +54,7 @@ def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
             replaced = memories.held(writer, list(entries))
             if expired := [id for id, old in replaced.items() if old.expired]:
                 if ids is not None:
-                    raise _NeedsEveryShardError
+                    raise NeedsEveryShardError
                 links.delete_touching(writer, expired)
             memories.put(writer, [_succeeding(replaced.get(id), each) for id, each in entries.items()])
             _require(writer, {edge.target: edge.source for edge in edges if edge.target not in entries})
@@ -58,10 +68,7 @@ def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
 
         branch.write(ids, publish)
 
-    try:
-        store.vectors.keeping_up(lambda: attempt([*entries, *_ids_of(edges)]))
-    except _NeedsEveryShardError:
-        store.vectors.keeping_up(lambda: attempt(None))
+    with_fewest_locks(store, [*entries, *_ids_of(edges)], attempt)
 
 
 def relate(branch: Branch, edge: Edge) -> None:

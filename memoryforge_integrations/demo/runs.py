@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from ..core.forge import MemoryForge
 from ..langchain import FailureMemoryMiddleware
-from ..langgraph._recording import ran_no_tool
+from ..langchain._watching import watch
 from . import deployment
 from .stand_in import StandInModel
 
@@ -55,19 +53,11 @@ def run_agent(model: BaseChatModel, forge: MemoryForge | None) -> Run:
     agent = create_agent(
         model, [deployment.deploy], system_prompt=deployment.INSTRUCTIONS, middleware=middleware
     )
-    recalled: list[str] = []
-    messages: list[Any] = []
-    event: Any
-    for mode, event in agent.stream(
-        {"messages": [HumanMessage(deployment.TASK)]}, stream_mode=["custom", "values"]
-    ):
-        if mode == "values":
-            messages = event["messages"]
-        else:
-            recalled = event["memoryforge"].get("advised", recalled)
-    calls = {call["id"]: call for each in messages if isinstance(each, AIMessage) for call in each.tool_calls}
-    first = next((each for each in messages if isinstance(each, ToolMessage) and not ran_no_tool(each)), None)
-    if first is None:
-        return Run(None, False, str(messages[-1].text), recalled)
-    strategy = calls[first.tool_call_id]["args"].get("strategy")
-    return Run(strategy, first.status == "success", str(first.text), recalled)
+    run = watch(agent, deployment.TASK)
+    recalled: list[str] = next(
+        (notice["advised"] for notice in reversed(run.notices) if "advised" in notice), []
+    )
+    if (first := next(run.calls_that_ran(), None)) is None:
+        return Run(None, False, run.answer, recalled)
+    call, result = first
+    return Run(call["args"].get("strategy"), result.status == "success", str(result.text), recalled)

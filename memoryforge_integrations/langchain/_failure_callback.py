@@ -14,7 +14,8 @@ from langgraph.types import Command
 from ..core.adapting.arguments import checked_forge
 from ..core.caches import Recent
 from ..core.experience.calls import as_text
-from ..core.experience.gate import UNKNOWN_TOOL, Gate, Turn
+from ..core.experience.framework_errors import UNKNOWN_TOOL
+from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
 from ..langgraph._recording import IsFailure, Recorder
 from ..langgraph._turns import request_place

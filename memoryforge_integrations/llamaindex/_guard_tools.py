@@ -16,7 +16,8 @@ from llama_index.core.tools import AsyncBaseTool, BaseTool, FunctionTool
 
 from ..core.adapting.arguments import checked_forge
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS
-from ..core.experience.gate import UNKNOWN_TOOL, Gate, Mode
+from ..core.experience.framework_errors import UNKNOWN_TOOL
+from ..core.experience.gate import Gate, Mode
 from ..core.forge import MemoryForge
 from ._guarded_tool import Guard, GuardedTool, IsFailure, Namespace
 from ._steps import current_step

@@ -55,10 +55,6 @@ class Item:
     score: float | None = None
 
 
-class _NeedsEveryShardError(Exception):
-    """The write has to delete rows, whose shards it could not know beforehand."""
-
-
 class Items:
     def __init__(self, forge: MemoryForge, sweep_seconds: float | None = None) -> None:
         self._forge, self._store, self._branch = forge, forge._store, forge._branch
@@ -111,7 +107,7 @@ class Items:
             vectors = dict(zip((entry.vector_key for entry in passages), embedded, strict=True))
         written = {entry.memory.id for entries in changes.values() for entry in entries}
 
-        def attempt(locked: set[str] | None) -> None:
+        def attempt(locked: Iterable[str] | None) -> None:
             dimensions = len(next(iter(vectors.values()), ()))
             if table := self._store.vectors.for_writing(dimensions) if passages else None:
                 table.stage(self._branch, vectors)
@@ -121,7 +117,7 @@ class Items:
                 held = [each for id, row in old.items() for each in family(id, row.details)]
                 if stale := [id for id in held if id not in written]:
                     if locked is not None:
-                        raise _NeedsEveryShardError
+                        raise writing.NeedsEveryShardError
                     writing.remove(self._store, writer, stale)
                 items = [_succeeding(old.get(id), entries[0]) for id, entries in changes.items() if entries]
                 memories.put(writer, items + passages)
@@ -132,10 +128,7 @@ class Items:
 
             self._branch.write(locked, publish)
 
-        try:
-            self._store.vectors.keeping_up(lambda: attempt(written if all(changes.values()) else None))
-        except _NeedsEveryShardError:
-            self._store.vectors.keeping_up(lambda: attempt(None))
+        writing.with_fewest_locks(self._store, written if all(changes.values()) else None, attempt)
         self._sweep_if_due()
 
     def refresh(self, items: Iterable[Item]) -> None:

@@ -67,8 +67,7 @@ class Checker:
             ]
 
         check, lessons = self._evidence.consult(branch, look)
-        self._awaiting_outcome.pop(call.key)
-        self._awaiting_outcome.obtain(call.key, lambda: check)
+        self._awaiting_outcome.put(call.key, check)
         risk, suspicion = check.assessment.risk, check.assessment.suspicion
         if not suspicion or not lessons:
             return Verdict(False, risk, [], ""), None

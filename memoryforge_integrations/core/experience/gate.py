@@ -16,7 +16,7 @@ from .api import Experience
 from .attempts import Attempt, Status
 from .calls import make_call, stored_name
 from .checking import DEFAULT_FALSE_ALARMS, Settings
-from .framework_errors import UNKNOWN_TOOL as UNKNOWN_TOOL
+from .framework_errors import UNKNOWN_TOOL
 from .lessons import StoredLesson
 from .results import Lesson
 
@@ -149,8 +149,7 @@ class Gate:
             logger.warning("The agent goes on without its failure memory. %s", error)
         # The database has had its retries. Waiting for them at every step would stall the run.
         if turn.run is not None and not self._fail_closed:
-            self._paused_until.pop(turn.key)
-            self._paused_until.obtain(turn.key, lambda: time.monotonic() + _PAUSE_SECONDS)
+            self._paused_until.put(turn.key, time.monotonic() + _PAUSE_SECONDS)
         return otherwise
 
     def _review(self, turn: Turn, proposal: str, calls: Sequence[tuple[str, Any]]) -> Ruling:

@@ -271,12 +271,8 @@ def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
 # These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
 @functools.cache
 def upsert_into(table: Table) -> TextClause:
-    columns, key = table.c.keys(), table.primary_key.columns.keys()
-    changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in key)
-    return text(
-        f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) "
-        f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
-    ).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
+    statement = bulk.insertion(table, f"VALUES (:{', :'.join(table.c.keys())})", replace=True)
+    return text(statement).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
 
 
 @functools.cache

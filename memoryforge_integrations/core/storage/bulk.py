@@ -39,12 +39,18 @@ def _send(connection: Connection, statement: str, columns: Mapping[str, list[Any
 
 @functools.lru_cache(maxsize=64)
 def _statement(table: Table, dialect: Dialect, replace: bool) -> str:
-    names, key = table.c.keys(), table.primary_key.columns.keys()
+    names = table.c.keys()
     if dialect.name == "sqlite":
         source = f"VALUES ({', '.join('?' * len(names))})"
     else:
         arrays, values = zip(*(_through_array(column, dialect) for column in table.c), strict=True)
         source = f"SELECT {', '.join(values)} FROM unnest({', '.join(arrays)}) AS given ({', '.join(names)})"
+    return insertion(table, source, replace=replace)
+
+
+def insertion(table: Table, source: str, *, replace: bool) -> str:
+    """An INSERT of every column from `source`. A row that is there is replaced, or else kept."""
+    names, key = table.c.keys(), table.primary_key.columns.keys()
     changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     action = f"UPDATE SET {changes}" if replace else "NOTHING"
     return (
