@@ -5,7 +5,7 @@ import json
 import operator
 import re
 import string
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Final, TypeAlias
 
@@ -102,7 +102,7 @@ Filter: TypeAlias = Condition | AllOf | AnyOf | Not
 class Selection:
     """The memories that a read is about."""
 
-    kinds: Collection[str]
+    kinds: tuple[str, ...]
     filter: Filter | None = None
 
     def admits(self, memory: Memory) -> bool:

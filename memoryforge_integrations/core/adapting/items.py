@@ -163,7 +163,7 @@ class Items:
             return {}
         if len(ids) < most:
             among = ids
-        finder = Finder(self._forge, Selection([PASSAGE_KIND], filter), among)
+        finder = Finder(self._forge, Selection((PASSAGE_KIND,), filter), among)
         vector = finder.embed(query) if self._store.embedder else None
 
         def items_of(hits: list[Hit]) -> dict[str, Item]:

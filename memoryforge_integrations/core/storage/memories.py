@@ -7,7 +7,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, and_, bindparam, func, or_, select, union_all
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Row,
+    Select,
+    Text,
+    and_,
+    bindparam,
+    func,
+    or_,
+    select,
+    union_all,
+)
 
 from .. import clock
 from ..digests import digest
@@ -26,6 +38,11 @@ COLUMNS = [
 # For statements that are built once, and given the time as the parameter `now`.
 UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > bindparam("now"))
 
+_SINCE = memories.c.created_at >= bindparam("since")
+_BEFORE = and_(
+    memories.c.created_at <= bindparam("before"),
+    or_(memories.c.created_at < bindparam("before"), memories.c.id < bindparam("before_id")),
+)
 _ENTRIES = select(*COLUMNS).where(UNEXPIRED)
 _HELD = select(
     *(memories.c[name] for name in ("id", "kind", "digest", "confidence", "details", "expires_at"))
@@ -69,13 +86,16 @@ def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[
     return and_(head.sees(memories), unexpired, *of_kind)
 
 
-def selected(head: Head, selection: Selection) -> ColumnElement[bool]:
-    """The readable memories of a selection. With a filter, this is for servers only."""
+# Building a statement costs more than running it, so each is built once and given its values later.
+@functools.lru_cache(maxsize=256)
+def selected(visible: ColumnElement[bool], selection: Selection) -> ColumnElement[bool]:
+    """A selection's memories that are readable at the parameter `now`. A filter is for servers only."""
+    of_kind = memories.c.kind.in_([bindparam(None, kind, Text) for kind in selection.kinds])
     if selection.filter is None:
-        return readable(head, selection.kinds)
+        return and_(visible, UNEXPIRED, of_kind)
     from .filter_sql import compiled  # A SQLite user never pays for loading PostgreSQL's dialect.
 
-    return and_(readable(head, selection.kinds), compiled(selection.filter))
+    return and_(visible, UNEXPIRED, of_kind, compiled(selection.filter))
 
 
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
@@ -110,9 +130,10 @@ def expired(reader: Reader, limit: int) -> list[str]:
 def matching(reader: Reader, selection: Selection) -> list[str]:
     """The ids of the selection's memories."""
     if selection.filter is None or not _is_embedded(reader):
-        return list(reader.connection.scalars(select(memories.c.id).where(selected(reader.head, selection))))
-    query = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
-    return [id for id, metadata in reader.connection.execute(query) if holds(selection.filter, metadata)]
+        query = select(memories.c.id).where(selected(reader.head.sees(memories), selection))
+        return list(reader.connection.scalars(query, {"now": clock.now()}))
+    rows = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
+    return [id for id, metadata in reader.connection.execute(rows) if holds(selection.filter, metadata)]
 
 
 def newest(
@@ -122,29 +143,38 @@ def newest(
     before: tuple[datetime, str] | None,
     limit: int,
 ) -> list[Memory]:
-    row = memories.c
-    bounds = [] if since is None else [row.created_at >= since]
-    if before is not None:
-        bounds += [row.created_at <= before[0], or_(row.created_at < before[0], row.id < before[1])]
+    visible, filter = reader.head.sees(memories), selection.filter
+    bounds = (*([] if since is None else [_SINCE]), *([] if before is None else [_BEFORE]))
+    given = {"now": clock.now(), "limit": limit, "since": since}
+    given |= dict(zip(("before", "before_id"), before or (), strict=False))
+    if filter is None or not _is_embedded(reader):
+        query = _newest(visible, selection, bounds)
+        return [entry_from(each).memory for each in reader.connection.execute(query, given)]
+    found: list[Memory] = []
+    for kind in selection.kinds:
+        with reader.connection.execute(_newest_first(visible, kind, None, bounds), given) as rows:
+            passing = (entry_from(each).memory for each in rows if holds(filter, each.metadata))
+            found += itertools.islice(passing, limit)
+    return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
 
-    def of(
-        kind: str, filter: Filter | None
-    ) -> Select[Any]:  # One kind at a time is in the order of an index.
-        query = select(*COLUMNS).where(selected(reader.head, Selection((kind,), filter)), *bounds)
-        return query.order_by(row.created_at.desc(), row.id.desc())
 
-    if (filter := selection.filter) is not None and _is_embedded(reader):
-        found: list[Memory] = []
-        for kind in selection.kinds:
-            with reader.connection.execute(of(kind, None)) as rows:
-                passing = (entry_from(each).memory for each in rows if holds(filter, each.metadata))
-                found += itertools.islice(passing, limit)
-        return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
+@functools.lru_cache(maxsize=256)
+def _newest(
+    visible: ColumnElement[bool], selection: Selection, bounds: tuple[ColumnElement[bool], ...]
+) -> Select[Any]:
     # Joined by the database, so that its one order of ids decides both a page and where the next begins.
-    parts = (of(kind, filter).limit(limit).subquery().select() for kind in selection.kinds)
-    joined = union_all(*parts).subquery()
-    query = joined.select().order_by(joined.c.created_at.desc(), joined.c.id.desc()).limit(limit)
-    return [entry_from(each).memory for each in reader.connection.execute(query)]
+    limit = bindparam("limit", type_=BigInteger)
+    parts = (_newest_first(visible, kind, selection.filter, bounds).limit(limit) for kind in selection.kinds)
+    joined = union_all(*(part.subquery().select() for part in parts)).subquery()
+    return joined.select().order_by(joined.c.created_at.desc(), joined.c.id.desc()).limit(limit)
+
+
+def _newest_first(
+    visible: ColumnElement[bool], kind: str, filter: Filter | None, bounds: Iterable[ColumnElement[bool]]
+) -> Select[Any]:
+    """One kind at a time is in the order of an index."""
+    query = select(*COLUMNS).where(selected(visible, Selection((kind,), filter)), *bounds)
+    return query.order_by(memories.c.created_at.desc(), memories.c.id.desc())
 
 
 def of_kind(reader: Reader, kind: str) -> list[Entry]:
@@ -165,8 +195,8 @@ def changes(reader: Reader, since: Head, kind: str) -> Iterator[tuple[str, Entry
 def count(reader: Reader, selection: Selection) -> int:
     if selection.filter is not None and _is_embedded(reader):
         return len(matching(reader, selection))
-    query = select(func.count()).where(selected(reader.head, selection))
-    return reader.connection.execute(query).scalar_one()
+    query = select(func.count()).where(selected(reader.head.sees(memories), selection))
+    return reader.connection.execute(query, {"now": clock.now()}).scalar_one()
 
 
 def put(writer: Writer, entries: Sequence[Entry]) -> None:

@@ -23,10 +23,10 @@ from sqlalchemy import (
 )
 
 from .. import clock
-from ..filters import Filter, Selection
+from ..filters import Selection
 from .branch import Head, Reader
 from .measuring import FOUND, Found, Probe, distance, found_in
-from .memories import UNEXPIRED
+from .memories import UNEXPIRED, selected
 from .tables import memories
 from .vector_index import VectorIndex, index_of
 from .vectors import VectorTable
@@ -71,7 +71,7 @@ class ServerIndex:
     def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
         """Try ever wider windows on the namespace's vectors, then scan the selection."""
         connection, table, route = reader.connection, probe.table, self._routed(reader, probe.table)
-        wanted = _wanted(reader.head.sees(memories), tuple(selection.kinds), selection.filter)
+        wanted = selected(reader.head.sees(memories), selection)
         given = {
             "namespace": reader.head.namespace,
             "query": probe.vector,
@@ -112,7 +112,7 @@ class ServerIndex:
     def covering(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
     ) -> list[str]:
-        wanted = _wanted(reader.head.sees(memories), tuple(selection.kinds), selection.filter)
+        wanted = selected(reader.head.sees(memories), selection)
         given = _given(list(weights)) | {f"weight{n}": weight for n, weight in enumerate(weights.values())}
         return list(reader.connection.scalars(_covering(wanted, len(weights)), given | {"count": count}))
 
@@ -134,17 +134,6 @@ class ServerIndex:
         elif len(known.holders) > _COUNTED_TERMS:
             known = self._census = known._replace(holders={})
         return known
-
-
-# Building a statement costs more than running it, so each is built once and given its values later.
-@functools.lru_cache(maxsize=256)
-def _wanted(
-    visible: ColumnElement[bool], kinds: tuple[str, ...], filter: Filter | None
-) -> ColumnElement[bool]:
-    from .filter_sql import compiled  # A SQLite user never pays for loading PostgreSQL's dialect.
-
-    of_kind = memories.c.kind.in_([bindparam(None, kind, Text) for kind in kinds])
-    return and_(visible, UNEXPIRED, of_kind, *([] if filter is None else [compiled(filter)]))
 
 
 @functools.lru_cache(maxsize=256)

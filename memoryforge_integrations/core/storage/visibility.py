@@ -8,7 +8,7 @@ have a version of an id, the newest wins.
 
 import functools
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import (
     BigInteger,
@@ -22,6 +22,9 @@ from sqlalchemy import (
     or_,
     select,
 )
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 ALIVE = 2**62  # The `died` of a line's newest version.
 OPEN = ALIVE - 1  # An epoch that takes in all that a line will ever write.
@@ -46,7 +49,7 @@ def held_by(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]
         line, epoch = layers[0]
         alive = row.died == ALIVE if epoch == OPEN else and_(row.born <= epoch, row.died > epoch)
         return and_(present, row.line == line, alive)
-    newer = table.alias(f"{table.name}_newer")
+    newer = table.alias("newer")
     replacement = select(newer.c.line).where(
         newer.c.namespace == row.namespace,
         newer.c.id == row.id,
@@ -71,5 +74,29 @@ def after_first_epoch(table: Table) -> ColumnElement[bool]:
 def cutoff(points: Iterable[Point], rows: FromClause) -> ColumnElement[int]:
     """The epoch of the point on a row's line; -1 if there is none."""
     # Numbers in the text, so that no depth costs an expression to build or a parameter to bind.
-    arms = " ".join(f"WHEN {line:d} THEN {epoch:d}" for line, epoch in points)
-    return literal_column(f"CASE {rows.description}.line {arms} ELSE -1 END", BigInteger)
+    points, column = list(points), f"{rows.description}.line"
+    arms = [f"WHEN {line:d} THEN {epoch:d}" for line, epoch in points]
+    # A server plans every statement afresh, and an array costs it less than an arm for each line.
+    lines, epochs = _array(line for line, _ in points), _array([-1, *(epoch for _, epoch in points)])
+    looked_up = f"({epochs})[coalesce(array_position({lines}, {column}), 0) + 1]"
+    return _Either(
+        literal_column(f"CASE {column} {' '.join(arms)} ELSE -1 END"),
+        literal_column(f"CASE {column} {arms[0]} ELSE {looked_up} END"),
+    )
+
+
+def _array(numbers: Iterable[int]) -> str:
+    return f"CAST('{{{','.join(f'{number:d}' for number in numbers)}}}' AS BIGINT[])"
+
+
+class _Either(FunctionElement[int]):
+    """Its first argument on SQLite, and its second on a server."""
+
+    type = BigInteger()
+    inherit_cache = True
+
+
+@compiles(_Either)
+def _compile_either(either: _Either, compiler: SQLCompiler, **options: Any) -> str:
+    on_sqlite, on_a_server = either.clauses
+    return compiler.process(on_sqlite if compiler.dialect.name == "sqlite" else on_a_server, **options)
