@@ -9,4 +9,5 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 def digest(*parts: Any) -> str:
     """128 bits, as hex, that depend on the parts' JSON values but not on the order of keys."""
-    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
+    # One by one, since a text alone is encoded several times as quickly as a list.
+    return hashlib.sha256(f"[{','.join(map(_canonical, parts))}]".encode()).hexdigest()[:32]

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -54,12 +55,19 @@ class Embedder:
             raise blaming(odd, EmbedderError(message))
         if rows.ndim != 2 or len(rows) != expected:
             raise EmbedderError(f"The embedder {self.name} gave shape {rows.shape} for {expected} texts.")
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-        if len(unusable := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))):
-            message = f"The embedder {self.name} gave a zero or non-finite vector."
-            raise blaming(int(unusable[0]), EmbedderError(message))
-        unit: Vectors = (rows / lengths).astype(np.float32)
-        return unit
+        unusable = f"The embedder {self.name} gave a zero or non-finite vector."
+        return unit_rows(rows, lambda place: blaming(place, EmbedderError(unusable)))
+
+
+def unit_rows(rows: NDArray[np.float64], refusal: Callable[[int], Exception]) -> Vectors:
+    """The rows scaled to length 1. `refusal` makes the error for the place of one that cannot be."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    for place, length in enumerate(lengths.tolist()):
+        if not 0 < length < math.inf:
+            raise refusal(place)
+    unit = np.empty(rows.shape, dtype=np.float32)
+    np.divide(rows, lengths[:, None], out=unit, casting="same_kind")
+    return unit
 
 
 def matrix_of(rows: Any) -> NDArray[np.float64]:

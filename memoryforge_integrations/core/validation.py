@@ -19,6 +19,8 @@ _MAX_METADATA_VALUES = 1_000_000
 _MAX_K = 1_000_000
 _MAX_HOPS = 10
 _MAX_JSON_DEPTH = 64
+_PLAIN_SIZE = 1000
+_PLAIN_NUMBERS = 1e100
 _MAX_ROWS = 2**31  # More than any store holds, and small enough for any LIMIT.
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
@@ -32,6 +34,8 @@ def checked_text(value: Any, what: str, *, max_bytes: int = MAX_TEXT_BYTES) -> s
         raise InvalidInputError(f"The {what} must be text, not {type(value).__name__}.")
     if not value:
         raise InvalidInputError(f"The {what} is empty.")
+    if len(value) <= max_bytes and value.isascii() and "\x00" not in value:
+        return value
     if len(value) > max_bytes or len(value.encode(errors="replace")) > max_bytes:
         raise InvalidInputError(f"The {what} is too long: the limit is {max_bytes:,} bytes.")
     _refuse_unstorable(value, what)
@@ -118,6 +122,8 @@ def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
     """A copy of `metadata`, if JSON can hold it without changing it."""
     if metadata is None:
         return {}
+    if type(metadata) is dict and _is_plain(metadata):
+        return metadata.copy()
     if not isinstance(metadata, Mapping):
         raise InvalidInputError(f"The {what} must be a mapping, not {type(metadata).__name__}.")
     _check_keys_text_and_size(metadata, what)
@@ -130,6 +136,20 @@ def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _is_plain(metadata: dict[Any, Any]) -> bool:
+    """Whether it is a few short texts and small numbers, as most is. Those need no closer look."""
+    if len(metadata) > _PLAIN_SIZE:
+        return False
+    for key, value in metadata.items():
+        if type(value) in (int, float, bool):
+            text = key if abs(value) < _PLAIN_NUMBERS else None
+        else:
+            text = key + value if type(key) is type(value) is str else None
+        if type(text) is not str or len(text) > _PLAIN_SIZE or not text.isprintable():
+            return False
+    return True
 
 
 def _check_keys_text_and_size(metadata: Mapping[Any, Any], what: str) -> None:

@@ -134,7 +134,8 @@ class MemoryForgeVectorStore(VectorStore):
     def similarity_search_with_score_by_vector(
         self, embedding: list[float], k: int = 4, filter: Filter = None, **kwargs: Any
     ) -> list[tuple[Document, float]]:
-        return _with_distances(self._finder(filter, kwargs).nearest(embedding, k), kwargs)
+        finder = self._finder(filter, kwargs)
+        return _with_distances(finder.nearest(finder.checked(embedding), k), kwargs)
 
     def max_marginal_relevance_search(
         self,
@@ -158,7 +159,8 @@ class MemoryForgeVectorStore(VectorStore):
         filter: Filter = None,
         **kwargs: Any,
     ) -> list[Document]:
-        hits = self._finder(filter, kwargs).varied(embedding, k, fetch_k, lambda_mult)
+        finder = self._finder(filter, kwargs)
+        hits = finder.varied(finder.checked(embedding), k, fetch_k, lambda_mult)
         return [document for document, _ in _with_distances(hits, kwargs)]
 
     # The base class runs its own methods in a thread.

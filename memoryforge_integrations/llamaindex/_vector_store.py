@@ -138,7 +138,7 @@ def _search(finder: Finder, query: VectorStoreQuery, options: dict[str, Any]) ->
         )
     if given is None and not text:
         raise InvalidInputError("The query has neither an embedding nor text.")
-    vector = finder.embed(text or "") if given is None else given
+    vector = finder.embed(text or "") if given is None else finder.checked(given)
     if mode != VectorStoreQueryMode.MMR:
         return finder.nearest(vector, k)
     threshold = options.get("mmr_threshold", query.mmr_threshold)

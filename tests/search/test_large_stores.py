@@ -145,14 +145,18 @@ def test_a_servers_index_widens_until_it_has_enough(server_url, vectors, monkeyp
         assert nearest(forge, "m5", k=10, filter={"n": 77}) == ["m77"]
 
 
-@pytest.mark.parametrize("dimensions", [1, 16, 300, 1536])
-def test_signs_are_counted_exactly(dimensions):
+@pytest.mark.parametrize(("rows", "dimensions"), [(1024, 256), (1024, 768), (1024, 1536), (140_032, 64)])
+def test_signs_are_counted_exactly(rows, dimensions):
     rng = np.random.default_rng(0)
-    codes = rng.integers(-127, 128, (1000, dimensions), dtype=np.int8)
-    query, signs = rng.standard_normal(dimensions, dtype=np.float32), Signs(codes[:496])
+    codes = rng.integers(-127, 128, (rows, dimensions), dtype=np.int8)
+    query, signs = rng.standard_normal(dimensions, dtype=np.float32), Signs(codes[:512])
     codes[490:] *= -1
-    signs.update(codes, np.arange(490, 1000))
+    signs.update(codes, np.arange(490, rows))
+    among = rng.random(rows - 70) < 0.5
 
-    largest = np.argsort(np.abs(query))[-signs.compared :]
-    expected = ((codes > 0) != (query > 0))[:997, largest].sum(axis=1)
-    assert signs.differences(query, 997).tolist() == expected.tolist()
+    largest, tally = np.argsort(np.abs(query))[-signs.compared :], signs.tally(query, among)
+    agreements = ((codes > 0) == (query > 0))[: len(among), largest].sum(axis=1)
+    assert tally.of(codes[:50]) == agreements[:50].tolist()
+    for count in (1, 10, 300):
+        assert (bar := tally.reached_by(count)) == np.sort(agreements[among])[-count]
+        assert tally.at_least(bar).tolist() == np.flatnonzero(among & (agreements >= bar)).tolist()

@@ -1,9 +1,10 @@
 """Random histories, run against the database and against a model that copies everything.
 
-One forge writes and another, which shares no cache with it, reads. `MEMORYFORGE_TEST_HISTORIES`
-sets how many histories run.
+One forge writes and another, which shares no cache with it, reads. On a server the reader searches
+its mirror, and the writer in SQL. `MEMORYFORGE_TEST_HISTORIES` sets how many histories run.
 """
 
+import itertools
 import math
 import os
 import uuid
@@ -23,7 +24,7 @@ from sqlalchemy import text
 
 from memoryforge_integrations import MergeConflictError
 from memoryforge_integrations.core import clock
-from memoryforge_integrations.core.storage import links, tables
+from memoryforge_integrations.core.storage import links, tables, warming
 from tests.support.sql import run_sql
 from tests.versions.model import Note, State, merged
 
@@ -196,8 +197,9 @@ class Histories(RuleBasedStateMachine):
         assert {(edge.source, edge.target) for edge in edges} == state.links
 
         matching = sorted(id for id, note in notes.items() if note.text == word)
-        for mode in ("text", "vector", "hybrid"):
-            found = [match.memory.id for match in forge.recall(word, k=10, mode=mode)]
+        searchers = [forge, self.writer.versions.at(name)] if "://" in self.url else [forge]
+        for searcher, mode in itertools.product(searchers, ("text", "vector", "hybrid")):
+            found = [match.memory.id for match in searcher.recall(word, k=10, mode=mode)]
             assert sorted(found) == (matching if mode == "text" else sorted(notes)), mode
             assert sorted(found[: len(matching)]) == matching, mode
 
@@ -217,7 +219,10 @@ def difference(before, after):
 
 
 def test_random_histories_agree_with_the_model(url, open_forge, monkeypatch):
-    writer, reader = open_forge(), open_forge()
+    monkeypatch.setattr(warming, "_FIRST_WAIT", 0)
+    reader = open_forge()
+    monkeypatch.setenv("MEMORYFORGE_MIRROR_MB", "0")
+    writer = open_forge()
     writer.remember("the vector table exists")
     histories = int(os.environ.get("MEMORYFORGE_TEST_HISTORIES", 3 if "://" in url else 8))
     run_state_machine_as_test(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..embeddings import Vectors, embedder_for, matrix_of
+from ..embeddings import Vectors, embedder_for, matrix_of, unit_rows
 from ..errors import EmbedderError, InvalidInputError
 from ..forge import MemoryForge
 from ..storage.catalog import VectorCatalog
@@ -40,8 +40,4 @@ def unit_vectors(store: Store, given: Any) -> Vectors:
             f"({store.embedder.known_dimensions}). Open it with the model that made them: "
             "MemoryForge(embeddings=model)."
         )
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    if len(unusable := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))):
-        raise InvalidInputError(f"Vector {unusable[0]} is zero or not finite.")
-    unit: Vectors = (rows / lengths[:, None]).astype(np.float32)
-    return unit
+    return unit_rows(rows, lambda place: InvalidInputError(f"Vector {place} is zero or not finite."))

@@ -35,7 +35,10 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Finder:
-    """Searches a selection or, with `among`, those of its memories that have these ids."""
+    """Searches a selection or, with `among`, those of its memories that have these ids.
+
+    The vector to search by comes from `embed` or `checked`.
+    """
 
     forge: MemoryForge
     selection: Selection
@@ -46,12 +49,16 @@ class Finder:
             raise EmbedderError('With embeddings=False there are no vectors to search. Use mode="text".')
         return embedder.query(text)
 
-    def nearest(self, vector: Sequence[float] | Vectors, k: int) -> list[Hit]:
+    def checked(self, vector: Sequence[float]) -> Vectors:
+        unit: Vectors = unit_vectors(self.forge._store, [vector])[0]
+        return unit
+
+    def nearest(self, vector: Vectors, k: int) -> list[Hit]:
         """By cosine alone, as a vector store is expected to: confidence and links play no part."""
         k = checked_k(k)
         return self._probing(vector, lambda reader, probe: self._nearest(reader, probe, k)) if k else []
 
-    def varied(self, vector: Sequence[float] | Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
+    def varied(self, vector: Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
         """Maximal marginal relevance: `k` of the nearest `fetch_k`, each unlike those before it."""
         k, fetch_k = checked_k(k), checked_limit(fetch_k, "fetch_k")
         if not 0 <= relevance <= 1:
@@ -105,17 +112,14 @@ class Finder:
             return query.run(store, branch, text, mode, self.selection, k, best)
         if mode == "text":
             return branch.read(lambda reader: search(reader, None))
-        return self._probing(self.embed(text) if vector is None else vector, search)
+        return self._probing(self.embed(text) if vector is None else self.checked(vector), search)
 
-    def _probing(
-        self, vector: Sequence[float] | Vectors, work: Callable[[Reader, Probe], list[Hit]]
-    ) -> list[Hit]:
+    def _probing(self, vector: Vectors, work: Callable[[Reader, Probe], list[Hit]]) -> list[Hit]:
         store = self.forge._store
-        unit = unit_vectors(store, [vector])[0]
 
         def attempt() -> list[Hit]:
-            table = store.vectors.for_reading(len(unit))
-            return self.forge._branch.read(lambda reader: work(reader, Probe(table, unit))) if table else []
+            table = store.vectors.for_reading(len(vector))
+            return self.forge._branch.read(lambda reader: work(reader, Probe(table, vector))) if table else []
 
         return store.vectors.keeping_up(attempt)
 

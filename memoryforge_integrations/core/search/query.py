@@ -10,7 +10,7 @@ from ..records import LESSON_KIND
 from ..storage.branch import Branch, Reader
 from ..storage.catalog import KEYWORDS_ONLY
 from ..storage.index import Index
-from ..storage.measuring import Found, Probe, measured
+from ..storage.measuring import Found, Probe
 from ..storage.memories import Entry
 from ..storage.store import Store
 from ..terms import query_terms
@@ -63,7 +63,8 @@ class Search:
         """Add to the candidates those of these memories that are in the selection."""
         new = [id for id in dict.fromkeys(ids) if id not in self._seen]
         self._seen.update(new)
-        self._judge(measured(self.reader, self._probe, new))
+        if new:
+            self._judge(self._index.measured(self.reader, self._probe, new))
 
     def best(self, count: int, lifts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
         """The best candidates with their scores."""

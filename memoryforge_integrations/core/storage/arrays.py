@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 Mask: TypeAlias = NDArray[np.bool_]
 Slots: TypeAlias = NDArray[np.intp]
 
+ROWS_PER_WORD = 64
+
 
 def fitting(values: NDArray[Any], size: int) -> NDArray[Any]:
-    """`values`, with zeros added if it has fewer than `size` rows. It grows to a multiple of 8."""
+    """`values`, with zeros added if it has fewer than `size` rows. It grows to whole words of bits."""
     if len(values) >= size:
         return values
-    grown = np.zeros((size * 5 // 32 * 8 + 64, *values.shape[1:]), dtype=values.dtype)
+    words = size * 5 // 4 // ROWS_PER_WORD + 1
+    grown = np.zeros((words * ROWS_PER_WORD, *values.shape[1:]), dtype=values.dtype)
     grown[: len(values)] = values
     return grown

@@ -54,7 +54,10 @@ def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vec
 
 
 def restart_mirrors(database: Database) -> None:
-    """Vectors filled in here are in no log, so the processes that mirror a SQLite store must reload."""
+    """Vectors filled in here are in no log, so the processes that mirror a SQLite store must reload.
+
+    A server may have millions of clocks. Its mirrors meet the change at their next read of vectors.
+    """
     if database.backend.embedded:
         advance = update(clocks).values(tick=clocks.c.tick + 1, horizon=clocks.c.tick + 1)
         database.transact(lambda connection: connection.execute(advance))

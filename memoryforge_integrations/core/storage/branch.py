@@ -10,6 +10,7 @@ import functools
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -143,29 +144,27 @@ class Writer(Reader):
     insert: Callable[[Table], Any]
 
     def put(self, table: Table, rows: Sequence[Mapping[str, Any]], *, deleted: bool = False) -> None:
-        """Write rows with distinct ids. A version born in this epoch is overwritten; an older one is kept."""
+        """Write rows with distinct ids and the same columns.
+
+        A version born in this epoch is overwritten; an older one is kept.
+        """
         if not rows:
             return
-        head = self.head
+        head, columns = self.head, {name: list(map(itemgetter(name), rows)) for name in rows[0]}
         if head.epoch:
-            self._supersede(table, [row["id"] for row in rows])
-        stamp = dict.fromkeys(table.c.keys()) | {
-            "namespace": head.namespace,
-            "line": head.line,
-            "born": head.epoch,
-            "died": ALIVE,
-            "deleted": deleted,
-            "shadowed": False,
-        }
-        shards = [shard_of(row["id"]) for row in rows]
-        stamped = [
-            {**stamp, **row, "shard": shard, "tick": head.ticks[shard]}
-            for row, shard in zip(rows, shards, strict=True)
-        ]
-        if len(stamped) < _BULK_ROWS:
-            self.connection.execute(upsert_into(table), stamped)
-        else:
-            bulk.insert(self.connection, table, stamped, replace=True)
+            self._supersede(table, columns["id"])
+        stamp = {"namespace": head.namespace, "line": head.line, "born": head.epoch, "died": ALIVE}
+        stamp |= {"deleted": deleted, "shadowed": False}
+        columns = {name: [value] * len(rows) for name, value in stamp.items()} | columns
+        columns["shard"] = list(map(shard_of, columns["id"]))
+        columns["tick"] = list(map(head.ticks.__getitem__, columns["shard"]))
+        if len(rows) >= _BULK_ROWS:
+            bulk.insert(self.connection, table, columns, replace=True)
+            return
+        blank, values = dict.fromkeys(table.c.keys()), zip(*columns.values(), strict=True)
+        self.connection.execute(
+            upsert_into(table), [blank | dict(zip(columns, row, strict=True)) for row in values]
+        )
 
     def delete(self, table: Table, ids: Iterable[str]) -> None:
         """Replace rows with blank markers, which tell caches and child branches that they are gone."""
@@ -246,10 +245,7 @@ class Branch:
             raise self._unknown(connection)
         if not rows:
             return Head(self.namespace, 0, 0, {}, {})
-        shards, lines, epochs, ancestors, frozen, *counts = zip(*rows, strict=True)
-        ticks, horizons = (dict(zip(shards, each, strict=True)) for each in counts)
-        layers = unpacked(ancestors[0])
-        return Head(self.namespace, lines[0], epochs[0], ticks, horizons, layers, bool(frozen[0]))
+        return _head_in(self.namespace, tuple(rows))
 
     def _unknown(self, connection: Connection) -> InvalidInputError:
         newest_first = select(names.c.name).where(names.c.namespace == self.namespace)
@@ -264,8 +260,15 @@ class Branch:
         )
 
 
+@functools.lru_cache(maxsize=64)  # Most reads find the clock as the last one did.
+def _head_in(namespace: str, rows: tuple[Sequence[Any], ...]) -> Head:
+    shards, lines, epochs, ancestors, frozen, *counts = zip(*rows, strict=True)
+    ticks, horizons = (dict(zip(shards, each, strict=True)) for each in counts)
+    return Head(namespace, lines[0], epochs[0], ticks, horizons, unpacked(ancestors[0]), bool(frozen[0]))
+
+
 def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
-    return list(range(SHARDS)) if ids is None else sorted({shard_of(id) for id in ids}) or [0]
+    return list(range(SHARDS)) if ids is None else sorted(set(map(shard_of, ids))) or [0]
 
 
 # These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Column, Connection, Dialect, Table, Text
@@ -12,19 +11,26 @@ _ROWS_PER_STATEMENT = 500
 _CHARACTERS_PER_STATEMENT = 2_000_000  # CockroachDB takes 16 MiB.
 
 
-def insert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, replace: bool) -> None:
-    """Insert rows that have distinct keys and every column. One that is there is replaced, or else kept."""
-    dialect = connection.dialect
+def insert(
+    connection: Connection, table: Table, given: Mapping[str, Sequence[Any]], *, replace: bool
+) -> None:
+    """Insert rows with distinct keys, given by column. One that is there is replaced, or else kept.
+
+    A column that is left out is NULL.
+    """
+    dialect, count = connection.dialect, len(given["id"])
     columns = {}
     for column in table.c:
-        values = list(map(itemgetter(column.name), rows))
+        values = list(given.get(column.name) or [None] * count)
         convert = column.type.dialect_impl(dialect).bind_processor(dialect)
-        columns[column.name] = list(map(convert, values)) if convert else values
+        if convert and any(value is not None for value in values):
+            values = list(map(convert, values))
+        columns[column.name] = values
     statement = _statement(table, dialect, replace)
     if dialect.name == "sqlite":
         connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True)))
     else:
-        _send(connection, statement, columns, len(rows))
+        _send(connection, statement, columns, count)
 
 
 def _send(connection: Connection, statement: str, columns: Mapping[str, list[Any]], count: int) -> None:

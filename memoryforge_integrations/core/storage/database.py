@@ -61,14 +61,26 @@ class Database:
             self._engine = self._retrying(lambda: self.backend.create_engine(self._url))
         self.tracer = Tracer(self._engine)
         self._open_at_fork = False
+        # The pool would cost a search on SQLite a tenth of its time, so a read hands its connection on.
+        self._keeps_one = self._owns_engine and self.backend.embedded and not self._is_in_memory()
+        self._kept: list[Connection] = []
         forking.watch(self)
 
     def read(self, work: Callable[[Connection], T]) -> T:
         """Run statements that each stand alone, with no round trips for a transaction."""
 
         def attempt() -> T:
-            with self._connect() as connection:
-                return work(connection)
+            connection = self._connect()
+            try:
+                result = work(connection)
+            except BaseException:
+                connection.close()
+                raise
+            if self._keeps_one and not self._kept and not self._refusal:
+                self._kept.append(connection)
+            else:
+                connection.close()
+            return result
 
         return self._retrying(attempt)
 
@@ -142,12 +154,14 @@ class Database:
         self._refusal = "This MemoryForge is closed. Open a new one."
         if self._owns_engine:
             with forking.postponed:
+                self._return_kept()
                 self._engine.dispose()
 
     def before_fork(self) -> None:
         # With a connection open, SQLite in the child would count on file locks that only the parent has.
         # The parent's close would then delete the write-ahead log under the child.
         if self.backend.embedded and not self._is_in_memory():
+            self._return_kept()
             pool = self._engine.pool
             self._open_at_fork = isinstance(pool, QueuePool) and pool.checkedout() > 0
             if not self._open_at_fork:
@@ -172,7 +186,14 @@ class Database:
     def _connect(self) -> Connection:
         if self._refusal:
             raise StorageError(self._refusal)
+        with suppress(IndexError):
+            return self._kept.pop()
         return self._engine.connect()
+
+    def _return_kept(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._kept.pop().close()
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:

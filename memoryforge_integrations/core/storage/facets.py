@@ -5,107 +5,101 @@ import json
 from abc import ABC, abstractmethod
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
-from typing import Any, TypeAlias
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
-from sqlalchemy import BigInteger, LargeBinary, Select, Text, bindparam, case, func, select, type_coerce
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Select, Text, select, type_coerce
 
 from .. import clock
 from ..filters import MISSING, Condition, Key, OneOf, canonical, value_at
 from .arrays import Mask, Slots, fitting
-from .branch import Head, Reader
-from .prepared import Prepared
+from .feeds import Columns, Progress
 from .sketches import Sketched, Sketches, sketched
 from .tables import memories, microseconds
 from .vectors import VectorTable
-from .visibility import ALIVE
 
-Columns: TypeAlias = Sequence[Sequence[Any]]
-
-_PAGE = 2048
-_NEVER = int(np.iinfo(np.int64).max)
-_ENDS = case(
-    (memories.c.deleted, 0), else_=func.coalesce(type_coerce(memories.c.expires_at, BigInteger), _NEVER)
-)
-
-
-def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Columns]:
-    """The query's columns for the memories written since then, or for all that the branch holds."""
-    head = reader.head
-    if since is None:
-        with reader.connection.execute(query.where(head.sees(memories))) as rows:
-            yield from (list(zip(*page, strict=True)) for page in rows.partitions(_PAGE))
-        return
-    page: list[Any] = []
-    for shard, tick in head.ticks.items():
-        if tick != (known := since.ticks.get(shard, 0)):
-            place = {"namespace": head.namespace, "line": head.line, "shard": shard, "tick": known}
-            with closing(_in_log(query).cursor(reader.connection, **place)) as rows:
-                while more := rows.fetchmany(_PAGE - len(page)):
-                    page += more
-                    if len(page) == _PAGE:
-                        yield list(zip(*page, strict=True))
-                        page = []
-    if page:
-        yield list(zip(*page, strict=True))
-
-
-@functools.lru_cache(maxsize=64)
-def _in_log(query: Select[Any]) -> Prepared:
-    row = memories.c
-    log = (row[name] == bindparam(name) for name in ("namespace", "line", "shard"))
-    return Prepared(query.where(*log, row.tick > bindparam("tick"), row.died == ALIVE))
+NEVER = int(np.iinfo(np.int64).max)
+DELETED = ""  # In place of a kind.
 
 
 class Facet(ABC):
-    head: Head | None
-    query: Select[Any]  # Each memory's id, then the columns that `put` takes.
+    progress: Progress | None
+    columns: tuple[ColumnElement[Any], ...]  # What `put` takes. A deleted memory has None in each.
 
     def __init__(self) -> None:
         self.clear()
 
     def clear(self) -> None:
-        self.head = None
+        self.progress = None
 
     @abstractmethod
     def put(self, slots: Slots, columns: Columns) -> None: ...
 
 
+@functools.lru_cache(maxsize=64)
+def query_of(columns: tuple[tuple[ColumnElement[Any], ...], ...], table: VectorTable | None) -> Select[Any]:
+    """Each memory's id, and the columns of several facets."""
+    query = select(memories.c.id, *(column.label(None) for each in columns for column in each))
+    return query.outerjoin_from(memories, table.table, table.of_memories()) if table else query
+
+
 class KindsAndExpiries(Facet):
-    query = select(memories.c.id, func.coalesce(memories.c.kind, ""), _ENDS)
+    columns = memories.c.kind, memories.c.expires_at
 
     def clear(self) -> None:
         super().clear()
         self.deletions = 0
         self._codes: dict[str, int] = {}
-        self._kinds = np.zeros(0, dtype=np.int16)
+        self._kinds = np.zeros(0, dtype=np.int8)
         self._expiries = np.zeros(0, dtype=np.int64)  # 0 once deleted.
+        self._unexpired = np.zeros(0, dtype=np.bool_)
+        self._steady = range(0)  # The instants at which `_unexpired` holds.
 
     def put(self, slots: Slots, columns: Columns) -> None:
-        kinds, expiries = columns
+        self.put_packed(slots, *packed_expiries(*columns))
+
+    def put_packed(self, slots: Slots, kinds: Sequence[str], expiries: NDArray[np.int64]) -> None:
         self._make_room(int(slots.max()) + 1)
         codes = {kind: self._codes.setdefault(kind, len(self._codes)) for kind in set(kinds)}
         self._kinds[slots] = codes[kinds[0]] if len(codes) == 1 else list(map(codes.__getitem__, kinds))
         self._expiries[slots] = expiries
-        self.deletions += kinds.count("") if "" in codes else 0
+        self.deletions += kinds.count(DELETED) if DELETED in codes else 0
+        self._judge(slots, self._steady)
 
     def readable(self, size: int, kinds: Collection[str] | None = None) -> Mask:
         self._make_room(size)
-        readable = self._expiries[:size] > microseconds(clock.now())
+        if (now := microseconds(clock.now())) not in self._steady:
+            self._judge(slice(None), range(now, NEVER))
+        readable = self._unexpired[:size].copy()
         for kind, code in self._codes.items():
-            if kinds is not None and kind not in kinds:
+            if kinds is not None and kind not in kinds and kind != DELETED:
                 readable &= self._kinds[:size] != code
         return readable
 
+    def _judge(self, slots: Slots | slice, during: range) -> None:
+        expiries = self._expiries[slots]
+        self._unexpired[slots] = lasting = expiries > during.start
+        self._steady = range(during.start, int(expiries.min(initial=during.stop, where=lasting)))
+
     def _make_room(self, size: int) -> None:
-        self._kinds, self._expiries = fitting(self._kinds, size), fitting(self._expiries, size)
+        if size > len(self._kinds):
+            self._kinds, self._expiries = fitting(self._kinds, size), fitting(self._expiries, size)
+            self._unexpired = fitting(self._unexpired, size)
+
+
+def packed_expiries(
+    kinds: Sequence[str | None], expiries: Sequence[int | None]
+) -> tuple[list[str], NDArray[np.int64]]:
+    """The two columns with no None in them."""
+    ends = [(NEVER if end is None else end) if kind else 0 for kind, end in zip(kinds, expiries, strict=True)]
+    return [kind or DELETED for kind in kinds], np.array(ends, dtype=np.int64)
 
 
 class Matrix(Facet):
     def __init__(self, table: VectorTable) -> None:
-        self.table, self.query = table, with_vectors(_IDS, table)
+        self.table, self.columns = table, (table.table.c.embedding,)
         super().__init__()
 
     def clear(self) -> None:
@@ -114,15 +108,6 @@ class Matrix(Facet):
 
     def put(self, slots: Slots, columns: Columns) -> None:
         self.sketches.put(slots, sketches_of(columns[0], self.table))
-
-
-_IDS = select(memories.c.id)
-
-
-@functools.lru_cache(maxsize=64)
-def with_vectors(query: Select[Any], table: VectorTable) -> Select[Any]:
-    packed = type_coerce(table.table.c.embedding, LargeBinary)
-    return query.add_columns(packed).outerjoin(table.table, table.of_memories())
 
 
 def sketches_of(packed: Sequence[bytes | None], table: VectorTable) -> Sketched:
@@ -134,7 +119,7 @@ def sketches_of(packed: Sequence[bytes | None], table: VectorTable) -> Sketched:
 class Postings(Facet):
     """An inverted index. Its lists only grow: they name *entries*, and a new text is a new entry."""
 
-    query = select(memories.c.id, func.coalesce(memories.c.terms, ""))
+    columns = (memories.c.terms,)
 
     def clear(self) -> None:
         super().clear()
@@ -146,7 +131,7 @@ class Postings(Facet):
         self._slot_of_entry = np.zeros(0, dtype=np.intp)  # -1 once superseded.
 
     def put(self, slots: Slots, columns: Columns) -> None:
-        (texts,), lists, size = columns, self._lists, int(slots.max()) + 1
+        texts, lists, size = [terms or "" for terms in columns[0]], self._lists, int(slots.max()) + 1
         first, self._entries = self._entries + 1, self._entries + len(slots)
         self._entry_of_slot, self.lengths = fitting(self._entry_of_slot, size), fitting(self.lengths, size)
         self._slot_of_entry = fitting(self._slot_of_entry, self._entries + 1)
@@ -167,7 +152,7 @@ class Postings(Facet):
 class MetadataColumn(Facet):
     """The values of one key, each distinct one kept once, so that a condition is tested once for each."""
 
-    query = select(memories.c.id, func.coalesce(type_coerce(memories.c.metadata, Text), "{}"))
+    columns = (type_coerce(memories.c.metadata, Text),)
 
     def __init__(self, key: Key) -> None:
         self._key = key
@@ -180,7 +165,7 @@ class MetadataColumn(Facet):
         self._column = np.zeros(0, dtype=np.int32)  # 0 where the key is missing.
 
     def put(self, slots: Slots, columns: Columns) -> None:
-        (texts,) = columns
+        texts = [metadata or "{}" for metadata in columns[0]]
         distinct = list(set(texts))
         codes = dict(zip(distinct, map(self._code, json.loads(f"[{','.join(distinct)}]")), strict=True))
         self._column = fitting(self._column, int(slots.max()) + 1)

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 from sqlalchemy import (
     ColumnElement,
     Double,
     Select,
     bindparam,
-    func,
     null,
     select,
 )
@@ -21,7 +19,7 @@ from sqlalchemy import (
 from .. import clock
 from ..embeddings import Vectors
 from .branch import Reader, chunks
-from .memories import COLUMNS, UNEXPIRED, Entry, entry_from
+from .memories import COLUMNS, IN_IDS, IN_JSON_IDS, UNEXPIRED, Entry, as_json, entry_from
 from .prepared import Prepared
 from .tables import instant_of, memories, microseconds
 from .vectors import ServerVector, VectorTable
@@ -54,10 +52,15 @@ def measured(
         query, given = _on_a_server(visible, table), {"now": clock.now(), "query": probe and probe.vector}
         rows = [row for batch in chunks(ids) for row in connection.execute(query, given | {"ids": batch})]
         return found_in(rows)[:limit]
-    stored = _on_sqlite(visible, table).rows(connection, now=microseconds(clock.now()), ids=_json(ids))
+    stored = _on_sqlite(visible, table).rows(connection, now=microseconds(clock.now()), ids=as_json(ids))
+    return found_in_stored(stored, probe, limit)
+
+
+def found_in_stored(stored: Sequence[Sequence[Any]], probe: Probe | None, limit: int | None) -> list[Found]:
+    """From rows of `FOUND` and a vector, in the form in which SQLite stores them."""
     cosines = _cosines([row[-1] for row in stored], probe.vector) if probe else [None] * len(stored)
     nearest = sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
-    return [Found(entry_from(_decoded(*row[:-2])), row[-2], cosine) for row, cosine in nearest]
+    return [Found(_decoded(*row[:-2]), row[-2], cosine) for row, cosine in nearest]
 
 
 def found_in(rows: Iterable[Sequence[Any]]) -> list[Found]:
@@ -84,27 +87,23 @@ def _cosines(packed: Sequence[bytes | None], query: Vectors) -> list[float | Non
     return [cosine if each else None for each, cosine in zip(packed, cosines, strict=True)]
 
 
-def _decoded(*stored: Any) -> tuple[Any, ...]:
-    """`COLUMNS`, from the form in which SQLite stores them."""
+def _decoded(*stored: Any) -> Entry:
+    """From `COLUMNS`, in the form in which SQLite stores them."""
     id, text, kind, metadata, confidence, created_at, expires_at, details = stored
     instants = instant_of(created_at), None if expires_at is None else instant_of(expires_at)
-    return id, text, kind, _parse(metadata)[0], confidence, *instants, details and _parse(details)[0]
-
-
-def _json(ids: Sequence[str]) -> str:
-    return orjson.dumps(ids).decode()
+    details = details and _parse(details)[0]
+    return entry_from((id, text, kind, _parse(metadata)[0], confidence, *instants, details))
 
 
 @functools.lru_cache(maxsize=256)
 def _on_sqlite(visible: ColumnElement[bool], table: VectorTable | None) -> Prepared:
-    ids = select(func.json_each(bindparam("ids")).table_valued("value"))
-    query = select(*FOUND).where(visible, UNEXPIRED, memories.c.id.in_(ids))
+    query = select(*FOUND).where(visible, UNEXPIRED, IN_JSON_IDS)
     return Prepared(_with(query, table, lambda table: table.table.c.embedding))
 
 
 @functools.lru_cache(maxsize=256)
 def _on_a_server(visible: ColumnElement[bool], table: VectorTable | None) -> Select[Any]:
-    query = select(*FOUND).where(visible, UNEXPIRED, memories.c.id.in_(bindparam("ids", expanding=True)))
+    query = select(*FOUND).where(visible, UNEXPIRED, IN_IDS)
     return _with(query, table, distance)
 
 

@@ -3,10 +3,11 @@
 import functools
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -37,6 +38,9 @@ COLUMNS = [
 ]
 # For statements that are built once, and given the time as the parameter `now`.
 UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > bindparam("now"))
+IN_IDS = memories.c.id.in_(bindparam("ids", expanding=True))
+# For SQLite, with the ids given `as_json`: one statement then serves any number of them.
+IN_JSON_IDS = memories.c.id.in_(select(func.json_each(bindparam("ids")).table_valued("value")))
 
 _SINCE = memories.c.created_at >= bindparam("since")
 _BEFORE = and_(
@@ -55,17 +59,20 @@ class Entry:
 
     memory: Memory
     details: dict[str, Any] | None = None
+    _digest: str = field(default="", init=False, repr=False, compare=False)
 
     @property
     def searched_text(self) -> str:
-        return "\n".join([self.memory.text, *self.memory.steps])
+        memory = self.memory
+        return "\n".join([memory.text, *memory.steps]) if memory.steps else memory.text
 
     @property
     def vector_key(self) -> tuple[str, str]:
-        # A vector that the caller computed may change while the text does not.
-        if self.details and GIVEN_VECTOR in self.details:
-            return self.memory.id, digest(self.searched_text, self.details[GIVEN_VECTOR])
-        return self.memory.id, digest(self.searched_text)
+        if not self._digest:
+            # A vector that the caller computed may change while the text does not.
+            given = [self.details[GIVEN_VECTOR]] if self.details and GIVEN_VECTOR in self.details else []
+            object.__setattr__(self, "_digest", digest(self.searched_text, *given))
+        return self.memory.id, self._digest
 
 
 class Held(NamedTuple):
@@ -214,14 +221,20 @@ def entry_from(row: Sequence[Any]) -> Entry:
 
 
 def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Row[Any]]:
-    query = _among_ids(query, reader.head.sees(memories))
+    embedded = _is_embedded(reader)
+    query = _among_ids(query, reader.head.sees(memories), embedded)
     for batch in chunks(ids):
-        yield from reader.connection.execute(query, {"ids": batch, "now": clock.now()}).all()
+        given = {"ids": as_json(batch) if embedded else batch, "now": clock.now()}
+        yield from reader.connection.execute(query, given).all()
 
 
 @functools.lru_cache(maxsize=256)
-def _among_ids(query: Select[Any], visible: ColumnElement[bool]) -> Select[Any]:
-    return query.where(visible, memories.c.id.in_(bindparam("ids", expanding=True)))
+def _among_ids(query: Select[Any], visible: ColumnElement[bool], embedded: bool) -> Select[Any]:
+    return query.where(visible, IN_JSON_IDS if embedded else IN_IDS)
+
+
+def as_json(ids: Sequence[str]) -> str:
+    return orjson.dumps(ids).decode()
 
 
 def _is_embedded(reader: Reader) -> bool:

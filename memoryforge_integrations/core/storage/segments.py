@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, func, select
 
-from . import facets
+from . import facets, feeds
 from .branch import MAIN, Branch, Head, Reader, Writer
 from .sketches import Sketched
 from .tables import memories, segments
@@ -59,7 +59,7 @@ def keep_up(branch: Branch, writer: Writer, table: VectorTable, written: int) ->
     if not branch.database.backend.embedded or branch.name != MAIN:
         return
     if written >= _LARGE_WRITE:
-        _extend(branch.reader(writer.connection), table, None)
+        _extend(branch.reader(writer.connection), table, None, written)
     elif any(tick % _WRITES_PER_LOOK == 0 for tick in writer.head.ticks.values()):
         _extend(branch.reader(writer.connection), table, _MOST_ROWS_FOR_A_SMALL_WRITE)
 
@@ -84,9 +84,9 @@ def drop(reader: Reader) -> None:
         reader.connection.execute(delete(segments).where(_HERE), {"namespace": reader.head.namespace})
 
 
-def _extend(reader: Reader, table: VectorTable, most: int | None) -> None:
+def _extend(reader: Reader, table: VectorTable, most: int | None, written: int = 0) -> None:
     head, (since, rows) = reader.head, _last(reader, table) or (None, 0)
-    missing = _count(reader, since, most or _LEAST_ROWS)
+    missing = written if written >= _LEAST_ROWS else _count(reader, since, most or _LEAST_ROWS)
     if missing < _LEAST_ROWS or missing == most:
         return
     # Only each time that the segments double, so that counting costs a constant for each row.
@@ -95,14 +95,15 @@ def _extend(reader: Reader, table: VectorTable, most: int | None) -> None:
         drop(reader)
         since, rows = None, 0
     stamp = {"namespace": head.namespace, "source": _source(head, table), "ticks": json.dumps(head.ticks)}
-    query = facets.with_vectors(facets.KindsAndExpiries.query, table)
-    for ids, kinds, expiries, vectors in facets.pages(reader, query, since):
+    query = facets.query_of((facets.KindsAndExpiries.columns, (table.table.c.embedding,)), table)
+    for ids, *columns, vectors in feeds.pages(reader, query, since):
+        kinds, expiries = facets.packed_expiries(*columns)
         codes, steps = facets.sketches_of(vectors, table)
         rows += len(ids)
         content = {
             "ids": "\0".join(ids),
             "kinds": " ".join(kinds),
-            "expiries": np.array(expiries, dtype="<i8").tobytes(),
+            "expiries": expiries.astype("<i8").tobytes(),
             "steps": steps.astype("<f4").tobytes(),
             "codes": codes.tobytes(),
         }

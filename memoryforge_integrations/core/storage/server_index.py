@@ -25,7 +25,7 @@ from sqlalchemy import (
 from .. import clock
 from ..filters import Selection
 from .branch import Head, Reader
-from .measuring import FOUND, Found, Probe, distance, found_in
+from .measuring import FOUND, Found, Probe, distance, found_in, measured
 from .memories import UNEXPIRED, selected
 from .tables import memories
 from .vector_index import VectorIndex, index_of
@@ -98,6 +98,9 @@ class ServerIndex:
             if len(rows) == count:
                 return found_in([row[1:] for row in rows])
         return found_in(connection.execute(_scanning(wanted, table), given).all())
+
+    def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
+        return measured(reader, probe, ids)
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         census = self._counted(reader)

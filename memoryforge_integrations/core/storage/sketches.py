@@ -5,26 +5,22 @@ large selection their signs are compared first.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numkong
 import numpy as np
-from numpy.typing import NDArray
 
 from ..embeddings import Vectors
 from .arrays import Mask, Slots, fitting
-from .signs import Signs
-
-Codes: TypeAlias = NDArray[np.int8]
+from .signs import Codes, Signs
 
 _ERROR_DEVIATIONS = 5
 _GATHER_BELOW = 0.4  # Copying out a larger share of the rows costs more than scanning them all.
 _SIGNS_FROM_ROWS = 4000
 _SIGNS_FROM_DIMENSIONS = 256
-_OUTSIDE = np.uint16(1000)  # Added to the differences of a slot that is not in the selection.
 _WITNESSES = 10
 _ROWS_PER_WITNESS = 20
-_ROWS_PER_LISTED = 150
+_ROWS_PER_LISTED = 200
 
 
 class Sketched(NamedTuple):
@@ -41,32 +37,35 @@ class Sketches:
     def __init__(self, dimensions: int) -> None:
         self._codes = np.zeros((0, dimensions), dtype=np.int8)
         self._steps = np.zeros(0, dtype=np.float32)
+        self._filled = np.zeros(0, dtype=np.bool_)
         self._signs: Signs | None = None
         self._searches = 0
 
     def reserve(self, size: int) -> None:
         if size > len(self._steps):
             self._codes, self._steps = fitting(self._codes, size), fitting(self._steps, size)
+            self._filled = fitting(self._filled, size)
 
     def put(self, slots: Slots, sketches: Sketched) -> None:
         self.reserve(int(slots.max()) + 1)
         self._codes[slots], self._steps[slots] = sketches
+        self._filled[slots] = sketches.steps > 0
         if self._signs:
             self._signs.update(self._codes, slots)
 
     def filled(self, size: int) -> Mask:
         self.reserve(size)
-        return self._steps[:size] > 0
+        return self._filled[:size]
 
     def contenders(self, query: Vectors, among: Mask, count: int) -> tuple[Slots, Vectors]:
         """The slots that rounding leaves a chance to be among the nearest `count`, with their estimates."""
-        (code,), (step,) = sketched(query[None])
-        slots, estimates = self._by_signs(query, code, among, count) or self._estimated(
-            code, among.nonzero()[0]
-        )
+        step = float(np.abs(query).max()) / 127
+        code = np.rint(query / step).astype(np.int8)
+        listed = self._by_signs(query, code, among, count)
+        slots, estimates = listed or self._estimated(code, among.nonzero()[0])
         if len(slots) <= count:
             return slots, estimates
-        best = np.argpartition(estimates, -count)[-count:]
+        best = estimates.argpartition(-count)[-count:]
         # Rounding errors are uniform within a step, and both vectors have length 1.
         deviation = math.hypot(self._steps[slots[best]].max(), step) / math.sqrt(12)
         kept = estimates >= estimates[best[0]] - _ERROR_DEVIATIONS * deviation / step
@@ -83,34 +82,36 @@ class Sketches:
         return slots, products * self._steps[slots]
 
     def _by_signs(self, query: Vectors, code: Codes, among: Mask, count: int) -> tuple[Slots, Vectors] | None:
-        """A shortlist of those whose signs differ least. None where signs mislead, or do not pay."""
+        """A shortlist of those whose signs agree most. None where signs mislead, or do not pay."""
         size, witnesses = int(np.count_nonzero(among)), max(count, _WITNESSES)
         length = max(witnesses * _ROWS_PER_WITNESS, size // _ROWS_PER_LISTED)
         least = max(_SIGNS_FROM_ROWS, length * 4, len(among) // 20)
-        balanced = 0.3 < np.count_nonzero(code > 0) / len(code) < 0.7  # Sparse vectors are not.
-        balanced &= float(np.sum(query**4)) * len(query) < 6  # 3 if no few dimensions dominate.
-        if len(code) < _SIGNS_FROM_DIMENSIONS or size < least or not balanced:
+        if len(code) < _SIGNS_FROM_DIMENSIONS or size < least or not _is_balanced(query, code):
             return None
         self._searches += 1
-        if (
-            self._searches == 1
-        ):  # Gathering the signs costs several scans, and a command may search only once.
+        # Gathering the signs costs several scans, and a command may search only once.
+        if self._searches == 1:
             return None
         signs = self._signs = self._signs or Signs(self._codes)
-        differences = signs.differences(query, len(among)).astype(np.uint16)
-        if size < len(among):
-            differences += ~among * _OUTSIDE
-        limit = int(np.partition(differences, length)[length])
-        while len(listed := (differences <= limit).nonzero()[0]) < size * _GATHER_BELOW:
+        tally = signs.tally(query, among)
+        bar = tally.reached_by(length)
+        while len(listed := tally.at_least(bar)) < size * _GATHER_BELOW:
             slots, estimates = self._estimated(code, listed)
-            # The best so far show how many signs differ for a near vector. That number varies by chance,
+            # The best so far show how many signs agree for a near vector. That number varies by chance,
             # and the root of how many are compared is about 2.5 standard deviations.
-            shown = sorted(differences[slots[np.argpartition(estimates, -witnesses)[-witnesses:]]].tolist())
-            needed = shown[witnesses * 3 // 4] + math.isqrt(signs.compared)
-            if needed <= limit:
+            shown = sorted(tally.of(self._codes[slots[estimates.argpartition(-witnesses)[-witnesses:]]]))
+            needed = max(shown[witnesses // 4] - math.isqrt(signs.compared), 0)
+            if needed >= bar:
                 return slots, estimates
-            limit = needed
+            bar = needed
         return None
+
+
+def _is_balanced(query: Vectors, code: Codes) -> bool:
+    """False for a sparse vector, and for one that a few dimensions dominate."""
+    squares = query * query
+    kurtosis = float(squares @ squares) * len(query)  # 3 for a normal distribution.
+    return 0.3 < int(np.count_nonzero(code > 0)) / len(code) < 0.7 and kurtosis < 6
 
 
 def _products(codes: Codes, code: Codes) -> Vectors:

@@ -10,7 +10,7 @@ from .catalog import VectorCatalog
 from .database import Database, Location
 from .index import Index
 from .mirror import Mirror
-from .server_index import ServerIndex
+from .warming import Allowance, WarmingIndex
 
 _INDEXED_BRANCHES = 64
 _GUARDED_BRANCHES = 256
@@ -18,6 +18,7 @@ _GUARDED_BRANCHES = 256
 
 class Store:
     def __init__(self, location: Location, embedder: Embedder | None, *, setup: bool) -> None:
+        self._allowance = Allowance()
         self.database = Database(location)
         self.embedder = embedder
         self.vectors = VectorCatalog(self.database, embedder, setup=setup)
@@ -30,8 +31,9 @@ class Store:
             raise
 
     def index(self, branch: Branch) -> Index:
-        embedded = self.database.backend.embedded
-        return self._indexes.obtain(
-            (branch.namespace, branch.name),
-            lambda: Mirror(branch, self.vectors.current) if embedded else ServerIndex(),
-        )
+        def create() -> Index:
+            if self.database.backend.embedded:
+                return Mirror(branch, self.vectors.current)
+            return WarmingIndex(branch, self.vectors.current, self._allowance)
+
+        return self._indexes.obtain((branch.namespace, branch.name), create)

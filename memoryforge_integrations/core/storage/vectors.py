@@ -149,8 +149,12 @@ class VectorTable:
         }
 
     def _insert(self, head: Head, vectors: Sequence[tuple[Key, Vectors]], connection: Connection) -> None:
-        rows = [
-            {"namespace": head.namespace, "id": id, "digest": digest, "embedding": vector}
-            for (id, digest), vector in vectors
-        ]
-        bulk.insert(connection, self.table, rows, replace=False)
+        keys, embeddings = zip(*vectors, strict=True)
+        ids, digests = zip(*keys, strict=True)
+        columns = {
+            "namespace": [head.namespace] * len(ids),
+            "id": ids,
+            "digest": digests,
+            "embedding": embeddings,
+        }
+        bulk.insert(connection, self.table, columns, replace=False)
