@@ -4,6 +4,7 @@ Everything here is a sum over the calls in the window. So a call can be taken ou
 process that holds the same window has the same counts.
 """
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -39,6 +40,10 @@ class Tally:
         if not seen:
             del self._in_run[occasion]
         return moved
+
+    def unseen(self, keys: Iterable[str]) -> list[str]:
+        # Not `keys - self.of.keys()`, which walks through all that was ever seen.
+        return list(itertools.filterfalse(self.of.__contains__, keys))
 
 
 def contexts(standing: str, place: Place) -> tuple[str, str, str]:

@@ -25,9 +25,7 @@ def untried_terms(counts: Counts, traits: Traits) -> dict[str, str]:
 
 def untried_values(counts: Counts, traits: Traits) -> dict[str, str]:
     """For each argument whose value has not yet worked, whether the tool at least knows its words."""
-    untried = (
-        member.split("\x1f", 2) for member in sorted(traits.families["value"] - counts.worked.of.keys())
-    )
+    untried = (member.split("\x1f", 2) for member in sorted(counts.worked.unseen(traits.families["value"])))
     return {path: "known" if _is_known(counts, value.lower()) else "new" for _, path, value in untried}
 
 

@@ -49,7 +49,7 @@ class Neighbourhood:
         rows = np.flatnonzero(self._failed)
         if len(rows) > _NEAREST:
             rows = rows[self._likeness[rows] >= np.partition(self._likeness[rows], -_NEAREST)[-_NEAREST]]
-        found = [(self._samples[row], float(self._likeness[row])) for row in rows]
+        found = [(self._samples[row], float(self._likeness[row])) for row in rows.tolist()]
         return sorted(found, key=lambda pair: (pair[1], pair[0].attempt.order), reverse=True)[:_NEAREST]
 
     def margin(self, term: str) -> float:

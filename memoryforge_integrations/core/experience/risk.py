@@ -87,14 +87,14 @@ def _trait_signals(counts: Counts, traits: Traits, untried_values: dict[str, str
         "error_named_its_argument": strongest(counts.named.of, families["form"] | families["shape"]),
         "error_named_its_term": strongest(counts.named.of, families["slot"]),
         "untried_values_fail": logit(max(rates, default=usual)) - logit(usual),
-        "share_untried": len(families["value"] - worked.keys()) / max(len(families["value"]), 1),
+        "share_untried": len(counts.worked.unseen(families["value"])) / max(len(families["value"]), 1),
     }
 
 
 def _share_repeated(counts: Counts, failure: Traits, traits: Traits) -> float:
     """Of what a failure had and no success has, the share that this call has too."""
-    suspects = failure.everything - counts.worked.of.keys()
-    return len(suspects & traits.everything) / max(len(suspects), 1)
+    suspects = counts.worked.unseen(failure.everything)
+    return len(traits.everything.intersection(suspects)) / max(len(suspects), 1)
 
 
 def _is_singled_out(counts: Counts, traits: Traits, share_repeated: float) -> bool:

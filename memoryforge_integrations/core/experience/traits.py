@@ -1,5 +1,6 @@
 """The traits of a call that failures and successes are counted by, and those that an error points at."""
 
+import functools
 import re
 import sys
 import zlib
@@ -16,7 +17,9 @@ from .signatures import QUOTED
 SKETCH_WORDS = 32
 WORD = re.compile(r"\w+")
 
+_FAMILIES = ("form", "shape", "value", "word", "pair", "term", "slot", "mark")
 _MAX_TOKENS = 300
+_SHORT_TEXT = 64
 _MAX_ECHOED_TERMS = 6  # An error that repeats more of the call than this singles nothing out.
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 # A term is a word, path, flag or dotted name, taken whole.
@@ -55,40 +58,52 @@ def traits_of(args: dict[str, Any]) -> Traits:
 
 
 def _traits_of(args: dict[str, Any]) -> Traits:
-    found: dict[str, set[str]] = {
-        family: set() for family in ("form", "shape", "value", "word", "pair", "term", "slot", "mark")
-    }
+    found: dict[str, set[str]] = {family: set() for family in _FAMILIES}
     places: dict[str, Place] = {}
-
-    def add(family: str, *parts: str) -> None:
-        found[family].add(trait(family, *parts))
-
-    add("form", "", *sorted(args))
+    found["form"].add(trait("form", "", *sorted(args)))
     for name, value in args.items():
-        add("form", name, type(value).__name__)
+        found["form"].add(trait("form", name, type(value).__name__))
         if isinstance(value, list):
-            add("form", name, str(min(len(value), 5)))
+            found["form"].add(trait("form", name, str(min(len(value), 5))))
     budget = _MAX_TOKENS
     for path, value in leaves(args):
-        add("shape", path, shape_of(value))
-        add("value", path, repr(value))
-        text = as_text(value).lower()
+        found["shape"].add(trait("shape", path, shape_of(value)))
+        found["value"].add(trait("value", path, repr(value)))
         if budget <= 0:
             continue
-        tokens = _TOKEN.findall(text)[:budget]
-        pairs = zip(["^", *tokens], [*tokens, "$"], strict=True)
-        found["pair"].update(trait("pair", before, token) for before, token in pairs)
-        found["word"].update(trait("word", word) for word in WORD.findall(text)[:budget])
-        for term, place in _terms(path, text, budget):
-            add("term", term)
-            add("slot", place.before, term)
+        text = as_text(value).lower()
+        read = _short_wording if len(text) <= _SHORT_TEXT else _wording
+        wording = read(path, text, min(budget, len(text)))
+        for family, members in wording.families.items():
+            found[family].update(members)
+        for term, place in wording.terms:
             places.setdefault(term, place)
-        for mark in _marks(text):
-            add("mark", path, mark)
-        budget -= len(tokens)
+        budget -= wording.tokens
     everything = frozenset().union(*found.values())
     families = {family: frozenset(members) for family, members in found.items()}
     return Traits(families, everything, places, _sketch(everything))
+
+
+class _Wording(NamedTuple):
+    families: dict[str, list[str]]
+    terms: list[tuple[str, Place]]
+    tokens: int
+
+
+def _wording(path: str, text: str, limit: int) -> _Wording:
+    """What one value's text adds to a call's traits, as far as `limit` tokens."""
+    tokens, terms = _TOKEN.findall(text)[:limit], _terms(path, text, limit)
+    families = {
+        "pair": [trait("pair", *pair) for pair in zip(["^", *tokens], [*tokens, "$"], strict=True)],
+        "word": [trait("word", word) for word in WORD.findall(text)[:limit]],
+        "term": [trait("term", term) for term, _ in terms],
+        "slot": [trait("slot", place.before, term) for term, place in terms],
+        "mark": [trait("mark", path, mark) for mark in _marks(text)],
+    }
+    return _Wording(families, terms, len(tokens))
+
+
+_short_wording = functools.lru_cache(maxsize=512)(_wording)  # Most arguments take the same few values.
 
 
 def shape_of(value: Any) -> str:
