@@ -1,5 +1,6 @@
 """Texts with precomputed vectors, and the exact answers to hold searches against."""
 
+import itertools
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ K = 10
 BATCH = 1000
 GROUPS = 10  # The filter keeps one.
 FILTER = {"group": 3}
+
+_question_seeds = itertools.count(2**20)
 
 _CLUSTERS = 256
 _VOCABULARY = 20_000
@@ -73,7 +76,8 @@ def synthetic(count: int, seed: int, words: int = 30) -> Rows:
 
 
 def questions(count: int) -> Rows:
-    return synthetic(count, seed=2**20, words=6)
+    """New ones at each call, so that no cache holds their answers."""
+    return synthetic(count, seed=next(_question_seeds), words=6)
 
 
 def recall(search: Callable[[str], Sequence[Document]], queries: Rows, rows: Rows) -> float:

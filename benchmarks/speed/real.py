@@ -41,9 +41,13 @@ def run(settings: Settings) -> None:
         found = data.recall(functools.partial(embedded.similarity_search, k=K), queries, rows)
         report("recall@10 on SQLite", f"{len(rows):,} sentences", found, at_least=0.99)
         for tenant, own in tenants.items():
-            found = data.recall(server.search(tenant), queries, own)
-            report("recall@10 on PostgreSQL", f"a tenant with {tenant} of them", found, at_least=0.98)
-        server.forge.close()
+            server.warm_up(tenant, queries.texts)
+            for how, mirrored in (("in the mirror", True), ("with no mirror", False)):
+                found = data.recall(server.search(tenant, mirrored=mirrored), queries, own)
+                report(
+                    f"recall@10 on PostgreSQL, {how}", f"a tenant with {tenant} of them", found, at_least=0.98
+                )
+        server.close()
 
 
 def _embedded(settings: Settings) -> tuple[Rows, Rows]:

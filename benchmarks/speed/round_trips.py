@@ -1,7 +1,7 @@
 """How often each operation waits for a server, counted in libpq's own trace (Linux only)."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,23 @@ from .measuring import report
 _RUNS = 3
 
 
-def show(forge: MemoryForge, lookup: Lookup, folder: Path) -> None:
+def show(mirrored: MemoryForge, unmirrored: MemoryForge, lookup: Lookup, folder: Path) -> None:
     if sys.platform != "linux":
         return
-    rows = data.synthetic(_RUNS * 103, seed=4, words=6)
-    texts, store, xp = iter(rows.taught_to(lookup)), MemoryForgeVectorStore(forge), forge.experience
-    query = rows.texts[0]
-    operations: dict[str, Callable[[], object]] = {
+    rows = data.synthetic(2 * _RUNS * 104, seed=4, words=6)
+    texts = iter(rows.taught_to(lookup))
+    with_mirror, without = _operations(mirrored, texts), _operations(unmirrored, texts)
+    for name in with_mirror:
+        counts = [
+            [_count(each[name], folder / "trace") for _ in range(_RUNS)][-1]
+            for each in (with_mirror, without)
+        ]
+        report(f"round trips: {name}", f"{counts[1]} with no mirror", counts[0])
+
+
+def _operations(forge: MemoryForge, texts: Iterator[str]) -> dict[str, Callable[[], object]]:
+    store, xp, query = MemoryForgeVectorStore(forge), forge.experience, next(texts)
+    return {
         "remember": lambda: forge.remember(next(texts)),
         "remember_many, 100": lambda: forge.remember_many([{"text": next(texts)} for _ in range(100)]),
         "get": lambda: forge.get("absent"),
@@ -36,9 +46,6 @@ def show(forge: MemoryForge, lookup: Lookup, folder: Path) -> None:
         "record, a failure": lambda: xp.record("deploy", {"service": "shop"}, error="no such service"),
         "check": lambda: xp.check("deploy", {"service": "cart"}),
     }
-    for name, operation in operations.items():
-        counts = [_count(operation, folder / "trace") for _ in range(_RUNS)]
-        report(f"round trips: {name}", "with warm caches", counts[-1])
 
 
 def _count(operation: Callable[[], object], path: Path) -> int:

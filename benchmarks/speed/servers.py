@@ -1,9 +1,11 @@
 """A throwaway PostgreSQL, and the two contenders on it, each with an HNSW index of default settings."""
 
 import functools
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest import mock
 
 import psycopg
 from langchain_core.documents import Document
@@ -16,6 +18,7 @@ from memoryforge_integrations.langchain import MemoryForgeVectorStore
 from tests.support.postgres import PostgresServer
 
 from .data import DIMENSIONS, K, Lookup, Rows
+from .measuring import timed
 
 _VECTORS = "memoryforge_vectors_1"
 
@@ -31,22 +34,56 @@ def execute(url: str, statement: str) -> None:
         connection.execute(statement.encode())
 
 
+@contextmanager
+def counting_statements() -> Iterator[list[str]]:
+    """Unlike `trace_sql`, this leaves no listener behind to slow later searches."""
+    sent: list[str] = []
+    execute = psycopg.Cursor.execute
+
+    def counted(cursor: psycopg.Cursor[Any], query: Any, *arguments: Any, **options: Any) -> Any:
+        sent.append(query)
+        return execute(cursor, query, *arguments, **options)
+
+    with mock.patch.object(psycopg.Cursor, "execute", counted):
+        yield sent
+
+
 class Ours:
-    """A tenant is a namespace. It starts without its vector index."""
+    """A tenant is a namespace. It starts without its vector index.
+
+    `forge` has the default settings, and `unmirrored` leaves every search to the server.
+    """
 
     def __init__(self, url: str, lookup: Lookup) -> None:
         self._url, self.forge = url, MemoryForge(url, embeddings=lookup)
+        with mock.patch.dict(os.environ, MEMORYFORGE_MIRROR_MB="0"):
+            self.unmirrored = MemoryForge(url, embeddings=lookup)
         self.forge._store.vectors.for_writing(DIMENSIONS)
         execute(url, f"DROP INDEX {_VECTORS}_near")
 
-    def store(self, tenant: str) -> MemoryForgeVectorStore:
-        return MemoryForgeVectorStore(self.forge.scope(tenant))
+    def store(self, tenant: str, *, mirrored: bool = True) -> MemoryForgeVectorStore:
+        return MemoryForgeVectorStore((self.forge if mirrored else self.unmirrored).scope(tenant))
 
     def add(self, tenant: str, rows: Rows) -> None:
         rows.add_to(self.store(tenant))
 
-    def search(self, tenant: str, **options: Any) -> Callable[[str], list[Document]]:
-        return functools.partial(self.store(tenant).similarity_search, k=K, **options)
+    def search(self, tenant: str, *, mirrored: bool = True) -> Callable[[str], list[Document]]:
+        return functools.partial(self.store(tenant, mirrored=mirrored).similarity_search, k=K)
+
+    def warm_up(self, tenant: str, queries: list[str]) -> list[float]:
+        """Search until the mirror answers alone, and return how long each search took."""
+        search, taken = self.search(tenant), []
+        with counting_statements() as sent:
+            for query in queries:
+                sent.clear()
+                taken.append(timed(search, query))
+                if len(sent) == 1:
+                    return taken
+        raise RuntimeError(f"The tenant {tenant} was not mirrored.")
+
+    def close(self) -> None:
+        self.forge.close()
+        self.unmirrored.close()
 
     def index(self) -> None:
         for statement in vector_index.POSTGRESQL.statements(_VECTORS, DIMENSIONS):

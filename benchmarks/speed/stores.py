@@ -9,8 +9,8 @@ from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.langchain import MemoryForgeVectorStore
 
 
-def ours(path: Path, embeddings: Embeddings) -> VectorStore:
-    return MemoryForgeVectorStore(MemoryForge(path, embeddings=embeddings))
+def ours(location: Path | str, embeddings: Embeddings, namespace: str = "default") -> VectorStore:
+    return MemoryForgeVectorStore(MemoryForge(location, embeddings=embeddings, namespace=namespace))
 
 
 def chroma(path: Path, embeddings: Embeddings) -> VectorStore:

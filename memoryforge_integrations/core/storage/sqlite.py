@@ -38,8 +38,8 @@ def _configure(connection: sqlite3.Connection, _record: Any) -> None:
     if _may_be_changed(connection):
         connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
-    # In KiB. A batch of random ids touches this much of the indexes.
-    connection.execute("PRAGMA cache_size = -16000")
+    # In KiB. With random ids, every batch and search reads from all over the indexes.
+    connection.execute("PRAGMA cache_size = -48000")
     # In pages. Batches rewrite the same pages of the indexes, and a checkpoint copies each only once.
     connection.execute("PRAGMA wal_autocheckpoint = 16000")
     connection.execute("PRAGMA secure_delete = ON")  # Or purged text would stay in the file's free pages.
