@@ -68,7 +68,8 @@ def _through_array(column: Column[Any], dialect: Dialect) -> tuple[str, str]:
     """The array that carries a column, and the column's value from an element. Our own types go as text."""
     stored = column.type.load_dialect_impl(dialect) if isinstance(column.type, TypeDecorator) else column.type
     carried = Text() if isinstance(stored, UserDefinedType) else stored
+    form = "b" if isinstance(carried, Text) else "s"  # In binary, no text is searched for what to escape.
     return (
-        f"CAST(%({column.name})s AS {carried.compile(dialect)}[])",
+        f"CAST(%({column.name}){form} AS {carried.compile(dialect)}[])",
         f"CAST({column.name} AS {stored.compile(dialect)})",
     )

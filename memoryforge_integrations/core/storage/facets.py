@@ -39,10 +39,14 @@ class Facet(ABC):
 
 
 @functools.lru_cache(maxsize=64)
-def query_of(columns: tuple[tuple[ColumnElement[Any], ...], ...], table: VectorTable | None) -> Select[Any]:
-    """Each memory's id, and the columns of several facets."""
-    query = select(memories.c.id, *(column.label(None) for each in columns for column in each))
-    return query.outerjoin_from(memories, table.table, table.of_memories()) if table else query
+def query_of(*columns: ColumnElement[Any]) -> Select[Any]:
+    """Each memory's id, and these columns."""
+    return select(memories.c.id, *(column.label(None) for column in columns))
+
+
+@functools.lru_cache(maxsize=16)
+def vector_in(table: VectorTable) -> ColumnElement[Any]:
+    return select(table.table.c.embedding).where(table.of_memories()).scalar_subquery()
 
 
 class KindsAndExpiries(Facet):
@@ -99,7 +103,7 @@ def packed_expiries(
 
 class Matrix(Facet):
     def __init__(self, table: VectorTable) -> None:
-        self.table, self.columns = table, (table.table.c.embedding,)
+        self.table, self.columns = table, (vector_in(table),)
         super().__init__()
 
     def clear(self) -> None:

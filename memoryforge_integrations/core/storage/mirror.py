@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Select
+from sqlalchemy import ColumnElement, Connection
 
 from ..caches import Recent
 from ..filters import AllOf, AnyOf, Filter, Key, Not, Selection
@@ -81,7 +81,7 @@ class Mirror:
         if (lacking := selected > matrix.sketches.filled(len(selected))).any():
             # A lesson gets its vector after it is written, on whichever branch searches first, and in no log.
             ids = [self._ids[slot] for slot in lacking.nonzero()[0].tolist()]
-            feeds.these(reader, _query_of([matrix]), ids, functools.partial(self._put, [matrix]))
+            feeds.these(reader, query_of(*matrix.columns), ids, functools.partial(self._put, [matrix]))
             selected &= matrix.sketches.filled(len(selected))
         return self._best(*matrix.sketches.contenders(probe.vector, selected, count), count + _MOST_NEAR_TIES)
 
@@ -140,16 +140,17 @@ class Mirror:
                 known = None
                 for facet in alike:
                     facet.clear()
-            reached = self._feed(reader, _query_of(alike), known, functools.partial(self._put, alike))
+            query = query_of(*_columns_of(alike))
+            reached = self._feed(reader, query, known, functools.partial(self._put, alike))
             for facet in alike:
                 facet.progress = reached
             if reached != current:
                 raise StillLoadingError
 
     def _put(self, facets: Sequence[Facet], page: Columns) -> None:
-        slots, columns = self._slots_of(page[0]), iter(page[1:])
+        slots, values = self._slots_of(page[0]), dict(zip(_columns_of(facets), page[1:], strict=True))
         for facet in facets:
-            facet.put(slots, [next(columns) for _ in facet.columns])
+            facet.put(slots, [values[column] for column in facet.columns])
 
     def _slots_of(self, ids: Sequence[str]) -> Slots:
         known, size = self._slots, len(self._ids)
@@ -185,9 +186,8 @@ class Mirror:
         return above + heapq.nsmallest(count - len(above), tied)
 
 
-def _query_of(facets: Sequence[Facet]) -> Select[Any]:
-    table = next((facet.table for facet in facets if isinstance(facet, Matrix)), None)
-    return query_of(tuple(facet.columns for facet in facets), table)
+def _columns_of(facets: Sequence[Facet]) -> list[ColumnElement[Any]]:
+    return list(dict.fromkeys(column for facet in facets for column in facet.columns))
 
 
 def _keys(filter: Filter | None) -> set[Key]:

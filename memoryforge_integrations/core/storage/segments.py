@@ -95,7 +95,7 @@ def _extend(reader: Reader, table: VectorTable, most: int | None, written: int =
         drop(reader)
         since, rows = None, 0
     stamp = {"namespace": head.namespace, "source": _source(head, table), "ticks": json.dumps(head.ticks)}
-    query = facets.query_of((facets.KindsAndExpiries.columns, (table.table.c.embedding,)), table)
+    query = facets.query_of(*facets.KindsAndExpiries.columns, facets.vector_in(table))
     for ids, *columns, vectors in feeds.pages(reader, query, since):
         kinds, expiries = facets.packed_expiries(*columns)
         codes, steps = facets.sketches_of(vectors, table)
