@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.storage import server_index, tables, vector_index
+from memoryforge_integrations.core.storage.arrays import Subset
 from memoryforge_integrations.core.storage.signs import Signs
 from memoryforge_integrations.core.storage.sketches import Sketches, sketched
 from tests.support.embedders import TableEmbeddings
@@ -44,7 +45,7 @@ def test_sketches_keep_the_nearest_whatever_the_vectors_are_like(shape, share):
 
     kept = []
     for query in queries:
-        slots, _ = sketches.contenders(query, among, 10)
+        slots, _ = sketches.contenders(query, Subset(among), 10)
         assert among[slots].all()
         kept += list(np.isin(np.argsort(np.where(among, vectors @ query, -1))[-10:], slots))
 
@@ -154,7 +155,7 @@ def test_signs_are_counted_exactly(rows, dimensions):
     signs.update(codes, np.arange(490, rows))
     among = rng.random(rows - 70) < 0.5
 
-    largest, tally = np.argsort(np.abs(query))[-signs.compared :], signs.tally(query, among)
+    largest, tally = np.argsort(np.abs(query))[-signs.compared :], signs.tally(query, Subset(among))
     agreements = ((codes > 0) == (query > 0))[: len(among), largest].sum(axis=1)
     assert tally.of(codes[:50]) == agreements[:50].tolist()
     for count in (1, 10, 300):

@@ -72,10 +72,15 @@ class KindsAndExpiries(Facet):
         self.deletions += kinds.count(DELETED) if DELETED in codes else 0
         self._judge(slots, self._steady)
 
-    def readable(self, size: int, kinds: Collection[str] | None = None) -> Mask:
-        self._make_room(size)
+    def steady(self) -> range:
+        """The instants around now at which the same memories are unexpired."""
         if (now := microseconds(clock.now())) not in self._steady:
             self._judge(slice(None), range(now, NEVER))
+        return self._steady
+
+    def readable(self, size: int, kinds: Collection[str] | None = None) -> Mask:
+        self._make_room(size)
+        self.steady()
         readable = self._unexpired[:size].copy()
         for kind, code in self._codes.items():
             if kinds is not None and kind not in kinds and kind != DELETED:

@@ -17,7 +17,7 @@ from sqlalchemy import ColumnElement, Connection
 from ..caches import Recent
 from ..filters import AllOf, AnyOf, Filter, Key, Not, Selection
 from . import feeds, segments
-from .arrays import Mask, Slots
+from .arrays import Mask, Slots, Subset
 from .branch import MAIN, Branch, Reader
 from .facets import Facet, KindsAndExpiries, Matrix, MetadataColumn, Postings, query_of
 from .feeds import Columns, Progress
@@ -40,6 +40,7 @@ class Mirror:
     _feed = staticmethod(feeds.from_sqlite)
     _new_matrix = Matrix
     _matrix: Matrix | None
+    _last: tuple[object, Subset] | None
 
     def __init__(self, branch: Branch, table_in_use: Callable[[Connection], VectorTable | None]) -> None:
         self._branch, self._table_in_use = branch, table_in_use
@@ -77,13 +78,22 @@ class Mirror:
 
     def _contenders(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[str]:
         reader, matrix = self._continuing(reader), self._matrix_of(probe.table)
+        among = self._with_vectors(reader, selection, matrix)
+        return self._best(*matrix.sketches.contenders(probe.vector, among, count), count + _MOST_NEAR_TIES)
+
+    def _with_vectors(self, reader: Reader, selection: Selection, matrix: Matrix) -> Subset:
+        """Those of the selection that have a vector. A search that is like the last takes that one's."""
+        asked = reader.head, selection, matrix, self._rows.steady()
+        if self._last and self._last[0] == asked:
+            return self._last[1]
         selected = self._selected(reader, selection, matrix)
-        if (lacking := selected > matrix.sketches.filled(len(selected))).any():
-            # A lesson gets its vector after it is written, on whichever branch searches first, and in no log.
-            ids = [self._ids[slot] for slot in lacking.nonzero()[0].tolist()]
-            feeds.these(reader, query_of(*matrix.columns), ids, functools.partial(self._put, [matrix]))
-            selected &= matrix.sketches.filled(len(selected))
-        return self._best(*matrix.sketches.contenders(probe.vector, selected, count), count + _MOST_NEAR_TIES)
+        if not (lacking := selected > matrix.sketches.filled(len(selected))).any():
+            self._last = asked, Subset(selected)
+            return self._last[1]
+        # A lesson gets its vector after it is written, on whichever branch searches first, and in no log.
+        ids = [self._ids[slot] for slot in lacking.nonzero()[0].tolist()]
+        feeds.these(reader, query_of(*matrix.columns), ids, functools.partial(self._put, [matrix]))
+        return Subset(selected & matrix.sketches.filled(len(selected)))
 
     def _reset(self) -> None:
         self._ids: list[str] = []
@@ -91,6 +101,7 @@ class Mirror:
         self._rows = KindsAndExpiries()
         self._postings = Postings()
         self._matrix = None
+        self._last = None
         self._columns: Recent[MetadataColumn] = Recent(_METADATA_KEYS)
 
     def _continuing(self, reader: Reader) -> Reader:
@@ -148,6 +159,7 @@ class Mirror:
                 raise StillLoadingError
 
     def _put(self, facets: Sequence[Facet], page: Columns) -> None:
+        self._last = None
         slots, values = self._slots_of(page[0]), dict(zip(_columns_of(facets), page[1:], strict=True))
         for facet in facets:
             facet.put(slots, [values[column] for column in facet.columns])

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import ROWS_PER_WORD, Mask, Slots
+from .arrays import Mask, Slots, Subset
 
 Codes: TypeAlias = NDArray[np.int8]
 Planes: TypeAlias = NDArray[np.uint64]
@@ -21,7 +21,7 @@ _WORDS_AT_ONCE = 2048  # Of each plane, so that the intermediate arrays stay in 
 
 class Signs:
     def __init__(self, codes: Codes) -> None:
-        """The number of `codes` is a multiple of `ROWS_PER_WORD`."""
+        """The number of `codes` is a multiple of 64."""
         rows, dimensions = codes.shape
         self._octets = np.empty((dimensions, rows // 8), dtype=np.uint8)
         for start in range(0, rows, _ROWS_AT_ONCE):
@@ -37,20 +37,18 @@ class Signs:
         changed = codes.reshape(len(codes) // 8, -1)[octets]
         self._octets[:, octets] = _packed(changed.reshape(-1, codes.shape[1]))
 
-    def tally(self, query: NDArray[np.float32], among: Mask) -> "Tally":
+    def tally(self, query: NDArray[np.float32], among: Subset) -> "Tally":
         largest = np.abs(query).argpartition(-self.compared)[-self.compared :]
         largest = largest[query[largest].argsort()]  # The negative ones first.
         own, planes = query[largest] > 0, self._octets.view(np.uint64)
-        negative, words = len(own) - np.count_nonzero(own), -(-len(among) // ROWS_PER_WORD)
+        negative, words = len(own) - np.count_nonzero(own), len(among.words)
         parts = []
         for start in range(0, words, _WORDS_AT_ONCE):
             agreeing = planes[largest, start : min(start + _WORDS_AT_ONCE, words)]
             np.invert(agreeing[:negative], out=agreeing[:negative])
             parts.append(_column_sums(agreeing))
         digits = parts[0] if len(parts) == 1 else list(np.hstack(parts))
-        selected = np.zeros(words * 8, dtype=np.uint8)
-        selected[: -(-len(among) // 8)] = np.packbits(among)
-        return Tally(largest, own, digits, selected.view(np.uint64))
+        return Tally(largest, own, digits, among.words)
 
 
 class Tally:

@@ -11,7 +11,7 @@ import numkong
 import numpy as np
 
 from ..embeddings import Vectors
-from .arrays import Mask, Slots, fitting
+from .arrays import Mask, Slots, Subset, fitting
 from .signs import Codes, Signs
 
 _ERROR_DEVIATIONS = 5
@@ -57,12 +57,12 @@ class Sketches:
         self.reserve(size)
         return self._filled[:size]
 
-    def contenders(self, query: Vectors, among: Mask, count: int) -> tuple[Slots, Vectors]:
+    def contenders(self, query: Vectors, among: Subset, count: int) -> tuple[Slots, Vectors]:
         """The slots that rounding leaves a chance to be among the nearest `count`, with their estimates."""
         step = float(np.abs(query).max()) / 127
         code = np.rint(query / step).astype(np.int8)
         listed = self._by_signs(query, code, among, count)
-        slots, estimates = listed or self._estimated(code, among.nonzero()[0])
+        slots, estimates = listed or self._estimated(code, among.mask.nonzero()[0])
         if len(slots) <= count:
             return slots, estimates
         best = estimates.argpartition(-count)[-count:]
@@ -81,11 +81,13 @@ class Sketches:
             products = _products(self._codes[:end], code)[slots]
         return slots, products * self._steps[slots]
 
-    def _by_signs(self, query: Vectors, code: Codes, among: Mask, count: int) -> tuple[Slots, Vectors] | None:
+    def _by_signs(
+        self, query: Vectors, code: Codes, among: Subset, count: int
+    ) -> tuple[Slots, Vectors] | None:
         """A shortlist of those whose signs agree most. None where signs mislead, or do not pay."""
-        size, witnesses = int(np.count_nonzero(among)), max(count, _WITNESSES)
+        size, witnesses = among.size, max(count, _WITNESSES)
         length = max(witnesses * _ROWS_PER_WITNESS, size // _ROWS_PER_LISTED)
-        least = max(_SIGNS_FROM_ROWS, length * 4, len(among) // 20)
+        least = max(_SIGNS_FROM_ROWS, length * 4, len(among.mask) // 20)
         if len(code) < _SIGNS_FROM_DIMENSIONS or size < least or not _is_balanced(query, code):
             return None
         self._searches += 1
