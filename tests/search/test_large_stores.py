@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage import server_index, tables, vector_index
+from memoryforge_integrations.core.storage import mirror, server_index, tables, vector_index
 from memoryforge_integrations.core.storage.arrays import Subset
 from memoryforge_integrations.core.storage.signs import Signs
 from memoryforge_integrations.core.storage.sketches import Sketches, sketched
@@ -161,3 +161,12 @@ def test_signs_are_counted_exactly(rows, dimensions):
     for count in (1, 10, 300):
         assert (bar := tally.reached_by(count)) == np.sort(agreements[among])[-count]
         assert tally.at_least(bar).tolist() == np.flatnonzero(among & (agreements >= bar)).tolist()
+
+
+def test_a_filtered_key_forgets_the_values_that_were_written_over(local_forge, monkeypatch):
+    monkeypatch.setattr(mirror, "_TOLERATED_WASTE", 5)
+    for version in range(30):
+        local_forge.remember("status", id="status", metadata={"version": version})
+        assert nearest(local_forge, "status", filter={"version": version}) == ["status"]
+
+    assert local_forge._store.index(local_forge._branch)._columns.get("version").distinct <= 8

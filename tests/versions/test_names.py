@@ -210,3 +210,11 @@ async def test_the_async_twins_work(local_forge):
     trial = await local_forge.versions.afork("trial")
     await trial.aremember("new", id="x")
     assert (await local_forge.versions.amerge("trial")).added == ["x"]
+
+
+def test_a_read_only_view_deletes_no_name(local_forge):
+    local_forge.versions.snapshot("kept")
+
+    with pytest.raises(MemoryForgeError, match="read-only"):
+        local_forge.versions.at("main").versions.delete("kept")
+    assert local_forge.versions.snapshots() == ["kept"]

@@ -153,6 +153,10 @@ class Postings(Facet):
             for term in set(terms.split()):
                 lists[term].append(entry)
 
+    @property
+    def vocabulary(self) -> int:
+        return len(self._lists)
+
     def slots_with(self, term: str) -> Slots:
         slots = self._slot_of_entry.take(np.array(self._lists.get(term, ()), dtype=np.intp))
         return slots[slots >= 0] if self.superseded else slots
@@ -179,6 +183,11 @@ class MetadataColumn(Facet):
         codes = dict(zip(distinct, map(self._code, json.loads(f"[{','.join(distinct)}]")), strict=True))
         self._column = fitting(self._column, int(slots.max()) + 1)
         self._column[slots] = list(map(codes.__getitem__, texts))
+
+    @property
+    def distinct(self) -> int:
+        """How many values it has met, those that no memory has any longer included."""
+        return len(self._values)
 
     def passing(self, condition: Condition, size: int) -> Mask:
         column = fitting(self._column, size)[:size]

@@ -182,6 +182,9 @@ class Mirror:
         columns = {
             key: self._columns.obtain(key, functools.partial(MetadataColumn, key)) for key in _keys(filter)
         }
+        for column in columns.values():
+            if column.distinct > 2 * len(self._ids) + _TOLERATED_WASTE:
+                column.clear()
         self._update(reader, [self._rows, also, *columns.values()])
         selected = self._rows.readable(len(self._ids), selection.kinds)
         if filter is not None:

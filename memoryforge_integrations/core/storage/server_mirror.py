@@ -17,7 +17,8 @@ from .tables import JsonText, memories
 from .vectors import VectorTable
 
 # What a mirror takes, as measured, beyond the texts themselves.
-_BYTES_PER_ROW = 1000
+_BYTES_PER_ROW = 750
+_BYTES_PER_TERM = 170
 _BYTES_PER_DIMENSION = 6
 
 
@@ -67,7 +68,8 @@ class ServerMirror(Mirror):
     @property
     def weight(self) -> int:
         dimensions = matrix.table.dimensions if (matrix := self._matrix) else 0
-        return self._entries.weight + len(self._ids) * (_BYTES_PER_ROW + _BYTES_PER_DIMENSION * dimensions)
+        rows = len(self._ids) * (_BYTES_PER_ROW + _BYTES_PER_DIMENSION * dimensions)
+        return rows + self._entries.weight + self._postings.vocabulary * _BYTES_PER_TERM
 
     def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
         with self._lock:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar, get_args
 
 from .. import clock
-from ..errors import InvalidInputError
+from ..errors import InvalidInputError, ReadOnlyError
 from ..storage import history, lineage, memories, tables
 from ..storage.branch import MAIN, Branch, Reader
 from ..storage.lineage import Editor
@@ -101,6 +101,8 @@ class Versions(Generic[Forge]):
         """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""
         if checked_name(name) == MAIN:
             raise InvalidInputError("The branch 'main' cannot be deleted. clear() empties it.")
+        if self._branch.read_only:
+            raise ReadOnlyError(f"This view of {self._branch.name!r} is read-only. Use checkout() to delete.")
         found = False
 
         def remove(editor: Editor) -> None:
