@@ -44,7 +44,7 @@ def _top(ours: Ours, theirs: Theirs, tenant: str, lookup: Lookup, rows: Rows) ->
     }
     recalls = searching.recalls(searches, lookup, rows)
     mirror, peer, server = searching.times(searches, lookup)
-    faster(f"top 10, a tenant with {tenant}", mirror, peer, _TARGETS[tenant])
+    faster(f"top 10 in the mirror, a tenant with {tenant}", mirror, peer, _TARGETS[tenant])
     report("  recall@10", f"the peer's is {recalls[1]:.3f}", recalls[0], at_least=0.98)
     searching.hybrid_against_vector("  hybrid against vector", ours.store(tenant), lookup, 4)
     report(

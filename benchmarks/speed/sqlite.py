@@ -1,7 +1,9 @@
 """The embedded store against langchain-chroma."""
 
 import functools
+import itertools
 import statistics
+from collections.abc import Iterable
 from pathlib import Path
 
 from langchain_core.vectorstores import VectorStore
@@ -27,29 +29,32 @@ def run(settings: Settings) -> None:
         if end == len(rows):
             faster(f"ingest {end:,} in batches of 1,000", *seconds.values(), 10, "s")
             _opening(settings.folder, end)
-        _top(f"top 10 of {end:,}", both, lookup, rows[:end], searching.QUERIES, target)
+        _top(both, lookup, rows[:end], target)
         if end == len(rows):
-            kept, what = rows[data.FILTER["group"] :: data.GROUPS], f"top 10 of {end:,}, filtered to 10%"
-            _top(what, both, lookup, kept, _FILTERED_QUERIES, 20, filter=data.FILTER)
+            _filtered(both, lookup, rows)
         searching.hybrid_against_vector(f"hybrid against vector, at {end:,}", both["ours"], lookup, 4)
     searching.after_writes(both["ours"], lookup, settings.folder / "ours")
     _single_adds(both, lookup)
 
 
-def _top(
-    what: str,
-    both: dict[str, VectorStore],
-    lookup: Lookup,
-    rows: Rows,
-    queries: int,
-    target: float,
-    **options: object,
-) -> None:
-    searches = {
-        name: functools.partial(each.similarity_search, k=K, **options) for name, each in both.items()
-    }
-    ours, theirs = searching.recalls(searches, lookup, rows, queries)
-    faster(what, *searching.times(searches, lookup, queries), target)
+def _top(both: dict[str, VectorStore], lookup: Lookup, rows: Rows, target: float) -> None:
+    searches = {name: functools.partial(each.similarity_search, k=K) for name, each in both.items()}
+    ours, theirs = searching.recalls(searches, lookup, rows)
+    faster(f"top 10 of {len(rows):,}", *searching.times(searches, lookup), target)
+    report("  recall@10", f"Chroma's is {theirs:.3f}", ours, at_least=0.99)
+
+
+def _filtered(both: dict[str, VectorStore], lookup: Lookup, rows: Rows) -> None:
+    def searches(groups: Iterable[int]) -> dict[str, searching.Search]:
+        def of(store: VectorStore) -> searching.Search:
+            turns = itertools.cycle(groups)
+            return lambda query: store.similarity_search(query, K, filter={"group": next(turns)})
+
+        return {name: of(store) for name, store in both.items()}
+
+    ours, theirs = searching.recalls(searches([0]), lookup, rows[:: data.GROUPS], _FILTERED_QUERIES)
+    taken = searching.times(searches(range(data.GROUPS)), lookup, _FILTERED_QUERIES)
+    faster(f"top 10 of {len(rows):,}, filtered to another 10% each time", *taken, 20)
     report("  recall@10", f"Chroma's is {theirs:.3f}", ours, at_least=0.99)
 
 

@@ -39,6 +39,10 @@ class Recent(Generic[T]):
         self.pop(key)
         self.obtain(key, lambda: value)
 
+    def values(self) -> list[T]:
+        with self._lock:
+            return list(self._values.values())
+
     def pop(self, key: Hashable) -> T | None:
         with self._lock:
             return self._values.pop(key, None)

@@ -143,13 +143,14 @@ def _is_plain(metadata: dict[Any, Any]) -> bool:
     if len(metadata) > _PLAIN_SIZE:
         return False
     for key, value in metadata.items():
-        if type(value) in (int, float, bool):
-            text = key if abs(value) < _PLAIN_NUMBERS else None
-        else:
-            text = key + value if type(key) is type(value) is str else None
-        if type(text) is not str or len(text) > _PLAIN_SIZE or not text.isprintable():
+        is_small_number = type(value) in (int, float, bool) and abs(value) < _PLAIN_NUMBERS
+        if not _is_plain_text(key) or not (is_small_number or _is_plain_text(value)):
             return False
     return True
+
+
+def _is_plain_text(value: Any) -> bool:
+    return type(value) is str and len(value) <= _PLAIN_SIZE and value.isprintable()
 
 
 def _check_keys_text_and_size(metadata: Mapping[Any, Any], what: str) -> None:

@@ -1,9 +1,12 @@
 import operator
 import random
+import weakref
 
 import pytest
 
-from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.core.forge import selection_of
+from memoryforge_integrations.core.storage import memories
 from tests.support.embedders import TableEmbeddings
 from tests.support.matches import MODES, ids
 
@@ -198,3 +201,15 @@ def test_forget_with_ids_and_a_filter_deletes_what_meets_both(forge):
     assert forge.forget([], filter={"odd": True}) == 0
     assert forge.forget(["0", "1"], filter={"odd": True}) == 1
     assert sorted(memory.id for memory in forge.recent()) == ["0", "2", "3"]
+
+
+def test_a_long_filter_is_not_kept_after_its_query(server_url, embeddings):
+    def count(forge):
+        selection = selection_of(None, {"user": {"$in": list(range(5000))}})
+        return forge._branch.read(lambda reader: memories.count(reader, selection)), weakref.ref(selection)
+
+    with MemoryForge(server_url, embeddings=embeddings) as forge:
+        forge.remember("note", metadata={"user": 7})
+        found, given = count(forge)
+
+    assert (found, given()) == (1, None)

@@ -157,6 +157,33 @@ def test_mirrors_share_one_allowance(plain, connect):
     assert statements(warmed(forge.scope("other"))) > 1
 
 
+def test_a_key_that_is_seldom_filtered_on_does_not_fall_behind(plain, mirrored, monkeypatch):
+    monkeypatch.setattr(feeds, "_LONGEST_CATCH_UP", PAGE)
+    assert statements(mirrored, filter={"seed": 0}) == 1
+    for seed in range(1, 4):
+        fill(plain, range(seed * PAGE, (seed + 1) * PAGE), seed)
+        mirrored.recall("word1")
+
+    assert statements(mirrored, filter={"seed": 2}) == 1
+    assert_alike(mirrored, plain, filter={"seed": 2})
+
+
+def test_the_server_answers_while_another_thread_holds_the_mirror(plain, mirrored):
+    with mirrored._store.index(mirrored._branch)._mirror._lock:
+        assert mirrored.recall("word1", mode="text") == plain.recall("word1", mode="text")
+
+
+def test_wide_characters_and_filtered_values_count_against_the_allowance(plain, connect):
+    plain.remember_many(
+        {"text": "note", "metadata": {"long": f"{n} \N{GRINNING FACE}" + "x" * 5000}} for n in range(20)
+    )
+
+    assert statements(warmed(connect(0.4))) > 1
+    forge = warmed(connect(0.8))
+    assert statements(forge) == 1
+    assert statements(warmed(forge, filter={"long": {"$exists": True}})) > 1
+
+
 def test_a_mirror_that_outgrows_the_allowance_gives_its_share_up(plain, connect):
     fill(plain.scope("other"), range(ROWS))
     forge = warmed(connect(0.1))

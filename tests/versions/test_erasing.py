@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import pytest
 from sqlalchemy import select, text
 
 from memoryforge_integrations.core import reclaiming
-from memoryforge_integrations.core.storage import tables
+from memoryforge_integrations.core.storage import events, feeds, tables, warming
+from memoryforge_integrations.langchain import MemoryForgeVectorStore
 from tests.support.matches import MODES, ids
 from tests.support.sql import run_sql
 
@@ -123,3 +125,43 @@ def test_the_documented_way_to_erase_a_namespace_leaves_only_its_clock(forge, ur
     emptied = (*tables.VERSIONED, tables.names, tables.origins, tables.task_vectors)
     assert ([run_sql(url, select(table)) for table in emptied], vectors(url)) == ([[]] * 6, [])
     assert not files_holding(url, b"zebra")
+
+
+@pytest.fixture
+def expire_before(monkeypatch, open_forge):
+    """Has another process expire just before the next call of a function, when the clock has been read."""
+
+    def arrange(owner, name):
+        def once(*arguments):
+            monkeypatch.setattr(owner, name, usual)
+            open_forge().expire()
+            return usual(*arguments)
+
+        usual = getattr(owner, name)
+        monkeypatch.setattr(owner, name, once)
+
+    return arrange
+
+
+def test_a_search_misses_no_deletion_that_is_reclaimed_under_it(open_forge, expire_before, monkeypatch):
+    monkeypatch.setattr(warming, "_FIRST_WAIT", 0)
+    writer, reader = open_forge(), open_forge()
+    writer.remember_many([{"id": "secret", "text": "passport"}, {"id": "kept", "text": "passport photo"}])
+    store = MemoryForgeVectorStore(reader)
+    assert [each.id for each in store.similarity_search("passport", k=1)] == ["secret"]
+
+    writer.forget("secret", purge=True)
+    expire_before(feeds, "_unread_places")
+    for _ in range(2):
+        assert [each.id for each in store.similarity_search("passport", k=1)] == ["kept"]
+
+
+def test_the_guard_misses_no_deletion_that_is_reclaimed_under_it(open_forge, expire_before):
+    writer, reader = open_forge(), open_forge()
+    lesson = writer.experience.teach("deploy", {"mode": "sync"}, "Use the async mode.")
+    assert reader.experience.check("deploy", {"mode": "sync"}).hold
+
+    writer.forget(lesson.id)
+    expire_before(events, "changes")
+    for _ in range(2):
+        assert not reader.experience.check("deploy", {"mode": "sync"}).hold

@@ -111,7 +111,7 @@ class Finder:
         if self.among is None and (vector is None or mode == "text"):
             return query.run(store, branch, text, mode, self.selection, k, best)
         if mode == "text":
-            return branch.read(lambda reader: search(reader, None))
+            return store.vectors.keeping_up(lambda: branch.read(lambda reader: search(reader, None)))
         return self._probing(self.embed(text) if vector is None else self.checked(vector), search)
 
     def _probing(self, vector: Vectors, work: Callable[[Reader, Probe], list[Hit]]) -> list[Hit]:

@@ -34,7 +34,7 @@ class Evidence:
         """Run `work` on evidence that is up to date and that no other thread is changing."""
 
         def when_current(reader: Reader) -> T:
-            self._catch_up(reader)
+            self._catch_up(branch, reader)
             return work(reader)
 
         with self._lock:
@@ -71,11 +71,12 @@ class Evidence:
         self.lessons: dict[str, StoredLesson] = {}
         self.calibration = Calibration()
 
-    def _catch_up(self, reader: Reader) -> None:
+    def _catch_up(self, branch: Branch, reader: Reader) -> None:
         known = self._head
         if reader.head == known:
             return
-        if not (known and reader.head.continues(known) and self._apply_changes(reader, known)):
+        applied = known and reader.head.continues(known) and self._apply_changes(reader, known)
+        if not (known and applied and branch.has_log_since(known, reader)):
             self._load(reader)
         self._head = reader.head
 

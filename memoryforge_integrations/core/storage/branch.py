@@ -202,6 +202,10 @@ class Branch:
             rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
         return Reader(connection, self._head(connection, rows))
 
+    def has_log_since(self, earlier: Head, reader: Reader) -> bool:
+        """Ask after reading the log: `expire()` may have trimmed it since the clock was read."""
+        return self.reader(reader.connection).head.continues(earlier)
+
     def write(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
         """Run `work` as one transaction in which nobody else can write `ids`; None locks every id."""
         shards = _shards_of(ids)

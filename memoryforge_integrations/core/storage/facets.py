@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from abc import ABC, abstractmethod
 from array import array
 from collections import defaultdict
@@ -21,7 +22,9 @@ from .tables import memories, microseconds
 from .vectors import VectorTable
 
 NEVER = int(np.iinfo(np.int64).max)
+METADATA = type_coerce(memories.c.metadata, Text)
 DELETED = ""  # In place of a kind.
+_COPIES_OF_A_VALUE = 5  # Its ASCII text, and objects that take up to four times that.
 
 
 class Facet(ABC):
@@ -165,7 +168,7 @@ class Postings(Facet):
 class MetadataColumn(Facet):
     """The values of one key, each distinct one kept once, so that a condition is tested once for each."""
 
-    columns = (type_coerce(memories.c.metadata, Text),)
+    columns = (METADATA,)
 
     def __init__(self, key: Key) -> None:
         self._key = key
@@ -173,6 +176,7 @@ class MetadataColumn(Facet):
 
     def clear(self) -> None:
         super().clear()
+        self.weight = 0  # About how many bytes the values take.
         self._values: list[Any] = []
         self._codes: dict[str, int] = {}  # A value's place in `_values`, counting from 1.
         self._column = np.zeros(0, dtype=np.int32)  # 0 where the key is missing.
@@ -205,7 +209,8 @@ class MetadataColumn(Facet):
     def _code(self, metadata: dict[str, Any]) -> int:
         if (value := value_at(metadata, self._key)) is MISSING:
             return 0
-        code = self._codes.setdefault(canonical(value), len(self._values) + 1)
+        code = self._codes.setdefault(text := canonical(value), len(self._values) + 1)
         if code > len(self._values):
             self._values.append(value)
+            self.weight += _COPIES_OF_A_VALUE * sys.getsizeof(text)
         return code

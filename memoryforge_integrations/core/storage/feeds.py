@@ -10,11 +10,11 @@ from datetime import datetime
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, and_, bindparam, or_
+from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select, true
 
-from .branch import Head, Reader, chunks
+from .branch import Branch, Head, Reader, chunks
 from .prepared import Prepared
-from .tables import memories, microseconds
+from .tables import clocks, memories, microseconds
 from .visibility import ALIVE
 
 Columns: TypeAlias = Sequence[Sequence[Any]]
@@ -34,23 +34,32 @@ class OutrunError(Exception):
     """More was written than one search should wait for."""
 
 
-def from_sqlite(reader: Reader, query: Select[Any], known: Progress | None, take: Take) -> Progress:
-    """Hand over what was written since `known` or, if that is None, what the branch holds."""
+def from_sqlite(
+    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, take: Take
+) -> Progress | None:
+    """Hand over what was written since `known` or, if that is None, what the branch holds.
+
+    Returns None if the log was trimmed after the clock was read, so that a deletion may be missing.
+    """
     for page in pages(reader, query, known and known.head):
         take(page)
-    return Progress(reader.head)
+    return Progress(reader.head) if known is None or branch.has_log_since(known.head, reader) else None
 
 
-def from_a_server(reader: Reader, query: Select[Any], known: Progress | None, take: Take) -> Progress:
+def from_a_server(
+    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, take: Take
+) -> Progress | None:
     """As `from_sqlite`, but of what the branch holds only the next page."""
     head = reader.head
     if known and (places := _unread_places(head, known.head)):
         given = {f"{name}{n}": value for n, place in enumerate(places) for name, value in place.items()}
-        given["limit"] = _LONGEST_CATCH_UP + 1
+        given |= {"branch": branch.name, "limit": _LONGEST_CATCH_UP + 1}
         changed = reader.connection.execute(_in_server_log(query, len(places)), given).all()
+        if changed[0].horizons != sum(head.horizons.values()):
+            return None
         if len(changed) > _LONGEST_CATCH_UP:
             raise OutrunError
-        _hand_over(changed, take)
+        _hand_over([row[1:] for row in changed if row.id is not None], take)
     if (after := known.unread_after if known else "") is None:
         return Progress(head)
     given = {"after": after, "limit": _SERVER_PAGE}
@@ -123,7 +132,15 @@ def _in_local_log(query: Select[Any]) -> Prepared:
 
 @functools.lru_cache(maxsize=256)
 def _in_server_log(query: Select[Any], shards: int) -> Select[Any]:
-    return query.where(or_(*map(_after_place, range(shards)))).limit(bindparam("limit"))
+    """At least one row, and each begins with the sum of the horizons as this very statement finds them."""
+    clock = select(func.sum(clocks.c.horizon).label("horizons")).where(
+        clocks.c.namespace == bindparam("namespace0"),
+        clocks.c.branch == bindparam("branch"),
+        clocks.c.line == bindparam("line0"),
+    )
+    now, log = clock.subquery(), query.where(or_(*map(_after_place, range(shards))))
+    changed = log.limit(bindparam("limit")).subquery()
+    return select(now, changed).outerjoin_from(now, changed, true())
 
 
 @functools.lru_cache(maxsize=256)

@@ -28,6 +28,7 @@ from ..filters import Filter, Selection, holds
 from ..records import Memory
 from ..terms import stored_terms
 from .branch import Head, Reader, Writer, chunks
+from .prepared import built_once
 from .tables import memories
 
 GIVEN_VECTOR = "given_vector"  # In a memory's details: the checksum of a vector that its writer supplied.
@@ -93,9 +94,8 @@ def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[
     return and_(head.sees(memories), unexpired, *of_kind)
 
 
-# Building a statement costs more than running it, so each is built once and given its values later.
-@functools.lru_cache(maxsize=256)
-def selected(visible: ColumnElement[bool], selection: Selection) -> ColumnElement[bool]:
+@built_once
+def selected(selection: Selection, visible: ColumnElement[bool]) -> ColumnElement[bool]:
     """A selection's memories that are readable at the parameter `now`. A filter is for servers only."""
     of_kind = memories.c.kind.in_([bindparam(None, kind, Text) for kind in selection.kinds])
     if selection.filter is None:
@@ -137,7 +137,7 @@ def expired(reader: Reader, limit: int) -> list[str]:
 def matching(reader: Reader, selection: Selection) -> list[str]:
     """The ids of the selection's memories."""
     if selection.filter is None or not _is_embedded(reader):
-        query = select(memories.c.id).where(selected(reader.head.sees(memories), selection))
+        query = select(memories.c.id).where(selected(selection, reader.head.sees(memories)))
         return list(reader.connection.scalars(query, {"now": clock.now()}))
     rows = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
     return [id for id, metadata in reader.connection.execute(rows) if holds(selection.filter, metadata)]
@@ -152,10 +152,11 @@ def newest(
 ) -> list[Memory]:
     visible, filter = reader.head.sees(memories), selection.filter
     bounds = (*([] if since is None else [_SINCE]), *([] if before is None else [_BEFORE]))
-    given = {"now": clock.now(), "limit": limit, "since": since}
-    given |= dict(zip(("before", "before_id"), before or (), strict=False))
+    given: dict[str, Any] = {"now": clock.now(), "limit": limit, "since": since}
+    if before is not None:
+        given["before"], given["before_id"] = before
     if filter is None or not _is_embedded(reader):
-        query = _newest(visible, selection, bounds)
+        query = _newest(selection, visible, bounds)
         return [entry_from(each).memory for each in reader.connection.execute(query, given)]
     found: list[Memory] = []
     for kind in selection.kinds:
@@ -165,9 +166,9 @@ def newest(
     return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
 
 
-@functools.lru_cache(maxsize=256)
+@built_once
 def _newest(
-    visible: ColumnElement[bool], selection: Selection, bounds: tuple[ColumnElement[bool], ...]
+    selection: Selection, visible: ColumnElement[bool], bounds: tuple[ColumnElement[bool], ...]
 ) -> Select[Any]:
     # Joined by the database, so that its one order of ids decides both a page and where the next begins.
     limit = bindparam("limit", type_=BigInteger)
@@ -180,7 +181,7 @@ def _newest_first(
     visible: ColumnElement[bool], kind: str, filter: Filter | None, bounds: Iterable[ColumnElement[bool]]
 ) -> Select[Any]:
     """One kind at a time is in the order of an index."""
-    query = select(*COLUMNS).where(selected(visible, Selection((kind,), filter)), *bounds)
+    query = select(*COLUMNS).where(selected(Selection((kind,), filter), visible), *bounds)
     return query.order_by(memories.c.created_at.desc(), memories.c.id.desc())
 
 
@@ -202,7 +203,7 @@ def changes(reader: Reader, since: Head, kind: str) -> Iterator[tuple[str, Entry
 def count(reader: Reader, selection: Selection) -> int:
     if selection.filter is not None and _is_embedded(reader):
         return len(matching(reader, selection))
-    query = select(func.count()).where(selected(reader.head.sees(memories), selection))
+    query = select(func.count()).where(selected(selection, reader.head.sees(memories)))
     return reader.connection.execute(query, {"now": clock.now()}).scalar_one()
 
 

@@ -8,6 +8,7 @@ import functools
 import heapq
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class StillLoadingError(Exception):
 class Mirror:
     """As on SQLite, where the rows themselves are near at hand and are not kept."""
 
+    _new_lock: Callable[[], AbstractContextManager[Any]] = staticmethod(threading.Lock)
     _feed = staticmethod(feeds.from_sqlite)
     _new_matrix = Matrix
     _matrix: Matrix | None
@@ -44,7 +46,7 @@ class Mirror:
 
     def __init__(self, branch: Branch, table_in_use: Callable[[Connection], VectorTable | None]) -> None:
         self._branch, self._table_in_use = branch, table_in_use
-        self._lock = threading.Lock()
+        self._lock = self._new_lock()
         self._reset()
 
     def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
@@ -147,15 +149,15 @@ class Mirror:
         while behind := [facet for facet in facets if facet.progress != current]:
             known = behind[0].progress
             alike = [facet for facet in behind if facet.progress == known]
-            if known and not reader.head.continues(known.head):
-                known = None
-                for facet in alike:
-                    facet.clear()
-            query = query_of(*_columns_of(alike))
-            reached = self._feed(reader, query, known, functools.partial(self._put, alike))
+            reached = None
+            if known is None or reader.head.continues(known.head):
+                query, take = query_of(*_columns_of(alike)), functools.partial(self._put, alike)
+                reached = self._feed(self._branch, reader, query, known, take)
             for facet in alike:
+                if reached is None:
+                    facet.clear()
                 facet.progress = reached
-            if reached != current:
+            if reached and reached != current:
                 raise StillLoadingError
 
     def _put(self, facets: Sequence[Facet], page: Columns) -> None:

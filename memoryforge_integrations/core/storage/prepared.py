@@ -1,19 +1,37 @@
-"""A SELECT for SQLite that is compiled once, for the few that every search runs.
+"""Statements that are built once and given their values later, since building costs more than running."""
 
-SQLAlchemy's handling of parameters and rows costs more than SQLite takes to answer these.
-"""
-
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Select
 from sqlalchemy.dialects import sqlite
 
+from ..filters import Selection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_LONGEST_KEPT_FILTER = 2000
 _DIALECT = sqlite.dialect(paramstyle="named")
 
 
+def built_once(build: Callable[Concatenate[Selection, P], T]) -> Callable[Concatenate[Selection, P], T]:
+    """Keeps what is built for a selection, unless its filter is long: that seldom comes twice."""
+    kept: Callable[..., T] = functools.lru_cache(maxsize=256)(build)
+
+    @functools.wraps(build)
+    def obtain(selection: Selection, /, *rest: P.args, **named: P.kwargs) -> T:
+        is_short = len(repr(selection.filter)) <= _LONGEST_KEPT_FILTER
+        return kept(selection, *rest, **named) if is_short else build(selection, *rest, **named)
+
+    return obtain
+
+
 class Prepared:
+    """A SELECT for SQLite, which answers sooner than SQLAlchemy handles parameters and rows."""
+
     def __init__(self, query: Select[Any]) -> None:
         compiled = query.compile(dialect=_DIALECT)
         self._sql, self._constants = str(compiled), dict(compiled.params)

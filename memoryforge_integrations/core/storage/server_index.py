@@ -27,6 +27,7 @@ from ..filters import Selection
 from .branch import Head, Reader
 from .measuring import FOUND, Found, Probe, distance, found_in, measured
 from .memories import UNEXPIRED, selected
+from .prepared import built_once
 from .tables import memories
 from .vector_index import VectorIndex, index_of
 from .vectors import VectorTable
@@ -71,7 +72,7 @@ class ServerIndex:
     def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
         """Try ever wider windows on the namespace's vectors, then scan the selection."""
         connection, table, route = reader.connection, probe.table, self._routed(reader, probe.table)
-        wanted = selected(reader.head.sees(memories), selection)
+        visible = reader.head.sees(memories)
         given = {
             "namespace": reader.head.namespace,
             "query": probe.vector,
@@ -83,7 +84,7 @@ class ServerIndex:
             index = index_of(connection)
             for step in range(route.first_step, len(_WIDENINGS)):
                 width = max(4 * count, _LEAST_WIDTH) * _WIDENINGS[step]
-                query = _through_window(wanted, table, index)
+                query = _through_window(selection, visible, table, index)
                 window = 2 * count if plain and not step else width // 2
                 rows = index.search(connection, query, given | {"window": window}, width)
                 # The end of what an index lists is the least sure, so as much again must lie behind.
@@ -93,11 +94,11 @@ class ServerIndex:
                     route.missed(step)
         elif plain:
             rows = connection.execute(
-                _through_window(wanted, table, None), given | {"window": 2 * count}
+                _through_window(selection, visible, table, None), given | {"window": 2 * count}
             ).all()
             if len(rows) == count:
                 return found_in([row[1:] for row in rows])
-        return found_in(connection.execute(_scanning(wanted, table), given).all())
+        return found_in(connection.execute(_scanning(selection, visible, table), given).all())
 
     def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
         return measured(reader, probe, ids)
@@ -115,9 +116,9 @@ class ServerIndex:
     def covering(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
     ) -> list[str]:
-        wanted = selected(reader.head.sees(memories), selection)
+        query = _covering(selection, reader.head.sees(memories), len(weights))
         given = _given(list(weights)) | {f"weight{n}": weight for n, weight in enumerate(weights.values())}
-        return list(reader.connection.scalars(_covering(wanted, len(weights)), given | {"count": count}))
+        return list(reader.connection.scalars(query, given | {"count": count}))
 
     def _routed(self, reader: Reader, table: VectorTable) -> _Route:
         route = self._route
@@ -139,9 +140,9 @@ class ServerIndex:
         return known
 
 
-@functools.lru_cache(maxsize=256)
+@built_once
 def _through_window(
-    wanted: ColumnElement[bool], table: VectorTable, index: VectorIndex | None
+    selection: Selection, visible: ColumnElement[bool], table: VectorTable, index: VectorIndex | None
 ) -> Select[Any]:
     """The wanted among the namespace's nearest `window` vectors, by the index or else by a scan."""
     vectors, away = table.table.c, distance(table)
@@ -155,18 +156,22 @@ def _through_window(
     query = select(listed if index else null(), *FOUND, near.c.distance).join_from(
         near, memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest)
     )
-    query = query.where(wanted).order_by(near.c.distance, near.c.id).limit(bindparam("count"))
+    query = (
+        query.where(selected(selection, visible))
+        .order_by(near.c.distance, near.c.id)
+        .limit(bindparam("count"))
+    )
     return index.with_width(query) if index else query
 
 
-@functools.lru_cache(maxsize=256)
-def _scanning(wanted: ColumnElement[bool], table: VectorTable) -> Select[Any]:
+@built_once
+def _scanning(selection: Selection, visible: ColumnElement[bool], table: VectorTable) -> Select[Any]:
     row = memories.c
     key = row.namespace, row.id, row.line, row.died
     own = select(*key, distance(table).label("distance")).join_from(
         memories, table.table, table.of_memories()
     )
-    scored = own.where(wanted).cte("scored").prefix_with("MATERIALIZED")
+    scored = own.where(selected(selection, visible)).cte("scored").prefix_with("MATERIALIZED")
     near = select(scored).order_by(scored.c.distance, scored.c.id).limit(bindparam("count")).cte("near")
     same = and_(*(column == near.c[column.name] for column in key))
     return select(*FOUND, near.c.distance).join_from(near, memories, same)
@@ -185,13 +190,18 @@ def _frequencies(visible: ColumnElement[bool], terms: int) -> Select[Any]:
     return select(*counts).where(visible, UNEXPIRED, _holds("terms"))
 
 
-@functools.lru_cache(maxsize=256)
-def _covering(wanted: ColumnElement[bool], terms: int) -> Select[Any]:
+@built_once
+def _covering(selection: Selection, visible: ColumnElement[bool], terms: int) -> Select[Any]:
     held = (
         case((_holds(f"term{n}"), cast(bindparam(f"weight{n}"), BigInteger)), else_=0) for n in range(terms)
     )
     order = functools.reduce(operator.add, held).desc(), func.length(memories.c.terms), memories.c.id
-    return select(memories.c.id).where(wanted, _holds("terms")).order_by(*order).limit(bindparam("count"))
+    return (
+        select(memories.c.id)
+        .where(selected(selection, visible), _holds("terms"))
+        .order_by(*order)
+        .limit(bindparam("count"))
+    )
 
 
 def _holds(parameter: str) -> ColumnElement[bool]:

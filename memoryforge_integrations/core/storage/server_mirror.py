@@ -1,25 +1,31 @@
 """A mirror of a branch on a server. It keeps whole rows, so that a search reads nothing but the clock."""
 
+import sys
+import threading
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Text, func, select, type_coerce
 
 from ..filters import Selection
 from . import feeds
 from .arrays import Slots
 from .branch import Reader
-from .facets import Facet, Matrix
+from .facets import METADATA, Facet, Matrix, MetadataColumn
 from .feeds import Columns
 from .measuring import FOUND, Found, Probe, found_in_stored
-from .mirror import Mirror
-from .tables import JsonText, memories
+from .mirror import Mirror, StillLoadingError
+from .tables import memories
 from .vectors import VectorTable
 
 # What a mirror takes, as measured, beyond the texts themselves.
-_BYTES_PER_ROW = 750
+_BYTES_PER_ROW = 550
 _BYTES_PER_TERM = 170
 _BYTES_PER_DIMENSION = 6
+
+_LOCK_SECONDS = 0.1
+_AS_TEXT = {"metadata": METADATA, "details": type_coerce(memories.c.details, Text)}
 
 
 def weight_of(reader: Reader, table: VectorTable | None, at_most: int) -> int:
@@ -36,7 +42,7 @@ def weight_of(reader: Reader, table: VectorTable | None, at_most: int) -> int:
 class _Entries(Facet):
     """What a search returns of each memory, as SQLite would store it."""
 
-    columns = tuple(type_coerce(each, Text) if isinstance(each.type, JsonText) else each for each in FOUND)
+    columns = tuple(_AS_TEXT.get(each.name, each) for each in FOUND)
 
     def clear(self) -> None:
         super().clear()
@@ -45,8 +51,14 @@ class _Entries(Facet):
 
     def put(self, slots: Slots, columns: Columns) -> None:
         for slot, row in zip(slots.tolist(), zip(*columns, strict=True), strict=True):
-            self.weight += _length(row) - _length(self.rows.get(slot, ()))
+            self.weight += _size(row) - _size(self.rows.get(slot, ()))
             self.rows[slot] = row
+
+    def fill(self, column: MetadataColumn) -> None:
+        if self.rows:
+            place = [each.name for each in FOUND].index("metadata")
+            column.put(np.fromiter(self.rows, dtype=np.intp), [[row[place] for row in self.rows.values()]])
+        column.progress = self.progress
 
 
 class _ExactMatrix(Matrix):
@@ -59,17 +71,34 @@ class _ExactMatrix(Matrix):
         self.packed.update(zip(slots.tolist(), columns[0], strict=True))
 
 
+class _BriefLock:
+    """Its holder may be waiting for the server, which can answer another thread's search meanwhile."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(timeout=_LOCK_SECONDS):
+            raise StillLoadingError
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
 class ServerMirror(Mirror):
     """A search raises `StillLoadingError` until the feed has given all that it needs."""
 
     _feed = staticmethod(feeds.from_a_server)
     _new_matrix = _ExactMatrix
+    _new_lock = _BriefLock
+    _matrix: _ExactMatrix | None
 
     @property
     def weight(self) -> int:
         dimensions = matrix.table.dimensions if (matrix := self._matrix) else 0
         rows = len(self._ids) * (_BYTES_PER_ROW + _BYTES_PER_DIMENSION * dimensions)
-        return rows + self._entries.weight + self._postings.vocabulary * _BYTES_PER_TERM
+        values = sum(column.weight for column in self._columns.values())
+        return rows + self._entries.weight + self._postings.vocabulary * _BYTES_PER_TERM + values
 
     def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
         with self._lock:
@@ -83,7 +112,7 @@ class ServerMirror(Mirror):
             return self._kept(probe, self._contenders(reader, probe, selection, count), count)
 
     def _kept(self, probe: Probe | None, ids: Sequence[str], limit: int | None = None) -> list[Found]:
-        vectors = self._matrix.packed if isinstance(self._matrix, _ExactMatrix) else {}
+        vectors = self._matrix.packed if self._matrix else {}
         slots = map(self._slots.__getitem__, ids)
         return found_in_stored(
             [(*self._entries.rows[slot], vectors.get(slot)) for slot in slots], probe, limit
@@ -98,9 +127,19 @@ class ServerMirror(Mirror):
 
     def _update(self, reader: Reader, facets: Sequence[Facet]) -> None:
         # All in one query, which is one round trip, and gives a row's text and its vector at one instant.
-        always = [self._rows, self._entries, self._postings, *filter(None, [self._matrix])]
-        super()._update(reader, list(dict.fromkeys([*always, *facets])))
+        columns = [facet for facet in facets if isinstance(facet, MetadataColumn)] + self._columns.values()
+        kept = (
+            self._rows,
+            self._entries,
+            self._postings,
+            self._matrix,
+            *(each for each in columns if each.progress),
+        )
+        super()._update(reader, list(filter(None, dict.fromkeys(kept))))
+        for column in columns:
+            if column.progress is None:
+                self._entries.fill(column)
 
 
-def _length(row: Sequence[Any]) -> int:
-    return sum(len(value) for value in row if isinstance(value, str))
+def _size(row: Sequence[Any]) -> int:
+    return sum(sys.getsizeof(value) for value in row if isinstance(value, str))

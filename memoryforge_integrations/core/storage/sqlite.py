@@ -39,7 +39,7 @@ def _configure(connection: sqlite3.Connection, _record: Any) -> None:
         connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
     # In KiB. With random ids, every batch and search reads from all over the indexes.
-    connection.execute("PRAGMA cache_size = -48000")
+    connection.execute("PRAGMA cache_size = -32000")
     # In pages. Batches rewrite the same pages of the indexes, and a checkpoint copies each only once.
     connection.execute("PRAGMA wal_autocheckpoint = 16000")
     connection.execute("PRAGMA secure_delete = ON")  # Or purged text would stay in the file's free pages.

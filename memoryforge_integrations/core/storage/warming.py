@@ -76,31 +76,37 @@ class WarmingIndex:
         return self._answer(reader, lambda index: index.covering(reader, weights, selection, count))
 
     def _answer(self, reader: Reader, ask: Callable[[Index], T]) -> T:
-        if mirror := self._mirror_for(reader):
+        if mirror := self._mirror or self._start_mirror(reader):
             try:
-                return ask(mirror)
+                answer = ask(mirror)
             except StillLoadingError:
                 pass
             except OutrunError:
-                self._mirror = None
+                self._drop_mirror()
             except DBAPIError:  # Such as the loss of its table of vectors, which a retry would meet again.
-                self._mirror = None
+                self._drop_mirror()
                 raise
+            else:
+                self._wait = max(self._wait - 1, _FIRST_WAIT)
+                return answer
+            finally:
+                if not self._allowance.grants(mirror, mirror.weight):
+                    self._drop_mirror()
         return ask(self._server)
 
-    def _mirror_for(self, reader: Reader) -> ServerMirror | None:
-        if mirror := self._mirror:
-            weight = mirror.weight
-        elif self._is_due():
-            mirror = ServerMirror(self._branch, self._table_in_use)
-            weight = weight_of(reader, self._table_in_use(reader.connection), self._allowance.bytes)
-        else:
+    def _start_mirror(self, reader: Reader) -> ServerMirror | None:
+        if not self._is_due():
             return None
+        mirror = ServerMirror(self._branch, self._table_in_use)
+        weight = weight_of(reader, self._table_in_use(reader.connection), self._allowance.bytes)
         self._mirror = granted = mirror if self._allowance.grants(mirror, weight) else None
         return granted
 
+    def _drop_mirror(self) -> None:
+        self._mirror, self._waiting = None, self._wait
+
     def _is_due(self) -> bool:
-        """Each try waits twice as long as the last, so that a branch which cannot be mirrored pays little."""
+        """Each try doubles the wait, and each answer from a mirror shortens it, so vain tries are rare."""
         self._waiting -= 1
         if self._waiting >= 0 or not self._allowance.bytes:
             return False
