@@ -1,5 +1,7 @@
 """Time and memory from 100,000 to 1,000,000 rows, on SQLite."""
 
+import statistics
+
 from . import data, stores
 from .measuring import Settings, costs, in_new_process, report, timed
 
@@ -15,7 +17,10 @@ def run(settings: Settings) -> None:
                 batch.taught_to(lookup)
                 seconds += timed(batch.add_to, store) / 1000
                 stored += len(batch)
-        figures = in_new_process("opening", "ours", path, "vector", "hybrid") | {"ingest": seconds}
+        runs = [in_new_process("opening", "ours", path, "vector", "hybrid") for _ in range(3)]
+        figures = {what: statistics.median(run[what] for run in runs) for what in runs[0]} | {
+            "ingest": seconds
+        }
         raw = size * data.DIMENSIONS * 4 / 1e6
         for mode in ("vector", "hybrid"):
             costs(
