@@ -31,6 +31,7 @@ SNAPSHOTS = 1000
 REWRITTEN_PER_SNAPSHOT = 2
 VECTORS = "memoryforge_vectors_1"
 
+_ROUNDS = 200
 _WORDS = [f"w{number}x" for number in range(20_000)]
 _ZIPF = list(itertools.accumulate(1 / (rank + 10) for rank in range(len(_WORDS))))
 
@@ -111,8 +112,8 @@ def report_forks(small: MemoryForge, large: MemoryForge, database: Database, row
 
 
 def report_reads(title: str, plain: MemoryForge, versioned: MemoryForge, rows: int) -> None:
-    rng = random.Random(1)
-    queries = [sentence(rng, 4) for _ in range(201)]
+    rng = random.Random(title)  # New queries, since one contender has kept the counts of earlier ones' words.
+    queries = [sentence(rng, 4) for _ in range(_ROUNDS + 1)]
     reads: dict[str, Callable[[MemoryForge, int], object]] = {
         "hybrid": lambda forge, number: forge.recall(queries[number], k=10),
         "vector": lambda forge, number: forge.recall(queries[number], k=10, mode="vector"),
@@ -124,7 +125,7 @@ def report_reads(title: str, plain: MemoryForge, versioned: MemoryForge, rows: i
     print(f"{title:<24}{'none, ms':>10}{'ms':>10}{'ratio':>8}")
     for name, read in reads.items():
         pair = {"plain": functools.partial(read, plain), "versioned": functools.partial(read, versioned)}
-        none, some = medians(pair, rounds=20 if name == "count" else 200).values()
+        none, some = medians(pair, _ROUNDS).values()
         print(f"  {name:<22}{none:>10.2f}{some:>10.2f}{some / none:>8.2f}", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""How a mirror's columns are read: from SQLite all at once, and from a server a page for each search.
+"""How a mirror's columns are read: from SQLite all at once, and from a server a page at a time.
 
 A query's first column is the memory's id. Values come in the form in which SQLite stores them.
 """
