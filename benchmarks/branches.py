@@ -112,7 +112,7 @@ def report_forks(small: MemoryForge, large: MemoryForge, database: Database, row
 
 
 def report_reads(title: str, plain: MemoryForge, versioned: MemoryForge, rows: int) -> None:
-    rng = random.Random(title)  # New queries, since one contender has kept the counts of earlier ones' words.
+    rng = random.Random(1)
     queries = [sentence(rng, 4) for _ in range(_ROUNDS + 1)]
     reads: dict[str, Callable[[MemoryForge, int], object]] = {
         "hybrid": lambda forge, number: forge.recall(queries[number], k=10),
@@ -129,22 +129,31 @@ def report_reads(title: str, plain: MemoryForge, versioned: MemoryForge, rows: i
         print(f"  {name:<22}{none:>10.2f}{some:>10.2f}{some / none:>8.2f}", flush=True)
 
 
-def report_history(plain: MemoryForge, versioned: MemoryForge, rows: int) -> None:
-    """Both start with the same rows. One never branches, and the other gets the history."""
+def report_history(opened: Callable[..., MemoryForge], versioned: MemoryForge, rows: int) -> None:
+    """Both namespaces start with the same rows. One never branches, and the other gets the history."""
+
+    def compare(title: str, branch: str) -> None:
+        with (
+            opened(namespace="plain") as plain,
+            opened(namespace=versioned.namespace, branch=branch) as other,
+        ):
+            report_reads(title, plain, other, rows)  # Newly opened, so that neither has the warmer caches.
+
     rng, deep = random.Random(2), versioned
-    for level in range(DEPTH):
+    for level in range(1, DEPTH + 1):
         deep = deep.versions.fork(f"level {level}")
         write(deep, rng, rng.sample(range(rows), REWRITTEN_PER_LEVEL))
-    report_reads(f"At fork depth {DEPTH}", plain, deep, rows)
+    compare(f"At fork depth {DEPTH}", f"level {DEPTH}")
 
     for number in range(SNAPSHOTS):
         versioned.versions.snapshot(f"snapshot {number}")
         write(versioned, rng, rng.sample(range(rows), REWRITTEN_PER_SNAPSHOT))
-    report_reads(f"After {SNAPSHOTS:,} snapshots", plain, versioned, rows)
+    compare(f"After {SNAPSHOTS:,} snapshots", "main")
 
 
 def run(url: str, rows: int, dimensions: int, forks_only: bool) -> None:
-    with MemoryForge(url, embeddings=Clusters(dimensions)) as small, closing(Database(url)) as database:
+    opened = functools.partial(MemoryForge, url, embeddings=Clusters(dimensions))
+    with opened() as small, closing(Database(url)) as database:
         plain, versioned = small.scope("plain"), small.scope("versioned")
         write(small, random.Random(0), range(SMALL))
         with bulk_load(database, dimensions):
@@ -152,7 +161,7 @@ def run(url: str, rows: int, dimensions: int, forks_only: bool) -> None:
                 for forge in [plain] if forks_only else [plain, versioned]:
                     write(forge, random.Random(start), range(start, min(start + SMALL, rows)))
         if not forks_only:
-            report_history(plain, versioned, rows)
+            report_history(opened, versioned, rows)
         report_forks(small, plain, database, rows)
 
 

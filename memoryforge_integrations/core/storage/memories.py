@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
-    Row,
     Select,
     Text,
     and_,
@@ -30,6 +30,7 @@ from ..terms import stored_terms
 from .branch import Head, Reader, Writer, chunks
 from .prepared import built_once
 from .tables import memories
+from .visibility import Layers, spans
 
 GIVEN_VECTOR = "given_vector"  # In a memory's details: the checksum of a vector that its writer supplied.
 
@@ -48,7 +49,7 @@ _BEFORE = and_(
     memories.c.created_at <= bindparam("before"),
     or_(memories.c.created_at < bindparam("before"), memories.c.id < bindparam("before_id")),
 )
-_ENTRIES = select(*COLUMNS).where(UNEXPIRED)
+_ENTRIES = select(*COLUMNS)
 _HELD = select(
     *(memories.c[name] for name in ("id", "kind", "digest", "confidence", "details", "expires_at"))
 )
@@ -106,14 +107,15 @@ def selected(selection: Selection, visible: ColumnElement[bool]) -> ColumnElemen
 
 
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
-    return {row[0]: entry_from(row) for row in _by_id(reader, _ENTRIES, ids)}
+    entries, now = map(entry_from, _by_id(reader, _ENTRIES, ids)), clock.now()
+    return {each.memory.id: each for each in entries if not (end := each.memory.expires_at) or end > now}
 
 
 def held(reader: Reader, ids: Sequence[str] | None) -> dict[str, Held]:
     """Those of these memories that the branch holds, even if expired; all of them if `ids` is None."""
     now = clock.now()
     if ids is None:
-        rows: Iterable[Row[Any]] = reader.connection.execute(_HELD.where(reader.head.sees(memories)))
+        rows: Iterable[Sequence[Any]] = reader.connection.execute(_HELD.where(reader.head.sees(memories)))
     else:
         rows = _by_id(reader, _HELD, ids)
     return {
@@ -221,17 +223,24 @@ def entry_from(row: Sequence[Any]) -> Entry:
     return Entry(Memory(id, text, kind, metadata, confidence, created_at, expires_at, steps), details)
 
 
-def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Row[Any]]:
-    embedded = _is_embedded(reader)
-    query = _among_ids(query, reader.head.sees(memories), embedded)
+def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Sequence[Any]]:
+    """The query's rows for those of these memories that the branch holds, even if expired."""
+    head, embedded = reader.head, _is_embedded(reader)
+    query = _versions_of_ids(query, head.namespace, head.layers, embedded)
     for batch in chunks(ids):
-        given = {"ids": as_json(batch) if embedded else batch, "now": clock.now()}
-        yield from reader.connection.execute(query, given).all()
+        versions = reader.connection.execute(query, {"ids": as_json(batch) if embedded else batch})
+        # Choosing the newest here spares a server the planning of `held_by`'s subquery.
+        newest = {row[0]: row for row in sorted(versions, key=itemgetter(-2))}
+        yield from (row[:-2] for row in newest.values() if not row[-1])
 
 
 @functools.lru_cache(maxsize=256)
-def _among_ids(query: Select[Any], visible: ColumnElement[bool], embedded: bool) -> Select[Any]:
-    return query.where(visible, IN_JSON_IDS if embedded else IN_IDS)
+def _versions_of_ids(query: Select[Any], namespace: str, layers: Layers, embedded: bool) -> Select[Any]:
+    row = memories.c
+    versions = query.add_columns(row.line, row.deleted).where(
+        row.namespace == namespace, spans(layers, memories)
+    )
+    return versions.where(IN_JSON_IDS if embedded else IN_IDS)
 
 
 def as_json(ids: Sequence[str]) -> str:

@@ -46,9 +46,7 @@ def held_by(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]
     row = table.c
     present = and_(row.namespace == namespace, row.deleted == false())
     if len(layers) == 1:
-        line, epoch = layers[0]
-        alive = row.died == ALIVE if epoch == OPEN else and_(row.born <= epoch, row.died > epoch)
-        return and_(present, row.line == line, alive)
+        return and_(present, spans(layers, table))
     newer = table.alias("newer")
     replacement = select(newer.c.line).where(
         newer.c.namespace == row.namespace,
@@ -63,7 +61,13 @@ def held_by(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]
 
 def spans(layers: Layers, table: Table) -> ColumnElement[bool]:
     """The version that each layer has of an id, whether or not a newer layer covers it."""
-    return cutoff(layers, table).between(table.c.born, table.c.died - literal_column("1"))
+    row = table.c
+    if len(layers) > 1:
+        return cutoff(layers, table).between(row.born, row.died - literal_column("1"))
+    line, epoch = layers[0]
+    return and_(
+        row.line == line, row.died == ALIVE if epoch == OPEN else and_(row.born <= epoch, row.died > epoch)
+    )
 
 
 def after_first_epoch(table: Table) -> ColumnElement[bool]:
