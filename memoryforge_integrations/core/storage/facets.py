@@ -73,7 +73,8 @@ class KindsAndExpiries(Facet):
         self._kinds[slots] = codes[kinds[0]] if len(codes) == 1 else list(map(codes.__getitem__, kinds))
         self._expiries[slots] = expiries
         self.deletions += kinds.count(DELETED) if DELETED in codes else 0
-        self._judge(slots, self._steady)
+        if self._steady:
+            self._judge(slots, self._steady)
 
     def steady(self) -> range:
         """The instants around now at which the same memories are unexpired."""

@@ -6,6 +6,7 @@ every thousand rows. Like any cache they are checked against the clock, and dele
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _LEAST_ROWS = 1000
 _LARGE_WRITE = 100
 _WRITES_PER_LOOK = 128
 _MOST_ROWS_FOR_A_SMALL_WRITE = 5000
+_PAGES_WHILE_LOADING = 100
 
 _HERE = segments.c.namespace == bindparam("namespace")
 _LAST = select(segments.c.reach, segments.c.source, segments.c.ticks).where(_HERE)
@@ -43,7 +45,10 @@ def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
     if (last := _last(reader, table)) is None:
         return
     # One statement sees one state of the table, which may be later than `last`.
-    with reader.connection.execute(_ALL, {"namespace": reader.head.namespace}) as rows:
+    with (
+        _past_the_cache(reader.connection),
+        reader.connection.execute(_ALL, {"namespace": reader.head.namespace}) as rows,
+    ):
         for row in rows:
             if row.source != _source(reader.head, table):
                 return
@@ -82,6 +87,17 @@ def renew(branch: Branch, table_in_use: Callable[[Connection], VectorTable | Non
 def drop(reader: Reader) -> None:
     if reader.connection.dialect.name == "sqlite":
         reader.connection.execute(delete(segments).where(_HERE), {"namespace": reader.head.namespace})
+
+
+@contextmanager
+def _past_the_cache(connection: Connection) -> Iterator[None]:
+    """Filling SQLite's cache with pages that are read only once takes time and memory."""
+    usual = connection.exec_driver_sql("PRAGMA cache_size").scalar_one()
+    connection.exec_driver_sql(f"PRAGMA cache_size = {_PAGES_WHILE_LOADING}")
+    try:
+        yield
+    finally:
+        connection.exec_driver_sql(f"PRAGMA cache_size = {usual:d}")
 
 
 def _extend(reader: Reader, table: VectorTable, most: int | None, written: int = 0) -> None:
