@@ -2,6 +2,7 @@
 
 import logging
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -14,12 +15,16 @@ CALL = ("deploy", {"strategy": "sync"})
 
 
 def everything_in(forge):
-    xp = forge.experience
+    xp, why = forge.experience, forge.why("tea rice", min_score=0)
+    matches = [forge.recall("tea rice", mode=mode, hops=1) for mode in ("text", "vector", "hybrid")]
+    rankings = [*matches, why.nodes]
     return (
         [forge.get(id) for id in IDS],
         forge.count(),
-        [forge.recall("tea rice", mode=mode, hops=1) for mode in ("text", "vector", "hybrid")],
-        forge.why("tea rice", min_score=0),
+        [[replace(each, score=0) for each in ranking] for ranking in rankings],
+        # A server and its mirror round a cosine differently.
+        [round(each.score, 4) for ranking in rankings for each in ranking],
+        why.edges,
         xp.lessons(),
         xp.check(*CALL),
         xp.receipts(),

@@ -18,7 +18,8 @@ def visit(page, serve, forge):
         page.get_by_role("link", name=panel, exact=True).click()
         expect(page.get_by_role("heading", level=1)).to_have_text(panel)
 
-    return visit
+    yield visit
+    page.close()  # Before the forge closes, or a request that is still on its way would fail.
 
 
 def press(within, name):
