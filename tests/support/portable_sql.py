@@ -5,6 +5,7 @@ verified there, and forms that only CockroachDB accepts.
 """
 
 import re
+from functools import lru_cache
 
 from memoryforge_integrations.core.storage import vector_index
 
@@ -38,6 +39,13 @@ def violations(statement, parameters=(), in_transaction=False):
     """What is not portable about one statement, given its rows of bound parameters."""
     if _is_from_vector_index(statement):
         return []
+    flat, found = _read(statement, in_transaction)
+    return found + _parameter_violations(flat, parameters)
+
+
+@lru_cache(maxsize=2000)  # The suite sends the same statements again and again.
+def _read(statement, in_transaction):
+    """The statement on one line, and what is not portable about it whatever its parameters."""
     flat = " ".join(statement.split()).replace(_WIDENING, "true")
     found = [f"uses {match[0]!r}" for match in _FORBIDDEN.finditer(flat)]
     if _DDL.match(flat):
@@ -49,7 +57,7 @@ def violations(statement, parameters=(), in_transaction=False):
             found.append("filters the approximate search on more or less than the index's prefix")
         if not _ONE_SORT_KEY.fullmatch(search["order"]):
             found.append("sorts the approximate search on more than the distance")
-    return found + _parameter_violations(flat, parameters)
+    return flat, found
 
 
 def _ddl_violations(statement, in_transaction):

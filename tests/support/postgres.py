@@ -30,6 +30,7 @@ class PostgresServer:
         password_file = self.write("password", PASSWORD.encode())
         self._run(
             *("initdb", "--pgdata=data", "--username=postgres", f"--pwfile={password_file}"),
+            "--set=scram_iterations=1",  # The suite logs in thousands of times.
             *("--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync", *initdb),
         )
 
