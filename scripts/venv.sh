@@ -20,4 +20,6 @@ if [ ! -x "$venv/bin/pip" ] && ! "$python" -m venv "$venv"; then
 fi
 
 echo "Installing MemoryForge into $venv"
+# The pip that comes with Python 3.11 takes over twice as long to resolve these packages.
+"$venv/bin/pip" install --quiet --constraint constraints.txt --upgrade pip
 "$venv/bin/pip" install --quiet --constraint constraints.txt --editable ".${1:-}"
