@@ -1,5 +1,6 @@
 """One suite for every database: a test that takes `url` or `forge` runs on each of them."""
 
+import gc
 import os
 import uuid
 from contextlib import ExitStack, contextmanager
@@ -35,6 +36,12 @@ os.environ.pop("MEMORYFORGE_URL", None)
 
 LIVE_URL = os.environ.get("MEMORYFORGE_TEST_URL")
 SERVERS = ["live"] if LIVE_URL else ["postgresql", "cockroachdb-dialect"]
+
+
+def pytest_collection_finish():
+    # Walking the imported frameworks' objects again and again would take a twentieth of the run.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
