@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import clock, writing
-from .drafts import draft
+from .drafts import batch_of, draft
 from .embeddings import embedder_for
 from .errors import MemoryForgeError, StorageError
 from .forge import MemoryForge
@@ -184,11 +184,10 @@ class _Examination:
             (_ROWS_WORTH_AN_INDEX, table.dimensions), np.float32
         )
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        drafts = [
-            replace(draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS), vector=vector)
-            for number, vector in enumerate(vectors)
-        ]
-        writing.remember(self._forge._store, self._forge._branch, drafts)
+        batch = batch_of(
+            [draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS) for number in range(len(vectors))]
+        )
+        writing.remember(self._forge._store, self._forge._branch, replace(batch, vectors=list(vectors)))
         plan = self._database.read(
             lambda connection: health.search_plan(connection, table, self._scratch, vectors[0])
         )

@@ -12,7 +12,7 @@ from .digests import digest
 from .embeddings import Vectors
 from .errors import InvalidInputError
 from .records import USER_KINDS, Edge, Memory
-from .storage.memories import Entry
+from .storage.memories import Entry, Rows, rows_of
 from .validation import (
     MAX_TEXT_BYTES,
     checked_choice,
@@ -32,8 +32,28 @@ class Draft:
 
     entry: Entry
     edges: Sequence[Edge]
-    vector: Vectors | None = None  # By default the store's embedder makes it.
-    replaces: bool = True  # False if the caller gave no id, and so asked to end nothing.
+    replaces: bool  # False if the caller gave no id, and so asked to end nothing.
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Drafts by column, which is how they are written."""
+
+    rows: Rows
+    searched_texts: Sequence[str]
+    vectors: Sequence[Vectors | None]  # For None, the store's embedder makes one.
+    replaces: Sequence[bool]
+    edges: Sequence[Edge] = ()
+
+
+def batch_of(drafts: Sequence[Draft]) -> Batch:
+    return Batch(
+        rows_of([each.entry for each in drafts]),
+        [each.entry.searched_text for each in drafts],
+        [None] * len(drafts),
+        [each.replaces for each in drafts],
+        [edge for each in drafts for edge in each.edges],
+    )
 
 
 def draft(
@@ -66,19 +86,18 @@ def draft(
     expires_at = None if ttl is None else checked_expiry(ttl, now)
     memory = Memory(checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps)
     edges = [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")]
-    return Draft(Entry(memory), edges, replaces=replaces)
+    return Draft(Entry(memory), edges, replaces)
 
 
 def drafts_of(items: Iterable[Mapping[str, Any]]) -> list[Draft]:
-    drafts, now = [], clock.now()
-    for number, item in enumerate(checked_list(items, "items")):
+    drafts, items = [], checked_list(items, "items")
+    for number, (item, now) in enumerate(zip(items, clock.instants(len(items)), strict=True)):
         try:
             if not isinstance(item, Mapping):
                 raise InvalidInputError(
                     f'It must be a mapping, as in {{"text": ...}}, not {type(item).__name__}.'
                 )
-            # A microsecond apart, so that `recent` gives a batch in its order.
-            drafts.append(draft(now + timedelta(microseconds=number), **item))
+            drafts.append(draft(now, **item))
         except (InvalidInputError, TypeError) as error:
             reason = str(error).replace("draft()", "remember()")
             raise InvalidInputError(f"Item {number}: {reason} Nothing was stored.") from None

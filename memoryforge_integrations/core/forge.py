@@ -9,7 +9,7 @@ from typing import Any, Self, get_args
 
 from . import clock, confidence, filters, reclaiming, writing
 from .display.tables import Rows
-from .drafts import checked_edge, draft, drafts_of
+from .drafts import batch_of, checked_edge, draft, drafts_of
 from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience import provenance, pruning
@@ -130,14 +130,14 @@ class MemoryForge:
             steps=steps,
             created_at=created_at,
         )
-        writing.remember(self._store, self._branch, [new])
+        writing.remember(self._store, self._branch, batch_of([new]))
         return new.entry.memory.id
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
-        drafts = drafts_of(items)
-        writing.remember(self._store, self._branch, drafts)
-        return [each.entry.memory.id for each in drafts]
+        batch = batch_of(drafts_of(items))
+        writing.remember(self._store, self._branch, batch)
+        return batch.rows.id
 
     def get(self, id: str) -> Memory | None:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)

@@ -1,17 +1,17 @@
 """Remembering, linking and forgetting: each is one transaction."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
-from .drafts import Draft
+from .drafts import Batch
 from .embeddings import Vectors
 from .errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
 from .filters import Selection
 from .records import LESSON_KIND, PASSAGE_KIND, Edge
 from .storage import events, history, links, memories, segments
 from .storage.branch import Branch, Writer
-from .storage.memories import Entry, Held
+from .storage.memories import Held, Rows
 from .storage.store import Store
+from .storage.vectors import Key
 
 
 class NeedsEveryShardError(Exception):
@@ -28,22 +28,21 @@ def with_fewest_locks(
         store.vectors.keeping_up(lambda: attempt(None))
 
 
-def remember(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
-    """Store all of the drafts or none. Of two with one id, the later wins."""
+def remember(store: Store, branch: Branch, batch: Batch) -> None:
+    """Store all of the batch or none. Of two with one id, the later wins."""
+    count = len(batch.rows.id)
+    places = dict(zip(batch.rows.id, range(count), strict=True))
     try:
-        if drafts:
-            _store(store, branch, drafts)
+        if count:
+            _store(store, branch, batch, places)
     except MemoryForgeError as error:
-        places = {each.entry.memory.id: place for place, each in enumerate(drafts)}
-        if len(drafts) > 1 and isinstance(error._culprit, str) and error._culprit in places:
+        if count > 1 and isinstance(error._culprit, str) and error._culprit in places:
             error.args = (f"Item {places[error._culprit]}: {error}",)
         raise
 
 
-def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
-    entries = {each.entry.memory.id: each for each in drafts}
-    edges = [edge for each in drafts for edge in each.edges]
-    vectors = _vectors_of(store, entries.values())
+def _store(store: Store, branch: Branch, batch: Batch, places: Mapping[str, int]) -> None:
+    edges, vectors = batch.edges, _vectors_of(store, batch, places.values())
     dimensions = len(next(iter(vectors.values()), ()))
 
     def attempt(ids: Iterable[str] | None) -> None:
@@ -51,24 +50,25 @@ def _store(store: Store, branch: Branch, drafts: Sequence[Draft]) -> None:
             table.stage(branch, vectors)
 
         def publish(writer: Writer) -> None:
-            replaced = memories.held(writer, list(entries))
+            replaced = memories.held(writer, list(places))
             if expired := [id for id, old in replaced.items() if old.expired]:
                 if ids is not None:
                     raise NeedsEveryShardError
                 links.delete_touching(writer, expired)
-            memories.put(writer, [_succeeding(replaced.get(id), each) for id, each in entries.items()])
-            _require(writer, {edge.target: edge.source for edge in edges if edge.target not in entries})
+            memories.put_rows(writer, rows := _succeeding(replaced, batch, places))
+            _require(writer, {edge.target: edge.source for edge in edges if edge.target not in places})
             links.put(writer, edges)
             if table:
-                table.put(writer, vectors)
+                are_all_new = table.put(writer, vectors) == len(places)
                 table.drop_unused(writer, list(replaced))
-                segments.keep_up(branch, writer, table, len(entries))
+                at_hand = segments.Written(writer.head, rows, vectors) if are_all_new else None
+                segments.keep_up(branch, writer, table, len(places), at_hand)
             elif store.vectors.current(writer.connection):
                 raise SchemaError("The store was given vectors during this write. Nothing was stored.")
 
         branch.write(ids, publish)
 
-    with_fewest_locks(store, [*entries, *_ids_of(edges)], attempt)
+    with_fewest_locks(store, [*places, *_ids_of(edges)], attempt)
 
 
 def relate(branch: Branch, edge: Edge) -> None:
@@ -135,16 +135,17 @@ def _purge(
         table.drop_unused(writer, [*ids, *blanked])
 
 
-def _vectors_of(store: Store, drafts: Collection[Draft]) -> dict[tuple[str, str], Vectors]:
-    vectors = {each.entry.vector_key: each.vector for each in drafts if each.vector is not None}
-    if store.embedder and (rest := [each.entry for each in drafts if each.vector is None]):
+def _vectors_of(store: Store, batch: Batch, places: Collection[int]) -> dict[Key, Vectors]:
+    ids, digests, given = batch.rows.id, batch.rows.digest, batch.vectors
+    vectors = {(ids[at], digests[at]): vector for at in places if (vector := given[at]) is not None}
+    if store.embedder and (rest := [at for at in places if given[at] is None]):
         try:
-            embedded = store.embedder.documents([entry.searched_text for entry in rest])
+            embedded = store.embedder.documents([batch.searched_texts[at] for at in rest])
         except EmbedderError as error:
             if isinstance(error._culprit, int):
-                blaming(rest[error._culprit].memory.id, error)
+                blaming(ids[rest[error._culprit]], error)
             raise
-        vectors.update(zip((entry.vector_key for entry in rest), embedded, strict=True))
+        vectors.update(zip(((ids[at], digests[at]) for at in rest), embedded, strict=True))
     if len(sizes := set(map(len, vectors.values()))) > 1:
         raise InvalidInputError(
             f"The vectors have {min(sizes)} and {max(sizes)} dimensions. Nothing was stored."
@@ -165,21 +166,22 @@ def _require(writer: Writer, ids: Mapping[str, str]) -> None:
         )
 
 
-def _succeeding(old: Held | None, new: Draft) -> Entry:
-    """The entry to store in place of `old`. Saying the same again keeps what was learned about it."""
-    entry = new.entry
-    if old is None or old.expired:
-        return entry
-    if old.kind != entry.memory.kind:
-        message = (
-            f"The id {entry.memory.id!r} belongs to a {old.kind} memory. "
-            "Choose another id, or forget that one first."
-        )
-        raise blaming(entry.memory.id, InvalidInputError(message))
-    if old.digest != entry.vector_key[1]:
-        return entry
-    details = (old.details or {}) | (entry.details or {})
-    expires_at = entry.memory.expires_at
-    if not new.replaces:
-        expires_at = expires_at and old.expires_at and max(expires_at, old.expires_at)
-    return Entry(replace(entry.memory, confidence=old.confidence, expires_at=expires_at), details or None)
+def _succeeding(replaced: Mapping[str, Held], batch: Batch, places: Mapping[str, int]) -> Rows:
+    """The rows to store in place of those. Saying the same again keeps what was learned about it."""
+    rows = batch.rows.at(places.values())
+    for at, id in enumerate(rows.id):
+        if (old := replaced.get(id)) is None or old.expired:
+            continue
+        if old.kind != rows.kind[at]:
+            message = (
+                f"The id {id!r} belongs to a {old.kind} memory. Choose another id, or forget that one first."
+            )
+            raise blaming(id, InvalidInputError(message))
+        if old.digest == rows.digest[at]:
+            learned = {key: value for key, value in (old.details or {}).items() if key != "steps"}
+            rows.details[at] = (learned | (rows.details[at] or {})) or None
+            rows.confidence[at] = old.confidence
+            if not batch.replaces[places[id]]:
+                end = rows.expires_at[at]
+                rows.expires_at[at] = end and old.expires_at and max(end, old.expires_at)
+    return rows

@@ -190,7 +190,7 @@ class MemoryForgeVectorStore(VectorStore):
             columns.append([None] * count if given is None else checked_list(given, name))
             if len(columns[-1]) != count:
                 raise InvalidInputError(f"There are {count} texts but {len(columns[-1])} {name}.")
-        return documents.add(self._forge, list(map(NewDocument, *columns)))
+        return documents.add(self._forge, map(NewDocument, *columns))
 
 
 class _ForgeEmbeddings(Embeddings):

@@ -118,3 +118,10 @@ def test_a_report_whose_commit_is_repeated_counts_once(forge, monkeypatch):
 def test_bad_input_is_explained(local_forge, call, cause):
     with pytest.raises(MemoryForgeError, match=cause):
         call(local_forge)
+
+
+def test_a_procedure_whose_steps_move_into_its_text_keeps_no_steps(forge):
+    forge.remember("Deploy", id="how", kind="procedural", steps=["build"])
+    forge.remember("Deploy\nbuild", id="how", kind="procedural")
+
+    assert (forge.get("how").text, forge.get("how").steps) == ("Deploy\nbuild", [])

@@ -98,6 +98,33 @@ def test_a_new_process_sees_what_changed_after_the_segments(filled, reopen, path
         assert len(nearest(fresh, "m1", k=ROWS)) == ROWS - 1
 
 
+@pytest.mark.parametrize("in_between", [False, True])
+def test_a_new_process_finds_each_large_batch_and_what_lay_between(
+    filled, reopen, path, advance_time, in_between
+):
+    if in_between:
+        filled.remember(f"m{ROWS}", id="between")
+    events = [{"id": f"e{n}", "text": f"m{n % ROWS}", "kind": "episodic"} for n in range(2 * ROWS)]
+    filled.remember_many([event | {"ttl": 60} for event in events[:ROWS]] + events[ROWS:])
+    assert rows_in_segments(path) == 3 * ROWS + in_between
+
+    advance_time(minutes=2)
+    with reopen() as fresh:
+        assert nearest(fresh, "m1100", kind="episodic") == [f"e{ROWS + 1100}"]
+        assert nearest(fresh, "m1100", kind="semantic") == ["m1100"]
+        assert (nearest(fresh, f"m{ROWS}") == ["between"]) == in_between
+
+
+def test_segments_hold_the_vectors_that_were_kept_and_not_those_that_came_again(filled, path, vectors):
+    with MemoryForge(
+        path, embeddings=TableEmbeddings({text: -row for text, row in vectors.items()})
+    ) as other:
+        fill(other, range(ROWS))
+
+    with MemoryForge(path, embeddings=TableEmbeddings(vectors)) as fresh:
+        assert nearest(fresh, "m3") == ["m3"]
+
+
 def test_segments_from_before_a_rollback_are_not_used(filled, reopen):
     filled.versions.snapshot("before")
     filled.remember_many({"id": f"m{n}", "text": "m0"} for n in range(ROWS))

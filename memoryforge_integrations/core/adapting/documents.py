@@ -2,21 +2,21 @@
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from .. import clock, writing
 from ..confidence import UNRATED
 from ..digests import digest
-from ..drafts import Draft
+from ..drafts import Batch
+from ..embeddings import Vectors
 from ..errors import InvalidInputError
 from ..filters import Filter, Selection
 from ..forge import MemoryForge
-from ..records import USER_KINDS, Memory
+from ..records import USER_KINDS
 from ..storage import memories
 from ..storage.branch import Reader
-from ..storage.memories import GIVEN_VECTOR, Entry
+from ..storage.memories import GIVEN_VECTOR, Entry, Rows, digest_of
+from ..terms import stored_terms
 from ..validation import checked_id, checked_list, checked_metadata, checked_text
 from .embedders import unit_vectors
 
@@ -31,26 +31,41 @@ class NewDocument(NamedTuple):
     details: dict[str, Any] | None = None  # What a framework needs to rebuild its own object.
 
 
+class _Columns(NamedTuple):
+    ids: list[str]
+    texts: list[str]
+    metadatas: list[dict[str, Any]]
+    details: list[dict[str, Any] | None]
+    vectors: dict[int, Sequence[float]]  # By place, of the documents that have one.
+
+
 def selection(filter: Filter | None = None) -> Selection:
     return Selection(USER_KINDS, filter)
 
 
-def add(forge: MemoryForge, documents: Sequence[NewDocument]) -> list[str]:
+def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
     """Store all of the documents or none, and return their ids."""
-    given = [document.vector for document in documents if document.vector is not None]
-    units = iter(unit_vectors(forge._store, given) if given else ())
-    drafts, now = [], clock.now()
-    for number, document in enumerate(documents):
-        try:
-            entry = _entry(document, now + timedelta(microseconds=number))
-        except InvalidInputError as error:
-            raise InvalidInputError(f"Document {number}: {error} Nothing was stored.") from None
-        vector = None if document.vector is None else next(units)
-        if vector is not None:
-            entry = replace(entry, details={**(entry.details or {}), GIVEN_VECTOR: zlib.crc32(vector.data)})
-        drafts.append(Draft(entry, (), vector))
-    writing.remember(forge._store, forge._branch, drafts)
-    return [draft.entry.memory.id for draft in drafts]
+    ids, texts, metadatas, details, given = _checked(documents)
+    count = len(ids)
+    vectors: list[Vectors | None] = [None] * count
+    units = unit_vectors(forge._store, list(given.values())) if given else ()
+    for place, unit in zip(given, units, strict=True):
+        vectors[place] = unit
+        details[place] = {**(details[place] or {}), GIVEN_VECTOR: zlib.crc32(unit.data)}
+    rows = Rows(
+        id=ids,
+        kind=[_KIND] * count,
+        content=texts,
+        metadata=metadatas,
+        details=details,
+        terms=list(map(stored_terms, texts)),
+        digest=list(map(digest_of, texts, details)),
+        confidence=[UNRATED] * count,
+        created_at=clock.instants(count),
+        expires_at=[None] * count,
+    )
+    writing.remember(forge._store, forge._branch, Batch(rows, texts, vectors, [True] * count))
+    return ids
 
 
 def get(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> list[Entry]:
@@ -73,13 +88,20 @@ def delete(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None 
     return 0 if asked == [] else writing.forget(forge._store, forge._branch, asked, selection(filter))
 
 
-def _entry(document: NewDocument, now: datetime) -> Entry:
-    # Loaders give blank pages, and an image has no text, so a document may be empty.
-    text = document.text if document.text == "" else checked_text(document.text, "text")
-    metadata = checked_metadata(document.metadata)
-    id = digest(text, _KIND, metadata) if document.id is None else checked_id(document.id)
-    details = checked_metadata(document.details, "document") if document.details else None
-    return Entry(Memory(id, text, _KIND, metadata, UNRATED, now, None), details)
+def _checked(documents: Iterable[NewDocument]) -> _Columns:
+    columns = _Columns([], [], [], [], {})
+    for place, (text, id, metadata, vector, details) in enumerate(documents):
+        try:
+            # Loaders give blank pages, and an image has no text, so a document may be empty.
+            columns.texts.append(text if text == "" else checked_text(text, "text"))
+            columns.metadatas.append(metadata := checked_metadata(metadata))
+            columns.ids.append(digest(text, _KIND, metadata) if id is None else checked_id(id))
+            columns.details.append(checked_metadata(details, "document") if details else None)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"Document {place}: {error} Nothing was stored.") from None
+        if vector is not None:
+            columns.vectors[place] = vector
+    return columns
 
 
 def _checked_ids(ids: Iterable[str] | None) -> list[str] | None:

@@ -143,32 +143,33 @@ class Writer(Reader):
 
     insert: Callable[[Table], Any]
 
-    def put(self, table: Table, rows: Sequence[Mapping[str, Any]], *, deleted: bool = False) -> None:
-        """Write rows with distinct ids and the same columns.
+    def put(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Write rows with distinct ids and the same columns."""
+        if rows:
+            self.put_columns(table, {name: list(map(itemgetter(name), rows)) for name in rows[0]})
 
-        A version born in this epoch is overwritten; an older one is kept.
-        """
-        if not rows:
+    def put_columns(self, table: Table, given: Mapping[str, Sequence[Any]], *, deleted: bool = False) -> None:
+        """A version born in this epoch is overwritten; an older one is kept."""
+        head, ids = self.head, given["id"]
+        if not ids:
             return
-        head, columns = self.head, {name: list(map(itemgetter(name), rows)) for name in rows[0]}
         if head.epoch:
-            self._supersede(table, columns["id"])
+            self._supersede(table, ids)
         stamp = {"namespace": head.namespace, "line": head.line, "born": head.epoch, "died": ALIVE}
         stamp |= {"deleted": deleted, "shadowed": False}
-        columns = {name: [value] * len(rows) for name, value in stamp.items()} | columns
-        columns["shard"] = list(map(shard_of, columns["id"]))
-        columns["tick"] = list(map(head.ticks.__getitem__, columns["shard"]))
-        if len(rows) >= _BULK_ROWS:
-            bulk.insert(self.connection, table, columns, replace=True)
+        shards = list(map(shard_of, ids))
+        columns = {**given, "shard": shards, "tick": list(map(head.ticks.__getitem__, shards))}
+        if len(ids) >= _BULK_ROWS:
+            bulk.insert(self.connection, table, stamp, columns, replace=True)
             return
-        blank, values = dict.fromkeys(table.c.keys()), zip(*columns.values(), strict=True)
+        blank, values = dict.fromkeys(table.c.keys()) | stamp, zip(*columns.values(), strict=True)
         self.connection.execute(
             upsert_into(table), [blank | dict(zip(columns, row, strict=True)) for row in values]
         )
 
     def delete(self, table: Table, ids: Iterable[str]) -> None:
         """Replace rows with blank markers, which tell caches and child branches that they are gone."""
-        self.put(table, [{"id": id} for id in ids], deleted=True)
+        self.put_columns(table, {"id": list(ids)}, deleted=True)
 
     def _supersede(self, table: Table, ids: Sequence[str]) -> None:
         head, row = self.head, table.c
@@ -278,7 +279,8 @@ def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
 # These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
 @functools.cache
 def upsert_into(table: Table) -> TextClause:
-    statement = bulk.insertion(table, f"VALUES (:{', :'.join(table.c.keys())})", replace=True)
+    columns = table.c.keys()
+    statement = bulk.insertion(table, columns, f"VALUES (:{', :'.join(columns)})", replace=True)
     return text(statement).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
 
 

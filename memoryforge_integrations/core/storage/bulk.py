@@ -12,52 +12,58 @@ _CHARACTERS_PER_STATEMENT = 2_000_000  # CockroachDB takes 16 MiB.
 
 
 def insert(
-    connection: Connection, table: Table, given: Mapping[str, Sequence[Any]], *, replace: bool
-) -> None:
+    connection: Connection,
+    table: Table,
+    shared: Mapping[str, Any],
+    given: Mapping[str, Sequence[Any]],
+    *,
+    replace: bool,
+) -> int:
     """Insert rows with distinct keys, given by column. One that is there is replaced, or else kept.
 
-    A column that is left out is NULL.
+    All of the rows have the `shared` values. A column that is left out is NULL. Returns how many it wrote.
     """
     dialect, count = connection.dialect, len(given["id"])
-    columns = {}
-    for column in table.c:
-        values = list(given.get(column.name) or [None] * count)
-        convert = column.type.dialect_impl(dialect).bind_processor(dialect)
-        if convert and any(value is not None for value in values):
-            values = list(map(convert, values))
-        columns[column.name] = values
-    statement = _statement(table, dialect, replace)
+    columns = {name: _bound(table.c[name], dialect, [value]) * count for name, value in shared.items()}
+    for name, values in given.items():
+        if any(value is not None for value in values):
+            columns[name] = _bound(table.c[name], dialect, values)
+    statement = _statement(table, tuple(columns), dialect, replace)
     if dialect.name == "sqlite":
-        connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True)))
-    else:
-        _send(connection, statement, columns, count)
+        return connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True))).rowcount
+    return _send(connection, statement, columns, count)
 
 
-def _send(connection: Connection, statement: str, columns: Mapping[str, list[Any]], count: int) -> None:
+def _bound(column: Column[Any], dialect: Dialect, values: Sequence[Any]) -> list[Any]:
+    convert = column.type.dialect_impl(dialect).bind_processor(dialect)
+    return list(map(convert, values) if convert else values)
+
+
+def _send(connection: Connection, statement: str, columns: Mapping[str, list[Any]], count: int) -> int:
     characters = sum(len(value) for values in columns.values() for value in values if type(value) is str)
     if count == 1 or (count <= _ROWS_PER_STATEMENT and characters <= _CHARACTERS_PER_STATEMENT):
-        connection.exec_driver_sql(statement, columns)
-        return
+        return connection.exec_driver_sql(statement, columns).rowcount
+    written = 0
     for half in (range(count // 2), range(count // 2, count)):
         part = {name: values[half.start : half.stop] for name, values in columns.items()}
-        _send(connection, statement, part, len(half))
+        written += _send(connection, statement, part, len(half))
+    return written
 
 
 @functools.lru_cache(maxsize=64)
-def _statement(table: Table, dialect: Dialect, replace: bool) -> str:
-    names = table.c.keys()
+def _statement(table: Table, names: tuple[str, ...], dialect: Dialect, replace: bool) -> str:
     if dialect.name == "sqlite":
         source = f"VALUES ({', '.join('?' * len(names))})"
     else:
-        arrays, values = zip(*(_through_array(column, dialect) for column in table.c), strict=True)
+        arrays, values = zip(*(_through_array(table.c[name], dialect) for name in names), strict=True)
         source = f"SELECT {', '.join(values)} FROM unnest({', '.join(arrays)}) AS given ({', '.join(names)})"
-    return insertion(table, source, replace=replace)
+    return insertion(table, names, source, replace=replace)
 
 
-def insertion(table: Table, source: str, *, replace: bool) -> str:
-    """An INSERT of every column from `source`. A row that is there is replaced, or else kept."""
-    names, key = table.c.keys(), table.primary_key.columns.keys()
-    changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
+def insertion(table: Table, names: Sequence[str], source: str, *, replace: bool) -> str:
+    """An INSERT of these columns from `source`. A row that is there is replaced whole, or else kept."""
+    key = table.primary_key.columns.keys()
+    changes = ", ".join(f"{each.name} = excluded.{each.name}" for each in table.c if each.name not in key)
     action = f"UPDATE SET {changes}" if replace else "NOTHING"
     return (
         f"INSERT INTO {table.name} ({', '.join(names)}) {source} ON CONFLICT ({', '.join(key)}) DO {action}"

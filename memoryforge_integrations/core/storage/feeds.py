@@ -20,7 +20,7 @@ from .visibility import ALIVE
 Columns: TypeAlias = Sequence[Sequence[Any]]
 Take: TypeAlias = Callable[[Columns], None]
 
-_LOCAL_PAGE = 2048
+LOCAL_PAGE = 2048
 _SERVER_PAGE = 250
 _LONGEST_CATCH_UP = 2000
 
@@ -85,9 +85,9 @@ def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Co
     page: list[Any] = []
     for place in places:
         with closing(prepared.cursor(reader.connection, **place)) as rows:
-            while more := rows.fetchmany(_LOCAL_PAGE - len(page)):
+            while more := rows.fetchmany(LOCAL_PAGE - len(page)):
                 page += more
-                if len(page) == _LOCAL_PAGE:
+                if len(page) == LOCAL_PAGE:
                     yield list(zip(*page, strict=True))
                     page = []
     if page:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import itemgetter
@@ -71,10 +71,27 @@ class Entry:
     @property
     def vector_key(self) -> tuple[str, str]:
         if not self._digest:
-            # A vector that the caller computed may change while the text does not.
-            given = [self.details[GIVEN_VECTOR]] if self.details and GIVEN_VECTOR in self.details else []
-            object.__setattr__(self, "_digest", digest(self.searched_text, *given))
+            object.__setattr__(self, "_digest", digest_of(self.searched_text, self.details))
         return self.memory.id, self._digest
+
+
+class Rows(NamedTuple):
+    """Memories to be written, by column. Objects for each would be a fifth of the cost of a large batch."""
+
+    id: list[str]
+    kind: list[str]
+    content: list[str]
+    metadata: list[dict[str, Any]]
+    details: list[dict[str, Any] | None]  # With a procedure's steps.
+    terms: list[str]
+    digest: list[str]
+    confidence: list[float]
+    created_at: list[datetime]
+    expires_at: list[datetime | None]
+
+    def at(self, places: Collection[int]) -> "Rows":
+        columns: Iterable[list[Any]] = self
+        return Rows._make(list(map(column.__getitem__, places)) for column in columns)
 
 
 class Held(NamedTuple):
@@ -86,6 +103,13 @@ class Held(NamedTuple):
     details: dict[str, Any] | None
     expires_at: datetime | None
     expired: bool
+
+
+def digest_of(searched_text: str, details: Mapping[str, Any] | None) -> str:
+    # A vector that the caller computed may change while the text does not.
+    if details and GIVEN_VECTOR in details:
+        return digest(searched_text, details[GIVEN_VECTOR])
+    return digest(searched_text)
 
 
 def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[bool]:
@@ -210,7 +234,12 @@ def count(reader: Reader, selection: Selection) -> int:
 
 
 def put(writer: Writer, entries: Sequence[Entry]) -> None:
-    writer.put(memories, [row_of(entry) for entry in entries])
+    put_rows(writer, rows_of(entries))
+
+
+def put_rows(writer: Writer, rows: Rows) -> None:
+    filterable = {} if _is_embedded(writer) else {"filterable": rows.metadata}
+    writer.put_columns(memories, rows._asdict() | filterable)
 
 
 def delete(writer: Writer, ids: Sequence[str]) -> None:
@@ -251,18 +280,28 @@ def _is_embedded(reader: Reader) -> bool:
     return reader.connection.dialect.name == "sqlite"
 
 
+def rows_of(entries: Sequence[Entry]) -> Rows:
+    if not entries:
+        return Rows(*([] for _ in Rows._fields))
+    return Rows(*map(list, zip(*map(_values_of, entries), strict=True)))
+
+
 def row_of(entry: Entry) -> dict[str, Any]:
+    return dict(zip(Rows._fields, _values_of(entry), strict=True), filterable=entry.memory.metadata)
+
+
+def _values_of(entry: Entry) -> tuple[Any, ...]:
+    """In the order of the fields of `Rows`."""
     memory = entry.memory
-    return {
-        "id": memory.id,
-        "kind": memory.kind,
-        "content": memory.text,
-        "metadata": memory.metadata,
-        "filterable": memory.metadata,
-        "details": {**(entry.details or {}), "steps": memory.steps} if memory.steps else entry.details,
-        "terms": stored_terms(entry.searched_text),
-        "digest": entry.vector_key[1],
-        "confidence": memory.confidence,
-        "created_at": memory.created_at,
-        "expires_at": memory.expires_at,
-    }
+    return (
+        memory.id,
+        memory.kind,
+        memory.text,
+        memory.metadata,
+        {**(entry.details or {}), "steps": memory.steps} if memory.steps else entry.details,
+        stored_terms(entry.searched_text),
+        entry.vector_key[1],
+        memory.confidence,
+        memory.created_at,
+        memory.expires_at,
+    )

@@ -5,7 +5,7 @@ every thousand rows. Like any cache they are checked against the clock, and dele
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, func, select
 
+from ..embeddings import Vectors
 from . import facets, feeds
 from .branch import MAIN, Branch, Head, Reader, Writer
-from .sketches import Sketched
-from .tables import memories, segments
-from .vectors import VectorTable
+from .memories import Rows
+from .sketches import Sketched, sketched
+from .tables import memories, microseconds, segments
+from .vectors import Key, VectorTable
 
 _LEAST_ROWS = 1000
 _LARGE_WRITE = 100
@@ -40,6 +42,21 @@ class Segment(NamedTuple):
     total: int  # About how many rows all of them hold.
 
 
+class Written(NamedTuple):
+    """All the memories that a write has stored, with their very vectors, so that none is read back."""
+
+    head: Head  # The writer's.
+    rows: Rows
+    vectors: Mapping[Key, Vectors]
+
+
+class _Piece(NamedTuple):
+    ids: Sequence[str]
+    kinds: Sequence[str | None]
+    expiries: Sequence[int | None]
+    sketches: Sketched
+
+
 def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
     """The segments in order, if they lead up to the reader's head."""
     if (last := _last(reader, table)) is None:
@@ -59,12 +76,14 @@ def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
             yield Segment(ids, kinds, expiries, sketches, _head(reader, row.ticks), last[1])
 
 
-def keep_up(branch: Branch, writer: Writer, table: VectorTable, written: int) -> None:
+def keep_up(
+    branch: Branch, writer: Writer, table: VectorTable, written: int, at_hand: Written | None = None
+) -> None:
     """After writing so many memories and their vectors, add to the segments if enough is missing."""
     if not branch.database.backend.embedded or branch.name != MAIN:
         return
     if written >= _LARGE_WRITE:
-        _extend(branch.reader(writer.connection), table, None, written)
+        _extend(branch.reader(writer.connection), table, None, written, at_hand)
     elif any(tick % _WRITES_PER_LOOK == 0 for tick in writer.head.ticks.values()):
         _extend(branch.reader(writer.connection), table, _MOST_ROWS_FOR_A_SMALL_WRITE)
 
@@ -100,7 +119,9 @@ def _past_the_cache(connection: Connection) -> Iterator[None]:
         connection.exec_driver_sql(f"PRAGMA cache_size = {usual:d}")
 
 
-def _extend(reader: Reader, table: VectorTable, most: int | None, written: int = 0) -> None:
+def _extend(
+    reader: Reader, table: VectorTable, most: int | None, written: int = 0, at_hand: Written | None = None
+) -> None:
     head, (since, rows) = reader.head, _last(reader, table) or (None, 0)
     missing = written if written >= _LEAST_ROWS else _count(reader, since, most or _LEAST_ROWS)
     if missing < _LEAST_ROWS or missing == most:
@@ -111,10 +132,13 @@ def _extend(reader: Reader, table: VectorTable, most: int | None, written: int =
         drop(reader)
         since, rows = None, 0
     stamp = {"namespace": head.namespace, "source": _source(head, table), "ticks": json.dumps(head.ticks)}
-    query = facets.query_of(*facets.KindsAndExpiries.columns, facets.vector_in(table))
-    for ids, *columns, vectors in feeds.pages(reader, query, since):
-        kinds, expiries = facets.packed_expiries(*columns)
-        codes, steps = facets.sketches_of(vectors, table)
+    if at_hand and since and since.advanced_by(at_hand.head) == head:
+        pieces = _pieces_of(at_hand)
+    else:
+        pieces = _pieces_read(reader, table, since)
+    for piece in pieces:
+        ids, (codes, steps) = piece.ids, piece.sketches
+        kinds, expiries = facets.packed_expiries(piece.kinds, piece.expiries)
         rows += len(ids)
         content = {
             "ids": "\0".join(ids),
@@ -124,6 +148,21 @@ def _extend(reader: Reader, table: VectorTable, most: int | None, written: int =
             "codes": codes.tobytes(),
         }
         reader.connection.execute(segments.insert(), {**stamp, "reach": rows, **content})
+
+
+def _pieces_read(reader: Reader, table: VectorTable, since: Head | None) -> Iterator[_Piece]:
+    query = facets.query_of(*facets.KindsAndExpiries.columns, facets.vector_in(table))
+    for ids, kinds, expiries, vectors in feeds.pages(reader, query, since):
+        yield _Piece(ids, kinds, expiries, facets.sketches_of(vectors, table))
+
+
+def _pieces_of(written: Written) -> Iterator[_Piece]:
+    rows = written.rows
+    for start in range(0, len(rows.id), feeds.LOCAL_PAGE):
+        part = slice(start, start + feeds.LOCAL_PAGE)
+        vectors = [written.vectors[key] for key in zip(rows.id[part], rows.digest[part], strict=True)]
+        expiries = [microseconds(end) if end else None for end in rows.expires_at[part]]
+        yield _Piece(rows.id[part], rows.kind[part], expiries, sketched(np.array(vectors)))
 
 
 def _last(reader: Reader, table: VectorTable) -> tuple[Head, int] | None:

@@ -107,16 +107,16 @@ class VectorTable:
             return
         head = branch.read(lambda reader: reader.head)
         branch.require_writable(head)
-        for batch in chunks(list(vectors.items()), VECTORS_PER_TRANSACTION):
-            database.transact(functools.partial(self._insert, head, batch))
+        for keys in chunks(list(vectors), VECTORS_PER_TRANSACTION):
+            database.transact(functools.partial(self._insert, head, keys, vectors))
 
-    def put(self, writer: Writer, vectors: Mapping[Key, Vectors]) -> None:
-        """Store those of the vectors that are not there yet."""
+    def put(self, writer: Writer, vectors: Mapping[Key, Vectors]) -> int:
+        """Store those of the vectors that are not there yet, and count them."""
         # Where they were staged, asking is cheaper than sending them again.
         staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.connection.dialect.name != "sqlite"
         stored = self._stored(writer, [id for id, _ in vectors]) if staged else ()
-        if missing := [item for item in vectors.items() if item[0] not in stored]:
-            self._insert(writer.head, missing, writer.connection)
+        missing = [key for key in vectors if key not in stored]
+        return self._insert(writer.head, missing, vectors, writer.connection) if missing else 0
 
     def missing(self, reader: Reader, kind: str) -> list[Entry]:
         """The readable memories of a kind that have no vector."""
@@ -148,13 +148,12 @@ class VectorTable:
             for id, digest in reader.connection.execute(keys.where(self._of(reader.head, batch)))
         }
 
-    def _insert(self, head: Head, vectors: Sequence[tuple[Key, Vectors]], connection: Connection) -> None:
-        keys, embeddings = zip(*vectors, strict=True)
-        ids, digests = zip(*keys, strict=True)
-        columns = {
-            "namespace": [head.namespace] * len(ids),
-            "id": ids,
-            "digest": digests,
-            "embedding": embeddings,
+    def _insert(
+        self, head: Head, keys: Sequence[Key], vectors: Mapping[Key, Vectors], connection: Connection
+    ) -> int:
+        columns: dict[str, Sequence[Any]] = {
+            "id": [id for id, _ in keys],
+            "digest": [digest for _, digest in keys],
+            "embedding": [vectors[key] for key in keys],
         }
-        bulk.insert(connection, self.table, columns, replace=False)
+        return bulk.insert(connection, self.table, {"namespace": head.namespace}, columns, replace=False)
