@@ -1,5 +1,6 @@
 """Searching for whole entries: by a given vector, among given ids, and for variety."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
@@ -129,7 +130,7 @@ class Finder:
         else:
             found = measured(reader, probe, list(dict.fromkeys(map(checked_id, self.among))))
         return [
-            Hit(entry, min(max(cosine, -1.0), 1.0))
+            Hit(entry, cosine if -1 <= cosine <= 1 else math.copysign(1, cosine))
             for entry, _, cosine in found
             if cosine is not None and self.selection.admits(entry.memory)
         ][:k]

@@ -19,7 +19,7 @@ from sqlalchemy import (
 from .. import clock
 from ..embeddings import Vectors
 from .branch import Reader, chunks
-from .memories import COLUMNS, IN_IDS, IN_JSON_IDS, UNEXPIRED, Entry, as_json, entry_from
+from .memories import COLUMNS, IN_IDS, IN_JSON_IDS, UNEXPIRED, Entry, as_json, entry_from, entry_of
 from .prepared import Prepared
 from .tables import instant_of, memories, microseconds
 from .vectors import ServerVector, VectorTable
@@ -59,8 +59,9 @@ def measured(
 def found_in_stored(stored: Sequence[Sequence[Any]], probe: Probe | None, limit: int | None) -> list[Found]:
     """From rows of `FOUND` and a vector, in the form in which SQLite stores them."""
     cosines = _cosines([row[-1] for row in stored], probe.vector) if probe else [None] * len(stored)
-    nearest = sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
-    return [Found(_decoded(*row[:-2]), row[-2], cosine) for row, cosine in nearest]
+    return [
+        _decoded(row, cosine) for row, cosine in sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
+    ]
 
 
 def found_in(rows: Iterable[Sequence[Any]]) -> list[Found]:
@@ -87,12 +88,13 @@ def _cosines(packed: Sequence[bytes | None], query: Vectors) -> list[float | Non
     return [cosine if each else None for each, cosine in zip(packed, cosines, strict=True)]
 
 
-def _decoded(*stored: Any) -> Entry:
-    """From `COLUMNS`, in the form in which SQLite stores them."""
-    id, text, kind, metadata, confidence, created_at, expires_at, details = stored
-    instants = instant_of(created_at), None if expires_at is None else instant_of(expires_at)
-    details = details and _parse(details)[0]
-    return entry_from((id, text, kind, _parse(metadata)[0], confidence, *instants, details))
+def _decoded(stored: Sequence[Any], cosine: float | None) -> Found:
+    id, text, kind, metadata, confidence, created_at, expires_at, details, terms, _ = stored
+    created_at, expires_at = instant_of(created_at), None if expires_at is None else instant_of(expires_at)
+    metadata, details = _parse(metadata)[0], details and _parse(details)[0]
+    return Found(
+        entry_of(id, text, kind, metadata, confidence, created_at, expires_at, details), terms, cosine
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -55,7 +55,7 @@ _HELD = select(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Never changed, but a frozen one takes several times as long to make.
 class Entry:
     """A memory with the details that its kind keeps beside it, such as a lesson's cases."""
 
@@ -71,7 +71,7 @@ class Entry:
     @property
     def vector_key(self) -> tuple[str, str]:
         if not self._digest:
-            object.__setattr__(self, "_digest", digest_of(self.searched_text, self.details))
+            self._digest = digest_of(self.searched_text, self.details)
         return self.memory.id, self._digest
 
 
@@ -247,7 +247,19 @@ def delete(writer: Writer, ids: Sequence[str]) -> None:
 
 
 def entry_from(row: Sequence[Any]) -> Entry:
-    id, text, kind, metadata, confidence, created_at, expires_at, details = row[: len(COLUMNS)]
+    return entry_of(*row[: len(COLUMNS)])
+
+
+def entry_of(
+    id: str,
+    text: str,
+    kind: str,
+    metadata: dict[str, Any],
+    confidence: float,
+    created_at: datetime,
+    expires_at: datetime | None,
+    details: dict[str, Any] | None,
+) -> Entry:
     steps = details.pop("steps", []) if details and kind == "procedural" else []
     return Entry(Memory(id, text, kind, metadata, confidence, created_at, expires_at, steps), details)
 
