@@ -1,17 +1,21 @@
 """A process that keeps searching a branch on a server mirrors it, and must answer as the server would."""
 
+import multiprocessing
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core import reembedding
 from memoryforge_integrations.core.errors import EmbedderError, InvalidInputError
 from memoryforge_integrations.core.storage import feeds, warming
+from tests.conftest import LIVE_URL
 from tests.support.embedders import WordEmbeddings
+from tests.support.sql import run_sql
 
 PAGE = 10
 ROWS = 45
@@ -202,6 +206,31 @@ def test_after_a_move_to_another_embedder_the_old_vectors_last_until_the_next_wr
     assert mirrored.recall("word1", mode="text") == plain.recall("word1", mode="text")
     with pytest.raises(EmbedderError, match="32 dimensions"):
         mirrored.recall("word1")
+
+
+@pytest.mark.skipif(bool(LIVE_URL), reason="It ends connections in PostgreSQL's way.")
+def test_a_mirror_outlives_its_connections_and_misses_no_write(plain, mirrored, server_url):
+    plain.remember("word1 word2", id="new")
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    assert run_sql(server_url, text(f"SELECT pg_terminate_backend(pid, 5000) {others}"))
+
+    assert mirrored.recall("word1 word2")[0].memory.id == "new"
+    assert statements(mirrored) == 1
+
+
+def test_a_forked_child_keeps_the_mirror_and_both_see_its_write(plain, mirrored):
+    def child():
+        mirrored.remember("word1 word2", id="new")
+        assert mirrored.recall("word1 word2")[0].memory.id == "new"
+        assert statements(mirrored) == 1
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+
+    assert process.exitcode == 0
+    assert mirrored.recall("word1 word2")[0].memory.id == "new"
+    assert_alike(mirrored, plain)
 
 
 def test_threads_see_their_own_writes_while_it_loads(plain, connect):
