@@ -38,6 +38,14 @@ LIVE_URL = os.environ.get("MEMORYFORGE_TEST_URL")
 SERVERS = ["live"] if LIVE_URL else ["postgresql", "cockroachdb-dialect"]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for mark in item.iter_markers("long_on"):
+            if item.callspec.params["url"] in mark.args:
+                item.add_marker("long")
+
+
 def pytest_collection_finish():
     # Walking the imported frameworks' objects again and again would take a twentieth of the run.
     gc.freeze()
@@ -58,8 +66,18 @@ def postgres(postgres_installed):
         yield running
 
 
+@pytest.fixture(scope="session")
+def template(postgres):
+    """The name of a database that has the tables. Copying it takes a third of the time of making them."""
+    with scratch_database(postgres.url) as location:
+        MemoryForge(location, embeddings=False).close()
+        with psycopg.connect(location) as connection:
+            connection.execute("CREATE EXTENSION vector")
+        yield urls.resolve(location).database
+
+
 @contextmanager
-def scratch_database(admin_url, scheme=None):
+def scratch_database(admin_url, scheme=None, template=None):
     admin = server.with_defaults(urls.resolve(admin_url))
     name = f"memoryforge_test_{uuid.uuid4().hex}"
 
@@ -69,7 +87,7 @@ def scratch_database(admin_url, scheme=None):
             cockroach = connection.info.parameter_status("crdb_version")
             connection.execute(statement.format(force="CASCADE" if cockroach else "WITH (FORCE)"))
 
-    run(f"CREATE DATABASE {name}")
+    run(f"CREATE DATABASE {name}" + (f" TEMPLATE {template} STRATEGY FILE_COPY" if template else ""))
     try:
         scratch = admin.set(drivername=scheme or admin.get_backend_name(), database=name)
         yield scratch.render_as_string(hide_password=False)
@@ -86,7 +104,9 @@ def empty_database(request, tmp_path):
             yield scratch
     else:
         scheme = request.param.removesuffix("-dialect")
-        with scratch_database(request.getfixturevalue("postgres").url, scheme) as scratch:
+        # `forge` would make the tables before the test begins.
+        template = request.getfixturevalue("template") if "forge" in request.fixturenames else None
+        with scratch_database(request.getfixturevalue("postgres").url, scheme, template) as scratch:
             yield scratch
 
 

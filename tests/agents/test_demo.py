@@ -8,6 +8,7 @@ from tests.support.agents import invoke_sync, middleware_agent, results
 from tests.support.cli import memoryforge
 
 
+@pytest.mark.long_on("cockroachdb-dialect")
 def test_the_agent_fails_once_with_memory_and_always_without(url, tmp_path):
     report = json.loads(
         memoryforge("demo", "--json", "--url", url, "--embeddings", "none", cwd=tmp_path).stdout

@@ -41,6 +41,7 @@ def test_replay_counts_the_repeats_of_each_env_and_stores_nothing(log):
     assert "[red]sync[/] refused" in shown
 
 
+@pytest.mark.long_on("cockroachdb-dialect")
 def test_learning_twice_is_the_same_as_once(log, url, open_forge):
     first = json.loads(memoryforge("learn", log, "--url", url, "--json").stdout)
     once = open_forge().experience.lessons()

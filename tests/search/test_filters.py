@@ -153,11 +153,13 @@ def test_or_is_not_and(found):
     assert found("team", ["red", "blue", "green"], {"$not": either}) == ["green"]
 
 
+@pytest.mark.long_on("cockroachdb-dialect")
 def test_a_long_list_and_a_pattern_with_many_wildcards_are_answered(found):
     assert found("n", [5, -5], {"n": {"$in": list(range(70_000))}}) == [5]
     assert found("s", ["a" * 300, "a" * 300 + "b"], {"s": {"$like": "%a" * 30 + "%b"}}) == ["a" * 300 + "b"]
 
 
+@pytest.mark.long_on("cockroachdb-dialect")
 def test_a_rare_tag_far_from_the_query_still_gives_k_rows(open_forge):
     rng = random.Random(1)
     vectors = {f"row {n}": [-9 if n < 6 else 9, *(rng.gauss(0, 1) for _ in range(3))] for n in range(5000)}
