@@ -8,7 +8,8 @@ from datetime import timedelta
 
 import psycopg
 import pytest
-from sqlalchemy import Engine, event
+from sqlalchemy import event
+from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core import clock
@@ -165,16 +166,17 @@ def sent_sql():
     """Holds every statement that any test sends to a server against the portable rules."""
     sent, problems = [], []
 
-    def inspect(connection, cursor, statement, parameters, context, executemany):
-        if connection.dialect.name == "sqlite":
-            return
+    def inspect(cursor, statement, parameters, context):
         sent.append(statement)
         rows = [parameters] if isinstance(parameters, dict) else parameters
         in_transaction = cursor.connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE
         if found := portable_sql.violations(statement, rows, in_transaction):
             problems.append(f"{statement[:500]}\n  " + "; ".join(found))
 
-    event.listen(Engine, "before_cursor_execute", inspect)
+    # Not on the engines, since SQLite's shortcuts step aside for a listener there and would go untested.
+    for name in ("do_execute", "do_executemany"):
+        event.listen(PGDialect, name, inspect)
     yield sent
-    event.remove(Engine, "before_cursor_execute", inspect)
+    for name in ("do_execute", "do_executemany"):
+        event.remove(PGDialect, name, inspect)
     assert not problems, "SQL that is not portable:\n" + "\n".join(problems[:5])

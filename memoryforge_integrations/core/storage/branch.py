@@ -31,7 +31,7 @@ from sqlalchemy import (
 from ..errors import InvalidInputError, ReadOnlyError
 from . import bulk, visibility
 from .database import Database
-from .prepared import Prepared
+from .prepared import Remembered
 from .tables import clocks, names
 from .visibility import ALIVE, OPEN, Layers, Point
 
@@ -47,7 +47,7 @@ _CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "fr
 _READ_CLOCK = select(*_CLOCK).where(
     clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
 )
-_PREPARED_CLOCK = Prepared(_READ_CLOCK)
+_LOCAL_CLOCK = Remembered(_READ_CLOCK)
 
 
 def chunks(items: Sequence[T], size: int = _IDS_PER_STATEMENT) -> Iterator[Sequence[T]]:
@@ -198,7 +198,7 @@ class Branch:
     def reader(self, connection: Connection) -> Reader:
         rows: Sequence[Any]
         if self.database.backend.embedded:
-            rows = _PREPARED_CLOCK.rows(connection, namespace=self.namespace, branch=self.name)
+            rows = _LOCAL_CLOCK.rows(connection, namespace=self.namespace, branch=self.name)
         else:
             rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
         return Reader(connection, self._head(connection, rows))

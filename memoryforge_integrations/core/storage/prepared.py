@@ -1,9 +1,9 @@
 """Statements that are built once and given their values later, since building costs more than running."""
 
 import functools
+import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from sqlalchemy import Connection, Select
 from sqlalchemy.dialects import sqlite
@@ -37,14 +37,35 @@ class Prepared:
         self._sql, self._constants = str(compiled), dict(compiled.params)
 
     def rows(self, connection: Connection, **values: object) -> list[Sequence[Any]]:
-        with closing(self.cursor(connection, **values)) as cursor:
-            return list(cursor.fetchall())
+        return list(self.cursor(connection, **values).fetchall())
 
     def cursor(self, connection: Connection, **values: object) -> Any:
-        """To be closed by the caller. Values go in and come out as SQLite stores them."""
+        """To be read to its end, or closed. Values go in and come out as SQLite stores them."""
         values = self._constants | values
-        if connection.dispatch.before_cursor_execute:  # A trace, or the engine's owner, is listening.
+        if _is_heard(connection):
             return connection.exec_driver_sql(self._sql, values)
-        cursor = connection.connection.cursor()
-        cursor.execute(self._sql, values)
-        return cursor
+        return _driver(connection).execute(self._sql, values)
+
+
+class Remembered(Prepared):
+    """For a small answer that is asked for again and again. SQLite tells sooner that nothing has changed."""
+
+    def rows(self, connection: Connection, **values: object) -> list[Sequence[Any]]:
+        driver = _driver(connection)
+        if driver.in_transaction or _is_heard(connection):  # What a transaction sees may be rolled back.
+            return super().rows(connection, **values)
+        # The first moves when another connection commits, and the second when this one writes.
+        asked = driver.execute("PRAGMA data_version").fetchall(), driver.total_changes, values
+        known: tuple[object, list[Sequence[Any]]] | None = connection.info.get(self)
+        if known is None or known[0] != asked:
+            known = connection.info[self] = asked, super().rows(connection, **values)
+        return known[1]
+
+
+def _is_heard(connection: Connection) -> bool:
+    """Whether a trace, or the engine's owner, is listening."""
+    return bool(connection.dispatch.before_cursor_execute)
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast("sqlite3.Connection", connection.connection.dbapi_connection)
