@@ -69,7 +69,7 @@ def postgres(postgres_installed):
 
 @pytest.fixture(scope="session")
 def template(postgres):
-    """The name of a database that has the tables. Copying it takes a third of the time of making them."""
+    """The name of a database with the tables and pgvector, which are quicker to copy than to make."""
     with scratch_database(postgres.url) as location:
         MemoryForge(location, embeddings=False).close()
         with psycopg.connect(location) as connection:

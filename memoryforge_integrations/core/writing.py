@@ -61,7 +61,7 @@ def _store(store: Store, branch: Branch, batch: Batch, places: Mapping[str, int]
             if table:
                 are_all_new = table.put(writer, vectors) == len(places)
                 table.drop_unused(writer, list(replaced))
-                at_hand = segments.Written(writer.head, rows, vectors) if are_all_new else None
+                at_hand = segments.AtHand(writer.head, rows, vectors) if are_all_new else None
                 segments.keep_up(branch, writer, table, len(places), at_hand)
             elif store.vectors.current(writer.connection):
                 raise SchemaError("The store was given vectors during this write. Nothing was stored.")
@@ -178,6 +178,7 @@ def _succeeding(replaced: Mapping[str, Held], batch: Batch, places: Mapping[str,
             )
             raise blaming(id, InvalidInputError(message))
         if old.digest == rows.digest[at]:
+            # The steps are part of what is said, and may now stand in the text.
             learned = {key: value for key, value in (old.details or {}).items() if key != "steps"}
             rows.details[at] = (learned | (rows.details[at] or {})) or None
             rows.confidence[at] = old.confidence

@@ -31,7 +31,8 @@ def test_8_processes_under_serializable_isolation(postgres_url, embeddings, size
     measured(**crowd_of_processes(url, embeddings, size(2, 15)))
 
 
-def test_16_threads_start_together_on_an_empty_database(forge, size, measured):
+def test_16_threads_start_together_on_an_empty_database(open_forge, size, measured):
+    forge = open_forge()
     start, rounds = threading.Barrier(16), size(2, 25)
 
     def agent(worker):

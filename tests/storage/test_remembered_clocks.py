@@ -25,8 +25,9 @@ def test_the_clock_is_read_once_after_each_write(tmp_path, by_another):
 def test_one_namespaces_clock_is_not_taken_for_anothers(local_forge):
     local_forge.remember("tea")
 
-    assert head_of(local_forge).ticks
-    assert not head_of(local_forge.scope("other")).ticks
+    for _ in range(2):
+        assert head_of(local_forge).ticks
+        assert not head_of(local_forge.scope("other")).ticks
 
 
 def test_a_clock_that_was_rolled_back_is_not_kept(local_forge):

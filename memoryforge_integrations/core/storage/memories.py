@@ -293,27 +293,26 @@ def _is_embedded(reader: Reader) -> bool:
 
 
 def rows_of(entries: Sequence[Entry]) -> Rows:
-    if not entries:
-        return Rows(*([] for _ in Rows._fields))
-    return Rows(*map(list, zip(*map(_values_of, entries), strict=True)))
+    plain = [entry.memory for entry in entries]
+    return Rows(
+        id=[memory.id for memory in plain],
+        kind=[memory.kind for memory in plain],
+        content=[memory.text for memory in plain],
+        metadata=[memory.metadata for memory in plain],
+        details=list(map(_details_with_steps, entries)),
+        terms=[stored_terms(entry.searched_text) for entry in entries],
+        digest=[entry.vector_key[1] for entry in entries],
+        confidence=[memory.confidence for memory in plain],
+        created_at=[memory.created_at for memory in plain],
+        expires_at=[memory.expires_at for memory in plain],
+    )
 
 
 def row_of(entry: Entry) -> dict[str, Any]:
-    return dict(zip(Rows._fields, _values_of(entry), strict=True), filterable=entry.memory.metadata)
+    row = {name: value for name, (value,) in rows_of([entry])._asdict().items()}
+    return row | {"filterable": entry.memory.metadata}
 
 
-def _values_of(entry: Entry) -> tuple[Any, ...]:
-    """In the order of the fields of `Rows`."""
-    memory = entry.memory
-    return (
-        memory.id,
-        memory.kind,
-        memory.text,
-        memory.metadata,
-        {**(entry.details or {}), "steps": memory.steps} if memory.steps else entry.details,
-        stored_terms(entry.searched_text),
-        entry.vector_key[1],
-        memory.confidence,
-        memory.created_at,
-        memory.expires_at,
-    )
+def _details_with_steps(entry: Entry) -> dict[str, Any] | None:
+    steps = entry.memory.steps
+    return {**(entry.details or {}), "steps": steps} if steps else entry.details

@@ -14,6 +14,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _LONGEST_KEPT_FILTER = 2000
+_REMEMBERED_ANSWERS = 64
 _DIALECT = sqlite.dialect(paramstyle="named")
 
 
@@ -55,11 +56,13 @@ class Remembered(Prepared):
         if driver.in_transaction or _is_heard(connection):  # What a transaction sees may be rolled back.
             return super().rows(connection, **values)
         # The first moves when another connection commits, and the second when this one writes.
-        asked = driver.execute("PRAGMA data_version").fetchall(), driver.total_changes, values
-        known: tuple[object, list[Sequence[Any]]] | None = connection.info.get(self)
-        if known is None or known[0] != asked:
-            known = connection.info[self] = asked, super().rows(connection, **values)
-        return known[1]
+        version = driver.execute("PRAGMA data_version").fetchall(), driver.total_changes
+        known, answers = connection.info.get(self, (None, {}))
+        if known != version or len(answers) > _REMEMBERED_ANSWERS:
+            _, answers = connection.info[self] = version, {}
+        if (asked := tuple(values.items())) not in answers:
+            answers[asked] = super().rows(connection, **values)
+        return list(answers[asked])
 
 
 def _is_heard(connection: Connection) -> bool:

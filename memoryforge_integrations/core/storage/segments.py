@@ -42,7 +42,7 @@ class Segment(NamedTuple):
     total: int  # About how many rows all of them hold.
 
 
-class Written(NamedTuple):
+class AtHand(NamedTuple):
     """All the memories that a write has stored, with their very vectors, so that none is read back."""
 
     head: Head  # The writer's.
@@ -77,7 +77,7 @@ def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
 
 
 def keep_up(
-    branch: Branch, writer: Writer, table: VectorTable, written: int, at_hand: Written | None = None
+    branch: Branch, writer: Writer, table: VectorTable, written: int, at_hand: AtHand | None = None
 ) -> None:
     """After writing so many memories and their vectors, add to the segments if enough is missing."""
     if not branch.database.backend.embedded or branch.name != MAIN:
@@ -120,7 +120,7 @@ def _past_the_cache(connection: Connection) -> Iterator[None]:
 
 
 def _extend(
-    reader: Reader, table: VectorTable, most: int | None, written: int = 0, at_hand: Written | None = None
+    reader: Reader, table: VectorTable, most: int | None, written: int = 0, at_hand: AtHand | None = None
 ) -> None:
     head, (since, rows) = reader.head, _last(reader, table) or (None, 0)
     missing = written if written >= _LEAST_ROWS else _count(reader, since, most or _LEAST_ROWS)
@@ -132,7 +132,7 @@ def _extend(
         drop(reader)
         since, rows = None, 0
     stamp = {"namespace": head.namespace, "source": _source(head, table), "ticks": json.dumps(head.ticks)}
-    if at_hand and since and since.advanced_by(at_hand.head) == head:
+    if at_hand and since and since.advanced_by(at_hand.head) == head:  # Only this write is missing.
         pieces = _pieces_of(at_hand)
     else:
         pieces = _pieces_read(reader, table, since)
@@ -156,11 +156,11 @@ def _pieces_read(reader: Reader, table: VectorTable, since: Head | None) -> Iter
         yield _Piece(ids, kinds, expiries, facets.sketches_of(vectors, table))
 
 
-def _pieces_of(written: Written) -> Iterator[_Piece]:
-    rows = written.rows
+def _pieces_of(at_hand: AtHand) -> Iterator[_Piece]:
+    rows = at_hand.rows
     for start in range(0, len(rows.id), feeds.LOCAL_PAGE):
         part = slice(start, start + feeds.LOCAL_PAGE)
-        vectors = [written.vectors[key] for key in zip(rows.id[part], rows.digest[part], strict=True)]
+        vectors = [at_hand.vectors[key] for key in zip(rows.id[part], rows.digest[part], strict=True)]
         expiries = [microseconds(end) if end else None for end in rows.expires_at[part]]
         yield _Piece(rows.id[part], rows.kind[part], expiries, sketched(np.array(vectors)))
 
