@@ -1,6 +1,5 @@
 """Searching for whole entries: by a given vector, among given ids, and for variety."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
@@ -130,7 +129,7 @@ class Finder:
         else:
             found = measured(reader, probe, list(dict.fromkeys(map(checked_id, self.among))))
         return [
-            Hit(entry, cosine if -1 <= cosine <= 1 else math.copysign(1, cosine))
+            Hit(entry, min(max(cosine, -1.0), 1.0))
             for entry, _, cosine in found
             if cosine is not None and self.selection.admits(entry.memory)
         ][:k]

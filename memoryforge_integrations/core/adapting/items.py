@@ -9,7 +9,7 @@ import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import clock, reclaiming, writing
@@ -91,12 +91,11 @@ class Items:
         found = self._branch.read(lambda reader: lookups.distinct_texts(reader, _span(ITEM_KIND, prefix)))
         return [folder for text in found if (folder := tuple(json.loads(text)))[: len(prefix)] == prefix]
 
-    def put(self, puts: Iterable[Put]) -> None:
+    def put(self, puts: Sequence[Put]) -> None:
         """Apply all of the changes or none. Of two to one key, the later wins."""
-        now = clock.now()
         changes = {
-            _item_id(put.folder, put.key): _entries(put, now + timedelta(microseconds=number))
-            for number, put in enumerate(puts)
+            _item_id(put.folder, put.key): _entries(put, now)
+            for put, now in zip(puts, clock.instants(len(puts)), strict=True)
         }
         if not changes:
             return

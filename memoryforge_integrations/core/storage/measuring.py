@@ -59,9 +59,8 @@ def measured(
 def found_in_stored(stored: Sequence[Sequence[Any]], probe: Probe | None, limit: int | None) -> list[Found]:
     """From rows of `FOUND` and a vector, in the form in which SQLite stores them."""
     cosines = _cosines([row[-1] for row in stored], probe.vector) if probe else [None] * len(stored)
-    return [
-        _decoded(row, cosine) for row, cosine in sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
-    ]
+    nearest = sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
+    return [_decoded(row, cosine) for row, cosine in nearest]
 
 
 def found_in(rows: Iterable[Sequence[Any]]) -> list[Found]:

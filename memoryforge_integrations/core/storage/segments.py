@@ -15,7 +15,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 
 from ..embeddings import Vectors
 from . import facets, feeds
-from .branch import MAIN, Branch, Head, Reader, Writer
+from .branch import MAIN, Branch, Head, Reader, Writer, chunks
 from .memories import Rows
 from .sketches import Sketched, sketched
 from .tables import memories, microseconds, segments
@@ -157,12 +157,11 @@ def _pieces_read(reader: Reader, table: VectorTable, since: Head | None) -> Iter
 
 
 def _pieces_of(at_hand: AtHand) -> Iterator[_Piece]:
-    rows = at_hand.rows
-    for start in range(0, len(rows.id), feeds.LOCAL_PAGE):
-        part = slice(start, start + feeds.LOCAL_PAGE)
-        vectors = [at_hand.vectors[key] for key in zip(rows.id[part], rows.digest[part], strict=True)]
-        expiries = [microseconds(end) if end else None for end in rows.expires_at[part]]
-        yield _Piece(rows.id[part], rows.kind[part], expiries, sketched(np.array(vectors)))
+    for places in chunks(range(len(at_hand.rows.id)), feeds.LOCAL_PAGE):
+        rows = at_hand.rows.at(places)
+        vectors = [at_hand.vectors[key] for key in zip(rows.id, rows.digest, strict=True)]
+        expiries = [microseconds(end) if end else None for end in rows.expires_at]
+        yield _Piece(rows.id, rows.kind, expiries, sketched(np.array(vectors)))
 
 
 def _last(reader: Reader, table: VectorTable) -> tuple[Head, int] | None:
