@@ -4,8 +4,6 @@ import functools
 import json
 import sys
 from abc import ABC, abstractmethod
-from array import array
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -19,6 +17,7 @@ from .arrays import Mask, Slots, fitting
 from .feeds import Columns, Progress
 from .sketches import Sketched, Sketches, sketched
 from .tables import memories, microseconds
+from .term_lists import TermLists
 from .vectors import VectorTable
 
 NEVER = int(np.iinfo(np.int64).max)
@@ -138,13 +137,13 @@ class Postings(Facet):
         super().clear()
         self.superseded = 0
         self.lengths = np.zeros(0, dtype=np.int64)
-        self._lists: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._lists = TermLists()
         self._entries = 0
         self._entry_of_slot = np.zeros(0, dtype=np.int32)  # Entries count from 1.
         self._slot_of_entry = np.zeros(0, dtype=np.intp)  # -1 once superseded.
 
     def put(self, slots: Slots, columns: Columns) -> None:
-        texts, lists, size = [terms or "" for terms in columns[0]], self._lists, int(slots.max()) + 1
+        texts, size = [terms or "" for terms in columns[0]], int(slots.max()) + 1
         first, self._entries = self._entries + 1, self._entries + len(slots)
         self._entry_of_slot, self.lengths = fitting(self._entry_of_slot, size), fitting(self.lengths, size)
         self._slot_of_entry = fitting(self._slot_of_entry, self._entries + 1)
@@ -153,16 +152,14 @@ class Postings(Facet):
         self.superseded += int(np.count_nonzero(earlier))
         self._entry_of_slot[slots], self._slot_of_entry[entries] = entries, slots
         self.lengths[slots] = list(map(len, texts))
-        for entry, terms in enumerate(texts, first):
-            for term in set(terms.split()):
-                lists[term].append(entry)
+        self._lists.add(texts)
 
     @property
     def vocabulary(self) -> int:
-        return len(self._lists)
+        return self._lists.vocabulary
 
     def slots_with(self, term: str) -> Slots:
-        slots = self._slot_of_entry.take(np.array(self._lists.get(term, ()), dtype=np.intp))
+        slots = self._slot_of_entry.take(self._lists.holding(term))
         return slots[slots >= 0] if self.superseded else slots
 
 
