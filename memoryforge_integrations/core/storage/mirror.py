@@ -9,7 +9,7 @@ import heapq
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ from .facets import Facet, KindsAndExpiries, Matrix, MetadataColumn, Postings, q
 from .feeds import Columns, Progress
 from .measuring import Found, Probe, measured
 from .vectors import VectorTable
+
+T = TypeVar("T")
 
 _METADATA_KEYS = 32
 _TOLERATED_WASTE = 1000
@@ -50,33 +52,48 @@ class Mirror:
         self._reset()
 
     def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
-        with self._lock:
-            ids = self._contenders(reader, probe, selection, count)
+        ids = self._exclusively(lambda: self._contenders(reader, probe, selection, count))
         return [found for found in measured(reader, probe, ids, count) if found.cosine is not None]
 
     def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
         return measured(reader, probe, ids)
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
-        with self._lock:
-            reader = self._continuing(reader)
-            self._update(reader, [self._rows, self._postings])
-            readable = self._rows.readable(len(self._ids))
-            counts = [int(np.count_nonzero(readable[self._postings.slots_with(term)])) for term in terms]
-        return int(np.count_nonzero(readable)), counts
+        return self._exclusively(lambda: self._frequencies(reader, terms))
 
     def covering(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
     ) -> list[str]:
+        return self._exclusively(lambda: self._covering(reader, weights, selection, count))
+
+    def _exclusively(self, work: Callable[[], T]) -> T:
         with self._lock:
-            reader = self._continuing(reader)
-            selected, postings = self._selected(reader, selection, self._postings), self._postings
-            covered = np.zeros(len(self._ids), dtype=np.int32)
-            for term, weight in weights.items():
-                covered[postings.slots_with(term)] += weight
-            slots = (selected & (covered > 0)).nonzero()[0]
-            ranks = (covered[slots].astype(np.int64) << _LENGTH_BITS) - postings.lengths[slots]
-            return self._best(slots, ranks, count)
+            try:
+                return work()
+            except StillLoadingError:
+                raise
+            except BaseException:  # Such as Ctrl-C, which may leave the facets out of step with each other.
+                self._reset()
+                raise
+
+    def _frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
+        reader = self._continuing(reader)
+        self._update(reader, [self._rows, self._postings])
+        readable = self._rows.readable(len(self._ids))
+        counts = [int(np.count_nonzero(readable[self._postings.slots_with(term)])) for term in terms]
+        return int(np.count_nonzero(readable)), counts
+
+    def _covering(
+        self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
+    ) -> list[str]:
+        reader = self._continuing(reader)
+        selected, postings = self._selected(reader, selection, self._postings), self._postings
+        covered = np.zeros(len(self._ids), dtype=np.int32)
+        for term, weight in weights.items():
+            covered[postings.slots_with(term)] += weight
+        slots = (selected & (covered > 0)).nonzero()[0]
+        ranks = (covered[slots].astype(np.int64) << _LENGTH_BITS) - postings.lengths[slots]
+        return self._best(slots, ranks, count)
 
     def _contenders(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[str]:
         reader, matrix = self._continuing(reader), self._matrix_of(probe.table)

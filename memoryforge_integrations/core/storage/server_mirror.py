@@ -101,15 +101,18 @@ class ServerMirror(Mirror):
         return rows + self._entries.weight + self._postings.vocabulary * _BYTES_PER_TERM + values
 
     def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
-        with self._lock:
-            reader = self._continuing(reader)
-            self._update(reader, [self._matrix_of(probe.table)] if probe else [])
-            readable = self._rows.readable(len(self._ids))
-            return self._kept(probe, [id for id in ids if id in self._slots and readable[self._slots[id]]])
+        return self._exclusively(lambda: self._kept(probe, self._readable_among(reader, probe, ids)))
 
     def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
-        with self._lock:
-            return self._kept(probe, self._contenders(reader, probe, selection, count), count)
+        return self._exclusively(
+            lambda: self._kept(probe, self._contenders(reader, probe, selection, count), count)
+        )
+
+    def _readable_among(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[str]:
+        reader = self._continuing(reader)
+        self._update(reader, [self._matrix_of(probe.table)] if probe else [])
+        readable = self._rows.readable(len(self._ids))
+        return [id for id in ids if id in self._slots and readable[self._slots[id]]]
 
     def _kept(self, probe: Probe | None, ids: Sequence[str], limit: int | None = None) -> list[Found]:
         vectors = self._matrix.packed if self._matrix else {}
