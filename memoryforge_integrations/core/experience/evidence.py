@@ -27,6 +27,7 @@ class Evidence:
     def __init__(self) -> None:
         self._lock = forking.lock()
         self._position = 0
+        # None during a change, so that after one that was interrupted all is loaded again.
         self._head: Head | None = None
         self._reset()
 
@@ -44,6 +45,7 @@ class Evidence:
         """Take in a write of this process's own without reading it back, if none came between."""
         with self._lock:
             if self._head and (head := self._head.advanced_by(written)):
+                self._head = None
                 self._put(attempts)
                 self.lessons.update((lesson.id, lesson) for lesson in lessons)
                 self._head = head
@@ -75,6 +77,7 @@ class Evidence:
         known = self._head
         if reader.head == known:
             return
+        self._head = None
         applied = known and reader.head.continues(known) and self._apply_changes(reader, known)
         if not (known and applied and branch.has_log_since(known, reader)):
             self._load(reader)

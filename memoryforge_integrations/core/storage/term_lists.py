@@ -88,7 +88,8 @@ def _keys(terms: str) -> NDArray[np.uint64]:
         states[unfinished] = _mixed(states[unfinished] ^ read)
         longer = ends - starts > 8
         unfinished, starts, ends = unfinished[longer], starts[longer] + 8, ends[longer]
-    return states >> _PLACE_BITS
+    states >>= _PLACE_BITS
+    return states
 
 
 def _mixed(state: Any) -> Any:
