@@ -12,6 +12,15 @@ from .backend import TIMEOUT_VARIABLE, Backend, timeout
 from .migrations import MIGRATIONS
 from .tables import migrations
 
+PRAGMAS = (
+    "PRAGMA synchronous = FULL",
+    # In KiB. With random ids, every batch and search reads from all over the indexes.
+    "PRAGMA cache_size = -32000",
+    # In pages. Batches rewrite the same pages of the indexes, and a checkpoint copies each only once.
+    "PRAGMA wal_autocheckpoint = 16000",
+    "PRAGMA secure_delete = ON",  # Or purged text would stay in the file's free pages.
+)
+
 
 def _create_engine(url: URL) -> Engine:
     in_memory = url.database == ":memory:"
@@ -37,12 +46,8 @@ def _create_engine(url: URL) -> Engine:
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:
     if _may_be_changed(connection):
         connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA synchronous = FULL")
-    # In KiB. With random ids, every batch and search reads from all over the indexes.
-    connection.execute("PRAGMA cache_size = -32000")
-    # In pages. Batches rewrite the same pages of the indexes, and a checkpoint copies each only once.
-    connection.execute("PRAGMA wal_autocheckpoint = 16000")
-    connection.execute("PRAGMA secure_delete = ON")  # Or purged text would stay in the file's free pages.
+    for pragma in PRAGMAS:
+        connection.execute(pragma)
 
 
 def _may_be_changed(connection: sqlite3.Connection) -> bool:
