@@ -188,6 +188,13 @@ def test_wide_characters_and_filtered_values_count_against_the_allowance(plain, 
     assert statements(warmed(forge, filter={"long": {"$exists": True}})) > 1
 
 
+def test_distinct_words_count_against_the_allowance_before_any_search_for_one(plain, connect):
+    plain.remember(" ".join(f"term{number}" for number in range(5000)))
+
+    assert statements(warmed(connect(0.5), mode="vector"), mode="vector") > 1
+    assert statements(warmed(connect(2), mode="vector"), mode="vector") == 1
+
+
 def test_a_mirror_that_outgrows_the_allowance_gives_its_share_up(plain, connect):
     fill(plain.scope("other"), range(ROWS))
     forge = warmed(connect(0.1))

@@ -12,9 +12,8 @@ from memoryforge_integrations.core.storage.term_lists import TermLists
 
 @pytest.mark.parametrize("most_unfiled", [0, 300, 1_000_000])
 def test_each_term_finds_the_texts_that_hold_it_whenever_they_were_filed(monkeypatch, most_unfiled):
-    monkeypatch.setattr(term_lists, "_MOST_UNFILED_CHARACTERS", most_unfiled)
     monkeypatch.setattr(term_lists, "_TEXTS_HASHED_AT_ONCE", 7)
-    rng, lists, texts = random.Random(0), TermLists(), []
+    rng, lists, texts = random.Random(0), TermLists(most_unfiled), []
     # Each begins like the next longer one, or differs from its neighbour in the last letter alone.
     terms = [string.ascii_lowercase[:length] + last for length in range(24) for last in "9z"]
     terms += [string.ascii_lowercase[:length] for length in range(1, 25)]
@@ -29,7 +28,7 @@ def test_each_term_finds_the_texts_that_hold_it_whenever_they_were_filed(monkeyp
 
 
 def test_more_short_texts_than_can_be_filed_together_keep_their_numbers():
-    lists = TermLists()
+    lists = TermLists(most_unfiled=0)
     lists.add(["a"] * 65_535 + ["b", "b a"] + [""] * 65_536 + ["b"])
 
     assert lists.holding("b").tolist() == [65_536, 65_537, 131_074]
@@ -39,7 +38,10 @@ def test_more_short_texts_than_can_be_filed_together_keep_their_numbers():
 @pytest.mark.parametrize("shape", ["{}{}{}", "prefix7{}prefix7{}prefix7{}", "prefix{}{}{}"])
 def test_terms_that_are_nearly_alike_are_told_apart(shape):
     letters = string.ascii_lowercase + string.digits
-    terms, lists = [shape.format(*three) for three in itertools.product(letters, repeat=3)], TermLists()
+    terms, lists = (
+        [shape.format(*three) for three in itertools.product(letters, repeat=3)],
+        TermLists(most_unfiled=0),
+    )
     lists.add(terms)
 
     assert lists.holding(terms[-1]).tolist() == [len(terms)]

@@ -133,11 +133,15 @@ class Postings(Facet):
 
     columns = (memories.c.terms,)
 
+    def __init__(self, most_unfiled: int) -> None:
+        self._most_unfiled = most_unfiled
+        super().__init__()
+
     def clear(self) -> None:
         super().clear()
         self.superseded = 0
         self.lengths = np.zeros(0, dtype=np.int64)
-        self._lists = TermLists()
+        self._lists = TermLists(self._most_unfiled)
         self._entries = 0
         self._entry_of_slot = np.zeros(0, dtype=np.int32)  # Entries count from 1.
         self._slot_of_entry = np.zeros(0, dtype=np.intp)  # -1 once superseded.

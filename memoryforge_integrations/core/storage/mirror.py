@@ -43,12 +43,14 @@ class Mirror:
     _new_lock: Callable[[], AbstractContextManager[Any]] = staticmethod(threading.Lock)
     _feed = staticmethod(feeds.from_sqlite)
     _new_matrix = Matrix
+    _most_unfiled = 2_000_000  # Characters of terms. The more are filed together, the less each costs.
     _matrix: Matrix | None
     _last: tuple[object, Subset] | None
 
     def __init__(self, branch: Branch, table_in_use: Callable[[Connection], VectorTable | None]) -> None:
         self._branch, self._table_in_use = branch, table_in_use
         self._lock = self._new_lock()
+        self._cut_short = False
         self._reset()
 
     def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
@@ -67,14 +69,18 @@ class Mirror:
         return self._exclusively(lambda: self._covering(reader, weights, selection, count))
 
     def _exclusively(self, work: Callable[[], T]) -> T:
+        """Work that an error or Ctrl-C ends may leave the facets out of step, so the next starts again."""
         with self._lock:
-            try:
-                return work()
-            except StillLoadingError:
-                raise
-            except BaseException:  # Such as Ctrl-C, which may leave the facets out of step with each other.
+            if self._cut_short:
                 self._reset()
+            self._cut_short = True
+            try:
+                result = work()
+            except StillLoadingError:
+                self._cut_short = False
                 raise
+            self._cut_short = False
+            return result
 
     def _frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         reader = self._continuing(reader)
@@ -118,7 +124,7 @@ class Mirror:
         self._ids: list[str] = []
         self._slots: dict[str, int] = {}
         self._rows = KindsAndExpiries()
-        self._postings = Postings()
+        self._postings = Postings(self._most_unfiled)
         self._matrix = None
         self._last = None
         self._columns: Recent[MetadataColumn] = Recent(_METADATA_KEYS)

@@ -91,6 +91,7 @@ class ServerMirror(Mirror):
     _feed = staticmethod(feeds.from_a_server)
     _new_matrix = _ExactMatrix
     _new_lock = _BriefLock
+    _most_unfiled = 4000  # Until terms are filed, the weight leaves them out.
     _matrix: _ExactMatrix | None
 
     @property

@@ -15,15 +15,18 @@ from numpy.typing import NDArray
 from .branch import chunks
 
 _PLACE_BITS = 16  # What a key leaves of 64 bits, for its text's place among those that are filed together.
-_MOST_UNFILED_CHARACTERS = 4_000_000
 _TEXTS_HASHED_AT_ONCE = 1024  # So that the intermediate arrays stay in the processor's cache.
 _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], dtype=np.uint64)
 
 
 class TermLists:
-    """Texts are terms joined by spaces, and are numbered from 1. They are filed when a search needs them."""
+    """Texts are terms joined by spaces, and are numbered from 1.
 
-    def __init__(self) -> None:
+    They are filed together, when a search needs them or over `most_unfiled` characters are waiting.
+    """
+
+    def __init__(self, most_unfiled: int) -> None:
+        self._most_unfiled = most_unfiled
         self._lists: defaultdict[int, bytearray] = defaultdict(bytearray)  # Of int32.
         self._filed = 0
         self._unfiled: list[str] = []
@@ -36,7 +39,7 @@ class TermLists:
     def add(self, texts: Sequence[str]) -> None:
         self._unfiled += texts
         self._unfiled_characters += sum(map(len, texts))
-        if self._unfiled_characters > _MOST_UNFILED_CHARACTERS:
+        if self._unfiled_characters > self._most_unfiled:
             self._file_all()
 
     def holding(self, term: str) -> NDArray[np.intp]:
@@ -50,18 +53,24 @@ class TermLists:
         self._unfiled, self._unfiled_characters = [], 0
 
     def _file(self, texts: Sequence[str]) -> None:
-        pairs = np.concatenate([_keys(" ".join(some)) for some in chunks(texts, _TEXTS_HASHED_AT_ONCE)])
-        pairs <<= _PLACE_BITS
-        pairs |= np.arange(len(texts), dtype=np.uint16).repeat([text.count(" ") + 1 for text in texts])
-        pairs.sort()
-        pairs = pairs[_starts_a_run(pairs)]
-        numbers = (pairs.astype(np.uint16) + np.int32(self._filed + 1)).data
-        pairs >>= _PLACE_BITS
-        starts = _starts_a_run(pairs).nonzero()[0]
-        stretches = pairwise([*starts.tolist(), len(pairs)])
-        for key, (start, end) in zip(pairs[starts].tolist(), stretches, strict=True):
-            self._lists[key] += numbers[start:end]
+        keys, places = _sorted_pairs(texts)
+        numbers, starts = places + np.int32(self._filed + 1), _starts_a_run(keys).nonzero()[0]
+        stretches = pairwise([*starts.tolist(), len(keys)])
+        for key, (start, end) in zip(keys[starts].tolist(), stretches, strict=True):
+            self._lists[key] += numbers[start:end].tobytes()
         self._filed += len(texts)
+
+
+def _sorted_pairs(texts: Sequence[str]) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+    """Each distinct pair of a key and the place of a text that holds it."""
+    pairs = np.concatenate([_keys(" ".join(some)) for some in chunks(texts, _TEXTS_HASHED_AT_ONCE)])
+    pairs <<= _PLACE_BITS
+    pairs |= np.arange(len(texts), dtype=np.uint32).repeat([text.count(" ") + 1 for text in texts])
+    pairs.sort()
+    pairs = pairs[_starts_a_run(pairs)]
+    places = pairs.astype(np.int32) & 2**_PLACE_BITS - 1
+    pairs >>= _PLACE_BITS  # In place: the process would keep the memory that a copy took.
+    return pairs, places
 
 
 def _starts_a_run(values: NDArray[np.uint64]) -> NDArray[np.bool_]:
