@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.storage.sqlite import PRAGMAS
+from memoryforge_integrations.langchain import MemoryForgeVectorStore
 
-from . import data, stores
+from . import data
 from .data import Rows
 from .measuring import Settings, costs, in_new_process, report, timed
 
@@ -20,15 +22,12 @@ def run(settings: Settings) -> None:
     sizes = settings.rows(100_000), settings.rows(1_000_000)
     paths = [settings.folder / name for name in ("small", "large")]
     # Not in turns: the large store's writes slow the small one down, which would hide the growth.
-    ingest = list(map(_seconds_to_fill, paths, sizes))
-    rounds = [
-        [in_new_process("opening", "ours", path, "vector", "hybrid") for path in paths]
-        for _ in range(_OPENINGS)
-    ]
-    small, large = (
-        {what: statistics.median(run[what] for run in runs) for what in runs[0]} | {"ingest": seconds}
-        for runs, seconds in zip(zip(*rounds, strict=True), ingest, strict=True)
-    )
+    small, large = map(_ingest, paths, sizes)
+    runs: dict[Path, list[dict[str, float]]] = {path: [] for path in paths}
+    for path in paths * _OPENINGS:
+        runs[path].append(in_new_process("opening", "ours", path, "vector", "hybrid"))
+    small |= _medians(runs[paths[0]])
+    large |= _medians(runs[paths[1]])
     for size, path, figures in zip(sizes, paths, (small, large), strict=True):
         raw = size * data.DIMENSIONS * 4 / 1e6
         for mode in ("vector", "hybrid"):
@@ -38,21 +37,29 @@ def run(settings: Settings) -> None:
     units = {"ingest": "s", "hybrid memory": "MB"}
     for what in ("open", "vector", "first hybrid", "hybrid", "hybrid memory", "ingest"):
         costs(f"ten times the rows: {what}", large[what], small[what], 10, units.get(what, "ms"))
-    least, most = map(_seconds_of_sqlite_alone, paths, sizes)
-    costs("ten times the rows: ingest by SQLite alone", most, least, None, "s")
+    costs("ten times the rows: ingest by SQLite alone", large["alone"], small["alone"], None, "s")
+
+
+def _medians(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {what: statistics.median(run[what] for run in runs) for what in runs[0]}
+
+
+def _ingest(path: Path, size: int) -> dict[str, float]:
+    return {"ingest": _seconds_to_fill(path, size), "alone": _seconds_of_sqlite_alone(path, size)}
 
 
 def _seconds_to_fill(path: Path, size: int) -> float:
-    lookup = data.Lookup()
-    store, seconds = stores.ours(path, lookup), 0.0
-    for batch in _batches(size):
-        batch.taught_to(lookup)
-        seconds += timed(batch.add_to, store) / 1000
+    lookup, seconds = data.Lookup(), 0.0
+    with MemoryForge(path, embeddings=lookup) as forge:
+        store = MemoryForgeVectorStore(forge)
+        for batch in _batches(size):
+            batch.taught_to(lookup)
+            seconds += timed(batch.add_to, store) / 1000
     return seconds
 
 
 def _seconds_of_sqlite_alone(path: Path, size: int) -> float:
-    """With none of our code: the same rows and settings, in one table that is keyed by id."""
+    """With none of our code: the same settings, and one table of texts and vectors that is keyed by id."""
 
     def add(batch: Rows) -> None:
         rows = zip(batch.ids, batch.texts, map(bytes, batch.vectors), strict=True)
