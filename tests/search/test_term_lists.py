@@ -20,7 +20,7 @@ def test_each_term_finds_the_texts_that_hold_it_whenever_they_were_filed(monkeyp
 
     for _ in range(60):
         added = [" ".join(rng.choices(terms[1:], k=rng.randrange(12))) for _ in range(rng.randrange(20))]
-        lists.add(added)
+        assert lists.add(added).tolist() == [len(texts) + place for place, _ in enumerate(added, 1)]
         texts += added
         for term in terms if rng.random() < 0.3 else ():
             holders = [number for number, text in enumerate(texts, 1) if term in text.split()]
@@ -38,10 +38,8 @@ def test_more_short_texts_than_can_be_filed_together_keep_their_numbers():
 @pytest.mark.parametrize("shape", ["{}{}{}", "prefix7{}prefix7{}prefix7{}", "prefix{}{}{}"])
 def test_terms_that_are_nearly_alike_are_told_apart(shape):
     letters = string.ascii_lowercase + string.digits
-    terms, lists = (
-        [shape.format(*three) for three in itertools.product(letters, repeat=3)],
-        TermLists(most_unfiled=0),
-    )
+    terms = [shape.format(*three) for three in itertools.product(letters, repeat=3)]
+    lists = TermLists(most_unfiled=0)
     lists.add(terms)
 
     assert lists.holding(terms[-1]).tolist() == [len(terms)]

@@ -142,21 +142,19 @@ class Postings(Facet):
         self.superseded = 0
         self.lengths = np.zeros(0, dtype=np.int64)
         self._lists = TermLists(self._most_unfiled)
-        self._entries = 0
         self._entry_of_slot = np.zeros(0, dtype=np.int32)  # Entries count from 1.
         self._slot_of_entry = np.zeros(0, dtype=np.intp)  # -1 once superseded.
 
     def put(self, slots: Slots, columns: Columns) -> None:
         texts, size = [terms or "" for terms in columns[0]], int(slots.max()) + 1
-        first, self._entries = self._entries + 1, self._entries + len(slots)
+        entries = self._lists.add(texts)
         self._entry_of_slot, self.lengths = fitting(self._entry_of_slot, size), fitting(self.lengths, size)
-        self._slot_of_entry = fitting(self._slot_of_entry, self._entries + 1)
-        earlier, entries = self._entry_of_slot[slots], np.arange(first, self._entries + 1)
+        self._slot_of_entry = fitting(self._slot_of_entry, int(entries[-1]) + 1)
+        earlier = self._entry_of_slot[slots]
         self._slot_of_entry[earlier] = -1
         self.superseded += int(np.count_nonzero(earlier))
         self._entry_of_slot[slots], self._slot_of_entry[entries] = entries, slots
         self.lengths[slots] = list(map(len, texts))
-        self._lists.add(texts)
 
     @property
     def vocabulary(self) -> int:

@@ -36,11 +36,14 @@ class TermLists:
     def vocabulary(self) -> int:
         return len(self._lists)
 
-    def add(self, texts: Sequence[str]) -> None:
+    def add(self, texts: Sequence[str]) -> NDArray[np.intp]:
+        """Returns their numbers."""
+        first = self._filed + len(self._unfiled) + 1
         self._unfiled += texts
         self._unfiled_characters += sum(map(len, texts))
         if self._unfiled_characters > self._most_unfiled:
             self._file_all()
+        return np.arange(first, first + len(texts))
 
     def holding(self, term: str) -> NDArray[np.intp]:
         if self._unfiled:
@@ -89,14 +92,14 @@ def _keys(terms: str) -> NDArray[np.uint64]:
     octets = np.frombuffer(f" {terms} ".encode() + bytes(8), dtype=np.uint8)
     eight_from = np.ndarray(len(octets) - 7, dtype="<u8", buffer=octets, strides=(1,))
     spaces = (octets == ord(" ")).nonzero()[0]
-    starts, ends = spaces[:-1] + 1, spaces[1:]
+    starts, lengths = spaces[:-1] + 1, np.diff(spaces) - 1
     states = np.zeros(len(starts), dtype=np.uint64)
     unfinished = np.arange(len(starts))
     while len(unfinished):
-        read = eight_from[starts] & _FIRST_BYTES.take(ends - starts, mode="clip")
+        read = eight_from[starts] & _FIRST_BYTES.take(lengths, mode="clip")
         states[unfinished] = _mixed(states[unfinished] ^ read)
-        longer = ends - starts > 8
-        unfinished, starts, ends = unfinished[longer], starts[longer] + 8, ends[longer]
+        longer = lengths > 8
+        unfinished, starts, lengths = unfinished[longer], starts[longer] + 8, lengths[longer] - 8
     states >>= _PLACE_BITS
     return states
 
