@@ -10,13 +10,17 @@ import tempfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
+from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.experience.history import WINDOWS
 from memoryforge_integrations.core.storage.migrations import MIGRATIONS
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
+from tests.support.agents import ScriptedModel, World, call, invoke_sync, middleware_agent
 from tests.support.cli import memoryforge
 from tests.support.embedders import WordEmbeddings
 from tests.support.postgres import TOOLS, PostgresServer
@@ -53,6 +57,30 @@ def fill(forge):
     forge.forget("mistake")
     forge.versions.fork("trial").remember("We bought coffee", id="tea")
     forge.scope("other").remember("Rice", id="tea")
+    fill_with_every_event(forge.scope("guard"))
+
+
+def fill_with_every_event(forge):
+    """Each status that an event can have, and each key of an event or a case."""
+    xp = forge.experience
+    for run in ("old", "new"):
+        xp.record("report", {"pages": 0, "wide": True}, error="no pages", task=TASK, run=run, call_id="a")
+    xp.record("report", {"pages": 0}, output="done", task=TASK, run="new")
+    with mock.patch.dict(WINDOWS, failed=1):
+        forge.expire()
+    xp.reflect(FakeListChatModel(responses=["It cannot be wide."]))
+
+    xp.record("fetch", {"page": 1}, error="the gate is shut", run="probing")
+    xp.check("fetch", {"page": 1}, run="probe", cooldown=0)
+    xp.record("fetch", {"page": 1}, output="a page", run="probe")
+    xp.record("export", {}, error="the disk is busy", run="retry")
+    xp.record("export", {}, output="done", run="retry")
+
+    xp.teach("login", {"password": "hunter22"}, "That password is old.")
+    xp.teach("deploy", {"strategy": "sync"}, "Go async.")
+    for mode in ("bounce", "observe"):
+        model = ScriptedModel(replies=[call("deploy", strategy="sync")])
+        invoke_sync(middleware_agent(forge, model, World().tools, mode=mode), "Deploy")
 
 
 def save(folder):
