@@ -14,8 +14,9 @@ import numpy as np
 
 from ..core.drafts import checked_edge
 from ..core.embeddings import Vectors
-from ..core.errors import InvalidInputError
-from ..core.experience.attempts import Attempt, Status
+from ..core.errors import InvalidInputError, SchemaError
+from ..core.experience.attempts import Status
+from ..core.experience.codec import decode_event
 from ..core.records import Edge
 from ..core.storage import foreign, links
 from ..core.storage.branch import MAIN
@@ -223,8 +224,8 @@ def _event(line: dict[str, Any]) -> Event:
         instant(line.get("created_at"), "created_at"),
     )
     try:
-        require_declared_types(Attempt.from_event(event))
-    except (AttributeError, LookupError, TypeError, ValueError):
+        require_declared_types(decode_event(event))
+    except (AttributeError, LookupError, SchemaError, TypeError, ValueError):
         raise InvalidInputError("`status` and `details` do not describe an event.") from None
     if event.status == Status.FAILED and event.lesson_id is None:
         raise InvalidInputError("A failure needs its `lesson_id`.")

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from ..core.confidence import UNRATED
-from ..core.errors import InvalidInputError
-from ..core.experience.lessons import StoredLesson
+from ..core.errors import InvalidInputError, SchemaError
+from ..core.experience.codec import decode_lesson
 from ..core.records import LESSON_KIND, Memory
 from ..core.storage.memories import Entry
 from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
@@ -113,8 +113,8 @@ def to_entry(fields: Any) -> Entry:
     entry = Entry(memory, checked_metadata(fields.get("details"), "details") or None)
     if memory.kind == LESSON_KIND:
         try:  # One lesson that the guard cannot read would stop it for the whole namespace.
-            require_declared_types(lesson := StoredLesson.from_entry(entry))
+            require_declared_types(lesson := decode_lesson(entry))
             lesson.seen_through()
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (AttributeError, LookupError, SchemaError, TypeError, ValueError):
             raise InvalidInputError("`details` does not describe a lesson.") from None
     return entry

@@ -1,14 +1,20 @@
 """What was stored with a release opens, whole, in every later one."""
 
 import gzip
+import json
+from dataclasses import replace
 
 import psycopg
 import pytest
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.errors import SchemaError
+from memoryforge_integrations.core.experience import codec
+from memoryforge_integrations.core.storage.events import Event
 from memoryforge_integrations.core.storage.migrations import MIGRATIONS
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
+from memoryforge_integrations.transfer.fields import to_entry
 from tests.conftest import scratch_database
 from tests.promises.sample import CHAT, FORMATS, METADATA, TASK, WHEN
 from tests.support.cli import memoryforge
@@ -37,6 +43,7 @@ def assert_whole(url):
         assert MemoryForgeChatHistory(forge, "chat").messages == CHAT
         assert MemoryForgeStore(forge).get(("users", "ann"), "unit").value == {"value": "kg"}
         assert_experience_is_whole(forge.experience)
+        assert_every_event_is_whole(forge.scope("guard").experience)
 
         assert forge.versions.at("before").get("mistake").text == "A mistake"
         assert forge.versions.merge("trial").changed == ["tea"]
@@ -52,6 +59,53 @@ def assert_experience_is_whole(xp):
     for run in "13":  # The first is known already, and the second must join its lesson.
         xp.record("orders", wrong, error="invalid date", task=TASK, run=run, call_id="a")
     assert [lesson.failures for lesson in xp.lessons()] == [2, 0]
+
+
+def assert_every_event_is_whole(xp):
+    lessons = {lesson.tool: lesson for lesson in xp.lessons()}
+    report = lessons["report"]
+    assert (report.failures, report.drop, report.reflection) == (2, ["wide"], "It cannot be wide.")
+    xp.record("report", report.args, error="no pages", task=TASK, run="old", call_id="a")  # It was pruned.
+    assert xp.cases(report.id)[0].failures == 2
+    assert not lessons["fetch"].active
+    assert [xp.check("login", {"password": each}).hold for each in ("hunter22", "hunter23")] == [True, False]
+    assert [receipt.action for receipt in xp.receipts()] == ["probe", "advised", "held", "observed"]
+
+
+def rows_of(folder):
+    """The events and the lessons of a format's export."""
+    lines = list(map(json.loads, (folder / "export.jsonl").read_text(encoding="utf-8").splitlines()))
+    events = [
+        Event(**{name: line[name] for name in Event.__slots__})
+        for line in lines
+        if line.get("type") == "event"
+    ]
+    return events, [to_entry(line) for line in lines if line.get("kind") == "failure"]
+
+
+@each_format
+def test_nothing_stored_is_lost_when_it_is_read_and_written_again(folder):
+    events, lessons = rows_of(folder)
+    assert [codec.encode_event(codec.decode_event(event)) for event in events] == events
+    for entry in lessons:
+        again = codec.encode_lesson(codec.decode_lesson(entry)).details
+        cases = zip(again["cases"], entry.details["cases"], strict=True)
+        assert again | {"cases": [{key: new[key] for key in old} for new, old in cases]} == entry.details
+
+
+def test_todays_samples_use_every_stored_key():
+    events, lessons = rows_of(FORMATS / str(len(MIGRATIONS)))
+    cases = [case for entry in lessons for case in entry.details["cases"]]
+    assert {event.status for event in events} == codec.STATUSES.keys()
+    assert {key for event in events for key in event.details} == codec.EVENT_KEYS.keys()
+    assert {key for case in cases for key, value in case.items() if value} == codec.CASE_KEYS.keys()
+
+
+@pytest.mark.parametrize("change", [{"status": "snoozed"}, {"details": {"snoozed": True}}])
+def test_an_event_of_a_later_release_is_refused_with_the_remedy(change):
+    event = replace(rows_of(FORMATS / "1")[0][0], **change)
+    with pytest.raises(SchemaError, match=r"'snoozed'\. Upgrade"):
+        codec.decode_event(event)
 
 
 def test_todays_format_has_its_files():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 from ...core.errors import InvalidInputError, StorageError
-from ...core.experience.lessons import StoredLesson
+from ...core.experience.codec import decode_lesson
 from ...core.experience.results import Lesson
 from ...core.forge import checked_namespace, selection_of
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
@@ -68,7 +68,7 @@ class AgentCoreMemory:
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
         entries = (found.entry for found in self._everything() if found.entry.memory.kind == LESSON_KIND)
-        lessons = [StoredLesson.from_entry(entry).seen_through() for entry in entries]
+        lessons = [decode_lesson(entry).seen_through() for entry in entries]
         return sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id))
 
     def reinforce(self, id: str, success: bool) -> float:

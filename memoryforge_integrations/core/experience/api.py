@@ -21,6 +21,7 @@ from .advice import Adviser
 from .attempts import Attempt, Status
 from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
 from .checking import DEFAULT_FALSE_ALARMS, Checker, Settings
+from .codec import decode_event
 from .evidence import Evidence
 from .fixes import Fix
 from .lessons import StoredLesson, lesson_id_for
@@ -186,7 +187,7 @@ class Experience:
         """A lesson's latest thousand failures, the oldest first."""
         id, statuses = checked_id(lesson_id), (Status.FAILED, Status.RETIRED)
         found = self._branch.read(lambda reader: receipts.newest(reader, statuses, id))
-        return Rows(Attempt.from_event(event).to_outcome() for event in found)
+        return Rows(decode_event(event).to_outcome() for event in found)
 
     def retire(self, lesson_id: str) -> Lesson:
         """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""

@@ -1,12 +1,11 @@
 """The guard's reading of an event row: a call that was made, or one that the guard stepped in on."""
 
 import copy
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from ..storage.events import Event
 from .fixes import Fix
 from .results import Outcome
 
@@ -83,21 +82,3 @@ class Attempt:
             self.lesson_id,
             self.created_at,
         )
-
-    def to_event(self) -> Event:
-        details = {name: value for name in _DETAILS if (value := getattr(self, name))}
-        if self.error is not None:
-            details["error"] = self.error
-        if self.fix:
-            details["fix"] = asdict(self.fix)
-        return Event(details=details, **{name: getattr(self, name) for name in _COLUMNS})
-
-    @classmethod
-    def from_event(cls, event: Event) -> "Attempt":
-        values: dict[str, Any] = {name: getattr(event, name) for name in _COLUMNS} | event.details
-        values.update(status=Status(event.status), fix=Fix.from_json(values.get("fix")))
-        return cls(**values)
-
-
-_COLUMNS = [column.name for column in fields(Event) if column.name != "details"]
-_DETAILS = [detail.name for detail in fields(Attempt) if detail.name not in _COLUMNS]

@@ -12,6 +12,7 @@ from ..storage.branch import Branch, Reader, Writer
 from . import wording
 from .attempts import Attempt, Status
 from .calls import Call
+from .codec import decode_event, encode_event
 from .evidence import Evidence
 from .guard import Assessment, assess
 from .results import Lesson, Verdict
@@ -108,9 +109,9 @@ def _claim(branch: Branch, probe: Attempt) -> bool:
 
     def write(writer: Writer) -> bool:
         if claimed := events.fetch(writer, [probe.id]).get(probe.id):
-            winner = Attempt.from_event(claimed)
+            winner = decode_event(claimed)
             return winner.passed or (winner.run, winner.call) == (probe.run, probe.call)
-        events.put(writer, [probe.to_event()])
+        events.put(writer, [encode_event(probe)])
         return True
 
     try:

@@ -12,6 +12,7 @@ from ..storage.tables import microseconds
 from . import calibration, history
 from .attempts import Attempt
 from .calibration import Calibration
+from .codec import decode_event, decode_lesson
 from .history import ToolHistory
 from .lessons import StoredLesson
 
@@ -55,7 +56,7 @@ class Evidence:
             windows = (
                 events.latest(reader, status, size, tool=tool) for status, size in history.WINDOWS.items()
             )
-            return ToolHistory(Attempt.from_event(event) for window in windows for event in window)
+            return ToolHistory(decode_event(event) for window in windows for event in window)
 
         return self._tools.obtain(tool, load)
 
@@ -90,16 +91,16 @@ class Evidence:
                 self.calibration.put((position, id), status, risk)
                 self._position = max(self._position, position)
         for entry in memories.of_kind(reader, LESSON_KIND):
-            self.lessons[entry.memory.id] = StoredLesson.from_entry(entry)
+            self.lessons[entry.memory.id] = decode_lesson(entry)
 
     def _apply_changes(self, reader: Reader, since: Head) -> bool:
         changed = events.changes(reader, since, _LONGEST_CATCH_UP)
         if changed is None:
             return False
-        self._put(map(Attempt.from_event, changed))
+        self._put(map(decode_event, changed))
         for id, entry in memories.changes(reader, since, LESSON_KIND):
             if entry:
-                self.lessons[id] = StoredLesson.from_entry(entry)
+                self.lessons[id] = decode_lesson(entry)
             else:
                 self.lessons.pop(id, None)
         return True

@@ -15,10 +15,6 @@ class Fix:
     set: dict[str, Any]
     drop: tuple[str, ...] = ()
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any] | None) -> "Fix | None":
-        return cls(stored["set"], tuple(stored["drop"])) if stored else None
-
     def is_in(self, args: dict[str, Any]) -> bool:
         return same_value(self.applied_to(args), args)
 

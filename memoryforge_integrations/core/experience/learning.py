@@ -9,6 +9,7 @@ from ..records import LESSON_KIND
 from ..storage import events, memories
 from ..storage.branch import Branch, Head, Writer
 from .attempts import Attempt, Status
+from .codec import decode_event, decode_lesson, encode_event, encode_lesson
 from .corrections import fix_between
 from .evidence import Evidence
 from .history import ToolHistory
@@ -45,11 +46,11 @@ def commit(
         stored = events.fetch(writer, event_ids) if outcome.keyed or revised or lesson_ids else {}
         if earlier := stored.get(outcome.id):
             pruned = earlier.status == Status.PRUNED
-            return replace(outcome, created_at=earlier.created_at) if pruned else Attempt.from_event(earlier)
+            return replace(outcome, created_at=earlier.created_at) if pruned else decode_event(earlier)
         # Another process may have retired or deleted some of them since they were read.
         open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
         valid = [each for each in revised if each.id in open_ids]
-        events.put(writer, [attempt.to_event() for attempt in (outcome, *valid)])
+        events.put(writer, [encode_event(attempt) for attempt in (outcome, *valid)])
         lessons = _update_lessons(writer, lesson_ids, outcome, valid) if lesson_ids else []
         return writer.head, [*valid, outcome], lessons
 
@@ -64,7 +65,7 @@ def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
     entries = memories.fetch(writer, ids)
     if taken := [id for id, entry in entries.items() if entry.memory.kind != LESSON_KIND]:
         raise InvalidInputError(f"The id {taken[0]!r} is needed for a lesson. Forget the memory that has it.")
-    return {id: StoredLesson.from_entry(entry) for id, entry in entries.items()}
+    return {id: decode_lesson(entry) for id, entry in entries.items()}
 
 
 def _update_lessons(
@@ -79,7 +80,7 @@ def _update_lessons(
         lessons[id] = lesson.with_failure(outcome)
     else:
         lessons = {id: lesson.with_success(outcome.call) for id, lesson in lessons.items()}
-    memories.put(writer, [lesson.to_entry() for lesson in lessons.values()])
+    memories.put(writer, [encode_lesson(lesson) for lesson in lessons.values()])
     return list(lessons.values())
 
 

@@ -1,16 +1,12 @@
-"""A lesson as it is stored: a memory of kind `failure` whose details hold a few cases."""
+"""A lesson and the few cases that it keeps. It is stored as a memory of kind `failure`."""
 
 import copy
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
 from .. import clock
 from ..digests import digest
-from ..records import LESSON_KIND, Memory
-from ..storage import memories
-from ..storage.branch import Reader
-from ..storage.memories import Entry
 from . import wording
 from .attempts import Attempt, Status
 from .calls import Call
@@ -58,10 +54,6 @@ class Case:
             fixed_by=failure.fixed_by,
             retired=failure.status is Status.RETIRED,
         )
-
-    def to_json(self) -> dict[str, Any]:
-        stored = {each.name: getattr(self, each.name) for each in fields(self)}
-        return stored | {"at": self.at.isoformat(), "fix": self.fix and asdict(self.fix)}
 
     @property
     def is_rule(self) -> bool:
@@ -164,42 +156,9 @@ class StoredLesson:
         ]
         return "\n".join(filter(None, lines))
 
-    def to_entry(self) -> Entry:
-        memory = Memory(
-            self.id, self.text, LESSON_KIND, {"tool": self.tool}, self.confidence, self.created_at, None
-        )
-        details = {
-            "tool": self.tool,
-            "failures": self.failures,
-            "retirements": self.retirements,
-            "cases": [case.to_json() for case in self.cases],
-            "tasks": self.tasks,
-        }
-        return Entry(memory, details)
-
-    @classmethod
-    def from_entry(cls, entry: Entry) -> Self:
-        details = entry.details or {}
-        cases = tuple(
-            Case(**case | {"at": datetime.fromisoformat(case["at"]), "fix": Fix.from_json(case["fix"])})
-            for case in details["cases"]
-        )
-        counts = details["failures"], details["retirements"]
-        return cls(
-            entry.memory.id, details["tool"], entry.memory.created_at, *counts, cases, tuple(details["tasks"])
-        )
-
     def _reflection_on(self, case: Case) -> str | None:
         stored = self._learned(case.call)
         return case.reflection or (stored.reflection if stored and stored.reads_like(case) else None)
 
     def _learned(self, call: str) -> Case | None:
         return next((case for case in self.cases if case.call == call and not case.taught), None)
-
-
-def cited_outcomes(reader: Reader) -> set[str]:
-    """The ids of the failures and fixes that the branch's lessons keep as cases."""
-    lessons = map(StoredLesson.from_entry, memories.of_kind(reader, LESSON_KIND))
-    return {
-        id for lesson in lessons for case in lesson.cases for id in (case.outcome_id, case.fixed_by) if id
-    }

@@ -8,16 +8,18 @@ from ..storage.branch import Reader, Writer
 from ..storage.events import Event
 from ..storage.memories import Entry
 from ..versions.three_way import Sides
-from .attempts import Attempt, Status
-from .lessons import Case, StoredLesson, cited_outcomes
+from .attempts import Status
+from .codec import decode_event, decode_lesson, encode_lesson
+from .lessons import Case, StoredLesson
+from .provenance import cited_outcomes
 
 _FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
 
 
 class ExperienceRules:
     def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
-        ours, theirs = StoredLesson.from_entry(sides[1]), StoredLesson.from_entry(sides[2])
-        base = StoredLesson.from_entry(sides[0]) if sides[0] else None
+        ours, theirs = decode_lesson(sides[1]), decode_lesson(sides[2])
+        base = decode_lesson(sides[0]) if sides[0] else None
         if base and base.created_at < min(ours.created_at, theirs.created_at):
             # Both forgot it and met it again, so neither holds anything of the base's.
             base, shared = None, [(None, own, other) for _, own, other in shared]
@@ -38,7 +40,7 @@ class ExperienceRules:
         )
         for case in sorted(_cases(base, ours, theirs), key=lambda case: case.at):
             merged = merged.with_case(case)
-        return merged.to_entry()
+        return encode_lesson(merged)
 
     def lesson_of(self, event: Event) -> str | None:
         return event.lesson_id or event.details.get("counted_by")
@@ -72,7 +74,7 @@ def _on_both_sides(shared: Sequence[Sides[Event]], statuses: Sequence[Status]) -
 
 
 def _progress(event: Event) -> tuple[bool, bool, bool]:
-    attempt = Attempt.from_event(event)
+    attempt = decode_event(event)
     return attempt.status is Status.RETIRED, attempt.fix is not None, attempt.passed
 
 

@@ -9,7 +9,7 @@ from ..storage import events, memories
 from ..storage.branch import Reader
 from . import wording
 from .attempts import OUTCOMES, Attempt
-from .lessons import StoredLesson
+from .codec import decode_event, decode_lesson
 from .signatures import gist
 
 OUTCOME_KIND = "outcome"
@@ -22,7 +22,7 @@ def with_outcomes(reader: Reader, explanation: Explanation, hops: int) -> Explan
         Edge(id, cited, relation)
         for id in lessons
         if id in entries
-        for case in StoredLesson.from_entry(entries[id]).cases
+        for case in decode_lesson(entries[id]).cases
         for cited, relation in ((case.outcome_id, "learned_from"), (case.fixed_by, "fixed_by"))
         if cited
     ]
@@ -34,13 +34,21 @@ def with_outcomes(reader: Reader, explanation: Explanation, hops: int) -> Explan
         if event is None or event.status not in OUTCOMES:
             continue
         if lesson.hop < hops and len(nodes) < MAX_NODES:
-            memory = _as_memory(Attempt.from_event(event))
+            memory = _as_memory(decode_event(event))
             nodes.setdefault(event.id, Node(memory, lesson.hop + 1, lesson.score * KEPT_PER_HOP))
         if event.id in nodes:
             edges.append(edge)
         else:
             truncated = True
     return Explanation(sorted(nodes.values(), key=lambda node: node.hop), edges, truncated)
+
+
+def cited_outcomes(reader: Reader) -> set[str]:
+    """The ids of the failures and fixes that the branch's lessons keep as cases."""
+    lessons = map(decode_lesson, memories.of_kind(reader, LESSON_KIND))
+    return {
+        id for lesson in lessons for case in lesson.cases for id in (case.outcome_id, case.fixed_by) if id
+    }
 
 
 def _as_memory(outcome: Attempt) -> Memory:

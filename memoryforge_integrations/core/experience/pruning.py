@@ -5,9 +5,10 @@ import functools
 from ..storage import events
 from ..storage.branch import Branch, Reader, Writer
 from . import receipts
-from .attempts import OUTCOMES, Attempt, Status
+from .attempts import OUTCOMES, Status
+from .codec import decode_event, encode_event
 from .history import WINDOWS
-from .lessons import cited_outcomes
+from .provenance import cited_outcomes
 
 _OUTCOMES_PER_TRANSACTION = 1000
 
@@ -33,8 +34,8 @@ def _prune_some(tool: str, status: Status, after: int, writer: Writer) -> int | 
     if not old:
         return None
     cited = _cited(writer, sorted({event.run for event in old if event.run is not None}))
-    unused = [Attempt.from_event(event) for event in old if event.id not in cited]
-    events.put(writer, [outcome.pruned().to_event() for outcome in unused if outcome.keyed])
+    unused = [decode_event(event) for event in old if event.id not in cited]
+    events.put(writer, [encode_event(outcome.pruned()) for outcome in unused if outcome.keyed])
     events.delete_ids(writer, [outcome.id for outcome in unused if not outcome.keyed])
     return old[-1].position
 

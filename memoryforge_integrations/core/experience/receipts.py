@@ -8,6 +8,7 @@ from ..errors import ReadOnlyError
 from ..storage import events
 from ..storage.branch import Branch, Reader, Writer
 from .attempts import OUTCOMES, RECEIPTS, Attempt, Status
+from .codec import decode_event, encode_event
 from .results import Receipt
 
 _NEWEST = 1000
@@ -18,7 +19,7 @@ def leave(branch: Branch, notes: list[Attempt]) -> None:
 
     def write(writer: Writer) -> None:
         stored = events.fetch(writer, [note.id for note in notes])
-        events.put(writer, [note.to_event() for note in notes if note.id not in stored])
+        events.put(writer, [encode_event(note) for note in notes if note.id not in stored])
 
     if notes:
         with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
@@ -26,9 +27,7 @@ def leave(branch: Branch, notes: list[Attempt]) -> None:
 
 
 def holds(reader: Reader, run: str) -> list[Attempt]:
-    return [
-        Attempt.from_event(event) for event in events.of_runs(reader, [run]) if event.status == Status.HELD
-    ]
+    return [decode_event(event) for event in events.of_runs(reader, [run]) if event.status == Status.HELD]
 
 
 def read(reader: Reader, run: str | None, lesson_id: str | None = None) -> list[Receipt]:
@@ -52,7 +51,7 @@ def of_runs(reader: Reader, runs: list[str]) -> list[Receipt]:
     # Walking backwards, these hold what came next, by run and tool; a tool of None stands for any.
     next_outcome: dict[tuple[str | None, str | None], Attempt] = {}
     next_proposal: dict[tuple[str | None, str], dict[str, Any]] = {}
-    for attempt in map(Attempt.from_event, reversed(events.of_runs(reader, runs))):
+    for attempt in map(decode_event, reversed(events.of_runs(reader, runs))):
         same_tool, any_tool = (attempt.run, attempt.tool), (attempt.run, None)
         if attempt.status is not Status.ADVISED:
             next_proposal[same_tool] = attempt.args

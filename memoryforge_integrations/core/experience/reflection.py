@@ -10,6 +10,7 @@ from ..storage import memories
 from ..storage.branch import Branch, Writer
 from . import learning, wording
 from .calls import make_call
+from .codec import encode_lesson
 from .lessons import Case, StoredLesson
 from .results import Lesson
 
@@ -57,5 +58,5 @@ def _attach(id: str, reflected: Case, writer: Writer) -> list[Lesson]:
         return []
     current = replace(current, reflection=reflected.reflection)
     lesson = lesson.with_case(current)
-    memories.put(writer, [lesson.to_entry()])
+    memories.put(writer, [encode_lesson(lesson)])
     return [lesson.seen_through(current)]

@@ -7,6 +7,7 @@ from ..storage import events
 from ..storage.branch import Reader
 from .attempts import Attempt, Status
 from .calls import leaves
+from .codec import decode_event
 from .history import ToolHistory
 from .natures import Nature, is_about_absence, nature, needs_a_step
 from .redaction import words_of_name
@@ -47,7 +48,7 @@ def has_moved_on(reader: Reader, failures: list[Attempt], run: str | None, besid
         return False
     if any_step and beside_others:
         return True
-    both = map(Attempt.from_event, events.of_runs(reader, [run, last.occasion]))
+    both = map(decode_event, events.of_runs(reader, [run, last.occasion]))
     worked = [attempt for attempt in both if attempt.status is Status.WORKED]
     no_help = {each.call for each in worked if each.run == last.run and each.position < last.position}
     steps = [each for each in worked if each.run == run and each.position > last.position]

@@ -6,6 +6,7 @@ from ..errors import InvalidInputError
 from ..storage import events, memories
 from ..storage.branch import Writer
 from .attempts import Status
+from .codec import encode_lesson
 from .learning import stored_lessons
 from .lessons import StoredLesson
 
@@ -20,5 +21,5 @@ def retire(writer: Writer, id: str) -> StoredLesson:
     )
     cases = tuple(replace(case, retired=True) for case in lesson.cases)
     lesson = replace(lesson, cases=cases, retirements=lesson.failures)
-    memories.put(writer, [lesson.to_entry()])
+    memories.put(writer, [encode_lesson(lesson)])
     return lesson

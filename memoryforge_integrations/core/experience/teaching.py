@@ -11,6 +11,7 @@ from ..storage import memories
 from ..storage.branch import Branch, Writer
 from ..validation import checked_list, checked_text
 from .calls import MAX_TASK, Call, is_whole, make_call
+from .codec import encode_lesson
 from .fixes import Fix
 from .learning import stored_lessons
 from .lessons import Case, StoredLesson
@@ -43,7 +44,7 @@ def teach(branch: Branch, lessons: Iterable[StoredLesson], tool: str, taught: Ca
     def write(writer: Writer) -> StoredLesson:
         lesson = stored_lessons(writer, [id]).get(id) or StoredLesson(id, tool, case.at)
         lesson = lesson.with_case(case)
-        memories.put(writer, [lesson.to_entry()])
+        memories.put(writer, [encode_lesson(lesson)])
         return lesson
 
     return branch.write([id], write).seen_through(case)
