@@ -5,11 +5,14 @@ from .core.experience.results import Lesson, Outcome, Receipt, Verdict
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
 from .core.versions.comparing import Diff
+from .guard import Decision, Guard, Run
 
 __all__ = [
+    "Decision",
     "Diff",
     "Edge",
     "Explanation",
+    "Guard",
     "Lesson",
     "Match",
     "Memory",
@@ -19,6 +22,7 @@ __all__ = [
     "Node",
     "Outcome",
     "Receipt",
+    "Run",
     "Statement",
     "Verdict",
 ]

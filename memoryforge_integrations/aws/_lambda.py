@@ -106,16 +106,16 @@ def _request(event: Any) -> tuple[str, str]:
 def _body(account: Account) -> dict[str, Any]:
     steps = [
         {
-            "tool": step.tool,
-            "args": step.args,
+            "tool": step.outcome.tool,
+            "args": step.outcome.args,
             "adapted_from_memory": step.adapted_from_memory,
-            "status": "failure" if step.failed else "success",
+            "status": "failure" if step.outcome.failed else "success",
             "output": step.output,
         }
         for step in account.steps
     ]
     adapted = (step.adapted_from_memory for step in account.steps)
-    written = (step.lesson_id for step in reversed(account.steps))
+    written = (step.outcome.lesson_id for step in reversed(account.steps))
     return {
         "plan": {"steps": steps, "adapted_from_memory": next(filter(None, adapted), None)},
         "result": {"status": steps[-1]["status"] if steps else "no_action", "answer": account.answer},

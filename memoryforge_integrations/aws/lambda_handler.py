@@ -17,9 +17,11 @@ def _deploy_agent(forge: MemoryForge, task: str) -> Account:
     model = configured_model() or _stand_in(task)
     account = run_agent(forge, model, [deployment.deploy], deployment.INSTRUCTIONS, task)
     # This stands in for the operator who sees the timeout and says what to do instead.
-    for step in account.steps:
-        if step.lesson_id and step.args.get("strategy") == deployment.HABIT["strategy"]:
-            forge.experience.teach(step.tool, step.args, deployment.ADVICE, fix=deployment.FIX, task=task)
+    for outcome in (step.outcome for step in account.steps):
+        if outcome.lesson_id and outcome.args.get("strategy") == deployment.HABIT["strategy"]:
+            forge.experience.teach(
+                outcome.tool, outcome.args, deployment.ADVICE, fix=deployment.FIX, task=task
+            )
     return account
 
 

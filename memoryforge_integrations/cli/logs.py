@@ -45,7 +45,7 @@ def replay(
     log = open_log(file, failure)
     with progress_bar() as progress:
         report = replaying.replay(
-            progress.track(log, total=log.episodes, description="Replaying"), false_alarms
+            progress.track(log, total=log.episodes, description="Replaying"), false_alarms, log.is_failure
         )
     if not as_json:
         _show(report)
@@ -76,7 +76,7 @@ def learn(
     with MemoryForge(url, branch=branch) as forge, progress_bar() as progress:
         memories = {name: forge.scope(name).experience for name in names.values()}
         episodes = progress.track(log, total=log.episodes, description="Learning")
-        calls, new = learning.learn(episodes, lambda env: memories[names[env]])
+        calls, new = learning.learn(episodes, lambda env: memories[names[env]], log.is_failure)
         lessons = sum(len(experience.lessons()) for experience in memories.values())
     if as_json:
         counts = {"episodes": log.episodes, "calls": calls, "new_calls": new, "lessons": lessons}

@@ -11,9 +11,9 @@ from ..core.adapting import recollection
 from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, Recollection, fitting, turns_in
 from ..core.errors import InvalidInputError
-from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
 from ..core.records import Memory
+from ..guard import Guard
 from ._chat_history import MemoryForgeChatHistory, latest
 from ._messages import count_tokens, speeches
 
@@ -62,7 +62,7 @@ class MemoryForgeMemory(BaseMemory):
     show_values: bool = Field(True, frozen=True)
     fail_closed: bool = Field(False, frozen=True)
 
-    _gate: Gate = PrivateAttr()
+    _guard: Guard = PrivateAttr()
     _recollection: Recollection = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
@@ -74,7 +74,7 @@ class MemoryForgeMemory(BaseMemory):
         if llm := options.pop("llm", None):
             options.setdefault("token_counter", llm.get_num_tokens_from_messages)
         super().__init__(**{"forge": checked_forge(forge), **options})
-        self._gate = Gate(k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
+        self._guard = Guard(forge, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
         self._recollection = Recollection(
             k=self.memories, min_score=self.min_score, fail_closed=self.fail_closed
         )
@@ -103,10 +103,9 @@ class MemoryForgeMemory(BaseMemory):
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         asked = str(self._request(inputs).text) if inputs.keys() - {self.memory_key} else ""
-        found = self._gate.lessons(Turn(self.forge.experience, None, asked)) if asked else []
         budget = self.max_token_limit
-        lessons = fitting(found, lambda each: self._cost(self._gate.advice(each)), budget // _SHARE_OF_A_NOTE)
-        advice = self._gate.advice(lessons) if lessons else ""
+        share = budget // _SHARE_OF_A_NOTE
+        advice = self._guard.run(asked).advice(fits=lambda text: self._cost(text) <= share) if asked else ""
         recent, memories = self._conversation(asked, budget - self._cost(advice))
         notes = [note for note in (recollection.note(memories), advice) if note]
         if self.return_messages:

@@ -1,6 +1,6 @@
 """`FailureCallback`: learns from the tool calls of any chain or agent."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +11,10 @@ from langchain_core.messages import ToolCall, ToolMessage, convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from ..core.adapting.arguments import checked_forge
 from ..core.caches import Recent
-from ..core.experience.calls import as_text
-from ..core.experience.framework_errors import UNKNOWN_TOOL
-from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
-from ..langgraph._recording import IsFailure, Recorder
+from ..guard import NO_SUCH_TOOL, Guard, Run, ToolResult, text_of
+from ..langgraph._recording import record
 from ..langgraph._turns import request_place
 from ._handled_errors import HandledError, reveal_handled_errors
 
@@ -42,7 +39,7 @@ class FailureCallback(BaseCallbackHandler):
     Args:
         tools: The tools that have `handle_tool_error` or `handle_validation_error`. `AgentExecutor`
             reports their errors as results, so the callback marks their handlers' texts to know them.
-        is_failure: Given a result as a `ToolMessage`, whether the tool failed though it raised nothing.
+        is_failure: Given a result as a `ToolMessage`, whether the tool failed. See `Guard`.
         exclude: Tools whose arguments and results are never stored.
     """
 
@@ -51,11 +48,10 @@ class FailureCallback(BaseCallbackHandler):
         forge: MemoryForge,
         *,
         tools: Iterable[BaseTool] = (),
-        is_failure: IsFailure = None,
+        is_failure: Callable[[ToolMessage], object] | None = None,
         exclude: Iterable[str | BaseTool] = (),
     ) -> None:
-        self._forge, self._gate = checked_forge(forge), Gate(exclude=exclude)
-        self._recorder = Recorder(self._gate, is_failure)
+        self._guard = Guard(forge, is_failure=is_failure, exclude=exclude)
         self._runs: Recent[_Run] = Recent(_OPEN_RUNS)
         self._calls: Recent[ToolCall] = Recent(_OPEN_RUNS)
         for tool in tools:
@@ -88,23 +84,22 @@ class FailureCallback(BaseCallbackHandler):
         self._calls.obtain(run_id, lambda: call)
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
-        turn, call = self._end(run_id)
-        if turn is None or call is None or call["name"] == _UNPARSABLE:
+        run, call = self._end(run_id)
+        if run is None or call is None or call["name"] == _UNPARSABLE:
             return
         if call["name"] == _INVALID_TOOL and (name := call["args"].get("requested_tool_name")):
-            self._gate.record(turn, name, {}, call["id"], error=UNKNOWN_TOOL)
+            run.record(name, {}, NO_SUCH_TOOL, call_id=call["id"])
         elif isinstance(output, HandledError):
-            self._gate.record(turn, call["name"], call["args"], call["id"], error=output.reason)
+            record(run, call, ToolResult(output.reason, is_error=True))
         elif isinstance(output, ToolMessage | Command):
-            self._recorder.run(turn, call, lambda: output)
+            record(run, call, output)
         else:
-            message = ToolMessage(as_text(output), name=call["name"], tool_call_id=call["id"])
-            self._recorder.run(turn, call, lambda: message)
+            record(run, call, ToolMessage(text_of(output), name=call["name"], tool_call_id=call["id"]))
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
-        turn, call = self._end(run_id)
-        if turn and call and isinstance(error, Exception):  # A cancellation is not the tool's failure.
-            self._recorder.raised(turn, call, error)
+        run, call = self._end(run_id)
+        if run and call:
+            record(run, call, error)
 
     def _begin(self, run_id: UUID, parent_run_id: UUID | None, inputs: Any) -> None:
         """A run belongs to its outermost chain, whose input is the task."""
@@ -113,9 +108,9 @@ class FailureCallback(BaseCallbackHandler):
         # A streamed or resumed chain starts without its input, so an inner one may be the first to tell.
         run.task = run.task or _task_in(inputs, outermost=outer is None)
 
-    def _end(self, run_id: UUID) -> tuple[Turn | None, ToolCall | None]:
+    def _end(self, run_id: UUID) -> tuple[Run | None, ToolCall | None]:
         run = self._runs.pop(run_id)
-        return Turn(self._forge.experience, run.id, run.task) if run else None, self._calls.pop(run_id)
+        return self._guard.run(run.task, id=run.id) if run else None, self._calls.pop(run_id)
 
 
 def _task_in(inputs: Any, *, outermost: bool) -> str:

@@ -3,26 +3,23 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from datetime import timedelta
-from typing import Annotated, Any, NotRequired
+from functools import partial
+from typing import Annotated, Any, NotRequired, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import AnyMessage, BaseMessage, ToolMessage
-from langchain_core.tools import BaseTool
+from langchain_core.messages import AnyMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from ..core.adapting.arguments import checked_forge
-from ..core.experience import wording
-from ..core.experience.checking import DEFAULT_FALSE_ALARMS
-from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
+from ..guard import HELD_WITH_OTHERS, Guard, GuardOptions, Outcome, Run
 from ..langgraph._guarding import review, without_answered_holds
-from ..langgraph._recording import IsFailure, Recorder
-from ..langgraph._turns import TURN_KEY, Namespace, SavedTurn, current_turn, scoped, turn_in
+from ..langgraph._recording import arecorded, record, recorded
+from ..langgraph._turns import TURN_KEY, SavedTurn, current_turn, run_of
 from ._prompts import with_note
+from ._subagents import with_middleware
 
 ToolResult = ToolMessage | Command[Any]
 
@@ -34,47 +31,21 @@ class _State(AgentState[Any]):
 class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     """Keeps a `create_agent` agent from repeating its tool failures. List it last.
 
-    Args:
-        mode: What happens to a risky call. "bounce" returns it to the model once, with the lesson, and
-            runs it if the model insists. "block" never runs it. "ask" interrupts the graph for a person.
-            "observe" only learns and leaves receipts: the model sees nothing.
-        namespace: Whose memory to use: text, or a function of the runtime. By default the forge's.
-        is_failure: Given the `ToolMessage` of a tool that raised nothing, whether it failed all the same.
-        exclude: Tools that are never held, and whose arguments and results are never stored.
-        false_alarms: The share of good calls that may be held.
-        cooldown: How long, in seconds, a first failure holds calls before one goes through as a probe.
-        k: How many lessons to show before the plan.
-        show_values: False keeps argument values and error texts out of prompts, for a shared namespace.
-        fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
+    The options are those of `Guard`. A `namespace` function is given the runtime, `is_failure` is given
+    the `ToolMessage`, and "ask" interrupts the graph.
     """
 
     state_schema = _State
 
-    def __init__(
-        self,
-        forge: MemoryForge,
-        *,
-        mode: Mode = "bounce",
-        namespace: Namespace = None,
-        is_failure: IsFailure = None,
-        exclude: Iterable[str | BaseTool] = (),
-        false_alarms: float = DEFAULT_FALSE_ALARMS,
-        cooldown: float | timedelta | None = None,
-        k: int = 3,
-        show_values: bool = True,
-        fail_closed: bool = False,
-    ) -> None:
-        self._forge, self._namespace = checked_forge(forge), namespace
-        self._gate = Gate(
-            mode=mode,
-            exclude=exclude,
-            false_alarms=false_alarms,
-            cooldown=cooldown,
-            k=k,
-            show_values=show_values,
-            fail_closed=fail_closed,
-        )
-        self._recorder = Recorder(self._gate, is_failure)
+    def __init__(self, forge: MemoryForge, **options: Unpack[GuardOptions]) -> None:
+        self._guard = Guard(forge, **options)
+
+    def subagents(self, subagents: Iterable[Mapping[str, Any]] = ()) -> list[Any]:
+        """The `subagents=` for `create_deep_agent`: yours and the general-purpose one, each with this guard.
+
+        A compiled or remote subagent is passed on as it is. Give it the middleware where it is built.
+        """
+        return with_middleware(self, subagents)
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return {TURN_KEY: current_turn(None, state["messages"])}
@@ -93,7 +64,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
     @hook_config(can_jump_to=["end"])
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        found = review(self._gate, self._turn(state, runtime), state["messages"], runtime)
+        found = review(self._run(state, runtime), state["messages"], runtime, asks=self._guard.mode == "ask")
         if not found.messages:
             return None
         # Answered calls send the agent back to the model. A jump would skip other middleware's hooks.
@@ -113,36 +84,38 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
-        turn = self._turn(request.state, request.runtime)
-        return self._recorder.run(turn, request.tool_call, lambda: handler(request))
+        run = self._run(request.state, request.runtime)
+        return recorded(lambda: handler(request), partial(self._record, run, request.tool_call))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
-        turn = self._turn(request.state, request.runtime)
-        return await self._recorder.arun(turn, request.tool_call, lambda: handler(request))
+        run = self._run(request.state, request.runtime)
+        return await arecorded(lambda: handler(request), partial(self._record, run, request.tool_call))
 
-    def _turn(self, state: Mapping[str, Any], runtime: Any) -> Turn:
+    def _record(self, run: Run, call: ToolCall, result: Any) -> Outcome:
+        return record(run, call, result)
+
+    def _run(self, state: Mapping[str, Any], runtime: Any, tools: Iterable[Any] | None = None) -> Run:
         saved = state.get(TURN_KEY)
         if not saved:  # The thread was paused before the agent had this middleware.
             saved = current_turn(None, state["messages"])
             saved["run"] = saved["request"] or saved["run"]
-        return turn_in(scoped(self._forge, self._namespace, runtime), saved)
+        return run_of(self._guard, saved, runtime, tools)
 
     def _advised(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         request = request.override(messages=without_answered_holds(request.messages))
-        turn = self._turn(request.state, request.runtime)
-        lessons = self._gate.lessons(turn, [tool for tool in request.tools if isinstance(tool, BaseTool)])
-        if not lessons:
+        run = self._run(request.state, request.runtime, request.tools)
+        if not (advice := run.advice()):
             return request
-        ids = [lesson.id for lesson in lessons]
-        request.runtime.stream_writer({"memoryforge": {"run": turn.run, "advised": ids}})
-        return request.override(messages=with_note(request.messages, self._gate.advice(lessons)))
+        ids = [lesson.id for lesson in run.lessons()]
+        request.runtime.stream_writer({"memoryforge": {"run": run.id, "advised": ids}})
+        return request.override(messages=with_note(request.messages, advice))
 
 
 def _withdrawn(messages: list[AnyMessage]) -> list[BaseMessage]:
     """Replacements for the acknowledgements of the latest reply's structured answer."""
     answers = itertools.takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages))
     return [
-        each.model_copy(update={"content": wording.HELD_WITH_OTHERS, "status": "error"}) for each in answers
+        each.model_copy(update={"content": HELD_WITH_OTHERS.message, "status": "error"}) for each in answers
     ]

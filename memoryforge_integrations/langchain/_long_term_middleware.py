@@ -17,7 +17,8 @@ from ..core.caches import Recent
 from ..core.forge import MemoryForge
 from ..core.records import Memory
 from ..core.validation import checked_count
-from ..langgraph._turns import Namespace, request_place, scoped
+from ..guard import Name, scoped
+from ..langgraph._turns import request_place
 from ._messages import count_tokens, speeches
 from ._prompts import with_note
 
@@ -55,7 +56,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         self,
         forge: MemoryForge,
         *,
-        namespace: Namespace = None,
+        namespace: Name = None,
         k: int = 5,
         min_score: float = MIN_SCORE,
         max_tokens: int = 1000,

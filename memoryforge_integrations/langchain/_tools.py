@@ -17,13 +17,13 @@ from ..core.adapting.recollection import MIN_SCORE, quoted
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..core.records import USER_KINDS, Memory
-from ..langgraph._turns import Namespace, scoped
+from ..guard import Name, scoped
 
 _MAX_RECALLED = 20
 _MAX_EXPLAINED = 20
 
 
-def memory_tools(forge: MemoryForge, *, namespace: Namespace = None) -> list[BaseTool]:
+def memory_tools(forge: MemoryForge, *, namespace: Name = None) -> list[BaseTool]:
     """The tools `remember`, `recall`, `why` and `forget`, over facts, events and procedures.
 
     The model cannot choose the namespace, nor read, write or delete a lesson.

@@ -6,9 +6,7 @@ from langchain_core.messages import ToolCall
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field, StrictBool, create_model
 
-from ..core.experience.wording import NOT_RUN
-
-_REJECTED = f"{NOT_RUN} a person refused it."
+from ..guard import Decision
 
 
 class Approve(BaseModel):
@@ -30,33 +28,39 @@ class Edit(BaseModel):
     edited_action: Action
 
 
-def ask(calls: list[ToolCall], holds: dict[int, str]) -> tuple[dict[int, str], dict[str | None, ToolCall]]:
-    """Pause the graph. Returns the holds that stand, and the calls that the person rewrote, by their ids."""
+def ask(
+    calls: list[ToolCall], decisions: list[Decision]
+) -> tuple[dict[int, str], dict[str | None, ToolCall]]:
+    """Pause the graph. Returns the refusals by their calls' places, and the rewritten calls by their ids."""
+    asked = [place for place, decision in enumerate(decisions) if decision.question]
     request = {
         "action_requests": [
-            {"name": calls[place]["name"], "args": calls[place]["args"], "description": reason}
-            for place, reason in holds.items()
+            {
+                "name": calls[place]["name"],
+                "args": calls[place]["args"],
+                "description": decisions[place].question,
+            }
+            for place in asked
         ],
         "review_configs": [
             {"action_name": calls[place]["name"], "allowed_decisions": ["approve", "edit", "reject"]}
-            for place in holds
+            for place in asked
         ],
     }
-    answer = interrupt(request, response_schema=_answer_schema(len(holds)))
-    if isinstance(answer, bool):
-        decisions = [Approve(type="approve") if answer else Reject(type="reject")] * len(holds)
+    resumed = interrupt(request, response_schema=_answer_schema(len(asked)))
+    if isinstance(resumed, bool):
+        answers = [Approve(type="approve") if resumed else Reject(type="reject")] * len(asked)
     else:
-        decisions = answer.decisions
-    standing: dict[int, str] = {}
+        answers = resumed.decisions
+    refusals: dict[int, str] = {}
     edited: dict[str | None, ToolCall] = {}
-    for place, decision in zip(holds, decisions, strict=True):
-        if isinstance(decision, Reject):
-            reason = holds[place].rpartition("\n")[0]
-            standing[place] = f"{_REJECTED} {decision.message}".rstrip() + f"\n{reason}"
-        elif isinstance(decision, Edit):
-            action, id = decision.edited_action, calls[place]["id"]
+    for place, answer in zip(asked, answers, strict=True):
+        if isinstance(answer, Reject):
+            refusals[place] = decisions[place].refused(answer.message)
+        elif isinstance(answer, Edit):
+            action, id = answer.edited_action, calls[place]["id"]
             edited[id] = ToolCall(name=action.name, args=action.args, id=id, type="tool_call")
-    return standing, edited
+    return refusals, edited
 
 
 def _answer_schema(count: int) -> Any:

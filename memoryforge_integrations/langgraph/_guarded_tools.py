@@ -1,29 +1,29 @@
 """`add_guarded_tools`: a guard and a tool node, wired so that a held call cannot run."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from datetime import timedelta
-from typing import Any, TypedDict
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict, Unpack
 
-from langchain_core.messages import ToolCall, convert_to_messages
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import ToolCall, ToolMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
 from langgraph.graph import END, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, Send
+from pydantic import ValidationError
 
-from ..core.adapting.arguments import checked_forge
 from ..core.errors import InvalidInputError
-from ..core.experience.checking import DEFAULT_FALSE_ALARMS
-from ..core.experience.gate import Gate, Mode, Turn
 from ..core.forge import MemoryForge
+from ..guard import Guard, HoldOptions, checked_options
 from ._guarding import outlasting_a_pause, review
-from ._recording import IsFailure, Recorder
-from ._turns import TURN_KEY, Namespace, current_turn, scoped, turn_in
+from ._recording import arecorded, record, recorded
+from ._turns import TURN_KEY, current_turn, run_of
 
-_TURN_IN_CONFIG = "__memoryforge_turn"
+_RECORD_IN_CONFIG = "__memoryforge_record"
 
 
 def add_guarded_tools(
@@ -36,14 +36,7 @@ def add_guarded_tools(
     done_node: str = END,
     task_key: str = "task",
     handle_tool_errors: Any = None,
-    mode: Mode = "bounce",
-    namespace: Namespace = None,
-    is_failure: IsFailure = None,
-    exclude: Iterable[str | BaseTool] = (),
-    false_alarms: float = DEFAULT_FALSE_ALARMS,
-    cooldown: float | timedelta | None = None,
-    show_values: bool = True,
-    fail_closed: bool = False,
+    **options: Unpack[HoldOptions],
 ) -> None:
     """Add the nodes "guard" and "tools", and every edge that leaves them or the model's node.
 
@@ -54,29 +47,22 @@ def add_guarded_tools(
         task_key: The state's key for the task, if it has one. Otherwise the user's message is the task.
         handle_tool_errors: As for `ToolNode`. By default a tool's exception is recorded and raised.
 
-    The other options are those of `FailureMemoryMiddleware`.
+    The other options are those of `Guard`, except `k`.
     """
-    checked_forge(forge)
+    guard = Guard(forge, **checked_options(options, HoldOptions))
     if "messages" not in builder.channels:
         raise InvalidInputError("add_guarded_tools needs a state with `messages`, such as MessagesState.")
-    gate = Gate(
-        mode=mode,
-        exclude=exclude,
-        false_alarms=false_alarms,
-        cooldown=cooldown,
-        show_values=show_values,
-        fail_closed=fail_closed,
-    )
 
+    asks = guard.mode == "ask"
     guard_node = "guard" if tools_node == "tools" else f"{tools_node}_guard"
     only_appends = getattr(builder.channels["messages"], "operator", None) in (operator.add, operator.concat)
 
-    def guard(state: Any, runtime: Runtime[Any]) -> Command[str]:
+    def check(state: Any, runtime: Runtime[Any]) -> Command[str]:
         messages, task = convert_to_messages(state["messages"]), state.get(task_key)
         saved = current_turn(state.get(TURN_KEY), messages, task if isinstance(task, str) and task else None)
-        if mode == "ask" and saved != state.get(TURN_KEY):
+        if asks and saved != state.get(TURN_KEY):
             saved = outlasting_a_pause(saved)
-        found = review(gate, turn_in(scoped(forge, namespace, runtime), saved), messages, runtime)
+        found = review(run_of(guard, saved, runtime), messages, runtime, asks=asks)
         # A reply that a person edited replaces the model's, which a state that only appends cannot do.
         added = [] if found.allowed and only_appends else found.messages
         update: dict[str, Any] = {"messages": added} if added else {}
@@ -93,8 +79,8 @@ def add_guarded_tools(
     keys = ["messages", TURN_KEY, *([task_key] if task_key in builder.channels else [])]
     guard_input: Any = TypedDict("GuardInput", dict.fromkeys(keys, Any))  # type: ignore[misc]
     destinations = tuple(dict.fromkeys([tools_node, model_node, done_node, END]))
-    builder.add_node(guard_node, guard, input_schema=guard_input, destinations=destinations)
-    tool_node = _RecordedTools(forge, namespace, Recorder(gate, is_failure), tools, handle_tool_errors)
+    builder.add_node(guard_node, check, input_schema=guard_input, destinations=destinations)
+    tool_node = _RecordedTools(guard, tools, handle_tool_errors)
     builder.add_node(tools_node, RunnableLambda(tool_node.run, tool_node.arun, name=tools_node))
     builder.add_edge(model_node, guard_node)
     builder.add_edge(tools_node, model_node)
@@ -104,26 +90,20 @@ class _RecordedTools:
     """A `ToolNode` that runs only what the guard sends it. Left to itself it runs held calls too."""
 
     def __init__(
-        self,
-        forge: MemoryForge,
-        namespace: Namespace,
-        recorder: Recorder,
-        tools: Sequence[BaseTool | Callable[..., Any]],
-        handle_tool_errors: Any,
+        self, guard: Guard, tools: Sequence[BaseTool | Callable[..., Any]], handle_tool_errors: Any
     ) -> None:
-        def turn_of(request: ToolCallRequest) -> Turn:
-            turn: Turn = request.runtime.config["configurable"][_TURN_IN_CONFIG]
-            return turn
-
         def wrap(request: ToolCallRequest, execute: Any) -> Any:
-            return recorder.run(turn_of(request), request.tool_call, lambda: execute(request))
+            return recorded(
+                lambda: execute(request), request.runtime.config["configurable"][_RECORD_IN_CONFIG]
+            )
 
         async def awrap(request: ToolCallRequest, execute: Any) -> Any:
-            return await recorder.arun(turn_of(request), request.tool_call, lambda: execute(request))
+            record = request.runtime.config["configurable"][_RECORD_IN_CONFIG]
+            return await arecorded(lambda: execute(request), record)
 
         handling = {} if handle_tool_errors is None else {"handle_tool_errors": handle_tool_errors}
         self._node = ToolNode(tools, wrap_tool_call=wrap, awrap_tool_call=awrap, **handling)
-        self._forge, self._namespace = forge, namespace
+        self._guard, self._hides_errors = guard, bool(handle_tool_errors)
 
     def run(self, sent: Any, config: RunnableConfig) -> Any:
         return self._node.invoke(*self._prepared(sent, config))
@@ -136,6 +116,32 @@ class _RecordedTools:
             raise InvalidInputError(
                 "An edge leads to the tool node past the guard. Remove it: add_guarded_tools adds the edges."
             )
-        turn = turn_in(scoped(self._forge, self._namespace, get_runtime()), sent[TURN_KEY])
-        configurable = config["configurable"] | {_TURN_IN_CONFIG: turn}
-        return [sent["allowed_call"]], config | {"configurable": configurable}
+        run, call, raised = (
+            run_of(self._guard, sent[TURN_KEY], get_runtime()),
+            sent["allowed_call"],
+            _Raised(),
+        )
+        extra: RunnableConfig = {
+            "configurable": {_RECORD_IN_CONFIG: lambda result: record(run, call, raised.behind(result))},
+            "callbacks": [raised] if self._hides_errors else None,
+        }
+        return [call], merge_configs(config, extra)
+
+
+class _Raised(BaseCallbackHandler):
+    """Hears the exception that `handle_tool_errors` turns into a text, which may say nothing of its cause."""
+
+    run_inline = True
+    _error: BaseException | None = None
+
+    def on_tool_error(self, error: BaseException, **kwargs: Any) -> None:
+        self._error = error
+
+    def behind(self, result: Any) -> Any:
+        is_handled = isinstance(result, ToolMessage) and result.status == "error"
+        # The text for bad arguments is the better one: it leaves out those that the graph injects.
+        return (
+            self._error
+            if is_handled and self._error and not isinstance(self._error, ValidationError)
+            else result
+        )

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.func import task
 from langgraph.runtime import Runtime
 
-from ..core.experience import wording
-from ..core.experience.gate import Gate, Ruling, Turn
+from ..guard import HELD_WITH_OTHERS, Decision, Run
 from ._asking import ask
 from ._recording import HOLD_MARK, ran_no_tool
 from ._turns import SavedTurn
+
+
+class _Decided(TypedDict):
+    decisions: list[dict[str, Any]]
+    lesson_ids: list[str]
 
 
 @dataclass(frozen=True)
@@ -22,40 +26,39 @@ class Review:
     ends_run: bool = False
 
 
-def review(gate: Gate, turn: Turn, messages: Sequence[BaseMessage], runtime: Runtime[Any]) -> Review:
-    """Hold all of the latest reply's calls or none: a notice must not go out for a deploy that was held."""
+def review(run: Run, messages: Sequence[BaseMessage], runtime: Runtime[Any], *, asks: bool) -> Review:
+    """The guard's decisions on the latest reply, as messages."""
     place, calls = _pending(messages)
     if not calls:
         return Review()
     reply = messages[place]
     assert isinstance(reply, AIMessage)
 
-    def rule() -> Ruling:
-        proposal = f"{reply.id or place}/{[call['id'] for call in calls]}"
-        return gate.review(turn, proposal, [(call["name"], call["args"]) for call in calls])
+    def decide() -> _Decided:
+        reply_id = f"{reply.id or place}/{[call['id'] for call in calls]}"
+        decisions = run.review([(call["name"], call["args"]) for call in calls], reply_id=reply_id)
+        lesson_ids = list(dict.fromkeys(each.lessons[0].id for each in decisions if each.lessons))
+        return {"decisions": [each.to_json() for each in decisions], "lesson_ids": lesson_ids}
 
-    ruling = _checkpointed(rule) if gate.mode == "ask" else rule()
-    if not ruling.holds:
+    decided = _checkpointed(decide) if asks else decide()
+    decisions, lesson_ids = [Decision(**each) for each in decided["decisions"]], decided["lesson_ids"]
+    if not decisions[0].hold:
         return Review(calls)
-    runtime.stream_writer({"memoryforge": {"run": turn.run, "held": ruling.lesson_ids}})
-    holds = ruling.holds
-    if gate.mode == "ask":
-        holds, edited = ask(calls, holds)
-        if not holds:
+    runtime.stream_writer({"memoryforge": {"run": run.id, "held": lesson_ids}})
+    texts = [decision.message for decision in decisions]
+    if asks:
+        refusals, edited = ask(calls, decisions)
+        if not refusals:
             return _approved(reply, calls, edited)
+        texts = [refusals.get(number, HELD_WITH_OTHERS.message) for number in range(len(calls))]
+    mark = {HOLD_MARK: {"run": run.id, "lessons": lesson_ids}}
     answers: list[BaseMessage] = [
-        ToolMessage(
-            holds.get(number, wording.HELD_WITH_OTHERS),
-            name=call["name"],
-            tool_call_id=call["id"],
-            status="error",
-            artifact={HOLD_MARK: {"run": turn.run, "lessons": ruling.lesson_ids}},
-        )
-        for number, call in enumerate(calls)
+        ToolMessage(text, name=call["name"], tool_call_id=call["id"], status="error", artifact=mark)
+        for call, text in zip(calls, texts, strict=True)
     ]
-    if ruling.gives_up:
-        answers.append(AIMessage(wording.GAVE_UP))
-    return Review([], answers, ruling.gives_up)
+    if last_words := decisions[0].last_words:
+        answers.append(AIMessage(last_words))
+    return Review([], answers, bool(last_words))
 
 
 def outlasting_a_pause(new: SavedTurn) -> SavedTurn:
@@ -95,16 +98,14 @@ def _pending(messages: Sequence[BaseMessage]) -> tuple[int, list[ToolCall]]:
     return 0, []
 
 
-def _checkpointed(rule: Callable[[], Ruling]) -> Ruling:
-    """A resume runs the node again. The person's answer must meet the ruling that they were asked about."""
+def _checkpointed(decide: Callable[[], _Decided]) -> _Decided:
+    """A resume runs the node again. The person's answer must meet the question that they were asked."""
 
     @task
-    def memoryforge_check() -> dict[str, Any]:
-        ruling = rule()
-        return {"holds": list(ruling.holds.items()), "lesson_ids": ruling.lesson_ids}
+    def memoryforge_check() -> _Decided:
+        return decide()
 
-    fields = memoryforge_check().result()
-    return Ruling(dict(fields["holds"]), fields["lesson_ids"])
+    return memoryforge_check().result()
 
 
 def _approved(reply: AIMessage, calls: list[ToolCall], edited: dict[str | None, ToolCall]) -> Review:

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Unpack
 
 from langchain_core.messages import convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
-from ..core.adapting.arguments import checked_forge
 from ..core.errors import InvalidInputError
-from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
-from ._turns import TURN_KEY, Namespace, current_turn, request_place, scoped
+from ..guard import AdviceOptions, Guard, checked_options
+from ._turns import TURN_KEY, current_turn, request_place, run_of
 
 LESSONS_KEY = "lessons"
 
@@ -23,11 +22,8 @@ def recall_failures(
     task_key: str = "task",
     plan_key: str | None = None,
     *,
-    k: int = 3,
     tools: Iterable[str | BaseTool] | None = None,
-    namespace: Namespace = None,
-    show_values: bool = True,
-    fail_closed: bool = False,
+    **options: Unpack[AdviceOptions],
 ) -> Callable[[Any], dict[str, Any]]:
     """A node that reads the task and writes `lessons`, a list of plain dictionaries fit for a prompt.
 
@@ -37,10 +33,9 @@ def recall_failures(
         plan_key: The state's key for a plan. The node replaces the plan with `adapt_plan`'s copy.
         tools: Recall only the lessons of these tools.
 
-    The other options are those of `FailureMemoryMiddleware`.
+    `k`, `namespace`, `show_values` and `fail_closed` are those of `Guard`.
     """
-    checked_forge(forge)
-    gate = Gate(k=k, show_values=show_values, fail_closed=fail_closed)
+    guard = Guard(forge, **checked_options(options, AdviceOptions))
     names = None if tools is None else [tools] if isinstance(tools, str) else list(tools)
 
     def recall_failures(state: Any) -> dict[str, Any]:
@@ -49,16 +44,15 @@ def recall_failures(
         graph.require(task_key if graph.lacks(source) else source, LESSONS_KEY, plan_key)
         task = _task_in(graph.get(source), source)
         update: dict[str, Any] = {}
-        run = None
+        saved = current_turn(None, [], task)
         # Where the graph has a guard too, both leave their receipts under one run.
         if graph.is_running and not graph.lacks(TURN_KEY):
             messages = convert_to_messages(graph.get("messages") or [])
-            update[TURN_KEY] = current_turn(graph.get(TURN_KEY), messages, task)
-            run = update[TURN_KEY]["run"]
-        turn = Turn(scoped(forge, namespace, graph.runtime).experience, run, task)
-        update[LESSONS_KEY] = gate.summaries(gate.lessons(turn, names))
+            saved = update[TURN_KEY] = current_turn(graph.get(TURN_KEY), messages, task)
+        run = run_of(guard, saved, graph.runtime, names)
+        update[LESSONS_KEY] = run.summaries()
         if plan_key and (plan := graph.get(plan_key)):
-            update[plan_key] = gate.adapted(turn, plan)
+            update[plan_key] = run.adapt_plan(plan)
         return update
 
     return recall_failures

@@ -1,74 +1,61 @@
-"""Reading how a tool call ended, in each of the forms that a tool node reports."""
+"""Handing the guard what a tool call returned or raised, in each of the forms that a tool node reports."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from langchain_core.messages import ToolCall, ToolMessage
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.types import Command
 
-from ..core.adapting.failure_tests import FailureTest
-from ..core.experience.framework_errors import error_in
-from ..core.experience.gate import Gate, Turn
+from ..guard import Outcome, Run, ToolResult
 
 T = TypeVar("T")
-IsFailure: TypeAlias = Callable[[ToolMessage], bool] | None
 
 HOLD_MARK = "memoryforge_hold"
 
 
 def ran_no_tool(message: ToolMessage) -> bool:
-    """Whether the guard or a person answered the call, so that it says nothing of the tool."""
+    """Whether the guard or a person answered the call."""
     held = isinstance(message.artifact, Mapping) and HOLD_MARK in message.artifact
     return held or message.additional_kwargs.get("lc_source") == "hitl_interrupt_decision"
 
 
-class Recorder:
-    """Runs a tool call and records its outcome. What the call returns or raises passes through."""
+def recorded(execute: Callable[[], T], record: Callable[[Any], object]) -> T:
+    """Run a tool call and record its end. What it returns or raises passes through."""
+    try:
+        result = execute()
+    except Exception as error:
+        record(error)
+        raise
+    record(result)
+    return result
 
-    def __init__(self, gate: Gate, is_failure: IsFailure) -> None:
-        self._gate, self._test = gate, FailureTest(is_failure, ToolMessage)
 
-    def run(self, turn: Turn, call: ToolCall, execute: Callable[[], T]) -> T:
-        try:
-            result = execute()
-        except Exception as error:
-            self.raised(turn, call, error)
-            raise
-        self._returned(turn, call, result)
-        return result
+async def arecorded(execute: Callable[[], Awaitable[T]], record: Callable[[Any], object]) -> T:
+    try:
+        result = await execute()
+    except Exception as error:
+        await asyncio.to_thread(record, error)
+        raise
+    await asyncio.to_thread(record, result)
+    return result
 
-    async def arun(self, turn: Turn, call: ToolCall, execute: Callable[[], Awaitable[T]]) -> T:
-        try:
-            result = await execute()
-        except Exception as error:
-            await asyncio.to_thread(self.raised, turn, call, error)
-            raise
-        await asyncio.to_thread(self._returned, turn, call, result)
-        return result
 
-    def raised(self, turn: Turn, call: ToolCall, error: Exception) -> None:
+def record(run: Run, call: ToolCall, result: Any) -> Outcome:
+    return run.record(call["name"], call["args"], _result_of(call, result), call_id=call["id"])
+
+
+def _result_of(call: ToolCall, result: Any) -> Any:
+    if isinstance(result, BaseException):
         # A pause for a person, a jump to a parent graph and a malformed resume are not the tool's failures.
-        if not isinstance(error, GraphBubbleUp) and not is_invalid_resume(error):
-            self._record(turn, call, error=error)
-
-    def _returned(self, turn: Turn, call: ToolCall, result: Any) -> None:
-        message = next((each for each in _messages_in(result) if each.tool_call_id == call["id"]), None)
-        if message is None:
-            self._record(turn, call, output="")
-        elif ran_no_tool(message) or (failed := self._failed(message)) is None:
-            return
-        elif failed:
-            self._record(turn, call, error=error_in(str(message.text)))
-        else:
-            self._record(turn, call, output=str(message.text))
-
-    def _failed(self, message: ToolMessage) -> bool | None:
-        return message.status == "error" or self._test.failed(message.name, message)
-
-    def _record(self, turn: Turn, call: ToolCall, **result: Any) -> None:
-        self._gate.record(turn, call["name"], call["args"], call["id"], **result)
+        grouped = isinstance(result, ExceptionGroup) and result.subgroup(GraphBubbleUp)
+        is_a_pause = isinstance(result, GraphBubbleUp) or grouped or is_invalid_resume(result)
+        return ToolResult("", ran=False) if is_a_pause else result
+    if isinstance(result, ToolResult):
+        return result
+    answers = (message for message in _messages_in(result) if message.tool_call_id == call["id"])
+    return next(answers, ToolResult("", is_error=False))  # A command that only updates the state.
 
 
 def _messages_in(result: Any) -> Iterator[ToolMessage]:

@@ -1,24 +1,15 @@
 """Finding, in a graph, whose turn this is and what was asked."""
 
 import uuid
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import Any, TypedDict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from ..core.digests import digest
-from ..core.errors import InvalidInputError
-from ..core.experience.gate import Turn
-from ..core.forge import MemoryForge
-
-Namespace: TypeAlias = str | Callable[[Any], str] | None
+from ..guard import Guard, Run
 
 TURN_KEY = "memoryforge_turn"
-
-_NO_USER = (
-    "The `namespace` function found no user{}. Pass `context=` with every call of the graph, "
-    "also when you resume it."
-)
 
 
 class SavedTurn(TypedDict):
@@ -29,23 +20,8 @@ class SavedTurn(TypedDict):
     request: str | None  # Tells the user's message from their next one.
 
 
-def scoped(forge: MemoryForge, namespace: Namespace, runtime: Any) -> MemoryForge:
-    """The memory of this run's user. A missing user is an error, never a shared scope."""
-    if namespace is None:
-        return forge
-    if not callable(namespace):
-        return forge.scope(namespace)
-    try:
-        name = namespace(runtime)
-    except (AttributeError, LookupError, TypeError) as error:
-        raise InvalidInputError(_NO_USER.format(f" ({type(error).__name__}: {error})")) from error
-    if not name:
-        raise InvalidInputError(_NO_USER.format(""))
-    return forge.scope(name)
-
-
-def turn_in(forge: MemoryForge, saved: SavedTurn) -> Turn:
-    return Turn(forge.experience, saved["run"], saved["task"])
+def run_of(guard: Guard, saved: SavedTurn, runtime: Any, tools: Iterable[Any] | None = None) -> Run:
+    return guard.run(saved["task"], id=saved["run"], tools=tools, context=runtime)
 
 
 def request_place(messages: Sequence[BaseMessage]) -> int | None:

@@ -1,7 +1,6 @@
 """`MemoryForgeBlock`: long-term memory and lessons for LlamaIndex's `Memory`."""
 
 import asyncio
-from dataclasses import replace
 from typing import Any
 
 from llama_index.core.llms import ChatMessage, MessageRole
@@ -12,8 +11,8 @@ from ..core.adapting import recollection
 from ..core.adapting.arguments import checked_forge
 from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
 from ..core.caches import Recent
-from ..core.experience.gate import Gate, Turn
 from ..core.forge import MemoryForge
+from ..guard import Guard
 from ._steps import Step, current_step
 
 _OPEN_TURNS = 1024
@@ -44,14 +43,14 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     fail_closed: bool = Field(False, frozen=True)
 
     _forge: MemoryForge = PrivateAttr()
-    _gate: Gate = PrivateAttr()
+    _guard: Guard = PrivateAttr()
     _recollection: Recollection = PrivateAttr()
     _shown: Recent[str] = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
         super().__init__(**options)
         self._forge, self._shown = checked_forge(forge), Recent(_OPEN_TURNS)
-        self._gate = Gate(k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
+        self._guard = Guard(forge, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
         self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
 
     async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
@@ -78,13 +77,8 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
 
         def compose() -> str:
             memories = self._recollection.recall(self._forge, asked, set(turns))
-            found = (
-                self._gate.lessons(Turn(self._forge.experience, step.run if step else None, asked))
-                if asked
-                else []
-            )
-            lessons = [replace(lesson, error="", reflection=None) for lesson in found]
-            notes = recollection.note(memories), self._gate.advice(lessons) if lessons else ""
+            run = self._guard.run(asked, id=step.run if step else None)
+            notes = recollection.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))
 
         # One recall serves the whole turn, so a prompt cache stays valid.

@@ -10,7 +10,7 @@ from llama_index_instrumentation.dispatcher import active_instrument_tags
 from workflows.errors import WorkflowRuntimeError
 
 from ..core.digests import digest
-from ..core.experience.calls import as_text
+from ..guard import Decision, text_of
 
 Call: TypeAlias = tuple[str, Any]
 
@@ -23,7 +23,7 @@ class _Pause(TypedDict):
     run: str
     number: int
     task: str
-    holds: list[tuple[int, str]]
+    decisions: list[dict[str, Any]]
     workflow_run: str  # The run id under which the turn now goes on.
     waiting: str | None  # The call that has yet to be resumed.
 
@@ -37,7 +37,7 @@ class Step:
     workflow_run: str
     task: str
     number: int | None  # None in a workflow that is not an agent.
-    holds_at_pause: dict[int, str] | None
+    decisions_at_pause: list[Decision] | None
 
     async def calls(self) -> list[Call]:
         """The reply's tool calls, where the agent keeps them in the usual form."""
@@ -45,14 +45,14 @@ class Step:
         blocks = scratchpad[-1].blocks if scratchpad else []
         return [(each.tool_name, _arguments(each)) for each in blocks if isinstance(each, ToolCallBlock)]
 
-    async def pause(self, call: Call, holds: dict[int, str]) -> None:
+    async def pause(self, call: Call, decisions: list[Decision]) -> None:
         """Note that a call waits for an event, after which it is made again."""
         if self.number is not None:
             pause = _Pause(
                 run=self.run,
                 number=self.number,
                 task=self.task,
-                holds=[*holds.items()],
+                decisions=[decision.to_json() for decision in decisions],
                 workflow_run=self.workflow_run,
                 waiting=key_of([call]),
             )
@@ -67,7 +67,7 @@ async def current_step(call: Call | None = None) -> Step | None:
         return None
     if (workflow_run := active_instrument_tags.get().get("llamaindex.run_id")) is None:
         return None
-    store, run, holds = context.store, workflow_run, None
+    store, run, decisions = context.store, workflow_run, None
     task = await store.get("user_msg_str", default="")
     number = await store.get("num_iterations", default=None)
     if pause := await store.get(_PAUSE_KEY, default=None):
@@ -76,12 +76,18 @@ async def current_step(call: Call | None = None) -> Step | None:
             pause = pause | {"workflow_run": workflow_run, "waiting": None}
             await store.set(_PAUSE_KEY, pause)
         if pause["workflow_run"] == workflow_run:
-            run, holds = pause["run"], dict(pause["holds"]) if at_pause else None
-    return Step(context, run, workflow_run, task, number, holds)
+            run = pause["run"]
+            decisions = _decisions_in(pause) if at_pause else None
+    return Step(context, run, workflow_run, task, number, decisions)
+
+
+def _decisions_in(pause: _Pause) -> list[Decision] | None:
+    """None for a workflow that an earlier release saved, whose reply is then reviewed again."""
+    return [Decision(**each) for each in pause.get("decisions", ())] or None
 
 
 def key_of(calls: list[Call]) -> str:
-    return digest(as_text([list(call) for call in calls]))
+    return digest(text_of([list(call) for call in calls]))
 
 
 def _arguments(block: ToolCallBlock) -> Any:

@@ -33,7 +33,7 @@ from .json_lines import Item, read_items
 from .shapes import require_declared_types
 
 FORMAT = "memoryforge-export"
-VERSION = 1
+VERSION = 2
 
 
 def write(path: Path, source: Source, parcels: Iterable[Parcel]) -> None:
@@ -62,9 +62,9 @@ def source_in(first: Item) -> Source | None:
         if isinstance(header, dict) and header.get("type") == "namespace" and "clock" in header:
             raise first.error("the export's header line is missing")
         return None
-    if header.get("version") != VERSION:
+    if header.get("version") not in range(1, VERSION + 1):
         raise first.error(
-            f"the format is version {header.get('version')!r}, and this release reads {VERSION}. "
+            f"the format is version {header.get('version')!r}, and this release reads up to {VERSION}. "
             "Upgrade memoryforge-integrations"
         )
     try:

@@ -11,7 +11,7 @@ from langgraph.types import Command
 from pydantic import BaseModel, ValidationError
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.core.experience.gate import MAX_HOLDS
+from memoryforge_integrations.guard._run import MAX_HOLDS
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
 from tests.support.agents import ScriptedModel, call, middleware_agent, results
 

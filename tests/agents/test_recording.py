@@ -43,21 +43,6 @@ def test_a_handled_exception_joins_the_lesson_of_a_raised_one(local_forge, invok
     assert [lesson.failures for lesson in local_forge.experience.lessons()] == [2]
 
 
-@pytest.mark.parametrize(
-    ("is_failure", "expected"),
-    [(None, []), (lambda message: '"ok": false' in message.text, ['{"ok": false}']), (lambda _: 1 / 0, [])],
-)
-def test_a_quiet_failure_needs_a_predicate(local_forge, build, invoke, is_failure, expected):
-    @tool
-    def charge() -> dict:
-        """Fails quietly."""
-        return {"ok": False}
-
-    agent = build(local_forge, ScriptedModel(replies=[call("charge")]), [charge], is_failure=is_failure)
-    assert results(invoke(agent, "Charge"))[0].status == "success"
-    assert errors(local_forge) == expected
-
-
 def test_a_failure_inside_a_command_is_found(local_forge, build, invoke):
     @tool
     def book(runtime: ToolRuntime) -> Command:

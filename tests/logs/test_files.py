@@ -48,7 +48,9 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_each_way_of_saving_gives_the_same_episodes(read, form):
     clean = read(CLEAN)
-    assert [(each.task, each.steps[0].ok) for each in clean] == [("Café\u2028menu", n > 0) for n in range(3)]
+    assert [(each.task, each.steps[0].result.is_error) for each in clean] == [
+        ("Café\u2028menu", n == 0) for n in range(3)
+    ]
     assert read(SAVED[form]) == clean
 
 

@@ -13,6 +13,9 @@ from langchain_core.messages import (
     messages_to_dict,
 )
 
+from memoryforge_integrations.core.experience.calls import make_call
+from memoryforge_integrations.core.experience.failures.classify import classify
+from memoryforge_integrations.transfer.logs import learn_log, replay_log
 from memoryforge_integrations.transfer.logs.reading import open_log
 from tests.support.agents import ScriptedModel, World, call, invoke_sync, middleware_agent
 
@@ -60,10 +63,11 @@ def read(tmp_path):
 
 
 def outline(episodes):
-    return [
-        (each.task, [(step.args["strategy"], step.ok, step.output) for step in each.steps])
-        for each in episodes
-    ]
+    def told(step):
+        reading = classify(make_call(step.tool, step.args), step.result)
+        return step.args["strategy"], reading.ending == "worked", reading.error or reading.output
+
+    return [(each.task, list(map(told, each.steps))) for each in episodes]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -103,43 +107,36 @@ def test_a_conversation_that_happened_twice_counts_twice(read):
     assert len({episode.run for episode in read(messages, messages)}) == 4
 
 
-@pytest.mark.parametrize(
-    ("result", "failed"),
-    [
-        ("Error: no seats", True),
-        ("KeyError: 'id'", True),
-        ("Traceback (most recent call last):", True),
-        ('{"error": {"code": 404}}', True),
-        ('{"ok": false}', True),
-        ('{"error": null, "rows": 3}', False),
-        ('["error", "warning"]', False),
-        ("Error rate is 0.1%", False),
-        ("No errors found", False),
-        ("Error reading file: denied", True),
-        ("Failed to connect", True),
-        ("error.log\nmain.py", False),
-        ("Error handling in Python", False),
-        ("Failed: 0, Passed: 12", False),
-    ],
-)
-def test_which_results_read_as_failures(read, result, failed):
-    (episode,) = read(convert_to_openai_messages(exchange("a", "sync", result)))
-    assert episode.steps[0].ok is not failed
+@pytest.fixture
+def learned(tmp_path, local_forge):
+    def lessons(messages, **options):
+        (tmp_path / "log.json").write_text(json.dumps(messages))
+        learn_log(local_forge, tmp_path / "log.json", **options)
+        return local_forge.experience.lessons()
+
+    return lessons
 
 
-def test_a_pattern_replaces_the_guess(read):
+def test_a_pattern_replaces_the_guess(learned):
     messages = convert_to_openai_messages(
-        [*exchange("a", "x", "Error: fine"), *exchange("b", "y", "exit code 2")]
+        [*exchange("a", "x", "Error: fine"), *exchange("b", "y", "status: red")]
     )
-    assert [step.ok for step in read(messages, failure="exit code [1-9]")[0].steps] == [True, False]
+    assert [lesson.error for lesson in learned(messages, failure="red$")] == ["status: red"]
 
 
-def test_the_guards_own_answers_are_no_failures(read, local_forge):
-    local_forge.experience.teach("deploy", {"strategy": "sync"}, "Go async.")
+def test_an_exit_code_beside_the_text_is_read(learned):
+    messages = messages_to_dict(exchange("a", "x", "no rule for it", artifact={"exit_code": 2}))
+    assert [lesson.error for lesson in learned(messages)] == ["no rule for it\n(exit code 2)"]
+
+
+@pytest.mark.parametrize("spelling", [messages_to_dict, convert_to_openai_messages])
+def test_the_guards_own_answers_are_no_failures(learned, local_forge, spelling):
+    live = local_forge.scope("live")
+    live.experience.teach("deploy", {"strategy": "sync"}, "Go async.")
     model = ScriptedModel(replies=[call("deploy", strategy="sync"), call("deploy", strategy="async")])
-    state = invoke_sync(middleware_agent(local_forge, model, World().tools), "Go")
-    for spelling in (messages_to_dict, convert_to_openai_messages):
-        assert outline(read(spelling(state["messages"]))) == [("Go", [("async", True, "deployed")])]
+    state = invoke_sync(middleware_agent(live, model, World().tools), "Go")
+    assert state["messages"][2].status == "error"
+    assert learned(spelling(state["messages"])) == []
 
 
 def test_a_retried_request_and_a_changing_system_prompt_count_once(read):
@@ -148,10 +145,8 @@ def test_a_retried_request_and_a_changing_system_prompt_count_once(read):
     assert len(read(*lines)) == 1
 
 
-def test_a_call_made_beside_a_failure_is_not_its_fix(read, local_forge):
+def test_a_call_made_beside_a_failure_is_not_its_fix(learned, tmp_path):
     calls = [{"name": "deploy", "args": {"strategy": each}, "id": each} for each in ("sync", "async")]
     answers = [ToolMessage("Error: no", tool_call_id="sync"), ToolMessage("ok", tool_call_id="async")]
-    (episode,) = read(messages_to_dict([AIMessage("", tool_calls=calls), *answers]))
-    for step in episode.steps:
-        episode.record(local_forge.experience, step)
-    assert local_forge.experience.lessons()[0].fix is None
+    assert learned(messages_to_dict([AIMessage("", tool_calls=calls), *answers]))[0].fix is None
+    assert replay_log(tmp_path / "log.json").lessons[0].lesson.fix is None

@@ -1,6 +1,6 @@
 """A store with a little of everything. `python -m tests.promises.sample` saves it in today's format.
 
-Run it once for each new format. The files of a released format never change.
+Run it whenever an unreleased format gains a key. The files of a released format never change.
 """
 
 import gzip
@@ -15,7 +15,7 @@ from unittest import mock
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 
-from memoryforge_integrations import MemoryForge
+from memoryforge_integrations import Guard, MemoryForge
 from memoryforge_integrations.core.experience.history import WINDOWS
 from memoryforge_integrations.core.storage.migrations import MIGRATIONS
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
@@ -76,6 +76,10 @@ def fill_with_every_event(forge):
     xp.record("export", {}, error="the disk is busy", run="retry")
     xp.record("export", {}, output="done", run="retry")
 
+    run = Guard(forge).run(TASK)
+    run.record("search", {"query": "tea"}, [])
+    run.record("job", {"id": 7}, {"id": 7, "status": "failed"})
+
     xp.teach("login", {"password": "hunter22"}, "That password is old.")
     xp.teach("deploy", {"strategy": "sync"}, "Go async.")
     for mode in ("bounce", "observe"):
@@ -84,7 +88,7 @@ def fill_with_every_event(forge):
 
 
 def save(folder):
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, PostgresServer() as server:
         file = Path(scratch, "memory.db")
         for url in (file, server.url):

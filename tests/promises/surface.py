@@ -4,11 +4,12 @@ import dataclasses
 import importlib
 import inspect
 from pathlib import Path
+from typing import Unpack, get_args, get_origin
 
 import typer
 from pydantic import BaseModel
 
-from memoryforge_integrations import MemoryForge
+from memoryforge_integrations import MemoryForge, Run
 from memoryforge_integrations.cli import app
 from memoryforge_integrations.core.experience.api import Experience
 
@@ -35,7 +36,7 @@ def current():
 
 def of_object(name, value):
     yield name
-    if not dataclasses.is_dataclass(value):  # Results are read, not built.
+    if not dataclasses.is_dataclass(value) and value is not Run:  # Results are read, not built.
         yield from of_parameters(name, value.__init__ if inspect.isclass(value) else value)
     if inspect.isclass(value):
         yield from of_members(name, value)
@@ -58,6 +59,8 @@ def of_parameters(name, function):
         return
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     for place, each in enumerate(parameters):
+        if get_origin(each.annotation) is Unpack:
+            yield from (f"{name}({option}=)" for option in get_args(each.annotation)[0].__annotations__)
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
             at = f"{place}: " if each.kind is each.POSITIONAL_OR_KEYWORD else ""
             yield f"{name}({at}{each.name}{'' if each.default is each.empty else '='})"

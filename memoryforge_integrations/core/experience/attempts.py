@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from .failures.reading import Ending
 from .fixes import Fix
 from .results import Outcome
 
@@ -14,6 +15,7 @@ class Status(StrEnum):
     WORKED = "worked"
     FAILED = "failed"
     RETIRED = "retired"  # It failed, and has worked since.
+    DOUBTFUL = "doubtful"  # It may have failed, so it proves nothing.
     ADVISED = "advised"
     HELD = "held"
     OBSERVED = "observed"  # It would have been held.
@@ -21,8 +23,10 @@ class Status(StrEnum):
     PRUNED = "pruned"  # Little but its id is left, so that it is not recorded twice.
 
 
-OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED)
+OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
 RECEIPTS = (Status.ADVISED, Status.HELD, Status.OBSERVED, Status.PROBE)
+
+_ENDINGS: dict[Status, Ending] = {Status.WORKED: "worked", Status.DOUBTFUL: "doubtful"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,9 @@ class Attempt:
     task_key: str = ""
     error: str | None = None
     output: str = ""
+    bad_news: bool = (
+        False  # A sound call whose answer was "no". It has an error if the tool made one of that.
+    )
     keyed: bool = False  # Its id comes from a `call_id`, so the same call may be reported again.
     # What had not worked yet when it was tried: the standing of each such term, and of each argument's value.
     untried_terms: dict[str, str] = field(default_factory=dict)
@@ -81,4 +88,5 @@ class Attempt:
             self.run,
             self.lesson_id,
             self.created_at,
+            "bad_news" if self.bad_news else _ENDINGS.get(self.status, "failed"),
         )

@@ -121,7 +121,7 @@ class _Copier:
         self._budget -= 4
         if value is None or isinstance(value, bool):
             return value
-        value = _fields_of(value)
+        value = fields_of(value)
         if isinstance(value, Mapping | list | tuple | set | frozenset):
             if depth >= _MAX_DEPTH or self._budget < 0:
                 return self._leave_out(value)
@@ -181,7 +181,7 @@ def _is_secret_label(value: Any, *, option: bool = False) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(pattern, value)) and is_secret_name(value)
 
 
-def _fields_of(value: Any) -> Any:
+def fields_of(value: Any) -> Any:
     """The fields of a dataclass or a pydantic model; any other value as it is."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}

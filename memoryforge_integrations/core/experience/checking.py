@@ -14,6 +14,7 @@ from .attempts import Attempt, Status
 from .calls import Call
 from .codec import decode_event, encode_event
 from .evidence import Evidence
+from .failures.frameworks import UNKNOWN_TOOL
 from .guard import Assessment, assess
 from .results import Lesson, Verdict
 
@@ -70,7 +71,8 @@ class Checker:
         check, lessons = self._evidence.consult(branch, look)
         self._awaiting_outcome.put(call.key, check)
         risk, suspicion = check.assessment.risk, check.assessment.suspicion
-        if not suspicion or not lessons:
+        # A call to a missing tool harms nothing, and another agent may well have that tool.
+        if not suspicion or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
             return Verdict(False, risk, [], ""), None
 
         note = Attempt(

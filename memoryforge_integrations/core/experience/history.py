@@ -9,7 +9,13 @@ from .natures import Nature, nature
 from .window import Window
 
 # Each status has a window of its own, so that a flood of successes cannot push a rare failure out.
-WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.RETIRED: 200, Status.PROBE: 50}
+WINDOWS = {
+    Status.WORKED: 1000,
+    Status.FAILED: 1000,
+    Status.RETIRED: 200,
+    Status.DOUBTFUL: 200,
+    Status.PROBE: 50,
+}
 
 
 def is_instructive(failure: Attempt) -> bool:

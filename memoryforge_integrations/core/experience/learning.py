@@ -23,6 +23,8 @@ def revisions(history: ToolHistory, outcome: Attempt, chosen_at: int) -> list[At
     """New states of earlier attempts. `chosen_at` is the position at which the agent chose the call."""
     if outcome.status is Status.FAILED:
         return _disproved_fixes(history, outcome)
+    if outcome.status is Status.DOUBTFUL:
+        return []
     probes = [probe for probe in history.of_call(outcome.call, Status.PROBE) if probe.run == outcome.run]
     retired = _retired(history, outcome, {probe.case_id for probe in probes})
     fixed = [failure for failure in _fixed(history, outcome, chosen_at) if failure.id not in retired]
@@ -109,7 +111,7 @@ def _retired(history: ToolHistory, success: Attempt, probed: set[str | None]) ->
 
 
 def _fixed(history: ToolHistory, success: Attempt, chosen_at: int) -> list[Attempt]:
-    if success.run is None:
+    if success.run is None or success.bad_news:
         return []
     # A call chosen before the failure came back ran beside it, and cannot be an answer to it.
     open_failures = (

@@ -116,6 +116,10 @@ class StoredLesson:
         case = self._learned(call)
         return case is not None and not case.retired
 
+    def has_error(self, text: str) -> bool:
+        """Whether a standing case failed with these very words."""
+        return " " in text and any(case.error == text and not case.retired for case in self.cases)
+
     def is_live(self, case: Case) -> bool:
         if case.retired:
             return False

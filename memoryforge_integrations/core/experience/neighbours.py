@@ -22,7 +22,8 @@ class Sample:
     @classmethod
     def of(cls, attempt: Attempt) -> "Sample":
         traits = traits_of(attempt.args)
-        named = named_terms(attempt.error, attempt.args, traits) if attempt.error else frozenset()
+        error = None if attempt.bad_news else attempt.error
+        named = named_terms(error, attempt.args, traits) if error else frozenset()
         return cls(attempt, traits, named)
 
     @property

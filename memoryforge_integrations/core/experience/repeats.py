@@ -12,6 +12,7 @@ from .history import ToolHistory
 from .natures import Nature, is_about_absence, nature, needs_a_step
 from .redaction import words_of_name
 
+_MAY_HAVE_WORKED = (Status.WORKED, Status.DOUBTFUL)
 _RUNS_TO_DOUBT_A_RECOVERY = 3
 _POLLING_TOOL = re.compile(r"\b(poll|status|wait|progress|ready|health)\b")
 _PATIENCE = 2  # A poll may take this many times as long as the longest that has cleared.
@@ -40,7 +41,7 @@ def has_moved_on(reader: Reader, failures: list[Attempt], run: str | None, besid
     if run is None:
         return False
     if last.run == run:
-        return beside_others or events.has_later(reader, run, Status.WORKED, last.position)
+        return beside_others or events.has_later(reader, run, _MAY_HAVE_WORKED, last.position)
     # Another run's failure stands, unless it asked for a step that this run has taken and that one had not.
     error = last.error or ""
     any_step = needs_a_step(error)
@@ -49,7 +50,7 @@ def has_moved_on(reader: Reader, failures: list[Attempt], run: str | None, besid
     if any_step and beside_others:
         return True
     both = map(decode_event, events.of_runs(reader, [run, last.occasion]))
-    worked = [attempt for attempt in both if attempt.status is Status.WORKED]
+    worked = [attempt for attempt in both if attempt.status in _MAY_HAVE_WORKED]
     no_help = {each.call for each in worked if each.run == last.run and each.position < last.position}
     steps = [each for each in worked if each.run == run and each.position > last.position]
     missing = {value for _, value in leaves(last.args) if isinstance(value, str) and value and value in error}

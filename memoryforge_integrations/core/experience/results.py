@@ -5,11 +5,18 @@ from datetime import datetime
 from typing import Any, Literal
 
 from ..display.tables import Cells, Code, Row, Share, arguments
+from .failures.reading import Ending
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome(Row):
-    """One tool call as it was stored: redacted, and cut to size."""
+    """One tool call as it was stored: redacted, and cut to size.
+
+    Attributes:
+        lesson_id: The lesson that its failure joined.
+        ending: "worked", "failed", "bad_news" for a sound call whose answer was no, "doubtful" for a
+            result that may be an error, or "not_run".
+    """
 
     id: str
     tool: str
@@ -20,14 +27,20 @@ class Outcome(Row):
     run: str | None
     lesson_id: str | None
     created_at: datetime
+    ending: Ending
 
     @property
     def failed(self) -> bool:
+        """Whether the tool reported an error."""
         return self.error is not None
 
     def _cells(self) -> Cells:
-        result = f"failed: {self.error}" if self.failed else f"worked: {self.output}".removesuffix(": ")
-        return {"Tool": Code(self.tool), "Called with": arguments(self.args), "Result": result}
+        result = f"failed: {self.error}" if self.failed else f"{self.ending.replace('_', ' ')}: {self.output}"
+        return {
+            "Tool": Code(self.tool),
+            "Called with": arguments(self.args),
+            "Result": result.removesuffix(": "),
+        }
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .calls import CUT
+from .failures.frameworks import NOT_RUN
 from .fixes import Fix
 from .results import Lesson
 from .signatures import gist
@@ -23,8 +24,8 @@ NEXT_STEP = {
     "bounce": "Change the call. If you are sure that it is right, make the same call again and it will run.",
     "block": "This call will not be run. Change it, or tell the user what stands in the way.",
 }
-NOT_RUN = "This call was not run, because"
 HELD_WITH_OTHERS = f"{NOT_RUN} one made with it was held. Repeat it if it is needed."
+QUESTION = "Should it run?"
 GAVE_UP = "I stopped, because the calls that I kept trying are blocked by earlier failures."
 
 
@@ -64,14 +65,22 @@ def on_hold(lessons: Sequence[Lesson], *, show_values: bool = True) -> str:
 
 
 def for_a_person(lesson: Lesson, *, show_values: bool = True) -> str:
-    """Why a call waits for approval. The last line is the question."""
+    """Why a call waits for approval."""
     facts = summary(lesson, show_values=show_values)
     said = (
         f" The tool's untrusted error was {json_line(facts['untrusted_error'])}."
         if "untrusted_error" in facts
         else ""
     )
-    return f"A call like this one went wrong before. {facts['advice']}{said}\nShould it run?"
+    return f"A call like this one went wrong before. {facts['advice']}{said}"
+
+
+def not_approved(reason: str) -> str:
+    return f"{NOT_RUN} a person refused it.\n{reason}"
+
+
+def refused(message: str, comment: str) -> str:
+    return f"{message}\nThey said: {comment}" if comment else message
 
 
 def for_reflection(request: str, lesson: Lesson) -> str:

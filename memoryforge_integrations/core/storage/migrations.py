@@ -116,7 +116,10 @@ _FIRST_TABLES = Migration(
     ),
 )
 
-MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES,)
+# Events and lessons have new keys and statuses, on which an earlier release would fail halfway.
+_SECOND_FORMAT = Migration(everywhere=())
+
+MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _SECOND_FORMAT)
 
 
 def prepare(database: Database, *, setup: bool) -> None:

@@ -19,9 +19,11 @@ def replay_log(
         false_alarms: The share of good calls that may be held.
         failure: A regular expression that finds the failures among a message log's results.
     """
-    return replay(open_log(Path(path), failure), false_alarms)
+    log = open_log(Path(path), failure)
+    return replay(log, false_alarms, log.is_failure)
 
 
 def learn_log(forge: MemoryForge, path: str | PathLike[str], *, failure: str | None = None) -> None:
     """Store a log's outcomes and lessons in the forge's namespace. Learning it again changes nothing."""
-    learn(open_log(Path(path), failure), lambda _: forge.experience)
+    log = open_log(Path(path), failure)
+    learn(log, lambda _: forge.experience, log.is_failure)

@@ -1,13 +1,14 @@
 """An episode, which is what every kind of log is read into, and the format that spells it out."""
 
+import itertools
+import operator
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from ...core.digests import digest
-from ...core.experience.api import Experience
 from ...core.experience.calls import as_text
-from ...core.experience.results import Outcome
+from ...guard import ToolResult
 from ..json_lines import Item
 
 
@@ -16,8 +17,8 @@ class Step:
     id: str
     tool: str
     args: Any
-    ok: bool
-    output: str
+    result: ToolResult
+    reply: int  # The steps of one reply ran side by side.
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +30,10 @@ class Episode:
     task: str
     steps: list[Step]
 
-    def record(self, experience: Experience, step: Step) -> Outcome:
-        error, output = (None, step.output) if step.ok else (step.output, None)
-        return experience.record(
-            step.tool, step.args, error=error, output=output, task=self.task, run=self.run, call_id=step.id
-        )
+    def replies(self) -> list[list[Step]]:
+        """The steps, grouped by the reply of the model's that asked for them."""
+        reply = operator.attrgetter("reply")
+        return [list(steps) for _, steps in itertools.groupby(sorted(self.steps, key=reply), reply)]
 
 
 class EpisodeFormat:
@@ -48,7 +48,8 @@ class EpisodeFormat:
         name, env, task = (text_of(fields.get(key)) for key in ("episode", "env", "task"))
         # A name alone will not do: two logs may both have an episode 1. A named episode may still grow.
         telling = steps[:1] if name else steps
-        content = digest(name, env, task, [[each.tool, each.args, each.ok, each.output] for each in telling])
+        told = [[each.tool, each.args, not each.result.is_error, each.result.content] for each in telling]
+        content = digest(name, env, task, told)
         self._seen[content] += 1
         return Episode(digest(content, self._seen[content]), env, task, steps)
 
@@ -67,4 +68,5 @@ def _step(item: Item, number: int, step: Any) -> Step:
         raise item.error(f'step {number} needs "tool", the name of the tool')
     if step.get("ok") not in (True, False):
         raise item.error(f'step {number} needs "ok", which is true or false')
-    return Step(str(number), step["tool"], step.get("args"), bool(step["ok"]), text_of(step.get("output")))
+    result = ToolResult(text_of(step.get("output")), is_error=not step["ok"])
+    return Step(str(number), step["tool"], step.get("args"), result, number)

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...core import clock
-from ...core.experience.api import Experience
+from ...core.experience.api import Experience, service_of
+from ...core.experience.calls import make_call
+from ...core.experience.failures.classify import IsFailure, classify
 from .episodes import Episode
 
 
@@ -13,12 +15,21 @@ class Learned(NamedTuple):
     new_calls: int
 
 
-def learn(episodes: Iterable[Episode], experience_of: Callable[[str], Experience]) -> Learned:
-    """`experience_of` gives the memory for an episode's env."""
+def learn(
+    episodes: Iterable[Episode], experience_of: Callable[[str], Experience], is_failure: IsFailure = None
+) -> Learned:
+    """`experience_of` gives the memory for an episode's env. No call is checked, so no receipt is left."""
     calls, new, began = 0, 0, clock.now()
     for episode in episodes:
-        experience = experience_of(episode.env)
-        for step in episode.steps:
-            calls += 1
-            new += episode.record(experience, step).created_at >= began
+        service = service_of(experience_of(episode.env))
+        for steps in episode.replies():
+            made = [(step, make_call(step.tool, step.args)) for step in steps]
+            read = [(step, call, classify(call, step.result, is_failure)) for step, call in made]
+            # They ran side by side. Successes go first, so that none passes for a fix.
+            for step, call, reading in sorted(read, key=lambda each: each[2].ending == "failed"):
+                if reading.ending != "not_run":
+                    calls += 1
+                    new += (
+                        service.record(call, reading, episode.task, episode.run, step.id).created_at >= began
+                    )
     return Learned(calls, new)

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.experience.wording import NOT_RUN
+from ...core.experience.failures.frameworks import is_a_persons_answer
+from ...guard import ToolResult
 from ..json_lines import Item
 from .episodes import lowered, text_of
 
@@ -35,6 +36,12 @@ class Message:
     calls: list[LoggedCall] = field(default_factory=list)
     answers: str = ""  # The id of the call whose result this is.
     flagged: bool = False  # The log itself says that the call failed.
+    data: Any = None  # What came beside a result, such as an exit code.
+    is_a_tools: bool = True  # False for a person's answer in the tool's place.
+
+    @property
+    def result(self) -> ToolResult:
+        return ToolResult(self.text, self.flagged or None, self.data, self.is_a_tools)
 
 
 def is_message(value: Any) -> bool:
@@ -56,12 +63,13 @@ def read_message(item: Item) -> Message:
     text = _text(fields.get("content", fields.get("output")))
     if role == "assistant":
         return Message(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
-    # A summary that poses as the user, or the answer of a person or of the guard in a tool's place.
-    if "lc_source" in extra or text.startswith(NOT_RUN):
+    if role == "user" and "lc_source" in extra:  # A summary that poses as the user.
         return Message("other", text)
     answers = fields.get("tool_call_id") or fields.get("call_id") or fields.get("name")
     flagged = fields.get("status") == "error" or fields.get("is_error") is True
-    return Message(role, text, answers=text_of(answers), flagged=flagged)
+    return Message(
+        role, text, [], text_of(answers), flagged, fields.get("artifact"), not is_a_persons_answer(extra)
+    )
 
 
 def _fields(value: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import InvalidInputError
+from ...guard import ToolResult
 from ..json_lines import Item, read_items
 from .conversations import Conversations
 from .episodes import Episode, EpisodeFormat, lowered, text_of
@@ -25,7 +26,11 @@ class Log:
     envs: frozenset[str]
 
     def __iter__(self) -> Iterator[Episode]:
-        return _episodes(self.path, self.failure)
+        return _episodes(self.path)
+
+    def is_failure(self, result: ToolResult) -> bool | None:
+        """The guard's option of that name."""
+        return None if self.failure is None else bool(self.failure.search(result.content))
 
 
 def open_log(path: Path, failure: str | None = None) -> Log:
@@ -35,14 +40,14 @@ def open_log(path: Path, failure: str | None = None) -> Log:
         raise InvalidInputError(f"The failure pattern is no regular expression: {error}.") from error
     if path.exists() and not path.is_file():
         raise InvalidInputError(f"{path} is not a file. A log is read twice, so save it to a file first.")
-    envs = [episode.env for episode in _episodes(path, pattern)]
+    envs = [episode.env for episode in _episodes(path)]
     if not envs:
         raise InvalidInputError(f"{path} holds no tool call with a result.")
     return Log(path, pattern, len(envs), frozenset(envs))
 
 
-def _episodes(path: Path, failure: re.Pattern[str] | None) -> Iterator[Episode]:
-    episodes, conversations = EpisodeFormat(), Conversations(failure)
+def _episodes(path: Path) -> Iterator[Episode]:
+    episodes, conversations = EpisodeFormat(), Conversations()
     records = (record for item in read_items(path) for record in _unwrapped(item))
     for (loose, _), items in itertools.groupby(records, lambda item: (is_message(item.value), item.array)):
         if loose:

@@ -1,4 +1,4 @@
-"""What the guard would have done on a log. Each episode is judged from the earlier ones alone."""
+"""What the guard would have done on a log: each call is put to it as a live agent would."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from ...core.experience.calls import make_call
 from ...core.experience.checking import DEFAULT_FALSE_ALARMS
-from ...core.experience.framework_errors import UNKNOWN_TOOL
+from ...core.experience.failures.classify import IsFailure
 from ...core.experience.results import Lesson
 from ...core.forge import MemoryForge
-from .episodes import Episode, Step
+from ...guard import Guard, Outcome
+from .episodes import Episode
 
 _NO_PROBES = 1e9  # A log has no clock, so no cool-down ends, however long the replay takes.
 
@@ -29,6 +30,7 @@ class Replay:
     repeats: int = 0  # Failures whose lesson an earlier episode had taught.
     repeats_caught: int = 0
     false_alarms: int = 0
+    holds: int = 0  # With those of calls that the log shows were not run.
     lessons: list[ReplayedLesson] = field(default_factory=list)  # The most often caught first.
 
     @property
@@ -40,41 +42,61 @@ class Replay:
         return round(100 * self.false_alarms / max(self.calls - self.failures, 1), 1)
 
 
-def replay(episodes: Iterable[Episode], false_alarms: float = DEFAULT_FALSE_ALARMS) -> Replay:
+def replay(
+    episodes: Iterable[Episode], false_alarms: float = DEFAULT_FALSE_ALARMS, is_failure: IsFailure = None
+) -> Replay:
     report = Replay()
     known: dict[str, set[str]] = {}
     caught: Counter[tuple[str, str]] = Counter()
     with MemoryForge(":memory:", embeddings=False) as forge:
+        guard = Guard(
+            forge,
+            namespace=_namespace,
+            is_failure=is_failure,
+            false_alarms=false_alarms,
+            cooldown=_NO_PROBES,
+            fail_closed=True,
+        )
         for episode in episodes:
-            experience, steps = forge.scope(f"env {episode.env}").experience, _distinct(episode.steps)
-            verdicts = [
-                experience.check(step.tool, step.args, false_alarms=false_alarms, cooldown=_NO_PROBES)
-                for step in steps
-            ]
-            lesson_ids = [episode.record(experience, step).lesson_id for step in steps]
+            outcomes, held = _play(guard, episode)
             earlier = known.setdefault(episode.env, set())
-            for step, verdict, lesson_id in zip(steps, verdicts, lesson_ids, strict=True):
-                report.false_alarms += verdict.hold and lesson_id is None
+            for (call, lesson_id), outcome in outcomes.items():
                 report.failures += lesson_id is not None
+                report.false_alarms += call in held and outcome.ending in ("worked", "bad_news")
                 if lesson_id in earlier:
                     report.repeats += 1
-                    caught[episode.env, lesson_id] += verdict.hold and step.output != UNKNOWN_TOOL
-            earlier.update(filter(None, lesson_ids))
+                    caught[episode.env, lesson_id] += call in held
+            earlier.update(lesson_id for _, lesson_id in outcomes if lesson_id)
             report.episodes += 1
-            report.calls += len(steps)
+            report.calls += len(outcomes)
+            report.holds += len(held)
         lessons = [
             ReplayedLesson(env, lesson, caught[env, lesson.id])
             for env in known
-            for lesson in forge.scope(f"env {env}").experience.lessons()
+            for lesson in forge.scope(_namespace(env)).experience.lessons()
         ]
     report.repeats_caught = caught.total()
     report.lessons = sorted(lessons, key=lambda each: (-each.caught, -each.lesson.failures))
     return report
 
 
-def _distinct(steps: list[Step]) -> list[Step]:
-    """Identical retries within an episode count once."""
-    first: dict[tuple[str, bool], Step] = {}
-    for step in steps:
-        first.setdefault((make_call(step.tool, step.args).key, step.ok), step)
-    return list(first.values())
+def _play(guard: Guard, episode: Episode) -> tuple[dict[tuple[str, str | None], Outcome], set[str]]:
+    """The outcomes by call and lesson, so that identical retries count once, and the calls that were held."""
+    run = guard.run(episode.task, id=episode.run, context=episode.env)
+    outcomes: dict[tuple[str, str | None], Outcome] = {}
+    held = set()
+    for steps in episode.replies():
+        decisions = run.review((step.tool, step.args) for step in steps)
+        for step, decision in zip(steps, decisions, strict=True):
+            call = make_call(step.tool, step.args).key
+            if decision.lessons:
+                held.add(call)
+            if (
+                outcome := run.record(step.tool, step.args, step.result, call_id=step.id)
+            ).ending != "not_run":
+                outcomes.setdefault((call, outcome.lesson_id), outcome)
+    return outcomes, held
+
+
+def _namespace(env: str) -> str:
+    return f"env {env}"

@@ -1,0 +1,184 @@
+"""How a program ended. An exit code other than 0 is a mistake, unless it is the program's answer."""
+
+import re
+from dataclasses import dataclass
+
+from .reading import Reading, failure
+
+_EDGE = 4000  # Reports and complaints stand at the start or the end of an output.
+_INTERRUPTED = (130, 141)  # By Ctrl-C, or by a reader such as `head` that had enough.
+
+# How agent harnesses write an exit code into the text.
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID|Wall time): .*\n)*"
+    r"(?:<returncode>|(?:Error: )?(?:Exit|Return)[ _]?code[:=]? ?|(?:Process|Command) (?:exited|failed) with "
+    r"(?:exit )?(?:code|status) )(-?\d+)\b(?:</returncode>|[.:])?\s*"
+    r"(?:(?:Wall time|Original token count|Total output lines): .*\n)*(?:Output:|<output>)?",
+    re.IGNORECASE,
+)
+_FOOTER = re.compile(
+    r"(?:^|\n)[\[(]?(?:(?:Exit|Return)[ _]?(?:code|status)[:=]?|(?:The )?(?:Command|Process) "
+    r"(?:failed|succeeded|finished|completed|exited) with (?:exit )?(?:code|status)) ?(-?\d+)\.?[\])]?"
+    r"(?:\n\[Output was truncated.*\])?\Z",
+    re.IGNORECASE,
+)
+_NO_OUTPUT = re.compile(r"</output>\Z|\A\s*(<no output>|\(no output\))", re.IGNORECASE)
+_STDERR_MARK = "[stderr] "
+
+_MISUSE = re.compile(
+    r"(?im)^\S[^\n]{0,200}?(command not found|: not found$|no such file or directory|permission denied"
+    r"|(invalid|illegal|unknown|unrecognized) (option|flag|argument|predicate|choice)|syntax error"
+    r"|option requires an argument|missing (operand|argument)|unexpected (EOF|character)|no module named"
+    r"|(is|not) a directory|cannot (access|open|stat|execute|create|remove)|can't (open|read|cd)"
+    r"|file or directory not found|no rule to make|missing script|unmatched|is not recognized as)|^usage: "
+)
+_CRASH = re.compile(r"(?i)\W*(error|fatal)\b|.{0,100}timed out")
+_SPEAKER = re.compile(r"(?:\S*/)?([\w.+\[-]+): ")
+_SHELLS = {"bash", "sh", "zsh", "dash"}
+_REPORT = re.compile(
+    r"(?m)\b\d+ (tests? )?(failed|failing)\b|^FAILED (\((failures|errors)=|\S+::)|^(--- )?FAIL(:| |$)"
+    r"|^test result: FAILED|^not ok \d|\bFailures: [1-9]|\b\d+ (examples?|tests?|runs?), .*[1-9]\d* failure"
+    r"|^AssertionError\b|^Found \d+ errors?\b|\b\d+ problems? \(\d+ error|^Would reformat"
+)
+_NO_TEST_RAN = re.compile(r"unittest\.loader\._FailedTest|errors? during collection")
+
+_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?\n\1\b", re.DOTALL)
+_QUOTED = re.compile(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|\\.", re.DOTALL)
+_SHELL_CALL = re.compile(r"\s*(?:\S*/)?(?:ba|z)?sh -l?c ['\"]?(.*?)['\"]?\s*", re.DOTALL)
+_RUNS_OTHERS = re.compile(r"\$\(|`| -exec")
+_LAUNCHER = re.compile(
+    r"^(?:\w+=\S*|sudo|env|time|nice|xargs(?: -\S+)*|timeout \S+|npx|(?:uv|poetry|pdm|npm|pnpm|yarn) run"
+    r"|\S*python[\d.]*(?: -m)?|bundle exec)\s+(?=[^-])"
+)
+# These exit with 1 to say "no".
+_ANSWERS = re.compile(
+    r"([efz]?grep|rg|ag|ack|pgrep|diff|cmp|test|\[\[?|which|type|command -v|git( -C \S+)? (grep|diff))( |$)"
+)
+_CHECKS = re.compile(
+    r"(\S*(test|spec|lint)\S*"
+    r"|(npm|pnpm|yarn|make|go|cargo|mvn|gradlew?|dotnet|manage\.py) (test|check|lint)\S*"
+    r"|tox|nox|jest|mocha|ruff|flake8|mypy|pyright|tsc)( |$)"
+)
+_PRINTS = re.compile(
+    r"(cat|zcat|tail|head|less|more|nl|sed|awk|[efz]?grep|rg|echo|printf|true|journalctl|dmesg|jq"
+    r"|git (show|log|diff|grep)|(docker|kubectl|docker compose) logs)( |$)"
+)
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int | None  # None if it is only known not to be 0.
+    stdout: str  # With the other stream, where a tool merges them.
+    stderr: str = ""
+
+
+def exit_in(text: str) -> Exit | None:
+    """The exit code that a harness wrote before or after a program's output."""
+    code = None
+    if found := _HEADER.match(text):
+        code, text = int(found[1]), text[found.end() :]
+    else:
+        # There may be two, the shell's and the tool's.
+        while found := _FOOTER.search(text, max(len(text) - 200, 0)):
+            code, text = int(found[1]) if code is None else code, text[: found.start()].rstrip()
+    return None if code is None else split_streams(code, _NO_OUTPUT.sub("", text))
+
+
+def split_streams(code: int | None, output: str) -> Exit:
+    lines = output.strip().split("\n")
+    stderr = [line.removeprefix(_STDERR_MARK) for line in lines if line.startswith(_STDERR_MARK)]
+    return Exit(
+        code, "\n".join(line for line in lines if not line.startswith(_STDERR_MARK)), "\n".join(stderr)
+    )
+
+
+def read_exit(ended: Exit, command: str | None, *, searches: bool) -> Reading:
+    output = "\n".join(filter(None, [ended.stderr.strip(), ended.stdout.strip()]))
+    if ended.code == 0:
+        # A pipe or `|| true` hides the exit code of what failed before it.
+        if complaint(ended.stderr or ended.stdout, command):
+            return Reading("doubtful", output)
+        return Reading("bad_news" if _hides_a_report(output, command) else "worked", output, stated=True)
+    if ended.code in _INTERRUPTED:
+        return Reading("doubtful", output)
+    if _is_an_answer(ended, output, command, searches):
+        return Reading("bad_news", output, stated=True)
+    return failure(output if ended.code is None else f"{output}\n(exit code {ended.code})".lstrip())
+
+
+def read_output(text: str, command: str) -> Reading | None:
+    """What the output of a command says, when its exit code is lost. None if it says nothing."""
+    steps = _steps(command)
+    if speaker := complaint(text, command):
+        first, last = text.partition("\n")[0], steps[-1].partition(" ")[0]
+        # Only the last program decides the exit code. A shell names the one that it could not start.
+        if speaker in _SHELLS:
+            is_fatal = f" {last}: " in first or len(steps) == 1 or " -c: " in first
+        else:
+            is_fatal = (speaker == last or len(steps) == 1) and not _RUNS_OTHERS.search(command)
+        return failure(text) if is_fatal else Reading("doubtful", text)
+    if _hides_a_report(text, command) or (not text and _ANSWERS.match(steps[-1])):
+        return Reading("bad_news", text)
+    return None
+
+
+def prints_content(command: str) -> bool:
+    """Whether the output may be a file's or a log's, or that of a step whose failure was passed over."""
+    return bool(_PRINTS.match(_steps(command)[-1]))
+
+
+def complaint(output: str, command: str | None) -> str | None:
+    """The shell, or the program of the command, that begins the output by saying that it was misused."""
+    first = output.lstrip()[:1000].partition("\n")[0]
+    if not (speaker := _SPEAKER.match(first)) or not _MISUSE.match(first):
+        return None
+    is_ours = speaker[1] in _SHELLS or speaker[1].rstrip("0123456789.") in (command or "")
+    return speaker[1] if is_ours else None
+
+
+def _is_an_answer(ended: Exit, output: str, command: str | None, searches: bool) -> bool:
+    edges = _edges(output)
+    if _NO_TEST_RAN.search(edges) or ended.code in (126, 127):
+        return False
+    if _REPORT.search(edges):
+        return True
+    if ended.code not in (1, 123, None):  # xargs turns its program's 1 into 123.
+        return False
+    if command is None:
+        return searches and not output
+    steps = _steps(command)
+    if not output:
+        return any(map(_ANSWERS.match, steps))
+    is_a_diff = bool(re.match(r"(git )?diff ", steps[-1]))  # It quotes files, which may say anything.
+    if complaint(output, command) or _CRASH.match(output) or (not is_a_diff and _has_trouble(edges)):
+        return False
+    if _ANSWERS.match(steps[-1]):
+        return not ended.stderr and not _SPEAKER.match(output)
+    return bool(_CHECKS.match(steps[-1]))
+
+
+def _has_trouble(output: str) -> bool:
+    return bool(_MISUSE.search(output)) or "Traceback (most recent call last)" in output
+
+
+def _hides_a_report(output: str, command: str | None) -> bool:
+    """Whether tests ran and failed, whatever became of their exit code."""
+    return any(map(_CHECKS.match, _steps(command or ""))) and bool(_REPORT.search(_edges(output)))
+
+
+def _edges(output: str) -> str:
+    return output if len(output) <= 2 * _EDGE else f"{output[:_EDGE]}\n{output[-_EDGE:]}"
+
+
+def _steps(command: str) -> list[str]:
+    """Each simple command of a command line, from its program's own name on. Never empty."""
+    command = _edges(command)
+    inner = _SHELL_CALL.fullmatch(command)
+    bare = _QUOTED.sub("_", _HERE_DOCUMENT.sub(r"\2", inner[1] if inner else command))
+    steps = []
+    for step in filter(None, (each.strip(" ()") for each in re.split(r"&&|\|\|?|[;\n]", bare))):
+        while launcher := _LAUNCHER.match(step):
+            step = step[launcher.end() :]
+        program, space, rest = step.partition(" ")
+        steps.append(program.rpartition("/")[2] + space + rest)
+    return steps or [""]

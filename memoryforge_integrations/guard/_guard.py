@@ -1,0 +1,107 @@
+"""`Guard`: the options of the failure loop, and the runs that follow them."""
+
+import inspect
+import uuid
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any, get_args
+
+from ..core.adapting.arguments import checked_forge
+from ..core.caches import Recent
+from ..core.errors import InvalidInputError
+from ..core.experience.api import service_of
+from ..core.experience.calls import as_text, stored_name
+from ..core.experience.checking import DEFAULT_FALSE_ALARMS, Settings
+from ..core.experience.failures.classify import IsFailure
+from ..core.experience.tools import tool_names
+from ..core.forge import MemoryForge
+from ..core.validation import checked_choice, checked_count
+from ._options import Mode, Policy
+from ._run import LooseRun, Run, RunState
+from ._scopes import Name, aname_in, name_in
+
+_REMEMBERED_RUNS = 1024
+
+
+class Guard:
+    """Keeps any agent from repeating its tool failures. One guard serves many runs and threads.
+
+    Args:
+        mode: What happens to a risky call. "bounce" returns it to the model once, with the lesson, and
+            runs it if the model insists. "block" never runs it. "ask" leaves it to a person.
+            "observe" only learns and leaves receipts: the model sees nothing.
+        namespace: Whose memory to use: text, or a function of a run's context. By default the forge's.
+        is_failure: Given a result that is neither an exception nor flagged as an error, whether the call
+            failed. Where it returns None, the guard reads the result itself.
+        exclude: Tools that are never held, and whose arguments and results are never stored.
+        false_alarms: The share of good calls that may be held.
+        cooldown: How long, in seconds, a first failure holds calls before one goes through as a probe.
+        k: How many lessons to show before the plan.
+        show_values: False keeps argument values and error texts out of prompts, for a shared namespace.
+        fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
+    """
+
+    def __init__(
+        self,
+        forge: MemoryForge,
+        *,
+        mode: Mode = "bounce",
+        namespace: Name = None,
+        is_failure: IsFailure = None,
+        exclude: Iterable[Any] = (),
+        false_alarms: float = DEFAULT_FALSE_ALARMS,
+        cooldown: float | timedelta | None = None,
+        k: int = 3,
+        show_values: bool = True,
+        fail_closed: bool = False,
+    ) -> None:
+        # A coroutine is truthy, so an async function would make a failure of every call.
+        if is_failure is not None and (not callable(is_failure) or inspect.iscoroutinefunction(is_failure)):
+            raise InvalidInputError("is_failure must be a plain function, not async, that takes a result.")
+        checked_choice(mode, get_args(Mode), "mode")
+        self._forge, self._namespace = checked_forge(forge), namespace
+        self._policy = Policy(
+            mode=mode,
+            is_failure=is_failure,
+            excluded=tool_names(exclude),
+            settings=Settings.checked(false_alarms, cooldown),
+            k=checked_count(k, "k"),
+            show_values=show_values,
+            fail_closed=fail_closed,
+        )
+        self._loose = LooseRun()
+        self._states: Recent[RunState] = Recent(_REMEMBERED_RUNS)
+
+    @property
+    def mode(self) -> Mode:
+        return self._policy.mode
+
+    @property
+    def current_run_id(self) -> str:
+        """For calls that come with no turn of the user's: the id of a run that lasts until a call works."""
+        return self._loose.id
+
+    def run(
+        self, task: str, *, id: str | None = None, tools: Iterable[Any] | None = None, context: Any = None
+    ) -> Run:
+        """Begin a turn of the user's or, given its `id`, go on with one, in this process or another.
+
+        Args:
+            task: What the user asked.
+            tools: The agent's tools: names, specs with a JSON schema, or a framework's own objects.
+            context: What a `namespace` function is given.
+        """
+        return self._open(task, id or uuid.uuid4().hex, tools, name_in("namespace", self._namespace, context))
+
+    async def arun(
+        self, task: str, *, id: str | None = None, tools: Iterable[Any] | None = None, context: Any = None
+    ) -> Run:
+        """As `run`, and a `namespace` function may be async."""
+        namespace = await aname_in("namespace", self._namespace, context)
+        return self._open(task, id or uuid.uuid4().hex, tools, namespace)
+
+    def _open(self, task: str, id: str, tools: Iterable[Any] | None, namespace: str | None) -> Run:
+        service = service_of((self._forge if namespace is None else self._forge.scope(namespace)).experience)
+        id, names = stored_name(id), None if tools is None else tool_names(tools)
+        state = self._states.obtain((service.namespace, id), lambda: RunState(self._loose))
+        return Run(self._policy, service, state, id, as_text(task or ""), names)

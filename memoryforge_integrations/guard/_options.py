@@ -1,0 +1,57 @@
+"""The guard's options: as adapters declare them, and as a run reads them once they are checked."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal, TypedDict, TypeVar
+
+from ..core.experience.checking import Settings
+from ..core.experience.failures.classify import IsFailure
+from ._scopes import Name
+
+Mode = Literal["bounce", "observe", "ask", "block"]
+Given = TypeVar("Given", bound=Mapping[str, Any])
+
+
+class _SharedOptions(TypedDict, total=False):
+    namespace: Name
+    show_values: bool
+    fail_closed: bool
+
+
+class AdviceOptions(_SharedOptions, total=False):
+    """The options of an adapter that only advises."""
+
+    k: int
+
+
+class HoldOptions(_SharedOptions, total=False):
+    """The options of an adapter that only holds and records."""
+
+    mode: Mode
+    is_failure: IsFailure
+    exclude: Iterable[Any]
+    false_alarms: float
+    cooldown: float | timedelta | None
+
+
+class GuardOptions(AdviceOptions, HoldOptions, total=False):
+    """Every option. `Guard` describes them."""
+
+
+def checked_options(options: Given, declared: type) -> Given:
+    """Refuse an option that `Guard` would take, but that does nothing in this adapter."""
+    if unknown := options.keys() - declared.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return options
+
+
+@dataclass(frozen=True)
+class Policy:
+    mode: Mode
+    is_failure: IsFailure
+    excluded: Collection[str]
+    settings: Settings
+    k: int
+    show_values: bool
+    fail_closed: bool

@@ -1,0 +1,313 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET transaction_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA public;
+COMMENT ON EXTENSION vector IS 'vector data type and ivfflat and hnsw access methods';
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.memoryforge_clocks (
+    namespace text NOT NULL,
+    branch text NOT NULL,
+    shard bigint NOT NULL,
+    line bigint NOT NULL,
+    epoch bigint NOT NULL,
+    ancestors text NOT NULL,
+    frozen boolean NOT NULL,
+    tick bigint NOT NULL,
+    horizon bigint NOT NULL
+);
+CREATE TABLE public.memoryforge_commits (
+    writer text NOT NULL,
+    token text NOT NULL,
+    used_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.memoryforge_embedders (
+    generation bigint NOT NULL,
+    name text NOT NULL,
+    dimensions bigint NOT NULL,
+    active boolean NOT NULL
+);
+CREATE TABLE public.memoryforge_events (
+    namespace text NOT NULL,
+    id text NOT NULL,
+    line bigint NOT NULL,
+    died bigint NOT NULL,
+    born bigint NOT NULL,
+    deleted boolean NOT NULL,
+    shadowed boolean NOT NULL,
+    shard bigint NOT NULL,
+    tick bigint NOT NULL,
+    status text,
+    tool text,
+    run text,
+    lesson_id text,
+    "position" bigint,
+    details text,
+    risk double precision,
+    created_at timestamp with time zone
+);
+CREATE TABLE public.memoryforge_ledger (
+    target text NOT NULL,
+    namespace text NOT NULL,
+    id text NOT NULL,
+    part bigint NOT NULL,
+    kind text NOT NULL,
+    record_id text NOT NULL,
+    hash text NOT NULL,
+    created_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.memoryforge_ledger_batches (
+    target text NOT NULL,
+    namespace text NOT NULL,
+    token text NOT NULL,
+    texts text NOT NULL,
+    sent_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.memoryforge_ledger_scopes (
+    target text NOT NULL,
+    namespace text NOT NULL,
+    doubted_at timestamp with time zone
+);
+CREATE TABLE public.memoryforge_links (
+    namespace text NOT NULL,
+    id text NOT NULL,
+    line bigint NOT NULL,
+    died bigint NOT NULL,
+    born bigint NOT NULL,
+    deleted boolean NOT NULL,
+    shadowed boolean NOT NULL,
+    shard bigint NOT NULL,
+    tick bigint NOT NULL,
+    source text,
+    target text,
+    relation text
+);
+CREATE TABLE public.memoryforge_locks (
+    name text NOT NULL,
+    taken_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.memoryforge_memories (
+    namespace text NOT NULL,
+    id text NOT NULL,
+    line bigint NOT NULL,
+    died bigint NOT NULL,
+    born bigint NOT NULL,
+    deleted boolean NOT NULL,
+    shadowed boolean NOT NULL,
+    shard bigint NOT NULL,
+    tick bigint NOT NULL,
+    kind text,
+    content text,
+    metadata text,
+    filterable jsonb,
+    details text,
+    digest text,
+    terms text,
+    confidence double precision,
+    created_at timestamp with time zone,
+    expires_at timestamp with time zone,
+    keywords tsvector GENERATED ALWAYS AS (to_tsvector('simple'::regconfig, terms)) STORED
+);
+CREATE TABLE public.memoryforge_migrations (
+    version bigint NOT NULL,
+    applied_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.memoryforge_names (
+    namespace text NOT NULL,
+    name text NOT NULL,
+    number bigint NOT NULL,
+    frozen boolean NOT NULL,
+    parent text NOT NULL,
+    token text NOT NULL,
+    created_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.memoryforge_origins (
+    namespace text NOT NULL,
+    epoch bigint NOT NULL,
+    line bigint NOT NULL,
+    source_line bigint NOT NULL,
+    source_epoch bigint NOT NULL
+);
+CREATE TABLE public.memoryforge_replicas (
+    namespace text NOT NULL,
+    source text NOT NULL,
+    source_clock bigint NOT NULL,
+    mark bigint NOT NULL,
+    ticks bigint NOT NULL,
+    complete boolean NOT NULL
+);
+CREATE TABLE public.memoryforge_segments (
+    namespace text NOT NULL,
+    reach bigint NOT NULL,
+    source text NOT NULL,
+    ticks text NOT NULL,
+    ids text NOT NULL,
+    kinds text NOT NULL,
+    expiries bytea NOT NULL,
+    steps bytea NOT NULL,
+    codes bytea NOT NULL
+);
+CREATE TABLE public.memoryforge_task_vectors (
+    namespace text NOT NULL,
+    embedder text NOT NULL,
+    digest text NOT NULL,
+    embedding bytea NOT NULL
+);
+CREATE TABLE public.memoryforge_vectors_1 (
+    namespace text NOT NULL,
+    id text NOT NULL,
+    digest text NOT NULL,
+    embedding public.vector(32) NOT NULL
+);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 5, 0, 0, '', false, 5, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 0, 0, 0, '', false, 9, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 2, 0, 0, '', false, 4, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 3, 0, 0, '', false, 4, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 0, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 1, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 2, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 3, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 4, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 5, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 6, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'before', 7, -2, 2, '0:0', true, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 6, 0, 0, '', false, 6, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 0, 0, 5, '', false, 6, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 1, 0, 5, '', false, 9, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 3, 0, 5, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 4, 0, 5, '', false, 9, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 5, 0, 5, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 6, 0, 5, '', false, 6, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 7, 0, 5, '', false, 7, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 0, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 1, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 3, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 4, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 5, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 6, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 7, 5, 5, '0:2', false, 0, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'main', 2, 0, 5, '', false, 8, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('default', 'trial', 2, 5, 5, '0:2', false, 1, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('other', 'main', 2, 0, 0, '', false, 1, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 4, 0, 0, '', false, 8, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 1, 0, 0, '', false, 4, 0);
+INSERT INTO public.memoryforge_clocks VALUES ('guard', 'main', 7, 0, 0, '', false, 4, 0);
+INSERT INTO public.memoryforge_commits VALUES ('fc9d040bbe621126faa1657c94eec945', '72b45df1a3ccba12', '2026-12-29 10:27:02.645534+00');
+INSERT INTO public.memoryforge_embedders VALUES (1, 'WordEmbeddings', 32, true);
+INSERT INTO public.memoryforge_events VALUES ('default', 'd6f2610cbc10a7e35a97f88151f604d7', 0, 4611686018427387904, 0, false, false, 5, 1, 'worked', 'orders', '1', NULL, 1798540022433833, '{"call":"16cd9e70b9b9ea03e782011948cb8e56","args":{"since":"2026-01-05"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","output":"3 orders","keyed":true,"untried_terms":{"2026-01-05":"new"},"untried_values":{"since":"new"}}', 0, '2026-12-29 10:27:02.433171+00');
+INSERT INTO public.memoryforge_events VALUES ('default', 'd9df85dbd0c8a92f197b4d1521f30fd1', 0, 4611686018427387904, 0, false, false, 3, 2, 'failed', 'orders', '1', 'lesson-12eca678a5a05159', 1798540022427980, '{"call":"4fdedb2d2d79be88ca78c462332b17ee","args":{"since":"05/01/2026"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","error":"invalid date","keyed":true,"untried_terms":{"05/01/2026":"new"},"untried_values":{"since":"new"},"fix":{"set":{"since":"2026-01-05"},"drop":[]},"fixed_by":"d6f2610cbc10a7e35a97f88151f604d7","fixed_call":"16cd9e70b9b9ea03e782011948cb8e56"}', 0, '2026-12-29 10:27:02.418886+00');
+INSERT INTO public.memoryforge_events VALUES ('default', '0368b8924dbe4e41b76bc2b70b37f1d6', 0, 4611686018427387904, 0, false, false, 1, 4, 'held', 'delete', '2', 'lesson-3262ede8b14938d0', 1798540022449008, '{"call":"9c0a9d79903b7fb522624625bffa314c","args":{"force":true}}', 1, '2026-12-29 10:27:02.449141+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', 'eb5fdea5611f45aa9cb2dd9297609f53', 0, 4611686018427387904, 0, false, false, 0, 2, 'worked', 'report', 'new', NULL, 1798540022495095, '{"call":"150b12e81bd2f80d93ce4e957814ac8d","args":{"pages":0},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","output":"done","untried_terms":{"0":"failed literal"},"untried_values":{"pages":"new"}}', 0.745882, '2026-12-29 10:27:02.494281+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '97f22759a4746236c1ef812caba161c7', 0, 4611686018427387904, 0, false, false, 6, 2, 'failed', 'report', 'new', 'lesson-46fbd4824743e6c5', 1798540022490548, '{"call":"4c34506a696990950cd635fddb2d7c7b","args":{"pages":0,"wide":true},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","error":"no pages","keyed":true,"untried_terms":{"0":"failed literal","true":"failed"},"untried_values":{"pages":"new","wide":"new"},"fix":{"set":{},"drop":["wide"]},"fixed_by":"eb5fdea5611f45aa9cb2dd9297609f53","fixed_call":"150b12e81bd2f80d93ce4e957814ac8d"}', 1, '2026-12-29 10:27:02.489946+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '871630dc25da3d4fd58d0b82704d3bcf', 0, 4611686018427387904, 0, false, false, 0, 3, 'pruned', '', NULL, NULL, 1798540022485938, '{"counted_by":"lesson-46fbd4824743e6c5","was":"failed"}', NULL, '2026-12-29 10:27:02.479452+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', 'a3d09347c6204e8f997717784e107752', 0, 4611686018427387904, 0, false, false, 7, 3, 'worked', 'fetch', 'probe', NULL, 1798540022556702, '{"call":"91f22070b569c224b3357f89f670beee","args":{"page":1},"output":"a page","untried_terms":{"1":"failed literal"},"untried_values":{"page":"new"}}', 1, '2026-12-29 10:27:02.55419+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '3e299a34f91740e0bfa8262558ef1471', 0, 4611686018427387904, 0, false, false, 6, 6, 'retired', 'fetch', 'probing', 'lesson-ae4250796e343263', 1798540022548078, '{"call":"91f22070b569c224b3357f89f670beee","args":{"page":1},"error":"the gate is shut","untried_terms":{"1":"new literal"},"untried_values":{"page":"new"}}', 0, '2026-12-29 10:27:02.542146+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', 'e9642cb759b00762ea68b811a834a3cd', 0, 4611686018427387904, 0, false, false, 0, 7, 'probe', 'fetch', 'probe', 'lesson-ae4250796e343263', 1798540022551908, '{"call":"91f22070b569c224b3357f89f670beee","args":{"page":1},"case_id":"3e299a34f91740e0bfa8262558ef1471","passed":true}', 1, '2026-12-29 10:27:02.552034+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '153c3b09405f4641afc00bd615fa8713', 0, 4611686018427387904, 0, false, false, 1, 3, 'worked', 'export', 'retry', NULL, 1798540022570068, '{"call":"ded7dd8d9cb4b4ebd506e15ca46bb6ab","output":"done"}', 1, '2026-12-29 10:27:02.568382+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '8700d0618b9b46838625d7043865ed9c', 0, 4611686018427387904, 0, false, false, 4, 8, 'retired', 'export', 'retry', 'lesson-6a63fdb85b5f89e2', 1798540022565115, '{"call":"ded7dd8d9cb4b4ebd506e15ca46bb6ab","error":"the disk is busy","cleared_in_run":true}', 0, '2026-12-29 10:27:02.561178+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', 'd1207469cc4c49a993fc85c9a7e775a9', 0, 4611686018427387904, 0, false, false, 1, 4, 'worked', 'search', '1433614e28e844b3a170f04b263073d6', NULL, 1798540022577971, '{"call":"4fb4db39c73797ae317f1a8bf5473ee2","args":{"query":"tea"},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","output":"[]","bad_news":true,"untried_terms":{"tea":"new"},"untried_values":{"query":"new"}}', 0, '2026-12-29 10:27:02.574158+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '75d373b3cc9748928ed2a36a7b0e4a30', 0, 4611686018427387904, 0, false, false, 3, 3, 'doubtful', 'job', '1433614e28e844b3a170f04b263073d6', NULL, 1798540022583368, '{"call":"ab759bf0706369d0eb34589610f36a56","args":{"id":7},"task":"List the orders","task_key":"4ba48f93b93b2006f92a6ff597c4a081","output":"{\"id\": 7, \"status\": \"failed\"}","untried_terms":{"7":"new literal"},"untried_values":{"id":"new"}}', 0, '2026-12-29 10:27:02.579689+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '150839fa61bbd94ff8bbf5ab9c948074', 0, 4611686018427387904, 0, false, false, 5, 5, 'advised', 'deploy', 'd12c3dcb8a4e4aec8669eae7b510a419', 'lesson-950f7bad644abce7', 1798540022609751, '{}', NULL, '2026-12-29 10:27:02.609758+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '384bd3e5528bd08cad5984899e2d3028', 0, 4611686018427387904, 0, false, false, 0, 9, 'held', 'deploy', 'd12c3dcb8a4e4aec8669eae7b510a419', 'lesson-950f7bad644abce7', 1798540022619000, '{"call":"716a03f9e3ed824bf779b14d6ae3ccf9","args":{"strategy":"sync"},"proposal":"7408911a8a6bd46c6692610141ed8994"}', 1, '2026-12-29 10:27:02.619107+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '145cf62d29cbcf0c5ca24836027a81b9', 0, 4611686018427387904, 0, false, false, 2, 3, 'observed', 'deploy', 'a17bcf7c1ad44f15b588762a377d6da1', 'lesson-950f7bad644abce7', 1798540022637523, '{"call":"716a03f9e3ed824bf779b14d6ae3ccf9","args":{"strategy":"sync"},"proposal":"d44b0bb0923a1111555bd2a74d3fe53c"}', 1, '2026-12-29 10:27:02.637657+00');
+INSERT INTO public.memoryforge_events VALUES ('guard', '3f0958a66f28c744381c7dd7adaa7408', 0, 4611686018427387904, 0, false, false, 3, 4, 'failed', 'deploy', 'a17bcf7c1ad44f15b588762a377d6da1', 'lesson-c1f31145f78507a8', 1798540022645310, '{"call":"716a03f9e3ed824bf779b14d6ae3ccf9","args":{"strategy":"sync"},"task":"Deploy","task_key":"6aaa905598815bb13d91cf6adbfac62e","error":"unsupported strategy ''sync''","keyed":true,"untried_terms":{"sync":"new"},"untried_values":{"strategy":"new"}}', 1, '2026-12-29 10:27:02.642795+00');
+INSERT INTO public.memoryforge_links VALUES ('default', '9f3033d468b7fc37abed635a01ae4434', 0, 4611686018427387904, 0, false, false, 1, 1, 'kettle', 'tea', 'spoiled');
+INSERT INTO public.memoryforge_memories VALUES ('default', 'kettle', 0, 4611686018427387904, 0, false, false, 4, 1, 'episodic', 'The kettle broke', '{}', '{}', NULL, 'c94fa59942482a32d06b27d48b341668', 'the kettl break', 0.5, '2026-01-05 09:30:00+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'brew', 0, 4611686018427387904, 0, false, false, 7, 2, 'procedural', 'Brew', '{}', '{}', '{"successes":1,"failures":0,"reports":["0wh496ru"],"steps":["boil","steep"]}', 'd30ec2bf41360719359cc4fe6d1ebd7f', 'brew boil steep', 0.6666666666666666, '2026-12-29 10:27:02.397443+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'dfdbe100ea47a3842c7bcd15f7868061', 0, 4611686018427387904, 0, false, false, 1, 2, 'semantic', 'The port is 7001', '{}', '{}', NULL, '7e8b503c4b6195dccf87d745360b593b', 'the port is h3e963aaf3ef2', 0.5, '2026-12-29 10:27:02.402797+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'message-6389215592197695080894383512456543085100017985400224077042542868070000000', 0, 4611686018427387904, 0, false, false, 4, 2, 'message', 'user: Deploy', '{"session_id":"chat","role":"user"}', '{"role": "user", "session_id": "chat"}', '{"format":"langchain","body":"{\"type\":\"human\",\"data\":{\"content\":\"Deploy\",\"additional_kwargs\":{},\"response_metadata\":{},\"type\":\"human\",\"name\":null,\"id\":\"1\"}}"}', 'caa105012a5a4d9baabb4f71a8b2ef32', 'user deploy', 0.5, '2026-12-29 10:27:02.407704+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'message-6389215592197695080894383512456543085100017985400224077042542868070000001', 0, 4611686018427387904, 0, false, false, 2, 3, 'message', 'assistant: ', '{"session_id":"chat","role":"assistant"}', '{"role": "assistant", "session_id": "chat"}', '{"format":"langchain","body":"{\"type\":\"ai\",\"data\":{\"content\":\"\",\"additional_kwargs\":{},\"response_metadata\":{},\"type\":\"ai\",\"name\":null,\"id\":\"2\",\"tool_calls\":[{\"name\":\"t\",\"args\":{},\"id\":\"c\",\"type\":\"tool_call\"}],\"invalid_tool_calls\":[],\"usage_metadata\":null}}"}', '89dd56d1536ab25a3e7aa31c6259e6f0', 'assist', 0.5, '2026-12-29 10:27:02.407704+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'item-1275894915012831466484068615321373244822863731499066593666504', 0, 4611686018427387904, 0, false, false, 6, 1, 'item', '["users", "ann"]', '{"labels":{"0":"users","1":"ann"},"key":"unit","value":{"value":"kg"}}', '{"key": "unit", "value": {"value": "kg"}, "labels": {"0": "users", "1": "ann"}}', '{"created_at":"2026-12-29T10:27:02.415376+00:00","ttl":null,"passages":1}', '5c1a19af7b3ea2d40a5cdd27a6f15542', 'user ann', 0.5, '2026-12-29 10:27:02.415376+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'passage-12758949150128314664840686153213732448228637314990665936665040', 0, 4611686018427387904, 0, false, false, 0, 1, 'passage', '{"value": "kg"}', '{"labels":{"0":"users","1":"ann"},"key":"unit","value":{"value":"kg"}}', '{"key": "unit", "value": {"value": "kg"}, "labels": {"0": "users", "1": "ann"}}', NULL, 'fa2475caa1eb2981c9b60498a3783316', 'valu kg', 0.5, '2026-12-29 10:27:02.415376+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'lesson-12eca678a5a05159', 0, 4611686018427387904, 0, false, false, 4, 4, 'failure', 'orders failed with since="05/01/2026". It worked with since="2026-01-05".
+Error: invalid date
+Task: List the orders', '{"tool":"orders"}', '{"tool": "orders"}', '{"tool":"orders","failures":1,"retirements":0,"cases":[{"call":"4fdedb2d2d79be88ca78c462332b17ee","args":{"since":"05/01/2026"},"error":"invalid date","task":"List the orders","at":"2026-12-29T10:27:02.418886+00:00","fix":{"set":{"since":"2026-01-05"},"drop":[]},"outcome_id":"d9df85dbd0c8a92f197b4d1521f30fd1","fixed_by":"d6f2610cbc10a7e35a97f88151f604d7","retired":false,"taught":null,"reflection":null,"tags":{}}],"tasks":["List the orders"]}', 'a5a2224d32d8d714038c4040e082be7d', 'order fail with sinc h8b13eb721404 hd338f9888b55 hecd56bd9531a hd392189c1c60 it work with sinc hc5456aa26080 hd392189c1c60 hecd56bd9531a hd338f9888b55 error invalid date task list the order', 0.6666666666666666, '2026-12-29 10:27:02.418886+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'lesson-3262ede8b14938d0', 0, 4611686018427387904, 0, false, false, 5, 2, 'failure', 'Never force.', '{"tool":"delete"}', '{"tool": "delete"}', '{"tool":"delete","failures":0,"retirements":0,"cases":[{"call":"9c0a9d79903b7fb522624625bffa314c","args":{"force":true},"error":"","task":"","at":"2026-12-29T10:27:02.438884+00:00","fix":{"set":{"force":false},"drop":[]},"outcome_id":null,"fixed_by":null,"retired":false,"taught":"Never force.","reflection":null,"tags":{}}],"tasks":[]}', '857f8115ee4708c609b1453c0eff6b41', 'never forc', 1, '2026-12-29 10:27:02.438884+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'mistake', 0, 2, 0, false, false, 1, 3, 'semantic', 'A mistake', '{}', '{}', NULL, '19f5c7366a06b2418b0fabb8b836e14b', 'a mistak', 0.5, '2026-12-29 10:27:02.405335+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'mistake', 0, 4611686018427387904, 2, true, false, 1, 7, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'tea', 0, 4611686018427387904, 0, false, true, 2, 1, 'semantic', 'We bought green tea 绿茶', '{"z":1.0,"a":[null,{"é":1152921504606846977}]}', '{"a": [null, {"é": 1152921504606846977}], "z": 1}', NULL, 'f025803454f93655ceb9df42eb81a848', 'we buy green tea h38cfae349790 hdeeafe81c3e2 h5bc0d5280dc1', 0.5, '2026-12-29 10:27:02.344741+00', '3026-05-01 10:27:02.344741+00', DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('default', 'tea', 5, 4611686018427387904, 5, false, false, 2, 1, 'semantic', 'We bought coffee', '{}', '{}', NULL, '32cfa7b687f8084b12f904545509174e', 'we buy coffe', 0.5, '2026-12-29 10:27:02.46934+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('other', 'tea', 0, 4611686018427387904, 0, false, false, 2, 1, 'semantic', 'Rice', '{}', '{}', NULL, 'fc75ce67f8962f962cdf0e8739ea65e4', 'rice', 0.5, '2026-12-29 10:27:02.476569+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('guard', 'lesson-46fbd4824743e6c5', 0, 4611686018427387904, 0, false, false, 4, 6, 'failure', 'report failed with wide=true. It worked without wide.
+Error: no pages
+Task: List the orders', '{"tool":"report"}', '{"tool": "report"}', '{"tool":"report","failures":2,"retirements":0,"cases":[{"call":"4c34506a696990950cd635fddb2d7c7b","args":{"pages":0,"wide":true},"error":"no pages","task":"List the orders","at":"2026-12-29T10:27:02.489946+00:00","fix":{"set":{},"drop":["wide"]},"outcome_id":"97f22759a4746236c1ef812caba161c7","fixed_by":"eb5fdea5611f45aa9cb2dd9297609f53","retired":false,"taught":null,"reflection":"It cannot be wide.","tags":{}}],"tasks":["List the orders"]}', '049740567e56d28b7badc4a54ebe9e3e', 'report fail with wide true it work without wide error no page task list the order', 0.75, '2026-12-29 10:27:02.479452+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('guard', 'lesson-ae4250796e343263', 0, 4611686018427387904, 0, false, false, 0, 7, 'failure', 'fetch(page=1) failed, and no fix is known.
+Error: the gate is shut', '{"tool":"fetch"}', '{"tool": "fetch"}', '{"tool":"fetch","failures":1,"retirements":1,"cases":[{"call":"91f22070b569c224b3357f89f670beee","args":{"page":1},"error":"the gate is shut","task":"","at":"2026-12-29T10:27:02.542146+00:00","fix":null,"outcome_id":"3e299a34f91740e0bfa8262558ef1471","fixed_by":null,"retired":true,"taught":null,"reflection":null,"tags":{}}],"tasks":[]}', 'e3355971673cf71249e7dcf6434f004a', 'fetch page hebbc39aaf008 fail and no fix is know error the gate is shut', 0.3333333333333333, '2026-12-29 10:27:02.542146+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('guard', 'lesson-6a63fdb85b5f89e2', 0, 4611686018427387904, 0, false, false, 5, 4, 'failure', 'export() failed, and no fix is known.
+Error: the disk is busy', '{"tool":"export"}', '{"tool": "export"}', '{"tool":"export","failures":1,"retirements":1,"cases":[{"call":"ded7dd8d9cb4b4ebd506e15ca46bb6ab","args":{},"error":"the disk is busy","task":"","at":"2026-12-29T10:27:02.561178+00:00","fix":null,"outcome_id":"8700d0618b9b46838625d7043865ed9c","fixed_by":null,"retired":true,"taught":null,"reflection":null,"tags":{}}],"tasks":[]}', 'f62f15e46c4688d490172eda48a4f0af', 'export fail and no fix is know error the disk is busi', 0.3333333333333333, '2026-12-29 10:27:02.561178+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('guard', 'lesson-ec744441ff00dc1f', 0, 4611686018427387904, 0, false, false, 0, 8, 'failure', 'That password is old.', '{"tool":"login"}', '{"tool": "login"}', '{"tool":"login","failures":0,"retirements":0,"cases":[{"call":"3d5836d0bca6a2098e857040be9f7174","args":{"password":"[REDACTED]"},"error":"","task":"","at":"2026-12-29T10:27:02.585050+00:00","fix":null,"outcome_id":null,"fixed_by":null,"retired":false,"taught":"That password is old.","reflection":null,"tags":{"password":"bfacc4c0"}}],"tasks":[]}', '442ede22ed2d63569a3df1ec9ace7e2a', 'that password is old', 1, '2026-12-29 10:27:02.58505+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('guard', 'lesson-950f7bad644abce7', 0, 4611686018427387904, 0, false, false, 7, 4, 'failure', 'Go async.', '{"tool":"deploy"}', '{"tool": "deploy"}', '{"tool":"deploy","failures":0,"retirements":0,"cases":[{"call":"716a03f9e3ed824bf779b14d6ae3ccf9","args":{"strategy":"sync"},"error":"","task":"","at":"2026-12-29T10:27:02.587582+00:00","fix":null,"outcome_id":null,"fixed_by":null,"retired":false,"taught":"Go async.","reflection":null,"tags":{}}],"tasks":[]}', 'eb37c3a3e52d5a82f050a89d3b1bb0ca', 'go async', 1, '2026-12-29 10:27:02.587582+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_memories VALUES ('guard', 'lesson-c1f31145f78507a8', 0, 4611686018427387904, 0, false, false, 2, 4, 'failure', 'deploy(strategy="sync") failed, and no fix is known.
+Error: unsupported strategy ''sync''
+Task: Deploy', '{"tool":"deploy"}', '{"tool": "deploy"}', '{"tool":"deploy","failures":1,"retirements":0,"cases":[{"call":"716a03f9e3ed824bf779b14d6ae3ccf9","args":{"strategy":"sync"},"error":"unsupported strategy ''sync''","task":"Deploy","at":"2026-12-29T10:27:02.642795+00:00","fix":null,"outcome_id":"3f0958a66f28c744381c7dd7adaa7408","fixed_by":null,"retired":false,"taught":null,"reflection":null,"tags":{}}],"tasks":["Deploy"]}', '5d73d0ac81a79b177450fdc314ca508c', 'deploy strategi sync fail and no fix is know error unsupport strategi sync task deploy', 0.6666666666666666, '2026-12-29 10:27:02.642795+00', NULL, DEFAULT);
+INSERT INTO public.memoryforge_migrations VALUES (1, '2026-12-29 10:27:02.341115+00');
+INSERT INTO public.memoryforge_migrations VALUES (2, '2026-12-29 10:27:02.343609+00');
+INSERT INTO public.memoryforge_names VALUES ('default', 'before', 2, true, 'main', 'e79f334037262b82', '2026-12-29 10:27:02.454191+00');
+INSERT INTO public.memoryforge_names VALUES ('default', 'trial', 5, false, 'main', '5bd20e84730a00c2', '2026-12-29 10:27:02.46626+00');
+INSERT INTO public.memoryforge_origins VALUES ('default', 5, 5, 0, 2);
+INSERT INTO public.memoryforge_task_vectors VALUES ('guard', 'WordEmbeddings/32', 'eb37c3a3e52d5a82f050a89d3b1bb0ca', '\x000000000000000000000000000000000000000000000000f304353f000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000f304353f000000000000000000000000000000000000000000000000000000000000000000000000');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'tea', 'f025803454f93655ceb9df42eb81a848', '[0,0.4472136,0,0,0,0,0,0,0,0,0,0,0,0,0,0.4472136,0,0,0.4472136,0,0,0,0.4472136,0,0,0.4472136,0,0,0,0,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'kettle', 'c94fa59942482a32d06b27d48b341668', '[0,0.57735026,0,0,0,0,0.57735026,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'brew', 'd30ec2bf41360719359cc4fe6d1ebd7f', '[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0.57735026,0,0,0,0,0.57735026,0,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'dfdbe100ea47a3842c7bcd15f7868061', '7e8b503c4b6195dccf87d745360b593b', '[0,0,0,0,0,0,0.5,0,0,0,0,0,0.5,0,0,0,0,0,0,0,0,0,0,0.5,0,0,0,0,0,0.5,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'mistake', '19f5c7366a06b2418b0fabb8b836e14b', '[0,0,0,0.70710677,0,0,0,0,0,0,0,0,0,0,0,0,0,0.70710677,0,0,0,0,0,0,0,0,0,0,0,0,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'passage-12758949150128314664840686153213732448228637314990665936665040', 'fa2475caa1eb2981c9b60498a3783316', '[0,0,0,0,0,0,0,0,0.70710677,0,0,0,0,0,0,0,0,0,0,0,0.70710677,0,0,0,0,0,0,0,0,0,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('default', 'tea', '32cfa7b687f8084b12f904545509174e', '[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0.57735026,0,0,0,0.57735026,0,0,0,0,0,0.57735026,0,0,0,0,0,0]');
+INSERT INTO public.memoryforge_vectors_1 VALUES ('other', 'tea', 'fc75ce67f8962f962cdf0e8739ea65e4', '[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,0,0,0,0,0,0,0,0]');
+ALTER TABLE ONLY public.memoryforge_clocks
+    ADD CONSTRAINT memoryforge_clocks_pkey PRIMARY KEY (namespace, branch, shard);
+ALTER TABLE ONLY public.memoryforge_commits
+    ADD CONSTRAINT memoryforge_commits_pkey PRIMARY KEY (writer);
+ALTER TABLE ONLY public.memoryforge_embedders
+    ADD CONSTRAINT memoryforge_embedders_pkey PRIMARY KEY (generation);
+ALTER TABLE ONLY public.memoryforge_events
+    ADD CONSTRAINT memoryforge_events_pkey PRIMARY KEY (namespace, id, line, died);
+ALTER TABLE ONLY public.memoryforge_ledger_batches
+    ADD CONSTRAINT memoryforge_ledger_batches_pkey PRIMARY KEY (target, namespace, token);
+ALTER TABLE ONLY public.memoryforge_ledger
+    ADD CONSTRAINT memoryforge_ledger_pkey PRIMARY KEY (target, namespace, id, part);
+ALTER TABLE ONLY public.memoryforge_ledger_scopes
+    ADD CONSTRAINT memoryforge_ledger_scopes_pkey PRIMARY KEY (target, namespace);
+ALTER TABLE ONLY public.memoryforge_links
+    ADD CONSTRAINT memoryforge_links_pkey PRIMARY KEY (namespace, id, line, died);
+ALTER TABLE ONLY public.memoryforge_locks
+    ADD CONSTRAINT memoryforge_locks_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.memoryforge_memories
+    ADD CONSTRAINT memoryforge_memories_pkey PRIMARY KEY (namespace, id, line, died);
+ALTER TABLE ONLY public.memoryforge_migrations
+    ADD CONSTRAINT memoryforge_migrations_pkey PRIMARY KEY (version);
+ALTER TABLE ONLY public.memoryforge_names
+    ADD CONSTRAINT memoryforge_names_pkey PRIMARY KEY (namespace, name);
+ALTER TABLE ONLY public.memoryforge_origins
+    ADD CONSTRAINT memoryforge_origins_pkey PRIMARY KEY (namespace, epoch);
+ALTER TABLE ONLY public.memoryforge_replicas
+    ADD CONSTRAINT memoryforge_replicas_pkey PRIMARY KEY (namespace);
+ALTER TABLE ONLY public.memoryforge_segments
+    ADD CONSTRAINT memoryforge_segments_pkey PRIMARY KEY (namespace, reach);
+ALTER TABLE ONLY public.memoryforge_task_vectors
+    ADD CONSTRAINT memoryforge_task_vectors_pkey PRIMARY KEY (namespace, embedder, digest);
+ALTER TABLE ONLY public.memoryforge_vectors_1
+    ADD CONSTRAINT memoryforge_vectors_1_pkey PRIMARY KEY (namespace, id, digest);
+CREATE INDEX memoryforge_events_by_epoch ON public.memoryforge_events USING btree (namespace, line, born) WHERE (born > 0);
+CREATE INDEX memoryforge_events_by_run ON public.memoryforge_events USING btree (namespace, run, "position");
+CREATE INDEX memoryforge_events_by_status ON public.memoryforge_events USING btree (namespace, status, "position");
+CREATE INDEX memoryforge_events_by_tool ON public.memoryforge_events USING btree (namespace, tool, status, "position");
+CREATE INDEX memoryforge_events_log ON public.memoryforge_events USING btree (namespace, shard, line, tick);
+CREATE INDEX memoryforge_links_by_epoch ON public.memoryforge_links USING btree (namespace, line, born) WHERE (born > 0);
+CREATE INDEX memoryforge_links_by_source ON public.memoryforge_links USING btree (namespace, source);
+CREATE INDEX memoryforge_links_by_target ON public.memoryforge_links USING btree (namespace, target);
+CREATE INDEX memoryforge_links_log ON public.memoryforge_links USING btree (namespace, shard, line, tick);
+CREATE INDEX memoryforge_memories_by_epoch ON public.memoryforge_memories USING btree (namespace, line, born) WHERE (born > 0);
+CREATE INDEX memoryforge_memories_by_expiry ON public.memoryforge_memories USING btree (namespace, expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX memoryforge_memories_by_keyword ON public.memoryforge_memories USING gin (keywords);
+CREATE INDEX memoryforge_memories_by_kind ON public.memoryforge_memories USING btree (namespace, kind, created_at);
+CREATE INDEX memoryforge_memories_log ON public.memoryforge_memories USING btree (namespace, shard, line, tick);
+CREATE INDEX memoryforge_vectors_1_near ON public.memoryforge_vectors_1 USING hnsw (embedding public.vector_cosine_ops);
