@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo bench bundle test test-long stress notebooks lint format
+.PHONY: demo bench bench-agents bundle test test-long stress notebooks lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -19,6 +19,9 @@ notebooks: .venv/.installed-dev
 
 bench: .venv-bench/.installed .tools/.installed
 	.venv-bench/bin/python -m benchmarks.speed $(ARGS)
+
+bench-agents: .venv-agents/.installed
+	.venv-agents/bin/python -m benchmarks.agents $(ARGS)
 
 bundle: .venv/.installed
 	$(BIN)/python deploy/build.py $(ARGS)
@@ -45,6 +48,10 @@ format: .venv/.installed-dev
 
 .venv-bench/.installed: pyproject.toml constraints.txt
 	@VENV=.venv-bench sh scripts/venv.sh '[bench]'
+	@touch $@
+
+.venv-agents/.installed: pyproject.toml constraints.txt
+	@VENV=.venv-agents sh scripts/venv.sh '[bench-agents]'
 	@touch $@
 
 .tools/.installed: scripts/tools.sh scripts/pgbouncer.sh | .venv/.installed-dev
