@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import subprocess
+import time
 from dataclasses import dataclass
 from datetime import date
 
@@ -68,6 +69,28 @@ FAILED_TEXTS = [
     "Chunk ID: 1a\nWall time: 0.1 seconds\nProcess exited with code 2\nOutput:\nno rule",
     "[stderr] no rule\n\nExit code: 2\n[Command failed with exit code 2]",
     "<returncode>2</returncode>\n<output>\nno rule\n</output>",
+    "Command: make\nOutput: no rule\nExit Code: 2\nSignal: (none)",
+    "Fehler: keine Plätze",
+    "Erreur : plus de places",
+    "错误\uff1a没有座位",
+    "**Error**: no seats",
+    "<error>no seats</error>",
+    '<?xml version="1.0"?>\n<Error><Code>NoSuchKey</Code></Error>',
+    "(psycopg.errors.UndefinedTable) relation o is missing",
+    "requests.exceptions.ReadTimeout: too slow",
+    "ORA-00942: table or view does not exist",
+    "ENOENT: no such file or directory, open 'a'",
+    "error[E0425]: cannot find value",
+    "panic: runtime error: index out of range",
+    "npm ERR! code E404",
+    'Exception in thread "main" java.lang.NullPointerException',
+    'File "<string>", line 1\n    x =\nSyntaxError: invalid syntax',
+    "MCP error -32602: no seats",
+    "Error calling tool 'book': no seats",
+    "Server error '500 Internal Server Error' for url 'http://shop'",
+    "Command '['make']' returned non-zero exit status 2.",
+    "API request failed: no seats",
+    "Sorry, something went wrong.",
 ]
 FAILED_BODIES = [
     {"ok": False},
@@ -96,6 +119,15 @@ FAILED_BODIES = [
     {"result": "Error: no seats"},
     {"exitCode": 2, "stdout": "", "stderr": "no rule"},
     {"output": "no rule", "metadata": {"exit_code": 2}},
+    {"stderr": "no rule", "outcome": {"type": "exit", "exit_code": 2}},
+    {"code": "2", "stdout": "", "stderr": "no rule"},
+    {"exit_code": None, "timed_out": True, "stdout": ""},
+    {"errcode": 40013, "errmsg": "no seats"},
+    {"errorMessages": ["No seats"], "errors": {}},
+    {"result": "error", "message": "No seats"},
+    {"success": "false", "message": "No seats"},
+    {"status": False, "message": "No seats"},
+    [{"error": "No seats"}],
 ]
 WORKED = [
     "",
@@ -131,6 +163,14 @@ WORKED = [
     {"code": 404, "city": "Atlanta"},
     {"exit_code": 0, "stderr": "warning: old"},
     {"id": "c1", "exit_code": 137},
+    "Relative error: -1e-5",
+    "Status: 500 items processed",
+    {"error": {"code": 0, "message": ""}, "data": [1]},
+    {"error_code": "0000", "data": 1},
+    {"errors": {"count": 0}},
+    {"name": "v2", "rc": 5},
+    {"status": 200, "stdout": "built"},
+    {"type": "/docs/page", "title": "Welcome"},
 ]
 DOUBTFUL = [
     {"id": 7, "status": "failed"},
@@ -142,6 +182,8 @@ DOUBTFUL = [
     {"errors": [{"message": "No email"}], "data": {"user": {"name": "x"}}},
     "Order 5 was not found",
     "Failed: 0, Passed: 12",
+    {"name": "web", "state": "error", "cpu": 3},
+    {"status": "ok", "error": "a stale field"},
 ]
 
 
@@ -222,6 +264,26 @@ def test_a_python_object_and_its_text(read, bad, good):
         ("search", {"query": "tea"}, "No results found.", "bad_news"),
         ("search", {"query": "tea"}, ValueError("No files found. Try another query."), "bad_news"),
         ("search", {"query": "tea"}, ValueError("No API key found"), "failed"),
+        ("search", {"query": "tea"}, "Found 0 results", "bad_news"),
+        ("search", {"query": "tea"}, "Zero Trust results in fewer breaches", "worked"),
+        ("search", {"query": "tea"}, ValueError("No column matching 'tea'"), "failed"),
+        ("get_messages", {"room": "C1"}, {"ok": False, "error": "channel_not_found"}, "failed"),
+        ("get_document", {"key": "d1"}, {"detail": "Not authenticated"}, "failed"),
+        ("write_log", {"line": "started"}, "Error: disk full", "failed"),
+        ("shell", {"command": "grep x a.txt"}, TimeoutError(), "failed"),
+        ("shell", {"command": "grep x a.txt"}, PermissionError("blocked by policy"), "failed"),
+        ("shell", {"command": "grep x a.txt"}, RuntimeError("Exit code: 1"), "bad_news"),
+        ("shell", {"command": "pytest"}, ConnectionError("the sandbox is gone"), "failed"),
+        ("shell", {"command": "pytest"}, "Gone\n Please fix your mistakes.", "failed"),
+        ("shell", {"command": "pytest"}, RuntimeError("1 failed, 2 passed"), "bad_news"),
+        ("shell", {"command": "pytest"}, str(subprocess.CalledProcessError(1, "pytest")), "bad_news"),
+        (
+            "shell",
+            {"command": "grep x a"},
+            f"Error: {subprocess.CalledProcessError(1, 'grep')!r}",
+            "bad_news",
+        ),
+        ("shell", {"command": "grep x a"}, f"Error: {subprocess.CalledProcessError(2, 'grep')!r}", "failed"),
         ("deploy", {}, "Error: no manifest found", "failed"),
         ("act", {}, "User rejected the tool call for `act` with reason: no", "not_run"),
         ("act", {}, asyncio.CancelledError(), "not_run"),
@@ -264,6 +326,9 @@ def test_what_the_call_was_for_decides(read, tool, args, result, ending):
             "failed",
         ),
         ("./deploy.sh", 1, "", "failed"),
+        ("./deploy_latest.sh", 1, "no route to the host", "failed"),
+        ("docker-inspect web", 1, "no route to the host", "failed"),
+        ("./upload.sh", 1, "3 failed attempts to connect", "failed"),
     ],
 )
 def test_an_exit_code_is_a_mistake_unless_it_is_the_answer(read, command, code, output, ending):
@@ -326,6 +391,26 @@ def test_a_result_that_cannot_be_looked_at_is_doubtful(read):
             raise RuntimeError(name)
 
     assert read(Hostile()).ending == "doubtful"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: "done" + "\nExit code: 1" * n,
+        lambda n: "Exit code: " + "1" * n,
+        lambda n: "Error invoking tool 'x" + " with error:\n " * n,
+        lambda n: "ExceptionGroup('a', [" * n + "\n Please fix your mistakes.",
+        lambda n: "ExceptionGroup('a', [X()" + "])" * n + "x\n Please fix your mistakes.",
+        lambda n: {"error": "-" * n + "x"},
+        lambda n: "Error" + " " * n + "x",
+        lambda n: "a=b " * n,
+    ],
+)
+def test_a_huge_result_is_read_in_linear_time(read, make, caplog):
+    result, began = make(100_000), time.process_time()
+    read(result, "shell", command="pytest")
+    assert time.process_time() - began < 2  # Quadratic time would be minutes.
+    assert caplog.text == ""
 
 
 def test_no_mixture_of_results_breaks_the_reader(read, caplog):

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
 from ..calls import Call, as_text, fields_of
@@ -21,17 +22,22 @@ _OBJECT_REPR = re.compile(r"[A-Za-z_][\w.]*\(\w+=.*\)", re.DOTALL)
 _PYDANTIC_STR = re.compile(r"[a-z_]+=\S.*", re.DOTALL)
 
 _FLAGS = ("ok", "success", "succeeded", "successful", "is success")
-_EXIT_CODES = ("exit code", "exitcode", "returncode", "return code", "exit status", "rc")
+_EXIT_CODES = ("exit code", "exitcode", "returncode", "return code", "exit status")
+_EXIT_CODES_BESIDE_STREAMS = ("rc", "code", "status")
 _STREAMS = ("stdout", "output", "aggregated output", "result")
 _STATUS_CODES = ("status code", "http status", "http status code", "http code", "status")
 _PAYLOADS = ("body", "json", "text", "content", "response", "data")
-_ERRORS = ("error", "errors", "err", "error message", "error msg", "error code", "exception", "fault")
+_ERRORS = (
+    *("error", "errors", "err", "exception", "fault"),
+    *("error message", "error messages", "error msg", "errmsg", "error code"),
+)
 _DESCRIPTIONS = re.compile(
-    r"(error|err|exception)\b.*|errors|message|msg|details?|reason|description|title|type|code|status( code)?"
+    r"(error|err|exception)\b.*|errors|errmsg|errcode|message|msg|details?|reason|description|title"
+    r"|type|code|status( code)?"
     r"|instance|hint|suggestions?|timestamp|path|jsonrpc|extensions|meta(data)?|documentation url|traceback"
     r"|retry.*|(request|trace|correlation) id|response metadata|" + "|".join(_FLAGS)
 )
-_NO_ERROR = re.compile(r"(?i)\W*(none|null|nil|ok|no errors?|n/a|false|0|success)?\W*")
+_NO_ERROR = re.compile(r"(?i)\W*+(none|null|nil|ok|no errors?|n/a|false|0+|success)?\W*")
 _GOOD_NEWS = re.compile(
     r"(?i)(?!.*\b(not?|cannot|never|already|invalid|must|only|has been deleted)\b)"
     r".*\b(ok|success\w*|done|created|deleted|updated|removed|saved|sent|added|accepted|queued|logged \w+)\b"
@@ -56,9 +62,11 @@ def body_in(value: Any) -> Body | None:
 
 def exit_of(body: Body) -> Exit | None:
     """How a program ended, unless the body is a record of some other job."""
-    inner = body_in(body.get("metadata")) or {}
-    codes = (each[key] for each in (body, inner) for key in _EXIT_CODES if type(each.get(key)) is int)
-    if (code := next(codes, None)) is None or (_has_an_id(body) and not body.keys() & {*_STREAMS, "stderr"}):
+    inner = body_in(body.get("metadata") or body.get("outcome")) or {}
+    keys = _EXIT_CODES + (_EXIT_CODES_BESIDE_STREAMS if body.keys() & {"stdout", "stderr"} else ())
+    codes = (_number(each.get(key)) for each in (body, inner) for key in keys)
+    code = next((each for each in codes if each is not None and each != HTTPStatus.OK), None)
+    if code is None or (_has_an_id(body) and not body.keys() & {*_STREAMS, "stderr"}):
         return None
     stdout = next((body[key] for key in _STREAMS if body.get(key)), "")
     stderr = body.get("stderr") or body.get("error") or ""
@@ -69,18 +77,22 @@ def flag_of(body: Body) -> bool | None:
     """Whether the call worked, if the body says so outright."""
     if body.get("is error") is True:
         return False
-    return next((body[key] for key in _FLAGS if isinstance(body.get(key), bool)), None)
+    flags = [body.get(key) for key in _FLAGS] + [body.get("status") if "message" in body else None]
+    said = (str(flag).lower() for flag in flags if isinstance(flag, bool | str))
+    return next((flag == "true" for flag in said if flag in ("true", "false")), None)
 
 
 def read_body(body: Body, text: str, call: Call) -> Reading | None:
     """None if the body shows no sign of failure."""
     if flag_of(body):
         return Reading("worked", text, stated=True)
+    if body.get("timed out") is True and "stdout" in body:
+        return failure("The command timed out.")
     asked = set(map(words_of_name, call.args))
     payload = [
         key for key in body if _has_data(body[key]) and not (key in asked or _DESCRIPTIONS.fullmatch(key))
     ]
-    state = str(body.get("status") or body.get("state") or "").lower()
+    state = str(body.get("status") or body.get("state") or body.get("result") or "").lower()
     # A job, a payment or a log entry that failed is data, and the call that fetched it worked.
     is_record = _has_an_id(body) and "jsonrpc" not in body and (len(payload) > 1 or state.startswith("fail"))
     errors = [key for key in _ERRORS if _is_an_error(body.get(key))]
@@ -90,10 +102,10 @@ def read_body(body: Body, text: str, call: Call) -> Reading | None:
         found = failure(http.error_text(status, _decoded(said)))
     elif flag_of(body) is False:
         found, is_record = failure(text), is_record and not errors
-    elif state == "error" or set(errors) - {"errors"} or _is_a_problem_report(body):
-        found = failure(text)
-    elif errors or state in ("fail", "failed", "failure"):
-        # Beside data, these are a validator's findings or a partial result.
+    elif set(errors) - {"errors"} or (state == "error" and "message" in body) or _is_a_problem_report(body):
+        found, is_record = failure(text), is_record or state in ("ok", "success")
+    elif errors or state in ("error", "fail", "failed", "failure"):
+        # Beside data, these are a validator's findings, a partial result or the state of something else.
         found, is_record = failure(text), is_record or bool(payload)
     else:
         return None
@@ -110,6 +122,16 @@ def inner_result(body: Body) -> Any:
     )
 
 
+def lone_error(value: Any) -> Mapping[Any, Any] | None:
+    """The error that a tool which must return a list gives as its only item."""
+    if isinstance(value, str) and value.startswith("[{") and value.endswith("}]"):
+        value = [value[1:-1]]
+    if not isinstance(value, list) or len(value) != 1 or not (body := body_in(value[0])):
+        return None
+    is_an_error = body.keys() & set(_ERRORS) and all(map(_DESCRIPTIONS.fullmatch, body))
+    return fields_in(value[0]) if is_an_error else None
+
+
 def is_empty(value: Any) -> bool:
     """Whether a search's result holds nothing."""
     if (body := body_in(value)) is not None:
@@ -120,20 +142,22 @@ def is_empty(value: Any) -> bool:
 
 def _http_status(body: Body) -> int | None:
     keys = (*_STATUS_CODES, *(["code"] if body.keys() & {"message", "msg"} else []))
-    for status in (body.get(key) for key in keys):
-        status = int(status) if isinstance(status, str) and re.fullmatch("[0-9]{3}", status) else status
-        if http.is_error(status):
-            return status
-    return None
+    return next(filter(http.is_error, (_number(body.get(key)) for key in keys)), None)
+
+
+def _number(value: Any) -> int | None:
+    if isinstance(value, str) and re.fullmatch("-?[0-9]{1,3}", value):
+        return int(value)
+    return value if isinstance(value, int) and not isinstance(value, bool) else None
 
 
 def _is_a_problem_report(body: Body) -> bool:
     """FastAPI's lone `detail`, or the fields of RFC 9457."""
     if body.keys() == {"detail"}:
         return bool(body["detail"]) and not (
-            isinstance(body["detail"], str) and _GOOD_NEWS.match(body["detail"])
+            isinstance(body["detail"], str) and _GOOD_NEWS.match(body["detail"][:1000])
         )
-    has_a_kind = bool(re.match(r"https?://|about:blank|urn:|/", str(body.get("type"))))
+    has_a_kind = bool(re.match(r"https?://|about:blank|urn:|/(problem|error)", str(body.get("type"))))
     return has_a_kind and "title" in body and body.keys() <= {"type", "title", "detail", "instance"}
 
 
@@ -141,11 +165,9 @@ def _is_an_error(value: Any) -> bool:
     # A number is a count or a measurement.
     if isinstance(value, str):
         return not _NO_ERROR.fullmatch(value)
-    return (
-        value is True
-        or isinstance(value, BaseException)
-        or (isinstance(value, Mapping | list) and _has_data(value))
-    )
+    if isinstance(value, Mapping):  # Some APIs always send one, with a code of 0.
+        return any(item and not _NO_ERROR.fullmatch(as_text(item)) for item in value.values())
+    return value is True or isinstance(value, BaseException) or (isinstance(value, list) and bool(value))
 
 
 def _has_data(value: Any) -> bool:

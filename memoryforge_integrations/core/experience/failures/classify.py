@@ -24,9 +24,8 @@ def classify(call: Call, result: Any, is_failure: IsFailure = None) -> Reading:
         if is_failure is None or is_settled or reading.ending == "not_run":
             return reading
         failed = is_failure(result)
-    except (
-        Exception
-    ):  # Of `is_failure`, or of a property of the result. The tool has run, so the agent goes on.
+    except Exception:
+        # Of `is_failure`, or of a property of the result. The tool has run, so the agent goes on.
         logger.exception("The result of %s could not be read, so nothing is learned from it.", call.tool)
         return Reading("doubtful")
     if failed is None:
@@ -58,8 +57,11 @@ def _raised(call: Call, error: BaseException) -> Reading:
     body, described = bodies.body_in(error), exceptions.describe(error)
     if reading := body and _from_exit_code(call, body, flagged=True):
         return reading
-    reading = _from_output(call, described.partition(": ")[2], None, flagged=True)
-    return reading if reading and reading.ending == "bad_news" else failure(described)
+    message, command = described.partition(": ")[2], purposes.command_in(call)
+    if ended := commands.exit_in(message):
+        reading = commands.read_exit(ended, command, searches=purposes.searches(call))
+        return reading if reading.ending == "bad_news" else failure(described)
+    return Reading("bad_news", message) if commands.has_a_report(message, command) else failure(described)
 
 
 def _returned(call: Call, given: ToolResult) -> Reading:

@@ -12,15 +12,20 @@ _INTERRUPTED = (130, 141)  # By Ctrl-C, or by a reader such as `head` that had e
 _HEADER = re.compile(
     r"(?:(?:Chunk ID|Wall time): .*\n)*"
     r"(?:<returncode>|(?:Error: )?(?:Exit|Return)[ _]?code[:=]? ?|(?:Process|Command) (?:exited|failed) with "
-    r"(?:exit )?(?:code|status) )(-?\d+)\b(?:</returncode>|[.:])?\s*"
+    r"(?:exit )?(?:code|status) )(-?\d{1,10})\b(?:</returncode>|[.:])?\s*"
     r"(?:(?:Wall time|Original token count|Total output lines): .*\n)*(?:Output:|<output>)?",
     re.IGNORECASE,
 )
 _FOOTER = re.compile(
     r"(?:^|\n)[\[(]?(?:(?:Exit|Return)[ _]?(?:code|status)[:=]?|(?:The )?(?:Command|Process) "
     r"(?:failed|succeeded|finished|completed|exited) with (?:exit )?(?:code|status)) ?(-?\d+)\.?[\])]?"
-    r"(?:\n\[Output was truncated.*\])?\Z",
+    r"(?:\n(?:\[Output was truncated|Signal: |Background PIDs: |Process Group PGID: ).*)*\Z",
     re.IGNORECASE,
+)
+# All that is left of `check=True` when its exception is turned into text.
+_CALLED_PROCESS = re.compile(
+    r"(?:Error: )?(?:CalledProcessError\((\d{1,3}), .*\)"
+    r"|(?:CalledProcessError: )?Command '.*' returned non-zero exit status (\d{1,3})\.)"
 )
 _NO_OUTPUT = re.compile(r"</output>\Z|\A\s*(<no output>|\(no output\))", re.IGNORECASE)
 _STDERR_MARK = "[stderr] "
@@ -36,8 +41,10 @@ _CRASH = re.compile(r"(?i)\W*(error|fatal)\b|.{0,100}timed out")
 _SPEAKER = re.compile(r"(?:\S*/)?([\w.+\[-]+): ")
 _SHELLS = {"bash", "sh", "zsh", "dash"}
 _REPORT = re.compile(
-    r"(?m)\b\d+ (tests? )?(failed|failing)\b|^FAILED (\((failures|errors)=|\S+::)|^(--- )?FAIL(:| |$)"
-    r"|^test result: FAILED|^not ok \d|\bFailures: [1-9]|\b\d+ (examples?|tests?|runs?), .*[1-9]\d* failure"
+    r"(?m)\b\d+ (tests? fail(ed|ing)|failing$|failed(, \d+ (passed|total|skipped)| in [\d.]+s| \| ))"
+    r"|\bpassed, [1-9]\d* failed|^FAILED (\((failures|errors)=|\S+::)|^(--- )?FAIL(:| |$)"
+    r"|^test result: FAILED|^not ok \d|\bFailures: [1-9]"
+    r"|\b\d+ (example|test|run)s?, .{0,40}\b[1-9]\d* failure"
     r"|^AssertionError\b|^Found \d+ errors?\b|\b\d+ problems? \(\d+ error|^Would reformat"
 )
 _NO_TEST_RAN = re.compile(r"unittest\.loader\._FailedTest|errors? during collection")
@@ -55,7 +62,7 @@ _ANSWERS = re.compile(
     r"([efz]?grep|rg|ag|ack|pgrep|diff|cmp|test|\[\[?|which|type|command -v|git( -C \S+)? (grep|diff))( |$)"
 )
 _CHECKS = re.compile(
-    r"(\S*(test|spec|lint)\S*"
+    r"(\S*(?<!la)(test|spec|lint)s?(?![a-z])\S*"
     r"|(npm|pnpm|yarn|make|go|cargo|mvn|gradlew?|dotnet|manage\.py) (test|check|lint)\S*"
     r"|tox|nox|jest|mocha|ruff|flake8|mypy|pyright|tsc)( |$)"
 )
@@ -74,13 +81,15 @@ class Exit:
 
 def exit_in(text: str) -> Exit | None:
     """The exit code that a harness wrote before or after a program's output."""
+    if found := _CALLED_PROCESS.fullmatch(text):
+        return Exit(int(found[1] or found[2]), "")
     code = None
     if found := _HEADER.match(text):
         code, text = int(found[1]), text[found.end() :]
     else:
-        # There may be two, the shell's and the tool's.
-        while found := _FOOTER.search(text, max(len(text) - 200, 0)):
-            code, text = int(found[1]) if code is None else code, text[: found.start()].rstrip()
+        for _ in range(2):  # There may be two, the shell's and the tool's.
+            if found := _FOOTER.search(text, max(len(text) - 200, 0)):
+                code, text = int(found[1]) if code is None else code, text[: found.start()].rstrip()
     return None if code is None else split_streams(code, _NO_OUTPUT.sub("", text))
 
 
@@ -98,7 +107,7 @@ def read_exit(ended: Exit, command: str | None, *, searches: bool) -> Reading:
         # A pipe or `|| true` hides the exit code of what failed before it.
         if complaint(ended.stderr or ended.stdout, command):
             return Reading("doubtful", output)
-        return Reading("bad_news" if _hides_a_report(output, command) else "worked", output, stated=True)
+        return Reading("bad_news" if has_a_report(output, command) else "worked", output, stated=True)
     if ended.code in _INTERRUPTED:
         return Reading("doubtful", output)
     if _is_an_answer(ended, output, command, searches):
@@ -117,7 +126,7 @@ def read_output(text: str, command: str) -> Reading | None:
         else:
             is_fatal = (speaker == last or len(steps) == 1) and not _RUNS_OTHERS.search(command)
         return failure(text) if is_fatal else Reading("doubtful", text)
-    if _hides_a_report(text, command) or (not text and _ANSWERS.match(steps[-1])):
+    if has_a_report(text, command) or (not text and _ANSWERS.match(steps[-1])):
         return Reading("bad_news", text)
     return None
 
@@ -148,10 +157,12 @@ def _is_an_answer(ended: Exit, output: str, command: str | None, searches: bool)
         return searches and not output
     steps = _steps(command)
     if not output:
-        return any(map(_ANSWERS.match, steps))
+        return any(map(_ANSWERS.match, steps)) or bool(_CHECKS.match(steps[-1]))
     is_a_diff = bool(re.match(r"(git )?diff ", steps[-1]))  # It quotes files, which may say anything.
     if complaint(output, command) or _CRASH.match(output) or (not is_a_diff and _has_trouble(edges)):
         return False
+    if ended.code is None and "\n" not in output:  # It may be the tool saying that it ran nothing.
+        return is_a_diff or output == "0"
     if _ANSWERS.match(steps[-1]):
         return not ended.stderr and not _SPEAKER.match(output)
     return bool(_CHECKS.match(steps[-1]))
@@ -161,7 +172,7 @@ def _has_trouble(output: str) -> bool:
     return bool(_MISUSE.search(output)) or "Traceback (most recent call last)" in output
 
 
-def _hides_a_report(output: str, command: str | None) -> bool:
+def has_a_report(output: str, command: str | None) -> bool:
     """Whether tests ran and failed, whatever became of their exit code."""
     return any(map(_CHECKS.match, _steps(command or ""))) and bool(_REPORT.search(_edges(output)))
 

@@ -17,7 +17,7 @@ _UNKNOWN_TOOL = re.compile(
     r"|Tool \S+ not found\. Please select a tool"
 )
 _BAD_ARGUMENTS = re.compile(
-    r"Error invoking tool '.*? with error:\n (.*)\n Please fix the error and try again\.", re.DOTALL
+    r"(?>Error invoking tool '.*? with error:\n )(.*)\n Please fix the error and try again\.", re.DOTALL
 )
 _LOST_CAUSE = "ValidationError: the tool rejected some data, and LangGraph dropped the reason."
 # Each group is the tool's own error. Under the template, unlike failures would share a lesson.
@@ -29,10 +29,13 @@ _TEMPLATES = [
         r"An error occurred while running the tool\. Please try again\. Error: (.*)",  # OpenAI Agents
         r"(An error occurred while running the tool.*)",
         r"Error executing tool [\w.-]+: (.*)",  # MCP
+        r"Error calling tool '[\w.-]+': (.*)",  # FastMCP
         r"<tool_use_error>(.*)</tool_use_error>",  # Claude Code
     )
 ]
-_GROUP_REPR = re.compile(r"(?:Error: )?(?:(?:Base)?ExceptionGroup\('[^']*', \[)+(.*?\))(?:\]\))+", re.DOTALL)
+_GROUP_REPR = re.compile(
+    r"(?:Error: )?(?:(?:Base)?ExceptionGroup\('[^']*', \[)++(.*?\))(?:\]\)){1,20}", re.DOTALL
+)
 
 
 def says_not_run(text: str) -> bool:

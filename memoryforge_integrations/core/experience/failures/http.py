@@ -12,7 +12,8 @@ _PHRASES = "|".join(
 )
 _STATUS_LINE = re.compile(
     r"(?i)<(?:Client)?Response[^\n]{0,200}?\[[45]\d\d\b"
-    r"|(?:HTTP(?:/[\d.]+| error| status)?|status(?:[ _]code)?):? [45]\d\d\b"
+    r"|(?:HTTP(?:/[\d.]+| error| status)?|status(?:[ _]code)?):? [45]\d\d\b(?! (?-i:[a-z]+s\b))"
+    r"|(?:client|server) error '[45]\d\d "
     rf"|[45]\d\d\W{{1,3}}(?:{_PHRASES}|(?:client|server) error)"
     r"|(?:unauthori[sz]ed|forbidden|not found|bad request|too many requests|method not allowed"
     r"|internal server error|bad gateway|service unavailable|gateway time-?out)(?:\.?\s*\Z|: )"

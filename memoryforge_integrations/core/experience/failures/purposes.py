@@ -10,8 +10,9 @@ _COMMAND_KEYS = ("command", "commands", "cmd", "argv", "script", "command_line")
 _SHELL = re.compile(r"\b(bash|sh|zsh|shell|terminal|exec|execute|run|command|cmd|subprocess)\b")
 _READS = re.compile(
     r"^(read|view)$|\b(cat|tail|head|grep|logs|stderr|traceback)\b|.\blog\b|\blog (file|lines?|reader)\b"
-    r"|\b(read|view|open|show|get|fetch|load|download)\b.*\b(file|doc|document|text|content|note|message)s?\b"
+    r"|\b(read|view|open|show|get|fetch|load|download)\b.*\b(file|doc|document|text|content|note)s?\b"
 )
+_WRITES = re.compile(r"\b(write|add|append|create|send|update|delete|clear)\b")
 _SEARCHES = re.compile(r"\b(search|query|find|lookup|list|grep|glob|filter|select|retrieve|recall)\b")
 _SELECT = re.compile(r"(?i)\s*(select|with|show|match)\s")
 _JUDGES = re.compile(r"\b(validate|verify|check|lint|is|classify|ask|translate|summari[sz]e|chat|task)\b")
@@ -32,7 +33,8 @@ def as_command(value: Any, separator: str = " ") -> str | None:
 
 def shows_content(call: Call) -> bool:
     """Whether it returns what a file or a log holds, which may be anyone's error."""
-    return bool(_READS.search(words_of_name(call.tool)))
+    words = words_of_name(call.tool)
+    return bool(_READS.search(words)) and not _WRITES.search(words)
 
 
 def searches(call: Call) -> bool:

@@ -58,8 +58,9 @@ def _carried_by(content: Any) -> ToolResult | None:
     if isinstance(getattr(content, "status_code", None), int) and hasattr(content, "headers"):
         error = http.failed_response(content)
         return ToolResult(error, True) if error else ToolResult(http.body_of(content))
-    if (body := bodies.body_in(text_of(content) if _is_text(content) else content)) is None:
-        return None
+    content = text_of(content) if _is_text(content) else content
+    if (body := bodies.body_in(content)) is None:
+        return ToolResult(lone) if (lone := bodies.lone_error(content)) else None
     if _is_blocks(body.get("content")):
         return ToolResult(
             body["content"], body.get("is error") is True or None, body.get("structured content")
