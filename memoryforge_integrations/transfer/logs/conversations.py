@@ -62,4 +62,5 @@ class Conversations:
 
 def _identity(message: Message) -> tuple[object, ...]:
     """What a conversation's name is made of. Were it changed, a learned log would be new again."""
-    return message.role, message.text, list(map(astuple, message.calls)), message.answers, message.flagged
+    calls = list(map(astuple, message.calls))
+    return message.role, message.text, calls, message.answers, bool(message.result.is_error)

@@ -20,6 +20,7 @@ _ROLES = {
     **dict.fromkeys(["system", "developer", "reasoning", "chat", "remove"], "other"),
 }
 _CLASS_SUFFIX = re.compile(r"message(chunk)?$")
+_NO_RESULT = ToolResult("")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +36,7 @@ class Message:
     text: str
     calls: list[LoggedCall] = field(default_factory=list)
     answers: str = ""  # The id of the call whose result this is.
-    flagged: bool = False  # The log itself says that the call failed.
-    data: Any = None  # What came beside a result, such as an exit code.
-    is_a_tools: bool = True  # False for a person's answer in the tool's place.
-
-    @property
-    def result(self) -> ToolResult:
-        return ToolResult(self.text, self.flagged or None, self.data, self.is_a_tools)
+    result: ToolResult = _NO_RESULT
 
 
 def is_message(value: Any) -> bool:
@@ -60,16 +55,19 @@ def read_message(item: Item) -> Message:
             f"{text_of(value)[:60]} is no message: it needs a role such as user, assistant or tool"
         )
     extra = _mapping(fields.get("additional_kwargs"))
-    text = _text(fields.get("content", fields.get("output")))
+    parts = _parts(fields.get("content", fields.get("output")))
+    text = "".join(parts)
     if role == "assistant":
         return Message(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
     if role == "user" and "lc_source" in extra:  # A summary that poses as the user.
         return Message("other", text)
     answers = fields.get("tool_call_id") or fields.get("call_id") or fields.get("name")
     flagged = fields.get("status") == "error" or fields.get("is_error") is True
-    return Message(
-        role, text, [], text_of(answers), flagged, fields.get("artifact"), not is_a_persons_answer(extra)
+    # A line for each block, as in a live run.
+    result = ToolResult(
+        "\n".join(parts), flagged or None, fields.get("artifact"), not is_a_persons_answer(extra)
     )
+    return Message(role, text, [], text_of(answers), result)
 
 
 def _fields(value: dict[str, Any]) -> dict[str, Any]:
@@ -107,12 +105,11 @@ def _call(item: Item, logged: Any) -> LoggedCall:
     return LoggedCall(text_of(call.get("call_id") or call.get("id") or tool), tool, args)
 
 
-def _text(content: Any) -> str:
+def _parts(content: Any) -> list[str]:
     if isinstance(content, list) and any("type" in _mapping(block) for block in content):
-        return "".join(
-            block if isinstance(block, str) else text_of(_mapping(block).get("text")) for block in content
-        )
-    return text_of(content)
+        texts = (block if isinstance(block, str) else _mapping(block).get("text") for block in content)
+        return [text_of(text) for text in texts if text is not None]
+    return [text_of(content)]
 
 
 def _mapping(value: Any) -> dict[str, Any]:
