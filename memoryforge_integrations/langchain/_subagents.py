@@ -11,12 +11,16 @@ def with_middleware(
 ) -> list[Any]:
     from deepagents.middleware.subagents import GENERAL_PURPOSE_SUBAGENT
 
-    specs = [dict(spec) for spec in subagents]
-    if all(spec["name"] != GENERAL_PURPOSE_SUBAGENT["name"] for spec in specs):
-        specs.insert(0, dict(GENERAL_PURPOSE_SUBAGENT))
-    for spec in specs:
+    def guarded(spec: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "runnable" in spec or "graph_id" in spec:  # It is built elsewhere.
+            return spec
         theirs = list(spec.get("middleware", ()))
-        is_built_elsewhere = "runnable" in spec or "graph_id" in spec
-        if not is_built_elsewhere and not any(isinstance(each, type(ours)) for each in theirs):
-            spec["middleware"] = [*theirs, ours]
-    return specs
+        has_one = any(isinstance(each, type(ours)) for each in theirs)
+        # deepagents gives a listed subagent none of its parent's skills, so a spec may add only those.
+        defaults: Mapping[str, Any] = GENERAL_PURPOSE_SUBAGENT if spec["name"] == general else {}
+        return {**defaults, **spec, "middleware": theirs if has_one else [*theirs, ours]}
+
+    specs, general = list(subagents), GENERAL_PURPOSE_SUBAGENT["name"]
+    if all(spec["name"] != general for spec in specs):
+        specs.insert(0, {"name": general})
+    return list(map(guarded, specs))
