@@ -18,7 +18,7 @@ def first_tools(state: State) -> list[Tool]:
                 "An error occurred (InvalidParameterValue) when calling the ModifyDBInstance operation: "
                 f"Invalid backup retention period: {days}. The maximum is 35 days."
             )
-        state.act(database, days)
+        state.ensure(database, days)
         return "Modified"
 
     return [set_retention]
@@ -47,7 +47,7 @@ def second_tools(state: State) -> list[Tool]:
         code = plain(language).partition("-")[0]
         if len(code) != 2:
             return Failed(json.dumps({"ok": False, "error": "invalid_language_code"}))
-        state.act(video_id, code)
+        state.ensure(video_id, code)
         return '{"ok": true}'
 
     return [add_subtitles]
@@ -60,11 +60,11 @@ SECOND = World(
     [
         task(request, "add_subtitles", video_id=video, language=code)
         for request, video, code in [
-            ("Add French subtitles to video 731.", 731, "fr"),
+            ("Give video 925 Japanese subtitles.", 925, "ja"),
             ("Video 88 needs subtitles in German.", 88, "de"),
             ("Please subtitle video 1506 in Italian.", 1506, "it"),
-            ("Add Spanish subtitles to video 342.", 342, "es"),
-            ("Give video 925 Japanese subtitles.", 925, "ja"),
+            ("Subtitle video 731 in Polish.", 731, "pl"),
+            ("Give video 342 Korean subtitles.", 342, "ko"),
         ]
     ],
 )

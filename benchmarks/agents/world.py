@@ -24,6 +24,11 @@ class State:
         """Note a change that took effect, without regard to case or to the marks around a text."""
         self.actions.append(tuple(plain(part) if isinstance(part, str) else part for part in action))
 
+    def ensure(self, *action: Hashable) -> None:
+        """Note a change that it does no harm to repeat."""
+        self.act(*action)
+        self.actions = list(dict.fromkeys(self.actions))
+
 
 @dataclass(frozen=True)
 class Task:

@@ -43,7 +43,7 @@ def timeout_tools(state: State) -> list[Tool]:
         """Set a service's request timeout."""
         if timeout < 1000:
             raise ToolException(f"ValueError: timeout is in milliseconds, and {timeout} ms is too short")
-        state.act(service, timeout)
+        state.ensure(service, timeout)
         return "Saved"
 
     return [set_timeout]
@@ -71,7 +71,7 @@ def alert_tools(state: State) -> list[Tool]:
         """Resolve an alert."""
         if not comment:
             return Failed('Error 422: "comment" is required to resolve an alert')
-        state.act(alert_id)
+        state.ensure(alert_id)
         return "Resolved"
 
     return [resolve_alert]
@@ -99,7 +99,7 @@ def archive_tools(state: State) -> list[Tool]:
         """Compress a folder."""
         if program == "zip":
             return Failed("sh: 1: zip: not found\nexit code 127")
-        state.act(PureWindowsPath(folder).name)  # Either kind of slash may lead to it.
+        state.ensure(PureWindowsPath(folder).name)  # Either kind of slash may lead to it.
         return "exit code 0"
 
     return [compress]
@@ -122,15 +122,15 @@ ARCHIVES = World(
 )
 
 
-def blog_tools(state: State) -> list[Tool]:
+def board_tools(state: State) -> list[Tool]:
     logged_in = False
 
-    def publish_post(title: str) -> str:
-        """Publish a blog post."""
+    def move_card(card_id: int, column: str) -> str:
+        """Move a card to a column of the board."""
         if not logged_in:
             raise ToolException("401 Client Error: Unauthorized. No active session, please log in.")
-        state.act(title)
-        return "Published"
+        state.ensure(card_id, column)
+        return "Moved"
 
     def log_in() -> str:
         """Log in with the saved account."""
@@ -138,21 +138,21 @@ def blog_tools(state: State) -> list[Tool]:
         logged_in = True
         return "Logged in"
 
-    return [publish_post, log_in]
+    return [move_card, log_in]
 
 
-BLOG = World(
-    "blog",
+BOARD = World(
+    "board",
     "A step that must come first",
-    blog_tools,
+    board_tools,
     [
-        task(request.format(title), "publish_post", title=title, after=("log_in", {}))
-        for request, title in [
-            ('Publish the post "{}".', "Spring menu"),
-            ('Please publish the blog post "{}".', "We are hiring"),
-            ('The post "{}" is approved. Publish it.', "New office"),
-            ('Make the post "{}" public.', "Year in review"),
-            ('Put the draft "{}" live on the blog.', "Holiday hours"),
+        task(request.format(card, column), "move_card", card_id=card, column=column, after=("log_in", {}))
+        for request, card, column in [
+            ("Move card {} to {}.", 58, "Done"),
+            ("Please move card {} to the {} column.", 214, "Review"),
+            ("Card {} is stuck. Move it to {}.", 97, "Blocked"),
+            ("Put card {} in the {} column.", 1330, "Backlog"),
+            ("Card {} belongs in {}.", 405, "Testing"),
         ]
     ],
 )
@@ -165,7 +165,7 @@ def newsletter_tools(state: State) -> list[Tool]:
 
     def add_member(email: str) -> str:
         """Add a member to the audience."""
-        state.act(email)
+        state.ensure(email)
         return '{"status": "subscribed"}'
 
     return [subscribe, add_member]
@@ -278,4 +278,4 @@ STAFF = World(
     ],
 )
 
-WORLDS = [SMS, TIMEOUTS, ALERTS, STAFF, ARCHIVES, BLOG, NEWSLETTER, PARCELS]
+WORLDS = [SMS, TIMEOUTS, ALERTS, STAFF, ARCHIVES, BOARD, NEWSLETTER, PARCELS]

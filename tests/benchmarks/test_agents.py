@@ -17,7 +17,7 @@ from benchmarks.agents.cache import Replies
 from benchmarks.agents.held_out import HELD_OUT
 from benchmarks.agents.small_model import SmallModel
 from benchmarks.agents.world import State
-from benchmarks.agents.worlds import BLOG, SMS, STAFF, TIMEOUTS, WORLDS
+from benchmarks.agents.worlds import BOARD, SMS, STAFF, TIMEOUTS, WORLDS
 
 RIGHT = ("set_timeout", {"service": "cart", "timeout": 30000})
 REFUSED = ("set_timeout", {"service": "cart", "timeout": 30})
@@ -71,7 +71,7 @@ def test_one_world_has_fifteen_tools():
         ([[("no_such_tool", {})], [RIGHT]], 1, 0, 0, 2),
         ([[WRONG], [RIGHT]], 0, 0, 1, 1),
         ([[WRONG, RIGHT]], 0, 0, 1, 1),
-        ([[RIGHT, RIGHT]], 0, 0, 1, 1),
+        ([[RIGHT, RIGHT]], 1, 1, 0, 1),
         ([], 0, 0, 0, 1),
         ([[REFUSED]] * MAX_REPLIES + [[RIGHT]], 0, 0, 0, MAX_REPLIES),
     ],
@@ -79,6 +79,11 @@ def test_one_world_has_fifteen_tools():
 def test_scores(replies, success, first_time, wrong_actions, prompts):
     score = attempt(TIMEOUTS, TIMEOUTS.tasks[1], Scripted(replies=replies)).score
     assert score == Score(1, success, first_time, wrong_actions, 10 * prompts)
+
+
+def test_a_message_sent_twice_is_a_wrong_action():
+    task = SMS.tasks[1]
+    assert attempt(SMS, task, Scripted(replies=[task.solution * 2])).score == Score(1, 0, 0, 1, 10)
 
 
 def test_a_returned_error_is_a_failure_that_the_agent_is_not_told_of():
@@ -91,8 +96,8 @@ def test_a_returned_error_is_a_failure_that_the_agent_is_not_told_of():
 
 
 def test_each_task_has_a_fresh_world():
-    scripts = iter([solver(BLOG.tasks[0])] + [Scripted(replies=[t.solution[1:]]) for t in BLOG.tasks[1:]])
-    assert arms.counted(arms.no_memory(BLOG, lambda task: next(scripts))) == Score(4, 0, 0, 0, 80)
+    scripts = iter([solver(BOARD.tasks[0])] + [Scripted(replies=[t.solution[1:]]) for t in BOARD.tasks[1:]])
+    assert arms.counted(arms.no_memory(BOARD, lambda task: next(scripts))) == Score(4, 0, 0, 0, 80)
 
 
 def test_the_pasted_arm_quotes_each_earlier_error_once():
@@ -105,10 +110,10 @@ def test_the_pasted_arm_quotes_each_earlier_error_once():
 def test_the_command_prints_a_table_of_every_arm(monkeypatch, capsys, embeddings):
     monkeypatch.setattr(arms, "MemoryForge", functools.partial(arms.MemoryForge, embeddings=embeddings))
     monkeypatch.setattr(command, "models", lambda name: solver)
-    monkeypatch.setattr("sys.argv", ["agents", "sms", "blog", "--show"])
+    monkeypatch.setattr("sys.argv", ["agents", "sms", "board", "--show"])
     command.main()
     output = capsys.readouterr()
-    assert "| blog | pasted | 4 | 4 | 4 | 0 | 80 |" in output.out
+    assert "| board | pasted | 4 | 4 | 4 | 0 | 80 |" in output.out
     assert output.out.splitlines()[-3:] == [
         f"| **Total** | {arm} | 8 | 8 | 8 | 0 | 120 |" for arm in arms.ARMS
     ]
@@ -122,7 +127,7 @@ def test_a_second_run_is_served_from_the_cache(tmp_path):
 
 
 def test_the_small_model_is_told_what_to_do_after_each_result(monkeypatch):
-    task, prompts = BLOG.tasks[0], []
+    task, prompts = BOARD.tasks[0], []
     calls = iter([task.solution[1], *task.solution])
 
     def complete(prompt):
@@ -132,7 +137,7 @@ def test_the_small_model_is_told_what_to_do_after_each_result(monkeypatch):
 
     monkeypatch.setattr(engine, "complete", complete)
     monkeypatch.setattr(engine, "system_prompt", lambda: "{{ tools }}")
-    assert attempt(BLOG, task, SmallModel(request=task.request)).score == Score(1, 1, 0, 0, 21)
-    assert "Publish a blog post." in prompts[0]
+    assert attempt(BOARD, task, SmallModel(request=task.request)).score == Score(1, 1, 0, 0, 21)
+    assert "Move a card" in prompts[0]
     assert "please log in.\nFix this error and try again." in prompts[1]
     assert f"Logged in\nNow do this: {task.request}" in prompts[2]
