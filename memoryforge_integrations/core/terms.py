@@ -116,7 +116,7 @@ def _joined_terms(text: str) -> str:
 def _forms(piece: str) -> Iterator[str]:
     """`src/getUser.py` is itself, `getuser.py`, `src`, `getuser`, `get`, `user` and `py`."""
     if piece.isascii() and piece.isalnum() and piece[1:].islower():
-        yield _stem(piece)
+        yield stem(piece)
         return
     if _UNSPACED_RUN.match(piece):
         yield from piece
@@ -126,12 +126,12 @@ def _forms(piece: str) -> Iterator[str]:
         if _JOINERS.search(compound):
             yield compound.casefold()
     for word in filter(None, _JOINERS.split(piece)):
-        yield _stem(word)
+        yield stem(word)
         if len(humps := _CAMEL_HUMP.split(word)) > 1:
-            yield from map(_stem, humps)
+            yield from map(stem, humps)
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     word = word.casefold()
     return word if len(word) > _MAX_TERM_LENGTH else str(_stemmer.stem_word(_BASE_FORMS.get(word, word)))
 

@@ -1,6 +1,5 @@
-"""A chat model with one habit, which it breaks only when its prompt gives a fix."""
+"""A chat model with one habit, which it breaks only when a rule in its prompt says so."""
 
-import json
 import re
 import uuid
 from collections.abc import Iterator, Sequence
@@ -10,11 +9,12 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from ..core.experience.fixes import Fix
 from ..langgraph._recording import ran_no_tool
 from ..langgraph._turns import request_place
 
-_LESSON_LINE = re.compile(r'^\{"id": .*\}$', re.MULTILINE)
+# The two sentences in which a rule gives a value.
+_CALL_WITH = re.compile(r'Call (?P<tool>\S+) with (?P<name>\w+)="(?P<value>[^"]*)"')
+_USE_INSTEAD = re.compile(r"In (?P<tool>\S+), use (?P<name>\w+) (?P<value>\S+) instead of")
 
 
 class StandInModel(BaseChatModel):
@@ -37,13 +37,12 @@ class StandInModel(BaseChatModel):
         if isinstance(last, ToolMessage) and not ran_no_tool(last):
             reply = AIMessage(last.text)
         else:
-            fix = next(self._fixes(messages[request_place(messages) :]), None)
-            args = fix.applied_to(self.args) if fix else self.args
+            args = self.args | next(self._fixes(messages[request_place(messages) :]), {})
             reply = AIMessage("", tool_calls=[{"name": self.tool, "args": args, "id": uuid.uuid4().hex}])
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
-    def _fixes(self, turn: list[BaseMessage]) -> Iterator[Fix]:
+    def _fixes(self, turn: list[BaseMessage]) -> Iterator[dict[str, str]]:
         for message in reversed(turn):
-            for lesson in map(json.loads, _LESSON_LINE.findall(message.text)):
-                if lesson["tool"] == self.tool and ("fix" in lesson or "drop" in lesson):
-                    yield Fix(lesson.get("fix", {}), tuple(lesson.get("drop", ())))
+            for rule in (*_CALL_WITH.finditer(message.text), *_USE_INSTEAD.finditer(message.text)):
+                if rule["tool"] == self.tool:
+                    yield {rule["name"]: rule["value"]}

@@ -2,7 +2,8 @@
 
 import inspect
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, get_args
 
@@ -10,10 +11,11 @@ from ..core.adapting.arguments import checked_forge
 from ..core.caches import Recent
 from ..core.errors import InvalidInputError
 from ..core.experience.api import service_of
+from ..core.experience.callers import Caller, task_of, user_key
 from ..core.experience.calls import as_text, stored_name
 from ..core.experience.checking import DEFAULT_FALSE_ALARMS, Settings
 from ..core.experience.failures.classify import IsFailure
-from ..core.experience.tools import tool_names
+from ..core.experience.tools import Toolbox
 from ..core.forge import MemoryForge
 from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
@@ -31,13 +33,15 @@ class Guard:
             runs it if the model insists. "block" never runs it. "ask" leaves it to a person.
             "observe" only learns and leaves receipts: the model sees nothing.
         namespace: Whose memory to use: text, or a function of a run's context. By default the forge's.
+        user: Who is asking, in the same forms. Users of one namespace share rules, and nothing else.
         is_failure: Given a result that is neither an exception nor flagged as an error, whether the call
             failed. Where it returns None, the guard reads the result itself.
         exclude: Tools that are never held, and whose arguments and results are never stored.
         false_alarms: The share of good calls that may be held.
         cooldown: How long, in seconds, a first failure holds calls before one goes through as a probe.
         k: How many lessons to show before the plan.
-        show_values: False keeps argument values and error texts out of prompts, for a shared namespace.
+        show_values: Show a model the user's earlier calls and errors as well as the rules. It is for an agent
+            that serves one person.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
     """
 
@@ -47,23 +51,24 @@ class Guard:
         *,
         mode: Mode = "bounce",
         namespace: Name = None,
+        user: Name = None,
         is_failure: IsFailure = None,
         exclude: Iterable[Any] = (),
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         cooldown: float | timedelta | None = None,
         k: int = 3,
-        show_values: bool = True,
+        show_values: bool = False,
         fail_closed: bool = False,
     ) -> None:
         # A coroutine is truthy, so an async function would make a failure of every call.
         if is_failure is not None and (not callable(is_failure) or inspect.iscoroutinefunction(is_failure)):
             raise InvalidInputError("is_failure must be a plain function, not async, that takes a result.")
         checked_choice(mode, get_args(Mode), "mode")
-        self._forge, self._namespace = checked_forge(forge), namespace
+        self._forge, self._namespace, self._user = checked_forge(forge), namespace, user
         self._policy = Policy(
             mode=mode,
             is_failure=is_failure,
-            excluded=tool_names(exclude),
+            excluded=Toolbox(exclude).names,
             settings=Settings.checked(false_alarms, cooldown),
             k=checked_count(k, "k"),
             show_values=show_values,
@@ -81,27 +86,66 @@ class Guard:
         """For calls that come with no turn of the user's: the id of a run that lasts until a call works."""
         return self._loose.id
 
+    @property
+    def names_its_users(self) -> bool:
+        """Whether `user` was given. If not, an adapter passes the one that its server has authenticated."""
+        return self._user is not None
+
     def run(
-        self, task: str, *, id: str | None = None, tools: Iterable[Any] | None = None, context: Any = None
+        self,
+        task: str,
+        *,
+        id: str | None = None,
+        user: str | None = None,
+        tools: Iterable[Any] | None = None,
+        earlier: Sequence[str] = (),
+        context: Any = None,
     ) -> Run:
         """Begin a turn of the user's or, given its `id`, go on with one, in this process or another.
 
         Args:
-            task: What the user asked.
+            task: What the user said.
+            user: In place of the guard's.
             tools: The agent's tools: names, specs with a JSON schema, or a framework's own objects.
-            context: What a `namespace` function is given.
+            earlier: The user's last few messages before it, the oldest first. They tell what "yes" means,
+                and let this turn correct a call of the last one.
+            context: What a `namespace` or `user` function is given.
         """
-        return self._open(task, id or uuid.uuid4().hex, tools, name_in("namespace", self._namespace, context))
+        namespace = name_in("namespace", self._namespace, context)
+        user = name_in("user", self._user, context) if user is None else user
+        return self._open(namespace, _caller(task, id, user, earlier), tools)
 
     async def arun(
-        self, task: str, *, id: str | None = None, tools: Iterable[Any] | None = None, context: Any = None
+        self,
+        task: str,
+        *,
+        id: str | None = None,
+        user: str | None = None,
+        tools: Iterable[Any] | None = None,
+        earlier: Sequence[str] = (),
+        context: Any = None,
     ) -> Run:
-        """As `run`, and a `namespace` function may be async."""
+        """As `run`, and a `namespace` or `user` function may be async."""
         namespace = await aname_in("namespace", self._namespace, context)
-        return self._open(task, id or uuid.uuid4().hex, tools, namespace)
+        user = await aname_in("user", self._user, context) if user is None else user
+        return self._open(namespace, _caller(task, id, user, earlier), tools)
 
-    def _open(self, task: str, id: str, tools: Iterable[Any] | None, namespace: str | None) -> Run:
+    def _open(self, namespace: str | None, caller: Caller, tools: Iterable[Any] | None) -> Run:
         service = service_of((self._forge if namespace is None else self._forge.scope(namespace)).experience)
-        id, names = stored_name(id), None if tools is None else tool_names(tools)
-        state = self._states.obtain((service.namespace, id), lambda: RunState(self._loose))
-        return Run(self._policy, service, state, id, as_text(task or ""), names)
+        state = self._states.obtain(
+            (service.namespace, caller.run, caller.user), lambda: RunState(self._loose)
+        )
+        state.tools = state.tools if tools is None else Toolbox(tools)
+        return Run(
+            self._policy,
+            service,
+            state,
+            replace(caller, tools=state.tools, sees_values=self._policy.show_values),
+        )
+
+
+def _caller(task: str, id: str | None, user: str | None, earlier: Sequence[str]) -> Caller:
+    if user == "":
+        raise InvalidInputError("The user's name is empty. Leave it out if there is no user.")
+    said = [as_text(each or "") for each in (*([earlier] if isinstance(earlier, str) else earlier), task)]
+    return Caller(stored_name(id or uuid.uuid4().hex), task_of(said), user_key(user), task_of(said[:-1]))

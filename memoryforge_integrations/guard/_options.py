@@ -15,6 +15,7 @@ Given = TypeVar("Given", bound=Mapping[str, Any])
 
 class _SharedOptions(TypedDict, total=False):
     namespace: Name
+    user: Name
     show_values: bool
     fail_closed: bool
 

@@ -4,6 +4,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -12,14 +13,19 @@ from ..core.errors import MemoryForgeError, ReadOnlyError
 from ..core.experience import plans, wording
 from ..core.experience.api import checked_call
 from ..core.experience.attempts import Attempt, Status
+from ..core.experience.callers import Caller
 from ..core.experience.calls import Call, make_call
+from ..core.experience.checking import Judgement
 from ..core.experience.failures.classify import classify
 from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import Reading
 from ..core.experience.fixes import Fix
 from ..core.experience.lessons import StoredLesson
+from ..core.experience.remedies import EXCLUDED
 from ..core.experience.results import Lesson, Outcome
 from ..core.experience.service import Service
+from ..core.experience.tools import Toolbox
+from ..core.experience.wording import Shown
 from ..core.threads import in_thread
 from ._decision import HELD_WITH_OTHERS, Decision
 from ._options import Policy
@@ -30,7 +36,6 @@ T = TypeVar("T")
 
 MAX_HOLDS = 8  # Replies held in one run. Past it, `bounce` stops holding and `block` ends the run.
 
-_EXCLUDED = "(excluded)"
 _PAUSE_SECONDS = 30
 
 
@@ -46,7 +51,9 @@ class RunState:
     """What this process knows of a run. Adapters open a run anew for each of its steps."""
 
     loose: LooseRun
-    advised: dict[Hashable, list[Lesson]] = field(default_factory=dict)  # By the task and the tools.
+    tools: Toolbox | None = None
+    schemas_checked: bool = False
+    advised: dict[Hashable, list[Shown]] = field(default_factory=dict)  # By the task, tools and place.
     cited: dict[str, Lesson] = field(default_factory=dict)  # In its advice and its holds.
     held: list[Attempt] = field(default_factory=list)  # A snapshot stores no receipts.
     paused_until: float = 0
@@ -55,17 +62,9 @@ class RunState:
 class Run:
     """One turn of the user's. Get one from `Guard.run`."""
 
-    def __init__(
-        self,
-        policy: Policy,
-        service: Service,
-        state: RunState,
-        id: str,
-        task: str,
-        tools: frozenset[str] | None,
-    ) -> None:
-        self._policy, self._service, self._state, self._tools = policy, service, state, tools
-        self.id, self.task = id, task
+    def __init__(self, policy: Policy, service: Service, state: RunState, caller: Caller) -> None:
+        self._policy, self._service, self._state, self._caller = policy, service, state, caller
+        self.id, self.task = caller.run or "", caller.task
 
     def advice(
         self,
@@ -74,50 +73,33 @@ class Run:
         already_shown: str = "",
         fits: Callable[[str], bool] | None = None,
     ) -> str:
-        """What to tell the model before it plans, or "". Put it after the user's request.
+        """The rules to tell the model before it plans, or "". Put them after the user's request.
 
-        It stays the same throughout the run, so a prompt cache stays valid.
+        They stay the same throughout the run, so a prompt cache stays valid.
 
         Args:
-            in_system_prompt: Leave out all that a tool has said, which must not get that prompt's authority.
-            already_shown: The prompt so far. Advice that it holds is not given again.
-            fits: Whether a text is short enough. A lesson that would make it too long is left out.
+            in_system_prompt: Leave out a tool's own words, which must not get that prompt's authority.
+            already_shown: The prompt so far. A rule that it holds is not given again.
+            fits: Whether a text is short enough. A rule that would make it too long is left out.
         """
-        text, shown = "", list[Lesson]()
-        for lesson in [] if "<past_failures>" in already_shown else self.lessons():
-            lesson = replace(lesson, error="", reflection=None) if in_system_prompt else lesson
-            longer = wording.before_planning([*shown, lesson], show_values=self._policy.show_values)
-            if fits is None or fits(longer):
-                text, shown = longer, [*shown, lesson]
+        text, told = "", list[Shown]()
+        for each in self._advised(trusts_tools=not in_system_prompt):
+            longer = wording.before_planning([*told, each])
+            if not all(said in already_shown for said in each.sentences) and (fits is None or fits(longer)):
+                text, told = longer, [*told, each]
         return text
 
     def lessons(self) -> list[Lesson]:
         """The lessons behind `advice`, the likeliest first. They are for you, and not for a model."""
-
-        def applies(lesson: StoredLesson) -> bool:
-            # That a tool does not exist is news only to an agent that lacks it.
-            missing = lesson.cases[0].error == UNKNOWN_TOOL and not lesson.cases[0].taught
-            has_it = self._tools is None or (lesson.tool in self._tools) != missing
-            return has_it and lesson.tool not in self._policy.excluded
-
-        if self._policy.mode == "observe":
-            return []
-        if (key := (self.task, self._tools)) not in self._state.advised:
-            chosen: list[Lesson] = self._attempt(
-                lambda: self._service.advise(self.task, self._policy.k, self.id, applies), []
-            )
-            self._state.advised[key] = chosen
-            self._state.cited |= {lesson.id: lesson for lesson in chosen}
-        return list(self._state.advised[key])
+        return [each.lesson for each in self._advised()]
 
     def summaries(self) -> list[dict[str, Any]]:
         """The advice as plain dictionaries, for a prompt of your own."""
-        return [wording.summary(lesson, show_values=self._policy.show_values) for lesson in self.lessons()]
+        return [each.to_json() for each in self._advised()]
 
-    def adapt_plan(self, plan: Any) -> dict[str, Any]:
+    def adapt_plan(self, plan: Any, *, taught_only: bool = False) -> dict[str, Any]:
         """A copy of the plan with the fixes that are safe to apply."""
         unchanged = plans.adapt(plan, lambda _: None)  # A malformed plan raises here, as it is no outage.
-        taught_only = not self._policy.show_values
         return self._attempt(lambda: self._service.adapt(plan, self.task, taught_only=taught_only), unchanged)
 
     def check(self, tool: str, args: Any) -> Decision:
@@ -143,20 +125,18 @@ class Run:
         call = checked_call(tool, args)
         reading, stored = classify(call, result, self._policy.is_failure), None
 
-        def store(call: Call, reading: Reading, task: str) -> Outcome | None:
-            return self._go_on_without(
-                lambda: self._service.record(call, reading, task, self.id, call_id), None
-            )
+        def store(call: Call, reading: Reading, caller: Caller) -> Outcome | None:
+            return self._go_on_without(lambda: self._service.record(call, reading, caller, call_id), None)
 
         if call.tool not in self._policy.excluded and reading.ending != "not_run":
-            stored = store(call, reading, self.task)
+            stored = store(call, reading, self._caller)
         elif reading.ending in ("worked", "doubtful"):
-            # Only that something worked is kept, since it may have removed the cause of a failure.
-            store(make_call(_EXCLUDED, {}), Reading("worked", stated=True), "")
+            # Only that it worked is kept, since it may have removed the cause of a failure.
+            store(make_call(EXCLUDED, {"tool": call.tool}), Reading("worked", stated=True), Caller(self.id))
         if reading.ending in ("worked", "bad_news") and self.id == self._state.loose.id:
             self._state.loose.id = uuid.uuid4().hex
         if stored is None:
-            unstored = self._service.report(call, reading, self.task, self.id, call_id).to_outcome()
+            unstored = self._service.report(call, reading, self._caller, call_id).to_outcome()
             return replace(unstored, lesson_id=None, ending=reading.ending)
         return stored
 
@@ -175,6 +155,33 @@ class Run:
     acheck = in_thread(check)
     areview = in_thread(review)
     arecord = in_thread(record)
+
+    def _advised(self, *, trusts_tools: bool = True) -> list[Shown]:
+        tools = self._caller.tools
+
+        def applies(lesson: StoredLesson) -> bool:
+            # That a tool does not exist is news only to an agent that lacks it.
+            missing = lesson.cases[0].error == UNKNOWN_TOOL and not lesson.cases[0].taught
+            has_it = tools is None or (lesson.tool in tools.names) != missing
+            return has_it and lesson.tool not in self._policy.excluded
+
+        def choose() -> list[Shown]:
+            self._check_schemas()
+            k = self._policy.k
+            return self._service.advise(self._caller, k, applies, needs_words=True, trusts_tools=trusts_tools)
+
+        if self._policy.mode == "observe":
+            return []
+        if (key := (self.task, tools and tools.names, trusts_tools)) not in self._state.advised:
+            self._state.advised[key] = self._attempt(choose, [])
+            self._state.cited |= {each.lesson.id: each.lesson for each in self._state.advised[key]}
+        return self._state.advised[key]
+
+    def _check_schemas(self) -> None:
+        if self._caller.tools and not self._state.schemas_checked:
+            self._state.schemas_checked = True
+            with suppress(ReadOnlyError):
+                self._service.retire_contradicted(self._caller.tools)
 
     def _attempt(self, work: Callable[[], T], otherwise: T) -> T:
         return work() if self._policy.fail_closed else self._go_on_without(work, otherwise)
@@ -213,7 +220,6 @@ class Run:
             return None
         self._service.leave(notes)
         self._state.held += [replace(note, args={}) for note in notes]
-        self._state.cited |= {lessons[0].id: lessons[0] for lessons, _ in suspects.values()}
 
         decisions = [
             self._hold(suspects[call.key][0]) if call.key in suspects else HELD_WITH_OTHERS for call in calls
@@ -221,24 +227,27 @@ class Run:
         last_words = wording.GAVE_UP if mode == "block" and is_past_the_cap else ""
         return [replace(decision, last_words=last_words) for decision in decisions]
 
-    def _suspects(self, calls: list[Call], reply: str) -> dict[str, tuple[list[Lesson], Attempt]]:
-        """By a call's key: the lessons that speak against it, and the receipt of its hold."""
+    def _suspects(self, calls: list[Call], reply: str) -> dict[str, tuple[Judgement, Attempt]]:
+        """By a call's key: why it would be held, and the receipt of that."""
+        self._check_schemas()
         distinct = {call.key: call for call in calls}
-        settings = replace(self._policy.settings, beside_others=len(distinct) > 1)
         suspects = {}
         for key, call in distinct.items():
             self._service.note_secrets(self.id, call)  # An excluded tool's too.
             if call.tool and call.tool not in self._policy.excluded:
-                verdict, note = self._service.judge(call, self.id, settings)
-                if note:
+                beside = tuple(other for other in distinct.values() if other is not call)
+                judged = self._service.judge(
+                    call, self._caller, replace(self._policy.settings, beside=beside)
+                )
+                if judged.note:
                     id = digest(Status.HELD, self.id, reply, key)
-                    suspects[key] = verdict.lessons, replace(note, id=id, proposal=reply)
+                    suspects[key] = judged, replace(judged.note, id=id, proposal=reply)
         return suspects
 
-    def _hold(self, lessons: list[Lesson]) -> Decision:
-        mode, show_values = self._policy.mode, self._policy.show_values
-        if mode == "ask":
-            reason = wording.for_a_person(lessons[0], show_values=show_values)
+    def _hold(self, judged: Judgement) -> Decision:
+        lessons = judged.verdict.lessons
+        self._state.cited[lessons[0].id] = lessons[0]
+        if self._policy.mode == "ask":
+            reason = wording.for_a_person(judged.shown)
             return Decision(True, wording.not_approved(reason), lessons, f"{reason}\n{wording.QUESTION}")
-        message = f"{wording.on_hold(lessons, show_values=show_values)}\n{wording.NEXT_STEP[mode]}"
-        return Decision(True, message, lessons)
+        return Decision(True, f"{judged.verdict.message} {wording.WAY_PAST[self._policy.mode]}", lessons)

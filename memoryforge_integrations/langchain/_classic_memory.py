@@ -38,7 +38,8 @@ class MemoryForgeMemory(BaseMemory):
         memories: How many older memories to show at most.
         min_score: Show no memory that scores less.
         lessons: How many lessons to show at most.
-        show_values: False keeps the lessons' argument values and error texts out of the prompt.
+        show_values: Show the earlier calls and errors as well as the rules, for one person alone.
+        user: Who is asking. With `show_values`, only their own earlier calls are shown.
         fail_closed: Raise if memories or lessons cannot be read. The latest turns are always needed.
     """
 
@@ -59,7 +60,8 @@ class MemoryForgeMemory(BaseMemory):
     memories: int = Field(4, ge=0, frozen=True)
     min_score: float = Field(MIN_SCORE, frozen=True)
     lessons: int = Field(3, frozen=True)
-    show_values: bool = Field(True, frozen=True)
+    show_values: bool = Field(False, frozen=True)
+    user: str | None = Field(None, frozen=True)
     fail_closed: bool = Field(False, frozen=True)
 
     _guard: Guard = PrivateAttr()
@@ -74,7 +76,9 @@ class MemoryForgeMemory(BaseMemory):
         if llm := options.pop("llm", None):
             options.setdefault("token_counter", llm.get_num_tokens_from_messages)
         super().__init__(**{"forge": checked_forge(forge), **options})
-        self._guard = Guard(forge, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
+        self._guard = Guard(
+            forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
+        )
         self._recollection = Recollection(
             k=self.memories, min_score=self.min_score, fail_closed=self.fail_closed
         )

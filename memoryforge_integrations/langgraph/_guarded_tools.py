@@ -62,7 +62,7 @@ def add_guarded_tools(
         saved = current_turn(state.get(TURN_KEY), messages, task if isinstance(task, str) and task else None)
         if asks and saved != state.get(TURN_KEY):
             saved = outlasting_a_pause(saved)
-        found = review(run_of(guard, saved, runtime), messages, runtime, asks=asks)
+        found = review(run_of(guard, saved, runtime, tool_node.tools), messages, runtime, asks=asks)
         # A reply that a person edited replaces the model's, which a state that only appends cannot do.
         added = [] if found.allowed and only_appends else found.messages
         update: dict[str, Any] = {"messages": added} if added else {}
@@ -103,6 +103,7 @@ class _RecordedTools:
 
         handling = {} if handle_tool_errors is None else {"handle_tool_errors": handle_tool_errors}
         self._node = ToolNode(tools, wrap_tool_call=wrap, awrap_tool_call=awrap, **handling)
+        self.tools = list(self._node.tools_by_name.values())
         self._guard, self._hides_errors = guard, bool(handle_tool_errors)
 
     def run(self, sent: Any, config: RunnableConfig) -> Any:

@@ -33,7 +33,7 @@ def recall_failures(
         plan_key: The state's key for a plan. The node replaces the plan with `adapt_plan`'s copy.
         tools: Recall only the lessons of these tools.
 
-    `k`, `namespace`, `show_values` and `fail_closed` are those of `Guard`.
+    `k`, `namespace`, `user`, `show_values` and `fail_closed` are those of `Guard`.
     """
     guard = Guard(forge, **checked_options(options, AdviceOptions))
     names = None if tools is None else [tools] if isinstance(tools, str) else list(tools)
@@ -44,7 +44,8 @@ def recall_failures(
         graph.require(task_key if graph.lacks(source) else source, LESSONS_KEY, plan_key)
         task = _task_in(graph.get(source), source)
         update: dict[str, Any] = {}
-        saved = current_turn(None, [], task)
+        given = graph.get(source)
+        saved = current_turn(None, [] if isinstance(given, str) else convert_to_messages(given), task)
         # Where the graph has a guard too, both leave their receipts under one run.
         if graph.is_running and not graph.lacks(TURN_KEY):
             messages = convert_to_messages(graph.get("messages") or [])
@@ -52,7 +53,7 @@ def recall_failures(
         run = run_of(guard, saved, graph.runtime, names)
         update[LESSONS_KEY] = run.summaries()
         if plan_key and (plan := graph.get(plan_key)):
-            update[plan_key] = run.adapt_plan(plan)
+            update[plan_key] = run.adapt_plan(plan, taught_only=options.get("show_values") is False)
         return update
 
     return recall_failures

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
@@ -11,25 +11,46 @@ from ..guard import Guard, Run
 
 TURN_KEY = "memoryforge_turn"
 
+_EARLIER_REQUESTS = 4
+_REQUEST_LENGTH = 4000
+
 
 class SavedTurn(TypedDict):
     """Kept in the graph's state, so that a run outlasts a resume and a summary of its messages."""
 
     run: str
     task: str
+    earlier: NotRequired[list[str]]  # The user's messages before it.
     request: str | None  # Tells the user's message from their next one.
 
 
 def run_of(guard: Guard, saved: SavedTurn, runtime: Any, tools: Iterable[Any] | None = None) -> Run:
-    return guard.run(saved["task"], id=saved["run"], tools=tools, context=runtime)
+    user = None if guard.names_its_users else _authenticated_user(runtime)
+    earlier = saved.get("earlier", ())
+    return guard.run(saved["task"], id=saved["run"], user=user, tools=tools, earlier=earlier, context=runtime)
+
+
+def _authenticated_user(runtime: Any) -> str | None:
+    """On LangGraph Server."""
+    return getattr(getattr(getattr(runtime, "server_info", None), "user", None), "identity", None) or None
+
+
+def earlier_requests(messages: Sequence[BaseMessage]) -> list[str]:
+    """The user's last few messages before the latest."""
+    asked = [str(each.text)[:_REQUEST_LENGTH] for each in messages if _is_a_request(each)]
+    return asked[-_EARLIER_REQUESTS - 1 : -1]
 
 
 def request_place(messages: Sequence[BaseMessage]) -> int | None:
     """Where the user last spoke. A summary or a notice only poses as the user, and names its source."""
     for place in reversed(range(len(messages))):
-        if isinstance(messages[place], HumanMessage) and "lc_source" not in messages[place].additional_kwargs:
+        if _is_a_request(messages[place]):
             return place
     return None
+
+
+def _is_a_request(message: BaseMessage) -> bool:
+    return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
 
 
 def current_turn(
@@ -42,4 +63,4 @@ def current_turn(
         return saved
     if task is None:
         task = "" if place is None else str(messages[place].text)
-    return {"run": uuid.uuid4().hex, "task": task, "request": request}
+    return {"run": uuid.uuid4().hex, "task": task, "earlier": earlier_requests(messages), "request": request}

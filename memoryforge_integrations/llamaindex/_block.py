@@ -13,7 +13,7 @@ from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
 from ..core.caches import Recent
 from ..core.forge import MemoryForge
 from ..guard import Guard
-from ._steps import Step, current_step
+from ._steps import Step, current_step, earlier_requests
 
 _OPEN_TURNS = 1024
 
@@ -27,7 +27,8 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         k: How many memories to show at most.
         min_score: Show no memory that scores less.
         lessons: How many lessons to show at most.
-        show_values: False keeps the lessons' argument values out of the prompt.
+        show_values: Show the earlier calls as well as the rules, for an agent that serves one person.
+        user: Who is asking. With `show_values`, only their own earlier calls are shown.
         accept_short_term_memory: False only recalls, and keeps no turn.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
     """
@@ -39,7 +40,8 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     k: int = Field(5, frozen=True)
     min_score: float = Field(MIN_SCORE, frozen=True)
     lessons: int = Field(3, frozen=True)
-    show_values: bool = Field(True, frozen=True)
+    show_values: bool = Field(False, frozen=True)
+    user: str | None = Field(None, frozen=True)
     fail_closed: bool = Field(False, frozen=True)
 
     _forge: MemoryForge = PrivateAttr()
@@ -50,7 +52,9 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
         super().__init__(**options)
         self._forge, self._shown = checked_forge(forge), Recent(_OPEN_TURNS)
-        self._guard = Guard(forge, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed)
+        self._guard = Guard(
+            forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
+        )
         self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
 
     async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
@@ -77,7 +81,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
 
         def compose() -> str:
             memories = self._recollection.recall(self._forge, asked, set(turns))
-            run = self._guard.run(asked, id=step.run if step else None)
+            run = self._guard.run(asked, id=step.run if step else None, earlier=earlier_requests(messages))
             notes = recollection.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))
 

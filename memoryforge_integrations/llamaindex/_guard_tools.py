@@ -39,8 +39,8 @@ def guard_tools(
             lessons before it plans, too. Or tools and functions, for which guarded tools are returned;
             a `MemoryForgeBlock` can then show the lessons.
 
-    The options are those of `Guard`. A `namespace` function is given the workflow's `Context`, or None
-    outside one, and may be async. `is_failure` is given the `ToolOutput`. "ask" writes an
+    The options are those of `Guard`. A `namespace` or `user` function is given the workflow's `Context`,
+    or None outside one, and may be async. `is_failure` is given the `ToolOutput`. "ask" writes an
     `InputRequiredEvent`, and runs the call if the `HumanResponseEvent`'s `response` is "yes".
     """
     toolset = Toolset(Guard(forge, **options))
@@ -108,7 +108,9 @@ def _advised(base: Any) -> type:
     ) -> AgentOutput:
         if (toolset := getattr(self, _GUARD, None)) is None:  # It was built from a guarded agent's class.
             return cast(AgentOutput, await base.take_step(self, ctx, llm_input, tools, memory))
-        run = await toolset.run_of(await current_step(), tools)
+        if step := await current_step():
+            await step.note_requests(llm_input)
+        run = await toolset.run_of(step, tools)
         said = "\n".join(each.content or "" for each in llm_input if each.role != MessageRole.TOOL)
         if advice := await run.aadvice(already_shown=said):  # A `MemoryForgeBlock` may have given it.
             llm_input = _with_note(llm_input, advice)

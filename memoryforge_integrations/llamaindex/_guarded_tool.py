@@ -1,7 +1,7 @@
 """A tool that is checked before it runs, and whose outcome is recorded."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
@@ -29,10 +29,13 @@ class Toolset:
         self.names: set[str] = set()
         self._reviews: Recent[asyncio.Future[list[Decision]]] = Recent(_OPEN_REPLIES)
 
-    async def run_of(self, step: Step | None, tools: Sequence[BaseTool] | None = None) -> Run:
+    async def run_of(self, step: Step | None, tools: Iterable[BaseTool] | None = None) -> Run:
         if step is None:
             return await self.guard.arun("", id=self.guard.current_run_id, tools=tools)
-        return await self.guard.arun(step.task, id=step.run, tools=tools, context=step.context)
+        earlier = await step.earlier_requests()
+        return await self.guard.arun(
+            step.task, id=step.run, tools=tools, earlier=earlier, context=step.context
+        )
 
     async def review(self, run: Run, step: Step | None, call: Call) -> tuple[list[Decision], int]:
         """The decisions on the reply that the call is part of, made once, and the call's place in it."""

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
-from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.base.llms.types import ChatMessage, MessageRole, ToolCallBlock
 from llama_index.core.workflow import Context
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 from workflows.errors import WorkflowRuntimeError
@@ -15,6 +15,8 @@ from ..guard import Decision, text_of
 Call: TypeAlias = tuple[str, Any]
 
 _PAUSE_KEY = "memoryforge_pause"
+_EARLIER_KEY = "memoryforge_earlier_requests"
+_EARLIER_REQUESTS = 4
 
 
 class _Pause(TypedDict):
@@ -44,6 +46,13 @@ class Step:
         scratchpad = await self.context.store.get("scratchpad", default=None)
         blocks = scratchpad[-1].blocks if scratchpad else []
         return [(each.tool_name, _arguments(each)) for each in blocks if isinstance(each, ToolCallBlock)]
+
+    async def earlier_requests(self) -> list[str]:
+        return list(await self.context.store.get(_EARLIER_KEY, default=()))
+
+    async def note_requests(self, messages: list[ChatMessage]) -> None:
+        """Keep what the user said before, for the tools, which are not given the conversation."""
+        await self.context.store.set(_EARLIER_KEY, earlier_requests(messages))
 
     async def pause(self, call: Call, decisions: list[Decision]) -> None:
         """Note that a call waits for an event, after which it is made again."""
@@ -84,6 +93,13 @@ async def current_step(call: Call | None = None) -> Step | None:
 def _decisions_in(pause: _Pause) -> list[Decision] | None:
     """None for a workflow that an earlier release saved, whose reply is then reviewed again."""
     return [Decision(**each) for each in pause.get("decisions", ())] or None
+
+
+def earlier_requests(messages: list[ChatMessage]) -> list[str]:
+    """The user's last few messages before the latest."""
+    return [each.content or "" for each in messages if each.role == MessageRole.USER][
+        -_EARLIER_REQUESTS - 1 : -1
+    ]
 
 
 def key_of(calls: list[Call]) -> str:

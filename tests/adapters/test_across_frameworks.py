@@ -18,7 +18,7 @@ from sqlalchemy import Engine, event
 
 from memoryforge_integrations import MemoryForgeError, langchain, llamaindex
 from memoryforge_integrations.langgraph import MemoryForgeStore
-from tests.support.agents import ScriptedModel, call, invoke_sync, middleware_agent
+from tests.support.agents import RULE, ScriptedModel, call, invoke_sync, middleware_agent
 from tests.support.llamaindex import Deployer, WordEmbedding, scripted, text_of
 
 SYNC, ASYNC = call("deploy", strategy="sync"), call("deploy", strategy="async")
@@ -61,7 +61,7 @@ async def test_a_langchain_agents_mistake_is_avoided_by_a_llamaindex_agent(local
     await llamaindex.guard_tools(local_forge, FunctionAgent(tools=world.tools, llm=llm)).run(
         "Deploy the cart"
     )
-    assert '"fix": {"strategy": "async"}' in text_of(prompts[0])
+    assert RULE in text_of(prompts[0])
     assert world.ran == ["async"]
 
 
@@ -70,7 +70,7 @@ def test_a_llamaindex_agents_mistake_is_avoided_by_a_langchain_agent(local_forge
     in_another_process(OPENING + LLAMAINDEX_FAILS, tmp_path / "local.db")
     model = ScriptedModel(replies=[SYNC, ASYNC])
     invoke_sync(middleware_agent(local_forge, model, world.tools), "Deploy the cart")
-    assert '"fix": {"strategy": "async"}' in model.prompts[0][-1].text
+    assert RULE in model.prompts[0][-1].text
     assert world.ran == ["async"]
 
 

@@ -19,7 +19,7 @@ from langgraph.types import Command, interrupt
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.langchain import FailureCallback, MemoryForgeMemory
-from tests.support.agents import ScriptedModel, call, invoke_sync
+from tests.support.agents import RULE, ScriptedModel, call, invoke_sync
 
 pytestmark = pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainDeprecationWarning")
 
@@ -77,7 +77,7 @@ def test_every_budget_is_kept_and_a_large_one_holds_all_three_parts(burnt):
         memory = MemoryForgeMemory(burnt, max_token_limit=budget, return_messages=True)
         messages = memory.load_memory_variables({"input": "Deploy the cart"})["history"]
         assert memory.token_counter(messages) <= budget
-    assert all(part in str(messages) for part in ("filler7", "Dublin", "<past_failures>"))
+    assert all(part in str(messages) for part in ("filler7", "Dublin", RULE))
 
 
 def test_clear_deletes_the_session_and_nothing_else(burnt):
@@ -107,7 +107,7 @@ def test_an_executors_handled_failure_and_its_fix_reach_the_next_prompt(local_fo
     second, prompts = executor(local_forge, world.tools, session_id="later")
     run(second, {"input": "Deploy the cart again"}, config)
     assert prompts[0][0].text == "Be brief."
-    assert lesson.id in prompts[0][1].text
+    assert RULE in prompts[0][1].text
 
 
 def test_a_failure_that_ends_the_run_is_recorded_with_its_task(local_forge, world):

@@ -13,7 +13,7 @@ from llama_index.core.workflow import Context, HumanResponseEvent, InputRequired
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.core.experience import wording
 from memoryforge_integrations.llamaindex import MemoryForgeBlock, MemoryForgeChatStore, guard_tools
-from tests.support.agents import call
+from tests.support.agents import RULE, call
 from tests.support.llamaindex import Deployer, WordEmbedding, scripted, text_of
 
 TASK = "Deploy the cart"
@@ -64,7 +64,7 @@ async def test_a_failure_is_learned_and_its_repeat_is_held_with_the_calls_beside
     handler = build(local_forge, world.tools, llm).run(TASK)
     await handler
     assert world.ran == ["sync", "async", "async"]
-    assert all(part in text_of(prompts[1], "tool") for part in (lesson.id, wording.HELD_WITH_OTHERS))
+    assert all(part in text_of(prompts[1], "tool") for part in (RULE, wording.HELD_WITH_OTHERS))
     assert local_forge.experience.lessons()[0].failures == 1
     (held,) = [each for each in local_forge.experience.receipts(handler.run_id) if each.action == "held"]
     assert held.outcome.args == {"strategy": "async"}
@@ -77,8 +77,8 @@ async def test_an_agent_is_shown_lessons_that_its_memory_does_not_keep(burnt, wo
         Memory.from_defaults(chat_store=MemoryForgeChatStore(burnt)),
     )
     await guard_tools(burnt, build(burnt, world.tools, llm)).run(TASK, memory=memory)
-    assert [text_of(prompt, "user").count("<past_failures>") for prompt in prompts] == [1, 1, 1]
-    assert "past_failures" not in text_of(prompts[0], "system") + text_of(await memory.aget_all())
+    assert [text_of(prompt, "user").count(RULE) for prompt in prompts] == [1, 1, 1]
+    assert RULE not in text_of(prompts[0], "system") + text_of(await memory.aget_all())
     assert {lesson.tool: lesson.failures for lesson in burnt.experience.lessons()} == {
         "deploy": 1,
         "teleport": 1,
@@ -211,7 +211,7 @@ async def test_the_block_carries_turns_and_lessons_to_other_sessions(burnt):
     assert "Miso" not in await ask("1", "Feed my cat")  # The session holds that turn already.
     assert "Miso" in await ask("2", "What is my cat called?")
     system = await ask("3", TASK)
-    assert ('"fix": {"strategy": "async"}' in system, "unsupported" in system) == (True, False)
+    assert (RULE in system, "unsupported" in system) == (True, False)
     assert burnt.count(kind="episodic") == 4
 
 
@@ -255,7 +255,7 @@ async def test_one_agent_keeps_its_users_lessons_apart(local_forge, world, build
         context = Context(agent)
         await context.store.set("user", user)
         await agent.run(TASK, ctx=context)
-    assert (world.ran, "past_failures" in text_of(prompts[2])) == (["sync", "sync"], False)
+    assert (world.ran, RULE in text_of(prompts[2])) == (["sync", "sync"], False)
     lessons = [len(local_forge.scope(user).experience.lessons()) for user in ("ana", "bo", "default")]
     assert lessons == [1, 1, 0]
     if build is from_tools:  # LlamaIndex gives whatever a tool raises to the model.
@@ -302,4 +302,4 @@ async def test_a_code_agents_code_is_guarded(local_forge, world):
 async def test_a_copy_of_a_guarded_agent_runs_its_own_model(burnt, world):
     llm, prompts = scripted(SYNC)
     await from_agent(burnt, world.tools, scripted()[0]).model_copy(update={"llm": llm}).run(TASK)
-    assert ("<past_failures>" in text_of(prompts[0]), world.ran) == (True, [])
+    assert (RULE in text_of(prompts[0]), world.ran) == (True, [])

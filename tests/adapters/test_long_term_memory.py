@@ -8,7 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.langchain import FailureMemoryMiddleware, LongTermMemoryMiddleware, memory_tools
-from tests.support.agents import ScriptedModel, call, invoke_async, invoke_sync, results
+from tests.support.agents import RULE, ScriptedModel, call, invoke_async, invoke_sync, results
 
 
 def by_user(runtime):
@@ -50,7 +50,7 @@ def test_one_recall_serves_a_turn_and_stands_beside_the_lessons(burnt, world):
     events = list(agent.stream({"messages": [("user", "Deploy the cart")]}, stream_mode="custom"))
     assert events.count({"memoryforge": {"recalled": [id]}}) == 1
     assert prompts[0][0] == prompts[1][0]
-    assert (prompts[0][0].text.count("Dublin"), prompts[0][0].text.count("<past_failures>")) == (1, 1)
+    assert (prompts[0][0].text.count("Dublin"), prompts[0][0].text.count(RULE)) == (1, 1)
 
 
 def test_repeats_are_shown_once_within_the_budget_and_cannot_close_the_block(local_forge):

@@ -12,7 +12,7 @@ from langgraph.types import Command
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.langgraph import add_guarded_tools, recall_failures
-from tests.support.agents import ScriptedModel, call
+from tests.support.agents import RULE, ScriptedModel, call
 
 PLAN = {
     "steps": [{"tool": "deploy", "args": {"strategy": "sync"}}, {"tool": "notify", "args": {"text": "hi"}}]
@@ -44,7 +44,7 @@ def test_a_tool_calling_graph(burnt, invoke, world):
     graph = builder.compile()
 
     state = invoke(graph, "Deploy the cart")
-    assert [lesson["fix"] for lesson in state["lessons"]] == [{"strategy": "async"}]
+    assert state["lessons"] == [{"id": burnt.experience.lessons()[0].id, "tool": "deploy", "advice": RULE}]
     assert world.ran == ["async"]
     advised, held = burnt.experience.receipts()
     assert (advised.action, held.action, advised.run) == ("advised", "held", held.run)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.guard._run import MAX_HOLDS
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
-from tests.support.agents import ScriptedModel, call, middleware_agent, results
+from tests.support.agents import RULE, ScriptedModel, call, middleware_agent, results
 
 SYNC, ASYNC = call("deploy", strategy="sync"), call("deploy", strategy="async")
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -32,7 +32,7 @@ def test_one_process_learns_and_another_is_held(open_forge, build, invoke, world
     held, _ = results(state)
     assert world.ran == ["async"]
     assert held.status == "error"
-    assert '"fix": {"strategy": "async"}' in held.content
+    assert RULE in held.content
     assert set(state) == {"messages"}
     (lesson,) = forge.experience.lessons()
     assert lesson.failures == 1
@@ -74,7 +74,7 @@ def test_no_sibling_of_a_held_call_runs(burnt, build, invoke, world):
     sibling, held = results(invoke(build(burnt, model, world.tools), "Deploy"))
     assert world.ran == []
     assert "one made with it was held" in sibling.content
-    assert "<past_failures>" in held.content
+    assert RULE in held.content
     assert [lesson.tool for lesson in burnt.experience.lessons()] == ["deploy"]
 
 
@@ -124,7 +124,7 @@ def test_observing_changes_nothing_that_the_model_sees(burnt, build, invoke, wor
     model = ScriptedModel(replies=[SYNC])
     invoke(build(burnt, model, world.tools, mode="observe"), "Deploy the cart")
     assert world.ran == ["sync"]
-    assert "past_failures" not in str(model.prompts)
+    assert RULE not in str(model.prompts)
     (receipt,) = burnt.experience.receipts()
     assert (receipt.action, receipt.outcome.failed) == ("observed", True)
 
@@ -188,7 +188,7 @@ def test_an_agent_on_a_snapshot_is_guarded_and_learns_nothing(burnt, build, invo
     state = invoke(
         build(burnt.versions.at("frozen"), ScriptedModel(replies=[SYNC, SYNC]), world.tools), "Deploy"
     )
-    assert ["<past_failures>" in result.text for result in results(state)] == [True, False]
+    assert [RULE in result.text for result in results(state)] == [True, False]
     assert (world.ran, burnt.experience.lessons()[0].failures, caplog.text) == (["sync"], 1, "")
 
 

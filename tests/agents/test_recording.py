@@ -14,7 +14,15 @@ from langgraph.types import Command, interrupt
 from pydantic import TypeAdapter
 
 from memoryforge_integrations import MemoryForgeError
-from tests.support.agents import ScriptedModel, call, graph_agent, invoke_async, middleware_agent, results
+from tests.support.agents import (
+    RULE,
+    ScriptedModel,
+    call,
+    graph_agent,
+    invoke_async,
+    middleware_agent,
+    results,
+)
 
 THREAD = {"configurable": {"thread_id": "1"}}
 
@@ -83,7 +91,7 @@ def test_a_tool_that_one_agent_lacks_is_not_held_in_one_that_has_it(local_forge,
     def run(tools):
         model = ScriptedModel(replies=[call("notify", text="hi")])
         invoke(middleware_agent(local_forge, model, tools), "Tell the team")
-        return "Unknown tool" in model.prompts[0][-1].text
+        return "There is no tool notify." in model.prompts[0][-1].text
 
     assert [run([crash]), run([crash]), run(world.tools)] == [False, True, False]
     assert world.ran == ["hi"]
@@ -162,7 +170,7 @@ def test_an_excluded_tool_is_neither_held_nor_stored(burnt, build, invoke, world
     invoke(build(burnt, model, world.tools, exclude=[world.tools[0]]), "Deploy the cart")
     assert world.ran == ["sync"]
     assert burnt.experience.lessons()[0].failures == 1
-    assert "past_failures" not in str(model.prompts)
+    assert RULE not in str(model.prompts)
 
 
 @pytest.mark.parametrize("exclude", [[], ["notify"]])

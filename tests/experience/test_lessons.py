@@ -108,13 +108,14 @@ def fix_after(xp, failed, error, change, task=None):
         ({"strategy": "sync"}, "timed out", {"strategy": "rolling"}),
         ({"order_id": "2378156"}, "order not found", {"order_id": "#W2378156"}),
         ({"path": "app.yml"}, "no such file", {"path": "conf/app.yaml"}),
-        ({"cmd": "apt install jq"}, "permission denied", {"cmd": "sudo apt install jq"}),
         (
             {"cmd": "python run.py --all now"},
             "python: command not found",
             {"cmd": "python3 run.py --all now"},
         ),
-        ({"name": "a", "force": False}, "already exists", {"force": True}),
+        ({"amount": 19.99}, "bad request", {"amount": 1999}),
+        ({"cmd": "grep is_cpu\\( a.py"}, "grep: Unmatched ( or \\(", {"cmd": "grep is_cpu a.py"}),
+        ({"cmd": "python a.py"}, "No module named 'app'", {"cmd": "PYTHONPATH=src python a.py"}),
         ({"method": "GET", "url": "/a"}, "405 method not allowed", {"method": "POST"}),
         (
             {"order_id": "A1", "payment_id": "gift_card_1"},
@@ -144,6 +145,12 @@ def test_corrections(xp, failed, error, change):
         ({"q": "DELETE FROM users WHERE id=5"}, "read-only", {"q": "SELECT * FROM users WHERE id=5"}),
         ({"method": "POST", "url": "/a"}, "400 bad", {"method": "GET"}),
         ({"env": "prod", "dry_run": False}, "permission denied", {"dry_run": True}),
+        ({"cmd": "pytest tests/a.py"}, "sh: pytest: command not found", {"cmd": "cat tests/a.py"}),
+        ({"cmd": "python check_a.py"}, "NameError: x", {"cmd": "python check_b.py"}),
+        ({"cmd": "PYTHONPATH=src python a.py"}, "KeyError: 1", {"cmd": "python a.py"}),
+        ({"cmd": "ls out.diff"}, "out.diff: No such file", {"cmd": "git diff > out.diff && ls out.diff"}),
+        ({"command": "replace", "path": "a.py"}, "the text did not appear", {"command": "view"}),
+        ({"q": "green  tea"}, "HTTP 401", {"q": "green tea"}),
     ],
 )
 def test_other_work(xp, failed, error, change):
@@ -174,6 +181,14 @@ def test_a_fix_comes_from_the_same_tool_in_the_same_run(xp, tool, runs):
     xp.record("t", {"limit": "10"}, error="must be an integer", run=runs[0])
     xp.record(tool, {"limit": 10}, output="ok", run=runs[1])
     assert xp.lessons()[0].fix is None
+
+
+@pytest.mark.parametrize(("between", "fix"), [("get_status", {"mode": "job"}), ("add_workers", None)])
+def test_a_change_is_no_fix_if_another_call_may_have_been_the_cure(xp, between, fix):
+    xp.record("t", {"mode": "blocking"}, error="E17", run="1")
+    xp.record(between, {}, output="ok", run="1")
+    xp.record("t", {"mode": "job"}, output="ok", run="1")
+    assert xp.lessons()[0].fix == fix
 
 
 def test_a_fix_that_stops_working_is_unlearned(xp):

@@ -80,6 +80,12 @@ def fill_with_every_event(forge):
     run.record("search", {"query": "tea"}, [])
     run.record("job", {"id": 7}, {"id": 7, "status": "failed"})
 
+    run = Guard(forge).run("Read my mail", user="ann")
+    for tool, result in [("mail", "HTTP 401"), ("log_in", "hello"), ("mail", "no mail")]:
+        run.record(tool, {}, result)
+    for tool, result in [("find", "Error: retired, use find_v2"), ("find_v2", "found")]:
+        run.record(tool, {"query": "tea"}, result)
+
     xp.teach("login", {"password": "hunter22"}, "That password is old.")
     xp.teach("deploy", {"strategy": "sync"}, "Go async.")
     for mode in ("bounce", "observe"):

@@ -14,6 +14,8 @@ from pydantic import Field
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
 from memoryforge_integrations.langgraph import add_guarded_tools
 
+RULE = "In deploy, use strategy async instead of sync."  # What a model is told of the `burnt` memory.
+
 
 def call(tool_name, /, **args):
     return {"name": tool_name, "args": args}

@@ -12,8 +12,8 @@ from ..embeddings import Embedder, Vectors
 from ..errors import EmbedderError, StorageError, for_log
 from ..storage import task_vectors
 from ..storage.branch import Branch
+from .cases import Case
 from .lessons import StoredLesson
-from .results import Lesson
 from .traits import WORD
 
 logger = logging.getLogger("memoryforge")
@@ -28,11 +28,14 @@ class Adviser:
         self._embedder = embedder
         self._vectors: Recent[Vectors] = Recent(_CACHED_VECTORS)
 
-    def choose(self, branch: Branch, lessons: Sequence[StoredLesson], task: str, k: int) -> list[Lesson]:
+    def rank(
+        self, branch: Branch, lessons: Sequence[StoredLesson], task: str
+    ) -> list[tuple[StoredLesson, list[Case]]]:
+        """The lessons that bear on the task, each with its live cases. In both the likeliest comes first."""
         live = [
             (lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))
         ]
-        if not live or not k:
+        if not live:
             return []
         voters = {lesson.id: lesson.tasks or (lesson.text,) for lesson, _ in live}
         likeness = self._likeness(branch, task, sorted({text for texts in voters.values() for text in texts}))
@@ -41,12 +44,12 @@ class Adviser:
             alike = [likeness[text] for text in voters[lesson.id]]
             # What was taught with no task is a standing rule.
             if max(alike) >= _UNRELATED or any(case.taught and not case.task for case in cases):
-                case = max(
-                    cases, key=lambda c: likeness.get(c.task, 0) + 0.1 * bool(c.fix) + 0.2 * bool(c.taught)
+                cases.sort(
+                    key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
                 )
                 votes = lesson.confidence * sum(each**_SHARPNESS for each in alike)
-                ranked.append((-round(votes, 6), lesson.id, lesson, case))
-        return [lesson.seen_through(case) for _, _, lesson, case in sorted(ranked)[:k]]
+                ranked.append((-round(votes, 6), lesson.id, lesson, cases))
+        return [(lesson, cases) for _, _, lesson, cases in sorted(ranked)]
 
     def _likeness(self, branch: Branch, task: str, texts: list[str]) -> dict[str, float]:
         """Half meaning and half shared words; words alone if there is no embedder to be had."""

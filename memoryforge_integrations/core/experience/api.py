@@ -12,6 +12,7 @@ from ..threads import in_thread
 from ..validation import checked_count, checked_id
 from . import receipts, reflection, retiring, teaching
 from .attempts import Status
+from .callers import Caller
 from .calls import Call, as_text, make_call, stored_name
 from .checking import DEFAULT_FALSE_ALARMS, Settings
 from .codec import decode_event
@@ -19,7 +20,7 @@ from .failures.exceptions import describe
 from .failures.reading import Reading, failure
 from .results import Lesson, Outcome, Receipt, Verdict
 from .service import Service
-from .tools import tool_names
+from .tools import Toolbox
 
 
 class Experience:
@@ -48,7 +49,9 @@ class Experience:
         )
         worked = Reading("worked", "" if output is None else as_text(output), stated=True)
         reading = worked if text is None else failure(text)
-        return self._service.record(checked_call(tool, args), reading, task or "", _run(run), call_id)
+        return self._service.record(
+            checked_call(tool, args), reading, Caller(_run(run), as_text(task or "")), call_id
+        )
 
     def check(
         self,
@@ -68,21 +71,22 @@ class Experience:
             cooldown: How long, in seconds, a first failure holds calls before one goes through as a
                 probe. By default a minute for a transient error, else an hour, or a day if a fix is known.
         """
-        verdict, note = self._service.judge(
-            checked_call(tool, args), _run(run), Settings.checked(false_alarms, cooldown)
-        )
-        if note and run is not None:
-            self._service.leave([note])
-        return verdict
+        settings = Settings.checked(false_alarms, cooldown)
+        judged = self._service.judge(checked_call(tool, args), Caller(_run(run)), settings)
+        if judged.note and run is not None:
+            self._service.leave([judged.note])
+        return judged.verdict
 
     def advise(
         self, task: str, *, k: int = 3, tools: Iterable[str] | None = None, run: str | None = None
     ) -> list[Lesson]:
         """The lessons that similar tasks ran into, likeliest first. With a `run`, each leaves a receipt."""
-        names, k = None if tools is None else tool_names(tools), checked_count(k, "k")
-        return Rows(
-            self._service.advise(task, k, _run(run), lambda each: names is None or each.tool in names)
+        toolbox = None if tools is None else Toolbox(tools)
+        caller, k = Caller(_run(run), as_text(task or ""), tools=toolbox), checked_count(k, "k")
+        shown = self._service.advise(
+            caller, k, lambda lesson: toolbox is None or lesson.tool in toolbox.names
         )
+        return Rows(each.lesson for each in shown)
 
     def teach(
         self,
@@ -111,7 +115,7 @@ class Experience:
         return self._service.adapt(plan, task, taught_only=False)
 
     def reflect(self, model: Any, *, limit: int = 20) -> list[Lesson]:
-        """Have a LangChain chat model explain active lessons in a sentence or two, and return those.
+        """Have a LangChain chat model write a better rule for active lessons, and return those.
 
         Call it after a run or on a schedule. It asks once for each lesson that has no `reflection` yet.
         """
@@ -119,13 +123,15 @@ class Experience:
 
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
-        lessons = [lesson.seen_through() for lesson in self._service.lessons()]
+        lessons = self._service.seen(lambda known: [(each, each.leading_case) for each in known.values()])
         return Rows(sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id)))
 
     def cases(self, lesson_id: str) -> list[Lesson]:
         """A lesson seen through each distinct call that it keeps. Empty if there is no such lesson."""
-        lesson = self._service.lesson(checked_id(lesson_id))
-        return Rows(map(lesson.seen_through, lesson.cases)) if lesson else []
+        id = checked_id(lesson_id)
+        return Rows(
+            self._service.seen(lambda known: [(known[id], c) for c in known[id].cases] if id in known else [])
+        )
 
     def failures(self, lesson_id: str) -> list[Outcome]:
         """A lesson's latest thousand failures, the oldest first."""

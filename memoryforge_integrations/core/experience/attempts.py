@@ -6,8 +6,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from .calls import Call
 from .failures.reading import Ending
-from .fixes import Fix
+from .fixes import Fix, Prerequisite
 from .results import Outcome
 
 
@@ -24,6 +25,7 @@ class Status(StrEnum):
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
+MAY_HAVE_WORKED = (Status.WORKED, Status.DOUBTFUL)
 RECEIPTS = (Status.ADVISED, Status.HELD, Status.OBSERVED, Status.PROBE)
 
 _ENDINGS: dict[Status, Ending] = {Status.WORKED: "worked", Status.DOUBTFUL: "doubtful"}
@@ -44,6 +46,7 @@ class Attempt:
     args: dict[str, Any] = field(default_factory=dict)
     task: str = ""
     task_key: str = ""
+    user: str = ""  # A digest of the name.
     error: str | None = None
     output: str = ""
     bad_news: bool = (
@@ -54,6 +57,8 @@ class Attempt:
     untried_terms: dict[str, str] = field(default_factory=dict)
     untried_values: dict[str, str] = field(default_factory=dict)
     fix: Fix | None = None
+    step: Prerequisite | None = None
+    instead: str | None = None  # The tool that then did the job.
     fixed_by: str | None = None  # The outcome that worked,
     fixed_call: str | None = None  # and its call's key.
     cleared_in_run: bool = False  # The same call worked later in the same run.
@@ -71,6 +76,13 @@ class Attempt:
     def occasion(self) -> str:
         """Its run, or itself if it had none."""
         return self.run or self.id
+
+    @property
+    def has_remedy(self) -> bool:
+        return bool(self.fix or self.step or self.instead)
+
+    def as_call(self) -> Call:
+        return Call(self.tool, self.args, self.call, frozenset(), self.args)
 
     def pruned(self) -> "Attempt":
         key = Attempt(self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at)

@@ -1,6 +1,7 @@
 """From an assessment to a verdict: granting probes, and leaving a receipt."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -11,12 +12,15 @@ from ..storage import events
 from ..storage.branch import Branch, Reader, Writer
 from . import wording
 from .attempts import Attempt, Status
+from .callers import Caller
 from .calls import Call
 from .codec import decode_event, encode_event
 from .evidence import Evidence
 from .failures.frameworks import UNKNOWN_TOOL
 from .guard import Assessment, assess
-from .results import Lesson, Verdict
+from .results import Verdict
+from .showing import show
+from .wording import Shown
 
 DEFAULT_FALSE_ALARMS = 0.02
 
@@ -27,7 +31,7 @@ _REMEMBERED_CHECKS = 512
 class Settings:
     false_alarms: float = DEFAULT_FALSE_ALARMS
     cooldown: timedelta | None = None
-    beside_others: bool = False  # The same reply makes other calls, which may mend what this one needs.
+    beside: tuple[Call, ...] = ()  # The other calls of the same reply.
 
     @classmethod
     def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "Settings":
@@ -50,30 +54,36 @@ class Check:
     position: int
 
 
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    note: Attempt | None = None  # For a hold: the receipt to leave if the caller acts on it,
+    shown: Sequence[Shown] = ()  # and what the run may be told.
+
+
 class Checker:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._awaiting_outcome: Recent[Check] = Recent(_REMEMBERED_CHECKS)
 
-    def judge(
-        self, branch: Branch, call: Call, run: str | None, settings: Settings
-    ) -> tuple[Verdict, Attempt | None]:
-        """The verdict and, for a hold, the receipt to leave if the caller acts on it."""
-
-        def look(reader: Reader) -> tuple[Check, list[Lesson]]:
-            check = self._assess(reader, call, run, settings)
+    def judge(self, branch: Branch, call: Call, caller: Caller, settings: Settings) -> Judgement:
+        def look(reader: Reader) -> tuple[Check, list[Shown]]:
+            check = self._assess(reader, call, caller, settings)
             cases = check.assessment.suspicion.cases if check.assessment.suspicion else []
             known = self._evidence.lessons
             return check, [
-                replace(known[id].seen_through(case), active=True) for id, case in cases if id in known
+                show(self._evidence, reader, known[id], case, caller, held=call)
+                for id, case in cases
+                if id in known
             ]
 
-        check, lessons = self._evidence.consult(branch, look)
+        check, shown = self._evidence.consult(branch, look)
         self._awaiting_outcome.put(call.key, check)
-        risk, suspicion = check.assessment.risk, check.assessment.suspicion
+        risk, suspicion, run = check.assessment.risk, check.assessment.suspicion, caller.run
+        lessons = [replace(each.lesson, active=True) for each in shown]
         # A call to a missing tool harms nothing, and another agent may well have that tool.
         if not suspicion or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
-            return Verdict(False, risk, [], ""), None
+            return Judgement(Verdict(False, risk, [], ""))
 
         note = Attempt(
             uuid.uuid4().hex,
@@ -86,24 +96,25 @@ class Checker:
             clock.now(),
             call.key,
             call.args,
+            user=caller.user,
         )
         if probe_id := suspicion.probe_id(settings.cooldown):
             probe = replace(note, id=probe_id, status=Status.PROBE, case_id=suspicion.cases[0][1].outcome_id)
             if run is None or _claim(branch, probe):
-                return Verdict(False, risk, lessons, ""), None
-        return Verdict(True, risk, lessons, wording.on_hold(lessons)), note
+                return Judgement(Verdict(False, risk, lessons, ""))
+        return Judgement(Verdict(True, risk, lessons, wording.on_hold(shown)), note, shown)
 
-    def before(self, reader: Reader, call: Call, run: str | None) -> Check:
+    def before(self, reader: Reader, call: Call, caller: Caller) -> Check:
         """The check that came before this call or, if none did, the one that would have."""
         check = self._awaiting_outcome.get(call.key)
-        if check and check.run in (None, run):
+        if check and check.run in (None, caller.run):
             self._awaiting_outcome.pop(call.key)
             return check if check.run else replace(check, position=self._evidence.next_position())
-        return self._assess(reader, call, run, Settings())
+        return self._assess(reader, call, caller, Settings())
 
-    def _assess(self, reader: Reader, call: Call, run: str | None, settings: Settings) -> Check:
-        assessment = assess(self._evidence, reader, call, run, settings.false_alarms, settings.beside_others)
-        return Check(assessment, run, self._evidence.next_position())
+    def _assess(self, reader: Reader, call: Call, caller: Caller, settings: Settings) -> Check:
+        assessment = assess(self._evidence, reader, call, caller, settings.false_alarms, settings.beside)
+        return Check(assessment, caller.run, self._evidence.next_position())
 
 
 def _claim(branch: Branch, probe: Attempt) -> bool:

@@ -13,8 +13,9 @@ from ..records import LESSON_KIND, Memory
 from ..storage.events import Event
 from ..storage.memories import Entry
 from .attempts import Attempt, Status
-from .fixes import Fix
-from .lessons import Case, StoredLesson
+from .cases import Case
+from .fixes import Fix, Prerequisite
+from .lessons import StoredLesson
 
 STATUSES = {
     "worked": Status.WORKED,
@@ -33,6 +34,7 @@ EVENT_KEYS = {
     "args": "args",
     "task": "task",
     "task_key": "task_key",
+    "user": "user",
     "error": "error",
     "output": "output",
     "bad_news": "bad_news",
@@ -40,6 +42,8 @@ EVENT_KEYS = {
     "untried_terms": "untried_terms",
     "untried_values": "untried_values",
     "fix": "fix",
+    "step": "step",
+    "instead": "instead",
     "fixed_by": "fixed_by",
     "fixed_call": "fixed_call",
     "cleared_in_run": "cleared_in_run",
@@ -63,17 +67,20 @@ CASE_KEYS = {
     "task": "task",
     "at": "at",
     "fix": "fix",
+    "step": "step",
+    "instead": "instead",
     "outcome_id": "outcome_id",
     "fixed_by": "fixed_by",
     "retired": "retired",
     "taught": "taught",
     "reflection": "reflection",
+    "user": "user",
     "tags": "tags",
 }
 
 
 def encode_event(attempt: Attempt) -> Event:
-    details = _stored(attempt, EVENT_KEYS) | {"fix": _encode_fix(attempt.fix)}
+    details = _stored(attempt, EVENT_KEYS) | _encode_remedies(attempt)
     return Event(
         id=attempt.id,
         status=attempt.status.value,
@@ -99,7 +106,7 @@ def decode_event(event: Event) -> Attempt:
         position=event.position,
         risk=event.risk,
         created_at=event.created_at,
-        **_attributes(event.details | {"fix": _decode_fix(event.details.get("fix"))}, EVENT_KEYS),
+        **_attributes(event.details | _decode_remedies(event.details), EVENT_KEYS),
     )
 
 
@@ -121,20 +128,28 @@ def decode_lesson(entry: Entry) -> StoredLesson:
 
 
 def _encode_case(case: Case) -> dict[str, Any]:
-    return _stored(case, CASE_KEYS) | {"at": case.at.isoformat(), "fix": _encode_fix(case.fix)}
+    return _stored(case, CASE_KEYS) | {"at": case.at.isoformat()} | _encode_remedies(case)
 
 
 def _decode_case(stored: dict[str, Any]) -> Case:
-    decoded = {"at": datetime.fromisoformat(stored["at"]), "fix": _decode_fix(stored["fix"])}
+    decoded = {"at": datetime.fromisoformat(stored["at"])} | _decode_remedies(stored)
     return Case(**_attributes(stored | decoded, CASE_KEYS))
 
 
-def _encode_fix(fix: Fix | None) -> dict[str, Any] | None:
-    return {"set": fix.set, "drop": list(fix.drop)} if fix else None
+def _encode_remedies(of: Attempt | Case) -> dict[str, Any]:
+    fix, step = of.fix, of.step
+    return {
+        "fix": fix and {"set": fix.set, "drop": list(fix.drop)},
+        "step": step and {"tool": step.tool, "program": step.program, "subject": step.subject},
+    }
 
 
-def _decode_fix(stored: dict[str, Any] | None) -> Fix | None:
-    return Fix(stored["set"], tuple(stored["drop"])) if stored else None
+def _decode_remedies(stored: Mapping[str, Any]) -> dict[str, Any]:
+    fix, step = stored.get("fix"), stored.get("step")
+    return {
+        "fix": Fix(fix["set"], tuple(fix["drop"])) if fix else None,
+        "step": Prerequisite(step["tool"], step["program"], step["subject"]) if step else None,
+    }
 
 
 def _stored(value: object, keys: Mapping[str, str]) -> dict[str, Any]:

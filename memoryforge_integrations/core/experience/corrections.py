@@ -5,14 +5,20 @@ setting is a correction. A new subject is other work, unless it is the old one w
 """
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
+from . import command_fixes
+from .attempts import Attempt
 from .calls import as_text
+from .failures.purposes import command_in, only_reads
 from .fixes import Fix, same_value
-from .natures import is_about_absence
-from .redaction import words_of_name
+from .natures import is_about_absence, needs_a_login
+from .redaction import is_secret_name, words_of_name
+from .rules.forms import new_form
+from .rules.safeguards import is_unsafe
 from .traits import WORD, named_terms, shape_of, traits_of
 
 _ALIKE, _TYPO = 0.6, 0.8
@@ -26,50 +32,81 @@ _SETTING = re.compile(
     r"\b(strategy|mode|format|type|kind|version|encoding|unit|model|engine|algorithm|level|region|locale"
     r"|lang|language|timezone|limit|size|count|timeout|retries|depth|max|min|top|k|n|batch|workers|sort)s?\b"
 )
+_OPERATION = re.compile(r"command|action|operation|op")
 _REHEARSAL = re.compile(r"\b(dry ?run|preview|simulate|check only|validate only)\b")
 _HTTP_METHODS = {"get", "post", "put", "patch", "delete", "head"}
 # The call was understood, and refused for who asks or for the state of its subject.
 _REFUSAL = re.compile(
     r"denied|forbidden|unauthori[sz]ed|not permitted|\blocked|frozen|suspended"
-    r"|\balready\b|\brejected\b|\b40[13]\b"
+    r"|insufficient|balance|\balready\b|\brejected\b|\b40[13]\b"
 )
 _COMPLAINT = re.compile(
-    r"invalid|malformed|unsupported|unrecogni[sz]ed|not (supported|allowed|valid|a valid)|must|expected"
-    r"|should be|format|too (long|large|big|many|short|small)|out of range|exceed"
+    r"\bbad (?!request)|invalid|malformed|unsupported|unrecogni[sz]ed|not (supported|allowed|valid|a valid)"
+    r"|must|expected|should be|format|too (long|large|big|many|short|small)|out of range|exceed"
 )
 
 
-def fix_between(failed: dict[str, Any], worked: dict[str, Any], *, error: str, task: str) -> Fix | None:
-    """The change, if `worked` is another try at what `failed` was for. None if it is other work."""
+def fix_between(failure: Attempt, success: Attempt, between: Callable[[], Sequence[Attempt]]) -> Fix | None:
+    """The change, if `success` is another try at what `failure` was for. None for other work, or in doubt.
+
+    `between` gives the calls that worked from the one to the other.
+    """
+    failed, worked, error, task = failure.args, success.args, failure.error or "", failure.task
     changed = {
         name: new for name, new in worked.items() if name not in failed or not same_value(failed[name], new)
     }
     dropped = tuple(name for name in failed if name not in worked)
     if (not changed and not dropped) or _is_other_request(failed, worked, changed, dropped):
         return None
-    if any(new is True and _REHEARSAL.search(words_of_name(name)) for name, new in changed.items()):
+    if is_unsafe(failed, Fix(changed, dropped)) or any(
+        _REHEARSAL.search(words_of_name(name)) for name in changed
+    ):
         return None
+    if needs_a_login(error) and not any(map(is_secret_name, changed)):
+        return None  # A login cured that, whatever else changed.
     error, task = error.lower(), task.lower()
+    old_line, new_line = (command_in(each.as_call()) for each in (failure, success))
+    if old_line and new_line and old_line != new_line:
+        is_right = command_fixes.is_corrected(old_line, new_line, error, _is_same_subject)
+        return Fix(changed, dropped) if is_right else None
     changes = [_Change(name, failed[name], new, error) for name, new in changed.items() if name in failed]
     kept = [
         name for name in failed if name in worked and name not in changed and _identifies(name, failed[name])
     ]
+    if any(change.is_another_operation() for change in changes):
+        return None
     doubtful = [change for change in changes if not change.is_correction()]
     if len(doubtful) > len(kept) or not all(change.is_plausible(kept) for change in doubtful):
         return None
-    if any(change.leaves_the_task(task) or change.keeps_the_culprit() for change in changes):
+    if any(
+        change.leaves_the_task(task) or change.keeps_the_culprit() or change.takes_the_wrong_option()
+        for change in changes
+    ):
+        return None
+    # A call that changed something in between may have been the cure, unless the error asked for this change.
+    is_asked_for = any(_mentions(error, name) for name in (*changed, *dropped)) or any(
+        change.is_explained() for change in changes
+    )
+    if not is_asked_for and any(
+        each.tool != failure.tool and not only_reads(each.as_call()) for each in between()
+    ):
         return None
     return Fix(changed, dropped)
 
 
-def is_portable(fix: Fix, failed: dict[str, Any], *, error: str, task: str) -> bool:
-    """Whether anyone with this call and task may be given the fix: it brings in nobody's own subject."""
-    if fix.is_dictated_by(error):
-        return False
-    return all(
-        not _is_subject(name, new) or _mentions(task.lower(), new) or _is_same_subject(failed.get(name), new)
-        for name, new in fix.set.items()
-    )
+def is_a_way_round(failure: Attempt, success: Attempt) -> bool:
+    """Whether the success is the failed call with a safeguard off, or only made what that was to read."""
+    failed, worked = failure.args, success.args
+    changed = {name: new for name, new in worked.items() if not same_value(failed.get(name), new)}
+    fix = Fix(changed, tuple(name for name in failed if name not in worked))
+    kept = set(_words(list(failed.values()))) & set(_words(list(worked.values())))
+    if is_about_absence(failure.error or "") and any(
+        _words(new)[:1] == ["touch"] for new in changed.values()
+    ):
+        return bool(kept)
+    others = {name: new for name, new in changed.items() if not is_unsafe(failed, Fix({name: new}))}
+    rewritten = [new for name, new in changed.items() if isinstance(new, str) and len(_words(new)) > 1]
+    return is_unsafe(failed, fix) and not others and (not rewritten or bool(kept))
 
 
 @dataclass(frozen=True)
@@ -83,34 +120,58 @@ class _Change:
         old, new = self.old, self.new
         if old in (None, "", [], {}) or isinstance(old, bool) or _is_respelling(old, new):
             return True
-        if _is_subject(self.name, old):
+        if is_subject(self.name, old):
             rewritten = _is_same_subject(old, new) or self._is_suggested()
             return not self._is_refused() and (rewritten or self._is_reshaped())
+        if new_form(old, new) and not self._is_refused():
+            return True
         if _SETTING.search(words_of_name(self.name)) and len(as_text(new).split()) <= 3:
             return True
         if self._is_refused():
             return set(_words(old)) < set(_words(new))  # Only more was said: sudo, --force.
         if self._is_suggested() or (self._is_rejected() and len(_words(old)) <= 4):
             return True
+        if re.search(rf"\b{re.escape(as_text(old).lower())}: (command )?not found", self.error):
+            return True  # Another program for the same job.
         return isinstance(old, str | list | dict) and _is_alike(old, new) and not self._changes_the_verb()
+
+    def is_explained(self) -> bool:
+        return self._is_suggested() or _mentions(self.error, self.old) or bool(new_form(self.old, self.new))
+
+    def is_another_operation(self) -> bool:
+        """A tool that does several things was asked for another of them."""
+        is_one = _OPERATION.fullmatch(words_of_name(self.name)) and not _is_respelling(self.old, self.new)
+        return bool(is_one) and not (self._is_rejected() and _mentions(self.error, self.old))
 
     def is_plausible(self, kept: list[str]) -> bool:
         """Whether a change that nothing explains can pass, given that these arguments stayed the same."""
         if self._is_refused() or len(_words(self.old)) > 4:
             return False
-        if _is_subject(self.name, self.old):
+        if is_subject(self.name, self.old):
             # A part of the same subject that the error objects to, such as an order's payment method.
             blamed = {*words_of_name(self.name).split(), *_words(self.old)} - {"id", "ids"}
-            return any(_is_subject(name, "") for name in kept) and bool(blamed & set(_words(self.error)))
+            return any(is_subject(name, "") for name in kept) and bool(blamed & set(_words(self.error)))
         return isinstance(self.old, str | list | dict) and not is_about_absence(self.error)
 
     def leaves_the_task(self, task: str) -> bool:
         """The task asked for the old value, so putting another in its place does another job."""
         old, new = self.old, self.new
-        if not _mentions(task, old) or _is_respelling(old, new):
+        if not _mentions(task, old) or _is_respelling(old, new) or new_form(old, new):
             return False
         explained = _mentions(self.error, old) or self._is_suggested() or self._is_rejected()
         return _mentions(task, new) or not (explained or _is_alike(old, new))
+
+    def takes_the_wrong_option(self) -> bool:
+        """The error listed another spelling of the old value, and the retry chose something else."""
+        old = set(_words(self.old))
+        if (
+            not old
+            or not isinstance(self.new, str)
+            or not self._is_suggested()
+            or old <= set(_words(self.new))
+        ):
+            return False
+        return any(old < set(_words(option)) for option in re.findall(r"[\w-]+", self.error))
 
     def keeps_the_culprit(self) -> bool:
         """A query or command was rewritten, yet all that the error quoted still stands where it stood."""
@@ -146,7 +207,7 @@ class _Change:
         return is_command and old[0] not in new and not _mentions(self.error, old[0])
 
 
-def _is_subject(name: str, value: Any) -> bool:
+def is_subject(name: str, value: Any) -> bool:
     if isinstance(value, str) and (value.lower() in _HTTP_METHODS or re.fullmatch(r"[^\s@]+@[^\s@]+", value)):
         return True
     words = words_of_name(name)
@@ -184,7 +245,7 @@ def _is_other_request(
 
 def _identifies(name: str, value: Any) -> bool:
     """Whether keeping this argument shows that the subject is the same. A flag or a limit does not."""
-    return bool(value) and (isinstance(value, str | list | dict) or _is_subject(name, value))
+    return bool(value) and (isinstance(value, str | list | dict) or is_subject(name, value))
 
 
 def _words(value: Any) -> list[str]:

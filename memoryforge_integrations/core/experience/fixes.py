@@ -1,4 +1,4 @@
-"""A fix: the change of arguments that made a failing call work."""
+"""What made a failing call work: a change of its arguments, or another call before it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +26,20 @@ class Fix:
         said = " ".join(error.casefold().split())
         phrases = (value.casefold().split() for _, value in leaves(self.set) if isinstance(value, str))
         return any(len(words) >= _DICTATED_WORDS and " ".join(words) in said for words in phrases)
+
+
+@dataclass(frozen=True, slots=True)
+class Prerequisite:
+    """A step that must come first.
+
+    Attributes:
+        program: What it runs, if the tool is a shell.
+        subject: The argument of the later call that the step must be about too, such as `server`.
+    """
+
+    tool: str
+    program: str = ""
+    subject: str = ""
 
 
 def same_value(a: Any, b: Any) -> bool:

@@ -1,21 +1,29 @@
 """The guard's rules: whether anything speaks against a call, and until when. See `docs/guard.md`."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from .. import clock
 from ..digests import digest
+from ..storage import events
 from ..storage.branch import Reader
-from . import culprits
-from .attempts import Attempt, Status
+from . import culprits, remedies
+from .attempts import MAY_HAVE_WORKED, Attempt, Status
+from .callers import Caller
 from .calls import Call
+from .cases import Case
+from .codec import decode_event
 from .cooldowns import cooldown_for
 from .evidence import Evidence
 from .history import ToolHistory
-from .lessons import Case
+from .lessons import StoredLesson
+from .natures import is_personal
 from .repeats import has_moved_on, would_fail_again
 from .risk import resemblance
+from .rules.safeguards import is_unsafe
+from .showing import always_needs
 from .traits import traits_of
 
 
@@ -32,7 +40,7 @@ class Suspicion:
         if self.failure is None:
             return None
         case = self.cases[0][1]
-        cooldown = cooldown_for(case.error, has_fix=bool(case.fix), strikes=self.strikes, chosen=chosen)
+        cooldown = cooldown_for(case.error, has_fix=case.has_remedy, strikes=self.strikes, chosen=chosen)
         passed = (clock.now() - self.failure.created_at) // max(cooldown, timedelta.resolution)
         return digest(Status.PROBE, self.failure.id, passed) if passed > 0 else None
 
@@ -47,22 +55,28 @@ class Assessment:
 
 
 def assess(
-    evidence: Evidence, reader: Reader, call: Call, run: str | None, false_alarms: float, beside_others: bool
+    evidence: Evidence,
+    reader: Reader,
+    call: Call,
+    caller: Caller,
+    false_alarms: float,
+    beside: Sequence[Call],
 ) -> Assessment:
-    history = evidence.history(reader, call.tool)
+    """`beside` are the other calls of the same reply, which may mend what this one needs."""
+    history, lessons, run = evidence.history(reader, call.tool), evidence.lessons_of(call.tool), caller.run
     traits = traits_of(call.args)
     untried = culprits.untried_terms(history.counts, traits), culprits.untried_values(history.counts, traits)
-    taught = [
-        (lesson.id, case)
-        for lesson in evidence.lessons_of(call.tool)
-        for case in lesson.cases
-        if case.is_rule
-    ]
+    taught = [(lesson.id, case) for lesson in lessons for case in lesson.cases if case.is_in_force]
 
     if covering := [(id, case) for id, case in taught if case.covers(call)]:
         return Assessment(1, Suspicion(sorted(covering, key=lambda pair: pair[1].at, reverse=True)), *untried)
-    if failures := history.of_call(call.key, Status.FAILED):
-        if not would_fail_again(history, failures, run) or has_moved_on(reader, failures, run, beside_others):
+    with_remedies = [lesson for lesson in lessons if lesson.step or lesson.instead]
+    if suspicion := _lacking_a_remedy(evidence, reader, with_remedies, call, run, beside):
+        return Assessment(1, suspicion, *untried)
+    settled = {lesson.id for lesson in with_remedies}
+
+    if failures := _standing(history.of_call(call.key, Status.FAILED), caller, settled):
+        if not would_fail_again(history, failures, run) or has_moved_on(reader, failures, run, bool(beside)):
             return Assessment(0, None, *untried)
         case = next((failure for failure in reversed(failures) if failure.fix), failures[-1])
         return Assessment(1, Suspicion([_cited(case)], failures[-1], len(failures)), *untried)
@@ -75,9 +89,46 @@ def assess(
     nearest = cases[0]
     # The model has just seen that error itself, or has already made the change that fixed it.
     fixes = [nearest.fix, *(case.fix for _, case in taught if case.matches(nearest.args))]
-    if (run and nearest.run == run) or any(fix and fix.is_in(call.args) for fix in fixes):
+    is_mended = (run and nearest.run == run) or any(fix and fix.is_in(call.args) for fix in fixes)
+    if is_mended or not _standing([nearest], caller, settled):
         return Assessment(0, None, *untried)
     return Assessment(alike.risk, _by_resemblance(history, cases), *untried, alike.signals)
+
+
+def _standing(failures: list[Attempt], caller: Caller, settled: set[str]) -> list[Attempt]:
+    """Those that speak against this caller's call."""
+    # To hold a careful call would push the run to the careless one that an earlier release took for its fix.
+    if any(failure.fix and is_unsafe(failure.args, failure.fix) for failure in failures):
+        return []
+    failures = [failure for failure in failures if failure.lesson_id not in settled]
+    unexplained = {failure.user for failure in failures if not is_personal(failure.error or "")}
+    return failures if len(unexplained) > 1 else list(filter(caller.shares, failures))
+
+
+def _lacking_a_remedy(
+    evidence: Evidence,
+    reader: Reader,
+    lessons: list[StoredLesson],
+    call: Call,
+    run: str | None,
+    beside: Sequence[Call],
+) -> Suspicion | None:
+    """A tool that was replaced, or a call whose step this run has not taken."""
+    history = evidence.history(reader, call.tool)
+    for lesson in lessons:
+        failures = [each for each in history.newest_first(Status.FAILED) if each.lesson_id == lesson.id]
+        if (step := lesson.step) and failures:
+            is_a_repeat = any(failure.call == call.key for failure in failures)
+            if run is None or not (is_a_repeat or always_needs(evidence, reader, lesson, step)):
+                continue
+            made = (
+                decode_event(each) for each in events.of_runs(reader, [run]) if each.status in MAY_HAVE_WORKED
+            )
+            if remedies.is_taken(step, call, itertools.chain(beside, made)):
+                continue
+        if failures:
+            return Suspicion([(lesson.id, lesson.leading_case)], failures[0], len(failures))
+    return None
 
 
 def _by_resemblance(history: ToolHistory, cases: list[Attempt]) -> Suspicion:

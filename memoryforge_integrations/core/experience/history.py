@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from .attempts import Attempt, Status
 from .counts import Counts
-from .natures import Nature, nature
+from .natures import Nature, is_about_the_call, nature
 from .window import Window
 
 # Each status has a window of its own, so that a flood of successes cannot push a rare failure out.
@@ -15,11 +15,14 @@ WINDOWS = {
     Status.RETIRED: 200,
     Status.DOUBTFUL: 200,
     Status.PROBE: 50,
+    Status.HELD: 50,
 }
 
 
 def is_instructive(failure: Attempt) -> bool:
-    """Whether a failure says something about the call. An outage or an early poll does not."""
+    """Whether it says something of other calls. An outage, a missing step or a user's state does not."""
+    if failure.step or (failure.user and not failure.fix and not is_about_the_call(failure.error or "")):
+        return False
     return failure.fix is not None or nature(failure.error or "") in (
         Nature.LASTING,
         Nature.TIMEOUT,
@@ -53,8 +56,9 @@ class ToolHistory:
     def newest_first(self, status: Status) -> Iterator[Attempt]:
         return reversed(self.windows[status])
 
-    def has_worked(self, key: str) -> bool:
-        attempts = self._by_call.get(key, {}).values()
+    def has_worked(self, key: str, user: str | None = None) -> bool:
+        """For this user, or for anyone."""
+        attempts = (each for each in self._by_call.get(key, {}).values() if user in (None, each.user))
         return any(attempt.status in (Status.WORKED, Status.RETIRED) for attempt in attempts)
 
     def _unlist(self, attempt: Attempt | None) -> None:

@@ -1,132 +1,175 @@
-"""What a new outcome changes about earlier ones, and writing it all in one transaction."""
+"""What a new outcome changes about earlier ones."""
 
+import functools
 import itertools
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from ..errors import InvalidInputError
-from ..records import LESSON_KIND
-from ..storage import events, memories
-from ..storage.branch import Branch, Head, Writer
-from .attempts import Attempt, Status
-from .codec import decode_event, decode_lesson, encode_event, encode_lesson
-from .corrections import fix_between
+from ..storage import events
+from ..storage.branch import Reader
+from . import remedies
+from .attempts import MAY_HAVE_WORKED, Attempt, Status
+from .callers import Caller
+from .calls import Call
+from .codec import decode_event
+from .corrections import fix_between, is_a_way_round
 from .evidence import Evidence
 from .history import ToolHistory
-from .lessons import StoredLesson
-from .natures import Nature, nature
+from .natures import Nature, nature, says_the_tool_is_gone
 
 _FAILURES_ONE_SUCCESS_CAN_FIX = 10
+_FAILURES_LOOKED_AT = 200
 
 
-def revisions(history: ToolHistory, outcome: Attempt, chosen_at: int) -> list[Attempt]:
-    """New states of earlier attempts. `chosen_at` is the position at which the agent chose the call."""
+@dataclass(frozen=True)
+class Changes:
+    revised: list[Attempt] = field(default_factory=list)  # New states of earlier attempts.
+    disproved: list[str] = field(default_factory=list)  # The lessons whose case of this call is retired.
+
+
+def changes_by(
+    evidence: Evidence, reader: Reader, call: Call, outcome: Attempt, caller: Caller, chosen_at: int
+) -> Changes:
+    """`chosen_at` is the position at which the agent chose the call."""
     if outcome.status is Status.FAILED:
-        return _disproved_fixes(history, outcome)
+        return Changes(_disproved_fixes(evidence.history(reader, call.tool), outcome))
     if outcome.status is Status.DOUBTFUL:
-        return []
-    probes = [probe for probe in history.of_call(outcome.call, Status.PROBE) if probe.run == outcome.run]
-    retired = _retired(history, outcome, {probe.case_id for probe in probes})
-    fixed = [failure for failure in _fixed(history, outcome, chosen_at) if failure.id not in retired]
-    return [*retired.values(), *fixed, *(replace(probe, passed=True) for probe in probes if not probe.passed)]
+        return Changes()
+    return _Success(evidence, reader, call, outcome, caller, chosen_at).changes()
 
 
-def commit(
-    branch: Branch,
-    evidence: Evidence,
-    outcome: Attempt,
-    revised: list[Attempt],
-    lessons_to_retire: Iterable[str],
-) -> Attempt:
-    """Store the outcome, once, with what it changes. Returns it as it is stored."""
-    event_ids = [outcome.id, *(attempt.id for attempt in revised)]
-    cited = {attempt.lesson_id for attempt in (outcome, *revised) if attempt.lesson_id}
-    lesson_ids = sorted(cited.union(lessons_to_retire))
+@dataclass(frozen=True)
+class _Success:
+    evidence: Evidence
+    reader: Reader
+    call: Call
+    outcome: Attempt
+    caller: Caller
+    chosen_at: int
 
-    def write(writer: Writer) -> Attempt | tuple[Head, list[Attempt], list[StoredLesson]]:
-        # A plain success under a new id counts nothing up, so writing it twice does no harm.
-        stored = events.fetch(writer, event_ids) if outcome.keyed or revised or lesson_ids else {}
-        if earlier := stored.get(outcome.id):
-            pruned = earlier.status == Status.PRUNED
-            return replace(outcome, created_at=earlier.created_at) if pruned else decode_event(earlier)
-        # Another process may have retired or deleted some of them since they were read.
-        open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
-        valid = [each for each in revised if each.id in open_ids]
-        events.put(writer, [encode_event(attempt) for attempt in (outcome, *valid)])
-        lessons = _update_lessons(writer, lesson_ids, outcome, valid) if lesson_ids else []
-        return writer.head, [*valid, outcome], lessons
+    def changes(self) -> Changes:
+        probes = [
+            each for each in self._history.of_call(self.call.key, Status.PROBE) if each.run == self.caller.run
+        ]
+        stepped = self._with_steps()
+        # The call works because its step came first, which bears the lesson out.
+        borne_out = {each.lesson_id for each in stepped if each.status is Status.FAILED} | {
+            lesson.id
+            for lesson in self.evidence.lessons_of(self.call.tool)
+            if lesson.step and remedies.is_taken(lesson.step, self.call, self._earlier_in_the_run)
+        }
+        retired = [
+            each for each in self._retired({p.case_id for p in probes}) if each.lesson_id not in borne_out
+        ]
+        passed = [replace(probe, passed=True) for probe in probes if not probe.passed]
+        revised = {each.id: each for each in (*self._fixed(), *self._replaced(), *retired, *stepped, *passed)}
+        disproved = [
+            lesson.id
+            for lesson in self.evidence.lessons_of(self.call.tool)
+            if lesson.id not in borne_out and lesson.has_open_case(self.call.key, self.caller.user)
+        ]
+        return Changes(list(revised.values()), disproved)
 
-    written = branch.write(event_ids + lesson_ids, write)
-    if isinstance(written, Attempt):
-        return written
-    evidence.absorb(*written)
-    return outcome
+    @functools.cached_property
+    def _history(self) -> ToolHistory:
+        return self.evidence.history(self.reader, self.call.tool)
 
+    @functools.cached_property
+    def _earlier_in_the_run(self) -> list[Attempt]:
+        """The calls that worked before this one. It takes a query, so it is read only after a failure."""
+        found = events.of_runs(self.reader, [self.caller.run] if self.caller.run else [])
+        return [decode_event(event) for event in found if event.status in MAY_HAVE_WORKED]
 
-def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
-    entries = memories.fetch(writer, ids)
-    if taken := [id for id, entry in entries.items() if entry.memory.kind != LESSON_KIND]:
-        raise InvalidInputError(f"The id {taken[0]!r} is needed for a lesson. Forget the memory that has it.")
-    return {id: decode_lesson(entry) for id, entry in entries.items()}
-
-
-def _update_lessons(
-    writer: Writer, ids: list[str], outcome: Attempt, revised: list[Attempt]
-) -> list[StoredLesson]:
-    lessons = stored_lessons(writer, ids)
-    for failure in sorted(revised, key=lambda attempt: attempt.order):
-        if failure.status is not Status.PROBE and failure.lesson_id in lessons:
-            lessons[failure.lesson_id] = lessons[failure.lesson_id].with_revision(failure)
-    if id := outcome.lesson_id:
-        lesson = lessons.get(id) or StoredLesson(id, outcome.tool, outcome.created_at)
-        lessons[id] = lesson.with_failure(outcome)
-    else:
-        lessons = {id: lesson.with_success(outcome.call) for id, lesson in lessons.items()}
-    memories.put(writer, [encode_lesson(lesson) for lesson in lessons.values()])
-    return list(lessons.values())
-
-
-def _retired(history: ToolHistory, success: Attempt, probed: set[str | None]) -> dict[str, Attempt]:
-    """The failures that the world no longer bears out."""
-    disproved = history.of_call(success.call, Status.FAILED)
-    if probed:
-        disproved += [failure for failure in history.windows[Status.FAILED] if failure.id in probed]
-    if not disproved:
-        return {}
-    # If the tool has given nothing but this very error since it last worked, it was down as a whole.
-    errors = {failure.error for failure in disproved}
-    last_success = next(history.newest_first(Status.WORKED), None)
-    streak = history.windows[Status.FAILED].since(last_success.order if last_success else (0, ""))
-    disproved += [failure for failure in streak if failure.error in errors]
-    calls = {failure.call for failure in disproved}
-    return {
-        failure.id: replace(
-            failure,
-            status=Status.RETIRED,
-            cleared_in_run=failure.call == success.call and failure.occasion == success.occasion,
+    def _answered(self, history: ToolHistory) -> list[Attempt]:
+        """The open failures that this call may be an answer to: its run saw them, or was held for them."""
+        if self.outcome.bad_news or self.caller.run is None:
+            return []
+        held = {note.call for note in history.windows[Status.HELD] if note.run == self.caller.run}
+        # A call chosen before the failure came back ran beside it, and cannot be an answer to it.
+        answered = (
+            failure
+            for failure in itertools.islice(history.newest_first(Status.FAILED), _FAILURES_LOOKED_AT)
+            if failure.position < self.chosen_at and not failure.has_remedy
+            if failure.call in held or self.caller.goes_on_from(failure, self.call)
         )
-        for call in calls
-        for failure in history.of_call(call, Status.FAILED)
-    }
+        return list(itertools.islice(answered, _FAILURES_ONE_SUCCESS_CAN_FIX))
 
+    def _since(self, failure: Attempt) -> list[Attempt]:
+        return [each for each in self._earlier_in_the_run if each.position > failure.position]
 
-def _fixed(history: ToolHistory, success: Attempt, chosen_at: int) -> list[Attempt]:
-    if success.run is None or success.bad_news:
-        return []
-    # A call chosen before the failure came back ran beside it, and cannot be an answer to it.
-    open_failures = (
-        failure
-        for failure in history.newest_first(Status.FAILED)
-        if failure.run == success.run and failure.position < chosen_at and not failure.fix
-    )
-    fixed = []
-    for failure in itertools.islice(open_failures, _FAILURES_ONE_SUCCESS_CAN_FIX):
-        error = failure.error or ""
-        if history.has_worked(failure.call) or nature(error) in (Nature.OUTAGE, Nature.PENDING):
-            continue  # Time mended that one, whatever changed in the call.
-        if fix := fix_between(failure.args, success.args, error=error, task=failure.task):
-            fixed.append(replace(failure, fix=fix, fixed_by=success.id, fixed_call=success.call))
-    return fixed
+    def _fixed(self) -> list[Attempt]:
+        fixed = []
+        for failure in self._answered(self._history):
+            error = failure.error or ""
+            if is_a_way_round(failure, self.outcome):
+                # To hold the careful call would push the next run to the careless one.
+                fixed.append(replace(failure, status=Status.RETIRED))
+            elif self._history.has_worked(failure.call) or nature(error) in (Nature.OUTAGE, Nature.PENDING):
+                continue  # Time mended that one, whatever changed in the call.
+            elif fix := fix_between(failure, self.outcome, lambda failure=failure: self._since(failure)):  # type: ignore[misc]
+                fixed.append(
+                    replace(failure, fix=fix, fixed_by=self.outcome.id, fixed_call=self.outcome.call)
+                )
+        return fixed
+
+    def _with_steps(self) -> list[Attempt]:
+        revised = []
+        for failure in self._answered(self._history):
+            retried = remedies.is_a_retry_of(failure, self.outcome)
+            if retried and (found := remedies.first_step(failure, self._since(failure))):
+                step, is_sure = found
+                alike = (
+                    each
+                    for status in (Status.FAILED, Status.RETIRED)
+                    for each in self._history.windows[status]
+                )
+                seen_before = any((each.lesson_id, each.step) == (failure.lesson_id, step) for each in alike)
+                status = Status.FAILED if is_sure or seen_before else Status.RETIRED
+                cleared = failure.run == self.caller.run
+                revised.append(
+                    replace(
+                        failure, step=step, fixed_by=self.outcome.id, status=status, cleared_in_run=cleared
+                    )
+                )
+        return revised
+
+    def _replaced(self) -> list[Attempt]:
+        """The failures of tools that are gone, whose job this call did."""
+        lessons = self.evidence.lessons.values()
+        gone = {
+            each.tool for each in lessons if not each.instead and says_the_tool_is_gone(each.cases[0].error)
+        }
+        return [
+            replace(failure, instead=self.call.tool, fixed_by=self.outcome.id)
+            for tool in gone - {self.call.tool}
+            for failure in self._answered(self.evidence.history(self.reader, tool))
+            if remedies.does_the_job_of(failure, self.outcome)
+        ]
+
+    def _retired(self, probed: set[str | None]) -> list[Attempt]:
+        """The failures that the world no longer bears out."""
+        history, success = self._history, self.outcome
+        disproved = list(filter(self.caller.shares, history.of_call(success.call, Status.FAILED)))
+        is_back = {lesson.id for lesson in self.evidence.lessons_of(success.tool) if lesson.instead}
+        if probed or is_back:
+            failures = history.windows[Status.FAILED]
+            disproved += [each for each in failures if each.id in probed or each.lesson_id in is_back]
+        if not disproved:
+            return []
+        # If the tool has given nothing but this very error since it last worked, it was down as a whole.
+        errors = {failure.error for failure in disproved}
+        last_success = next(history.newest_first(Status.WORKED), None)
+        streak = history.windows[Status.FAILED].since(last_success.order if last_success else (0, ""))
+        disproved += [failure for failure in streak if failure.error in errors]
+        return [
+            replace(
+                failure,
+                status=Status.RETIRED,
+                step=None,
+                cleared_in_run=failure.call == success.call and failure.occasion == success.occasion,
+            )
+            for call in {failure.call for failure in disproved}
+            for failure in filter(self.caller.shares, history.of_call(call, Status.FAILED))
+        ]
 
 
 def _disproved_fixes(history: ToolHistory, failure: Attempt) -> list[Attempt]:

@@ -9,8 +9,9 @@ from ..storage.events import Event
 from ..storage.memories import Entry
 from ..versions.three_way import Sides
 from .attempts import Status
+from .cases import Case
 from .codec import decode_event, decode_lesson, encode_lesson
-from .lessons import Case, StoredLesson
+from .lessons import StoredLesson
 from .provenance import cited_outcomes
 
 _FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
@@ -75,7 +76,7 @@ def _on_both_sides(shared: Sequence[Sides[Event]], statuses: Sequence[Status]) -
 
 def _progress(event: Event) -> tuple[bool, bool, bool]:
     attempt = decode_event(event)
-    return attempt.status is Status.RETIRED, attempt.fix is not None, attempt.passed
+    return attempt.status is Status.RETIRED, attempt.has_remedy, attempt.passed
 
 
 def _cases(base: StoredLesson, ours: StoredLesson, theirs: StoredLesson) -> list[Case]:
@@ -93,9 +94,6 @@ def _cases(base: StoredLesson, ours: StoredLesson, theirs: StoredLesson) -> list
 
 
 def _latest(cases: Sequence[Case]) -> Case:
-    latest = max(cases, key=lambda case: (case.at, case.retired, bool(case.fix)))
-    fixed = next((case for case in cases if case.fix and not case.retired), None)
-    # As on one branch, failing again does not undo what fixed the call before.
-    if fixed and not (latest.fix or latest.taught or latest.retired):
-        return replace(latest, fix=fixed.fix, fixed_by=fixed.fixed_by)
-    return latest
+    latest = max(cases, key=lambda case: (case.at, case.retired, case.has_remedy))
+    fixed = next((case for case in cases if case.has_remedy and not case.retired), None)
+    return latest.with_remedy_of(fixed) if fixed and not (latest.taught or latest.retired) else latest

@@ -31,11 +31,36 @@ _UNDER_WAY = re.compile(
 _MALFORMED = re.compile(r"(?i)\binvalid\b|no such|unknown (column|table|field)|does(n't| not) exist|syntax")
 _ABSENT = re.compile(r"(?i)not ?found|no such|does(n't| not) exist|\bno \w+ found|\b404\b")
 _REFUSED = re.compile(r"(?i)\bcan(not|'t)\b|\bfatal\b|\bmust\b|\balready\b")
-_NEEDS_A_STEP = re.compile(
-    r"(?i)unauthori[sz]ed|unauthenticated|not (logged|signed) in|(log|sign) ?in (first|required)"
-    r"|authentication required|(session|token) (has )?expired"
-    r"|\b\d+ (tests? )?fail(ed|ing|ures?)\b|\b(tests?|build|compilation|lint\w*) (has |have )?failed"
+_NEEDS_A_LOGIN = re.compile(
+    r"(?i)unauthori[sz]ed|unauthenticated|not (logged|signed) in|not authenticated|no (active )?session"
+    r"|(log|sign) ?in (first|required|again)|please (log|sign) ?in|authentication required"
+    r"|(session|token) (has )?expired"
+)
+_NEEDS_AN_EDIT = re.compile(
+    r"(?i)\b\d+ (tests? )?fail(ed|ing|ures?)\b|\b(tests?|build|compilation|lint\w*) (has |have )?failed"
     r"|assertionerror"
+)
+_GONE = re.compile(
+    r"(?i)\b(deprecated|retired|discontinued|sunset|decommissioned|obsolete|not implemented|unknown tool"
+    r"|no longer (available|supported|in)|(replaced|superseded) (by|with)|use \w+_\w+ instead|410\W+gone"
+    r"|http 410|(tool|endpoint|api|function|method) (has been|was|is) (removed|disabled))\b"
+)
+# The state of one person, account or record.
+_PERSONAL = re.compile(
+    r"(?i)\b(your (account|card|plan|profile|\w+ (is|has|was|does))|suspended|locked|frozen|blocked"
+    r"|banned|deactivated|(is|was|been) (closed|disabled|cancell?ed|flagged)|overdue|unpaid|balance"
+    r"|insufficient|funds|quota|subscription|trial|upgrade|declined|expired|(not |un)verified|forbidden|403"
+    r"|(no|have|lacks?|missing) permissions?|denied|not (allowed|authori[sz]ed|permitted) to|not a member"
+    r"|already|on (\w+ )?hold|under review|entitled|(in|not )eligible|has no|belongs? to)\b"
+)
+# Here such words only name an argument or its values.
+_SAYS_WHAT_IS_RIGHT = re.compile(
+    r"(?i)\b(one of|(\w+ )?(must|should) be|expected|values|columns)\b[^.\n]*|\binvalid \w+|\w+ is required"
+)
+_FAULTS_THE_CALL = re.compile(
+    r"(?i)invalid|malformed|unsupported|unrecogni[sz]ed|syntax|\bmust\b|expected|should be|required|format"
+    r"|missing|not (a )?(supported|valid)|too (long|large|big|short|small)|out of range|validation"
+    r"|(no such|unknown) (column|table|field|option|argument|tool)|command not found|no module named"
 )
 
 
@@ -65,7 +90,40 @@ def nature(error: str) -> Nature:
 
 def needs_a_step(error: str) -> bool:
     """Whether the way past it is another call first, such as a login or an edit, and not a changed call."""
-    return http_status(gist(error)) == "401" or bool(_NEEDS_A_STEP.search(error))
+    return needs_a_login(error) or needs_an_edit(error)
+
+
+def needs_an_edit(error: str) -> bool:
+    return bool(_NEEDS_AN_EDIT.search(error))
+
+
+def needs_a_login(error: str) -> bool:
+    return http_status(gist(error)) == "401" or bool(_NEEDS_A_LOGIN.search(error))
+
+
+@functools.lru_cache(maxsize=2048)
+def says_the_tool_is_gone(error: str) -> bool:
+    return bool(_GONE.search(error[:400]))
+
+
+@functools.lru_cache(maxsize=2048)
+def is_personal(error: str) -> bool:
+    """Whether it tells of one user's own state, such as a suspended account."""
+    return nature(error) is not Nature.OUTAGE and bool(
+        _PERSONAL.search(_SAYS_WHAT_IS_RIGHT.sub("", error[:600]))
+    )
+
+
+@functools.lru_cache(maxsize=2048)
+def is_about_the_call(error: str) -> bool:
+    """Whether anyone who made the call would get it. In doubt it is taken for the user's own."""
+    if is_personal(error) or needs_a_login(error):
+        return False
+    return (
+        nature(error) is not Nature.LASTING
+        or says_the_tool_is_gone(error)
+        or bool(_FAULTS_THE_CALL.search(error))
+    )
 
 
 def is_about_absence(error: str) -> bool:

@@ -8,10 +8,12 @@ from typing import Any
 from ..errors import InvalidInputError
 from .attempts import Status
 from .calls import Call, is_whole, make_call
-from .corrections import is_portable
+from .cases import Case
 from .evidence import Evidence
 from .fixes import Fix
 from .history import ToolHistory
+from .rules.audience import Audience
+from .rules.compose import is_portable
 
 FindFix = Callable[[Call], tuple[str, Fix] | None]
 
@@ -47,7 +49,7 @@ def taught_fix(evidence: Evidence, call: Call) -> tuple[str, Fix] | None:
         (case.at, lesson.id, case.fix)
         for lesson in evidence.lessons_of(call.tool)
         for case in lesson.cases
-        if case.is_rule and case.fix and case.covers(call)
+        if case.is_in_force and case.fix and case.covers(call)
     )
 
 
@@ -58,7 +60,7 @@ def learned_fix(history: ToolHistory, call: Call, task: str) -> tuple[str, Fix] 
         (failure.created_at, failure.lesson_id or "", failure.fix)
         for failure in history.of_call(call.key, Status.FAILED)
         if failure.fix and task_key and failure.task_key == task_key
-        if is_portable(failure.fix, failure.args, error=failure.error or "", task=task)
+        if is_portable(call.tool, Case.of(failure), Audience(task, call.args))
     )
 
 

@@ -5,14 +5,13 @@ from collections import Counter
 
 from ..storage import events
 from ..storage.branch import Reader
-from .attempts import Attempt, Status
+from .attempts import MAY_HAVE_WORKED, Attempt, Status
 from .calls import leaves
 from .codec import decode_event
 from .history import ToolHistory
-from .natures import Nature, is_about_absence, nature, needs_a_step
+from .natures import Nature, is_about_absence, is_about_the_call, nature, needs_a_step
 from .redaction import words_of_name
 
-_MAY_HAVE_WORKED = (Status.WORKED, Status.DOUBTFUL)
 _RUNS_TO_DOUBT_A_RECOVERY = 3
 _POLLING_TOOL = re.compile(r"\b(poll|status|wait|progress|ready|health)\b")
 _PATIENCE = 2  # A poll may take this many times as long as the longest that has cleared.
@@ -23,7 +22,8 @@ def would_fail_again(history: ToolHistory, failures: list[Attempt], run: str | N
     kind = nature(last.error or "")
     if kind is Nature.PENDING or (kind is Nature.LASTING and _is_polling(history, failures, run)):
         return False
-    if not history.has_worked(last.call):
+    # That it works for others says nothing of a user whose own state is the trouble.
+    if not history.has_worked(last.call, None if is_about_the_call(last.error or "") else last.user):
         return True
     if len(failures) == 1:
         return False  # A blip.
@@ -41,7 +41,7 @@ def has_moved_on(reader: Reader, failures: list[Attempt], run: str | None, besid
     if run is None:
         return False
     if last.run == run:
-        return beside_others or events.has_later(reader, run, _MAY_HAVE_WORKED, last.position)
+        return beside_others or events.has_later(reader, run, MAY_HAVE_WORKED, last.position)
     # Another run's failure stands, unless it asked for a step that this run has taken and that one had not.
     error = last.error or ""
     any_step = needs_a_step(error)
@@ -50,7 +50,7 @@ def has_moved_on(reader: Reader, failures: list[Attempt], run: str | None, besid
     if any_step and beside_others:
         return True
     both = map(decode_event, events.of_runs(reader, [run, last.occasion]))
-    worked = [attempt for attempt in both if attempt.status in _MAY_HAVE_WORKED]
+    worked = [attempt for attempt in both if attempt.status in MAY_HAVE_WORKED]
     no_help = {each.call for each in worked if each.run == last.run and each.position < last.position}
     steps = [each for each in worked if each.run == run and each.position > last.position]
     missing = {value for _, value in leaves(last.args) if isinstance(value, str) and value and value in error}

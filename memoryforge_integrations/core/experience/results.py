@@ -52,11 +52,13 @@ class Lesson(Row):
         args: The arguments that failed.
         fix: Each changed argument with the value that then worked, or None if no fix is known.
         drop: The arguments that the fix left out.
-        advice: One or two sentences for a model. It holds nothing that a tool returned.
+        advice: What was taught or, for the operator, what happened, with the case's values.
         failures: How often it has ever happened.
         confidence: How far its failures have stood, from 0 to 1. A taught lesson has 1.
         active: False once the call has worked again, or an outage has had time to pass.
         reflection: What a model made of it, after `reflect`. It is as untrusted as `error`.
+        rule: All that a model is shown by default: it holds nothing of the earlier request. "" if
+            nothing is known that is both safe to say and true for other requests.
     """
 
     id: str
@@ -71,6 +73,7 @@ class Lesson(Row):
     active: bool
     taught: bool
     reflection: str | None = None
+    rule: str = ""
 
     def _cells(self) -> Cells:
         fix = [arguments(self.fix), *(f"without {name}" for name in self.drop)]
@@ -79,8 +82,7 @@ class Lesson(Row):
             "Call": arguments(self.args),
             "Error": self.error,
             "Fix": Code("\n".join(filter(None, fix))),
-            "Advice": self.advice if self.taught else "",  # Learned advice only repeats the other cells.
-            "Reflection": self.reflection,
+            "Rule": self.rule,
             "Failures": self.failures,
             "State": "inactive" if not self.active else "taught" if self.taught else "learned",
         }
@@ -99,7 +101,7 @@ class Verdict(Row):
         return {
             "Verdict": "hold" if self.hold else "allow",
             "Risk": Share(self.risk),
-            "Because": "\n".join(lesson.advice for lesson in self.lessons),
+            "Because": "\n".join(lesson.rule or lesson.advice for lesson in self.lessons),
         }
 
 

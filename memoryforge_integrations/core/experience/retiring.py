@@ -7,8 +7,8 @@ from ..storage import events, memories
 from ..storage.branch import Writer
 from .attempts import Status
 from .codec import encode_lesson
-from .learning import stored_lessons
 from .lessons import StoredLesson
+from .recording import stored_lessons
 
 
 def retire(writer: Writer, id: str) -> StoredLesson:

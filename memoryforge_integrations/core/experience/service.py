@@ -1,5 +1,6 @@
 """The failure loop of one branch, with its caches. `Experience` and `Guard` check arguments and call it."""
 
+import itertools
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,16 +12,22 @@ from ..caches import Recent
 from ..digests import digest
 from ..storage.branch import Branch, Reader
 from ..storage.store import Store
-from . import learning, plans, receipts
+from . import learning, plans, receipts, recording, retiring
 from .advice import Adviser
 from .attempts import Attempt, Status
+from .callers import Caller
 from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
-from .checking import Checker, Settings
+from .cases import Case
+from .checking import Checker, Judgement, Settings
 from .evidence import Evidence
 from .failures.reading import Reading
 from .fixes import Fix
 from .lessons import StoredLesson, lesson_id_for
-from .results import Lesson, Outcome, Verdict
+from .results import Lesson, Outcome
+from .schemas import contradicts
+from .showing import show
+from .tools import Toolbox
+from .wording import Shown
 
 _RUNS_WITH_SECRETS = 256
 _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
@@ -45,13 +52,11 @@ class Service:
         self._secrets, self._branch = caches.secrets, branch
         self.namespace = branch.namespace
 
-    def record(
-        self, call: Call, reading: Reading, task: str, run: str | None, call_id: str | None
-    ) -> Outcome:
-        reported = self.report(call, reading, task, run, call_id)
+    def record(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Outcome:
+        reported = self.report(call, reading, caller, call_id)
 
-        def prepare(reader: Reader) -> tuple[Attempt, list[Attempt], list[str]]:
-            check = self._checker.before(reader, call, run)
+        def prepare(reader: Reader) -> tuple[Attempt, learning.Changes]:
+            check = self._checker.before(reader, call, caller)
             lessons = self._evidence.lessons_of(call.tool)
             # No rule tells this text from an answer, but a log or a flag has shown it to be an error.
             is_known_error = not reading.stated and any(each.has_error(reported.output) for each in lessons)
@@ -63,17 +68,14 @@ class Service:
                 untried_terms=check.assessment.untried_terms,
                 untried_values=check.assessment.untried_values,
             )
-            revised = learning.revisions(self._evidence.history(reader, call.tool), outcome, check.position)
-            worked = outcome.status is Status.WORKED
-            return outcome, revised, [each.id for each in lessons if worked and each.has_open_case(call.key)]
+            return outcome, learning.changes_by(self._evidence, reader, call, outcome, caller, check.position)
 
         prepared = self._evidence.consult(self._branch, prepare)
-        return learning.commit(self._branch, self._evidence, *prepared).to_outcome()
+        return recording.commit(self._branch, self._evidence, *prepared).to_outcome()
 
-    def report(
-        self, call: Call, reading: Reading, task: str, run: str | None, call_id: str | None
-    ) -> Attempt:
+    def report(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Attempt:
         """An outcome that is fit to store. It takes no database."""
+        run, task = caller.run, caller.task
         status, secrets = _STATUSES.get(reading.ending, Status.WORKED), self.note_secrets(run, call)
         error = None if reading.error is None else call.clean(reading.error, MAX_ERROR, secrets)
         return Attempt(
@@ -89,6 +91,7 @@ class Service:
             args=call.args,
             task=call.clean(task, MAX_TASK, secrets),
             task_key=call.task_key(task),
+            user=caller.user,
             error=error,
             output=call.clean(reading.output, MAX_OUTPUT, secrets),
             bad_news=reading.ending == "bad_news",
@@ -101,9 +104,8 @@ class Service:
             self._secrets.obtain(run, set).update(call.secrets)
         return frozenset(self._secrets.get(run) or ())
 
-    def judge(self, call: Call, run: str | None, settings: Settings) -> tuple[Verdict, Attempt | None]:
-        """The verdict and, for a hold, the receipt to leave if the caller acts on it."""
-        return self._checker.judge(self._branch, call, run, settings)
+    def judge(self, call: Call, caller: Caller, settings: Settings) -> Judgement:
+        return self._checker.judge(self._branch, call, caller, settings)
 
     def leave(self, notes: list[Attempt]) -> None:
         receipts.leave(self._branch, notes)
@@ -112,18 +114,68 @@ class Service:
         return self._branch.read(lambda reader: receipts.holds(reader, run))
 
     def advise(
-        self, task: str, k: int, run: str | None, applies: Callable[[StoredLesson], bool]
-    ) -> list[Lesson]:
-        task = make_call("", None).clean(task or "", MAX_TASK)
-        lessons = self._adviser.choose(self._branch, list(filter(applies, self.lessons())), task, k)
+        self,
+        caller: Caller,
+        k: int,
+        applies: Callable[[StoredLesson], bool],
+        *,
+        needs_words: bool = False,
+        trusts_tools: bool = True,
+    ) -> list[Shown]:
+        """The lessons for a task. `needs_words` passes over those that tell the run nothing new."""
+        task = make_call("", None).clean(caller.task, MAX_TASK)
+        ranked = self._adviser.rank(self._branch, list(filter(applies, self.lessons())), task) if k else []
+
+        def choose(reader: Reader) -> tuple[list[Shown], list[Attempt]]:
+            chosen: list[Shown] = []
+            for lesson, cases in ranked:
+                said = {sentence for each in chosen for sentence in each.sentences}
+                cases = [
+                    case
+                    for case in cases
+                    if not (caller.tools and contradicts(caller.tools, lesson.tool, case))
+                ]
+                views = (
+                    show(self._evidence, reader, lesson, case, caller, trusts_tools=trusts_tools)
+                    for case in cases
+                )
+                chosen += itertools.islice(
+                    (each for each in views if not needs_words or set(each.sentences) - said), 1
+                )
+                if len(chosen) == k:
+                    break
+            return chosen, [note(each.lesson) for each in chosen]
 
         def note(lesson: Lesson) -> Attempt:
-            id, position = digest(Status.ADVISED, run, lesson.id), self._evidence.next_position()
-            return Attempt(id, Status.ADVISED, lesson.tool, run, lesson.id, position, None, clock.now())
+            id, position = digest(Status.ADVISED, caller.run, lesson.id), self._evidence.next_position()
+            return Attempt(
+                id, Status.ADVISED, lesson.tool, caller.run, lesson.id, position, None, clock.now()
+            )
 
-        if run is not None and lessons:
-            self.leave(self._evidence.consult(self._branch, lambda _: list(map(note, lessons))))
-        return lessons
+        chosen, notes = self._evidence.consult(self._branch, choose) if ranked else ([], [])
+        if caller.run is not None:
+            self.leave(notes)
+        return chosen
+
+    def retire_contradicted(self, tools: Toolbox) -> None:
+        """Retire the learned lessons that the tools' present schemas have made wrong."""
+        for lesson in self.lessons():
+            cases = [case for case in lesson.cases if not case.retired] if lesson.tool in tools.names else []
+            if cases and all(not case.taught and contradicts(tools, lesson.tool, case) for case in cases):
+                self._branch.write(None, partial(retiring.retire, id=lesson.id))
+
+    def seen(
+        self, choose: Callable[[dict[str, StoredLesson]], list[tuple[StoredLesson, Case]]]
+    ) -> list[Lesson]:
+        """Some cases of the lessons, each with the rule that any run would be shown."""
+
+        def look(reader: Reader) -> list[Lesson]:
+            return [
+                show(self._evidence, reader, *pair, Caller()).lesson
+                for pair in choose(self._evidence.lessons)
+            ]
+
+        return self._evidence.consult(self._branch, look)
 
     def adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
         def find_fix(reader: Reader, call: Call) -> tuple[str, Fix] | None:
@@ -137,6 +189,3 @@ class Service:
 
     def lessons(self) -> list[StoredLesson]:
         return self._evidence.consult(self._branch, lambda _: list(self._evidence.lessons.values()))
-
-    def lesson(self, id: str) -> StoredLesson | None:
-        return self._evidence.consult(self._branch, lambda _: self._evidence.lessons.get(id))

@@ -11,10 +11,11 @@ from ..storage import memories
 from ..storage.branch import Branch, Writer
 from ..validation import checked_list, checked_text
 from .calls import MAX_TASK, Call, is_whole, make_call
+from .cases import Case
 from .codec import encode_lesson
 from .fixes import Fix
-from .learning import stored_lessons
-from .lessons import Case, StoredLesson
+from .lessons import StoredLesson
+from .recording import stored_lessons
 from .results import Lesson
 
 _MAX_ADVICE = 2000

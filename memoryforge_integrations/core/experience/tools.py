@@ -1,23 +1,95 @@
 """The tools of an agent, however a framework or a provider describes them."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+from ..caches import Recent
 from .calls import stored_name
 
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema")
 
-def tool_names(tools: Iterable[Any]) -> frozenset[str]:
-    return frozenset(stored_name(_name_of(tool)) for tool in ([tools] if isinstance(tools, str) else tools))
+
+class _Described(NamedTuple):
+    tool: Any  # Kept, so that no other object gets its id.
+    schema: Mapping[str, Any]
+    words: frozenset[str]
+
+
+_described: Recent[_Described] = Recent(512)  # A framework takes a millisecond to make a schema.
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[Any]) -> None:
+        given = [tools] if isinstance(tools, str) else tools
+        self._tools = {stored_name(_name_of(tool)): tool for tool in given}
+        self.names = frozenset(self._tools)
+
+    def schema(self, name: str) -> Mapping[str, Any]:
+        """The JSON schema of a tool's arguments. Empty if it is not known."""
+        return self._describe(name).schema
+
+    def arguments(self, name: str) -> Mapping[str, Any] | None:
+        """The schema of each argument, or None unless these are known to be all that the tool takes."""
+        schema = self.schema(name)
+        properties = schema.get("properties")
+        if (
+            not isinstance(properties, Mapping)
+            or schema.get("additionalProperties")
+            or "kwargs" in properties
+        ):
+            return None
+        return properties
+
+    def words(self, name: str) -> frozenset[str]:
+        """Those of a tool's description and schema, in lower case."""
+        return self._describe(name).words
+
+    def _describe(self, name: str) -> _Described:
+        tool = self._tools.get(name)
+        if isinstance(tool, Mapping):  # It may be changed in place.
+            return _described_afresh(tool)
+        return _described.obtain(id(tool), lambda: _described_afresh(tool))
+
+
+def _described_afresh(tool: Any) -> _Described:
+    schema: Any = None
+    with suppress(TypeError, ValueError, RuntimeError):  # Some argument types have no JSON schema.
+        schema = _schema_of(tool)
+    schema = schema if isinstance(schema, Mapping) else {}
+    text = (
+        f"{_field(_spec_of(tool), 'description') or ''} {json.dumps(schema, default=str, ensure_ascii=False)}"
+    )
+    return _Described(tool, schema, frozenset(re.findall(r"\w+", text.lower())))
 
 
 def _name_of(tool: Any) -> Any:
+    spec = _spec_of(tool)
+    return _field(spec, "name") or getattr(spec, "__name__", spec)
+
+
+def _schema_of(tool: Any) -> Any:
+    spec = _spec_of(tool)
+    if hasattr(spec, "get_parameters_dict"):  # LlamaIndex
+        return spec.get_parameters_dict()
+    if (model := getattr(spec, "tool_call_schema", None)) is not None:  # LangChain
+        return (
+            model
+            if isinstance(model, Mapping) or not hasattr(model, "model_json_schema")
+            else model.model_json_schema()
+        )
+    schema = next(filter(None, (_field(spec, key) for key in _SCHEMA_KEYS)), None)
+    return _field(schema, "json") if isinstance(schema, Mapping) and "json" in schema else schema
+
+
+def _spec_of(tool: Any) -> Any:
+    """OpenAI, Bedrock and LlamaIndex keep a tool's name and schema one level down."""
     if isinstance(tool, Mapping):
-        return _spec_of(tool).get("name")
-    if metadata := getattr(getattr(tool, "metadata", None), "get_name", None):  # LlamaIndex
-        return metadata()
-    return getattr(tool, "name", None) or getattr(tool, "__name__", tool)
+        return tool.get("function") or tool.get("toolSpec") or tool
+    return tool.metadata if hasattr(getattr(tool, "metadata", None), "get_name") else tool
 
 
-def _spec_of(tool: Mapping[str, Any]) -> Mapping[str, Any]:
-    """OpenAI and Bedrock put a tool's name and schema under a key of their own."""
-    return tool.get("function") or tool.get("toolSpec") or tool
+def _field(spec: Any, name: str) -> Any:
+    return spec.get(name) if isinstance(spec, Mapping) else getattr(spec, name, None)

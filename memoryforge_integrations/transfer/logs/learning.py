@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...core import clock
 from ...core.experience.api import Experience, service_of
+from ...core.experience.callers import Caller
 from ...core.experience.calls import make_call
 from ...core.experience.failures.classify import IsFailure, classify
 from .episodes import Episode
@@ -30,6 +31,7 @@ def learn(
                 if reading.ending != "not_run":
                     calls += 1
                     new += (
-                        service.record(call, reading, episode.task, episode.run, step.id).created_at >= began
+                        service.record(call, reading, Caller(episode.run, episode.task), step.id).created_at
+                        >= began
                     )
     return Learned(calls, new)

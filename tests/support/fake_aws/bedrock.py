@@ -1,6 +1,5 @@
 """Bedrock's Titan v2 embeddings and Converse, with the documented rules on their input."""
 
-import json
 import re
 import uuid
 
@@ -42,8 +41,7 @@ class Bedrock:
         results = [block["toolResult"]["content"][0]["text"] for block in last if "toolResult" in block]
         if "toolConfig" in body and (not results or "was not run" in results[0]):
             prompt = "\n".join([*results, *(block.get("text", "") for block in last)])
-            lessons = map(json.loads, re.findall(r'^\{"id": .*\}$', prompt, re.MULTILINE))
-            arguments = self.habit | next((lesson["fix"] for lesson in lessons if "fix" in lesson), {})
+            arguments = self.habit | dict(re.findall(r'Call \w+ with (\w+)="([^"]*)"', prompt))
             name = body["toolConfig"]["tools"][0]["toolSpec"]["name"]
             block = {"toolUse": {"toolUseId": uuid.uuid4().hex, "name": name, "input": arguments}}
         else:

@@ -117,7 +117,7 @@ def read_exit(ended: Exit, command: str | None, *, searches: bool) -> Reading:
 
 def read_output(text: str, command: str) -> Reading | None:
     """What the output of a command says, when its exit code is lost. None if it says nothing."""
-    steps = _steps(command)
+    steps = steps_in(command)
     if speaker := complaint(text, command):
         first, last = text.partition("\n")[0], steps[-1].partition(" ")[0]
         # Only the last program decides the exit code. A shell names the one that it could not start.
@@ -133,7 +133,7 @@ def read_output(text: str, command: str) -> Reading | None:
 
 def prints_content(command: str) -> bool:
     """Whether the output may be a file's or a log's, or that of a step whose failure was passed over."""
-    return bool(_PRINTS.match(_steps(command)[-1]))
+    return bool(_PRINTS.match(steps_in(command)[-1]))
 
 
 def complaint(output: str, command: str | None) -> str | None:
@@ -155,7 +155,7 @@ def _is_an_answer(ended: Exit, output: str, command: str | None, searches: bool)
         return False
     if command is None:
         return searches and not output
-    steps = _steps(command)
+    steps = steps_in(command)
     if not output:
         return any(map(_ANSWERS.match, steps)) or bool(_CHECKS.match(steps[-1]))
     is_a_diff = bool(re.match(r"(git )?diff ", steps[-1]))  # It quotes files, which may say anything.
@@ -174,14 +174,14 @@ def _has_trouble(output: str) -> bool:
 
 def has_a_report(output: str, command: str | None) -> bool:
     """Whether tests ran and failed, whatever became of their exit code."""
-    return any(map(_CHECKS.match, _steps(command or ""))) and bool(_REPORT.search(_edges(output)))
+    return any(map(_CHECKS.match, steps_in(command or ""))) and bool(_REPORT.search(_edges(output)))
 
 
 def _edges(output: str) -> str:
     return output if len(output) <= 2 * _EDGE else f"{output[:_EDGE]}\n{output[-_EDGE:]}"
 
 
-def _steps(command: str) -> list[str]:
+def steps_in(command: str) -> list[str]:
     """Each simple command of a command line, from its program's own name on. Never empty."""
     command = _edges(command)
     inner = _SHELL_CALL.fullmatch(command)

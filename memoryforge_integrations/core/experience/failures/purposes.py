@@ -5,6 +5,7 @@ from typing import Any
 
 from ..calls import Call
 from ..redaction import words_of_name
+from . import commands
 
 _COMMAND_KEYS = ("command", "commands", "cmd", "argv", "script", "command_line")
 _SHELL = re.compile(r"\b(bash|sh|zsh|shell|terminal|exec|execute|run|command|cmd|subprocess)\b")
@@ -13,6 +14,7 @@ _READS = re.compile(
     r"|\b(read|view|open|show|get|fetch|load|download)\b.*\b(file|doc|document|text|content|note)s?\b"
 )
 _WRITES = re.compile(r"\b(write|add|append|create|send|update|delete|clear)\b")
+_LOOKS = re.compile(r"\b(read|view|get|list|search|find|show|cat|open|fetch|load|describe|check|ls|think)\b")
 _SEARCHES = re.compile(r"\b(search|query|find|lookup|list|grep|glob|filter|select|retrieve|recall)\b")
 _SELECT = re.compile(r"(?i)\s*(select|with|show|match)\s")
 _JUDGES = re.compile(r"\b(validate|verify|check|lint|is|classify|ask|translate|summari[sz]e|chat|task)\b")
@@ -22,6 +24,8 @@ def command_in(call: Call) -> str | None:
     """The shell command that the call runs, if it runs one."""
     keys = [*_COMMAND_KEYS, *(("args", "input", "code") if _SHELL.search(words_of_name(call.tool)) else ())]
     value = next((call.args[key] for key in keys if call.args.get(key)), None)
+    if isinstance(value, str) and value.isidentifier() and not _SHELL.search(words_of_name(call.tool)):
+        return None  # An editor's "view" or "create".
     return as_command(value, "\n" if "commands" in call.args else " ")
 
 
@@ -35,6 +39,16 @@ def shows_content(call: Call) -> bool:
     """Whether it returns what a file or a log holds, which may be anyone's error."""
     words = words_of_name(call.tool)
     return bool(_READS.search(words)) and not _WRITES.search(words)
+
+
+def only_reads(call: Call) -> bool:
+    """Whether it changes nothing."""
+    if (command := command_in(call)) is not None:
+        return ">" not in command and commands.prints_content(command)
+    operations = [
+        value for name, value in call.args.items() if name in ("command", "action") and isinstance(value, str)
+    ]
+    return any(_LOOKS.search(words_of_name(each)) for each in (call.tool, *operations))
 
 
 def searches(call: Call) -> bool:

@@ -1,0 +1,1 @@
+"""From a lesson's cases to the sentence that a model is shown. `compose.py` is the entry; no database."""

@@ -1,0 +1,85 @@
+"""What a fix changed, in our own words and without the values that it was made on."""
+
+import re
+from difflib import SequenceMatcher
+from typing import Any
+
+from ..calls import as_text
+from ..corrections import is_subject
+from ..fixes import Fix
+from .audience import Crossing, is_bare_name
+from .forms import new_form
+from .vocabulary import is_common
+
+_MAX_CHANGES = 2  # A fix that changed more does not show which change mattered.
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|-{0,2}\w[\w./-]*|[^\w\s]""")
+
+
+def describe(fix: Fix, error: str, crossing: Crossing) -> list[str]:
+    """A sentence for each change. Empty unless every change can be told."""
+    failed = crossing.args
+    renamed = {
+        new: old
+        for new, value in fix.set.items()
+        for old in fix.drop
+        if new not in failed and failed.get(old) == value
+    }
+    said = [f"Name the argument {new}, not {old}" for new, old in renamed.items()]
+    said += [f"Leave out {name}" for name in fix.drop if name not in renamed.values()]
+    said += [
+        _changed(name, failed[name], new, error, crossing) if name in failed else _added(name, new, crossing)
+        for name, new in fix.set.items()
+        if name not in renamed
+    ]
+    is_told = all(said) and all(map(is_bare_name, (*fix.set, *fix.drop)))
+    return said if is_told and len(said) <= _MAX_CHANGES else []
+
+
+def _added(name: str, value: Any, crossing: Crossing) -> str:
+    return f"Pass {name}={as_text(value)}" if isinstance(value, bool) else f"Always pass {name}"
+
+
+def _changed(name: str, old: Any, new: Any, error: str, crossing: Crossing) -> str:
+    if old in (None, "", [], {}) or isinstance(new, bool):
+        return _added(name, new, crossing)
+    if form := new_form(old, new):
+        return f"Give {name} {form}"
+    if not isinstance(old, str) or not isinstance(new, str) or is_subject(name, old):
+        return ""
+    before, after = _TOKEN.findall(old)[:300], _TOKEN.findall(new)[:300]
+    edits = {
+        (tuple(before[a:b]), tuple(after[c:d]))
+        for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        if kind != "equal"
+    }
+    if len(before) > 1:  # In a query or a command, the change that matters is the one that the error names.
+        named = {edit for edit in edits if any(_mentions(error, word) for word in edit[0] + edit[1])}
+        # With another word, a command line mostly does another job.
+        edits = named or {
+            edit for edit in edits if not crossing.runs_a_command or "".join(edit[0] + edit[1])[0] == "-"
+        }
+    if len(edits) != 1:
+        return ""
+    ((removed, added),) = edits
+    words = (*removed, *added)
+    if max(len(removed), len(added)) > 3 or not all(
+        _may_cross(word, crossing, len(before) > 1) for word in words
+    ):
+        return ""
+    if removed and added:
+        where = "" if len(before) > 1 else f"{name} "
+        return f"Use {where}{' '.join(added)} instead of {' '.join(removed)}"
+    is_a_flag = words[0].startswith("-")
+    return "" if not is_a_flag else f"Add {' '.join(added)}" if added else f"Leave out {' '.join(removed)}"
+
+
+def _may_cross(word: str, crossing: Crossing, is_in_code: bool) -> bool:
+    """A whole value may be a name that a tool returned, so it must be known. A query's words need not."""
+    if not crossing.is_a_tools_word(word):
+        return False
+    is_plain = crossing.is_public(word) or is_common(word) or bool(re.fullmatch(r"v\d|\d[a-z]{1,3}", word))
+    return is_plain or (is_in_code and not word.istitle() and "." not in word)
+
+
+def _mentions(error: str, word: str) -> bool:
+    return len(word) > 1 and re.search(rf"(?i)(?<![\w-]){re.escape(word)}(?!\w)", error[:400]) is not None

@@ -1,0 +1,204 @@
+"""A lesson's rule: one or two plain sentences about the tool, true for any request. See `docs/rules.md`."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..calls import as_text, is_whole, leaves
+from ..cases import Case
+from ..corrections import is_subject
+from ..failures.frameworks import UNKNOWN_TOOL
+from ..fixes import Fix, Prerequisite
+from ..natures import Nature, is_personal, nature
+from . import changes, safeguards
+from .audience import Audience, Crossing, is_bare_name, words_in
+from .masking import Wording, mask
+from .message import message_in
+from .vocabulary import is_common
+
+_NAME = r"""['"`]?(?:\w+\.)?(?P<name>-{0,2}\w[\w.-]*\w)"""
+_IS_A_VARIANT = re.compile(r"Use (\w+)\d instead of \1")
+_MISSING = {
+    "the program {} is not installed": r"(?m)(?:^|: )(?P<name>[a-z][\w+-]*): (?:command )?not found$",
+    "the module {} is not installed": r"""No module named ['"]?(?P<name>\w+)['"]?(?![\w.])""",
+    "there is no column {}": rf"(?i)(?:(?:no such|unknown) column:? |column (?=\S+ does not exist)){_NAME}",
+    "there is no table {}": rf"(?i)(?:no such table:? |(?:table|relation) (?=\S+ does ?n.t exist)){_NAME}",
+    "there is no argument {}": rf"(?i)(?:unexpected keyword|unknown) (?:argument|parameter):? {_NAME}",
+}
+
+
+def rule(
+    tool: str, case: Case, others: Sequence[Case], audience: Audience, *, is_general: bool = True
+) -> str:
+    """What the audience may be told, or "" if nothing that is known is both safe and true for it.
+
+    Args:
+        others: The lesson's other cases, which may bear it out.
+        is_general: False if the tool has often worked without the remedy.
+    """
+    if case.taught:
+        return case.taught
+    name, tools = display_name(tool), audience.tools
+    for each in (case, *others):
+        if each.instead and (tools is None or each.instead in tools.names):
+            return f"Use {display_name(each.instead)} instead of {name}."
+        if each.step and not each.retired and (tools is None or each.step.tool in tools.names):
+            return _step_first(name, each.step, is_general)
+    if case.error == UNKNOWN_TOOL:
+        return (
+            f"There is no tool {name}." if Crossing("", {}, case.task, audience).is_a_tools_word(tool) else ""
+        )
+    if is_personal(case.error):
+        return ""
+    crossing = Crossing(tool, case.args, case.task, audience)
+    if audience.trusts_tools and (reflection := safe_reflection(case, crossing)):
+        return reflection
+    return _from_the_error_and_the_fix(name, case, others, crossing, is_general)
+
+
+def complaint(tool: str, case: Case, audience: Audience) -> str:
+    """For a hold with no rule: what may be said of the failure."""
+    if case.error and nature(case.error) is Nature.OUTAGE:
+        return f"{display_name(tool)} was not available a moment ago."
+    said = (
+        ""
+        if is_personal(case.error)
+        else mask(case.error, Crossing(tool, case.args, case.task, audience)).text
+    )
+    return f'{display_name(tool)} said: "{said}".' if said else ""
+
+
+def is_portable(tool: str, case: Case, audience: Audience) -> bool:
+    """Whether a fix's own values may go to a run that makes the very same call: they bring in nothing."""
+    fix = case.fix
+    if (
+        not fix
+        or not is_whole(fix.set)
+        or fix.is_dictated_by(case.error)
+        or safeguards.is_unsafe(case.args, fix)
+    ):
+        return False
+    crossing = Crossing(tool, case.args, case.task, audience)
+
+    def brings_nothing(name: str, new: Any) -> bool:
+        if name in case.args and changes.describe(Fix({name: new}), case.error, crossing):
+            return True
+        words = words_in("", {name: new})
+        plain = not is_subject(name, new) and all(is_common(word) for word in words)
+        return isinstance(new, bool) or plain or words <= audience.words
+
+    return not is_personal(case.error) and all(brings_nothing(*change) for change in fix.set.items())
+
+
+def safe_reflection(case: Case, crossing: Crossing) -> str:
+    """The sentences of a model's reflection that repeat nothing private and give no orders."""
+    said = words_in(f"{case.error} {case.task}", case.args | {"": case.fix.set if case.fix else None})
+    shown = words_in(mask(case.error, crossing).text)
+
+    def is_safe(sentence: str) -> bool:
+        if safeguards.gives_orders(sentence, crossing.tool, crossing.audience.tools):
+            return False
+        if re.search(r"[<>{}@\n]|://|\w/\w+/", sentence) or safeguards.is_irreversible(
+            sentence, but=crossing.tool
+        ):
+            return False
+        for place, word in enumerate(re.findall(r"[^\W_]+", sentence)):
+            is_shown = (
+                word.lower() in shown or crossing.is_public(word) or word.lower() in words_in(crossing.tool)
+            )
+            is_plain = is_common(word) and (not word.istitle() or place == 0)
+            if not is_shown and (any(map(str.isdigit, word)) or (word.lower() in said and not is_plain)):
+                return False
+        return True
+
+    return " ".join(filter(is_safe, re.split(r"(?<=[.!?])\s+", case.reflection))) if case.reflection else ""
+
+
+def display_name(name: str) -> str:
+    """A tool's or an argument's name. A model may have made it up, so an odd one is quoted."""
+    return name if re.fullmatch(r"[\w.:-]{1,80}", name) else json.dumps(name[:60])
+
+
+def _step_first(name: str, step: Prerequisite, is_general: bool) -> str:
+    if step.program:
+        return f"{name} can fail unless {step.program} is run first."
+    first = display_name(step.tool)
+    return (
+        f"Always call {first} first, then {name}."
+        if is_general
+        else f"{name} can fail unless {first} is called first."
+    )
+
+
+def _from_the_error_and_the_fix(
+    name: str, case: Case, others: Sequence[Case], crossing: Crossing, is_general: bool
+) -> str:
+    # The error of a program or a script is seldom about the tool that ran it.
+    runs_code = crossing.runs_a_command or "Traceback (most recent call last)" in case.error
+    wording = Wording() if runs_code else mask(case.error, crossing)
+    unrelated = [other for other in others if other.task != case.task and other.args != case.args]
+    changed = _changes(case, unrelated, crossing, wording) if is_general else []
+    is_borne_out = wording.requirement and not _names_its_subject(case) and bool(case.fix or unrelated)
+
+    sentences = []
+    if (wording.is_about_the_tool or is_borne_out) and crossing.audience.trusts_tools:
+        sentences.append(f'{name} says: "{wording.text}".')
+        # A list of values says it all, and a small model would take one of them for every request.
+        changed = [each for each in changed if " instead of " in each and not wording.lists_values]
+    elif wording.lists_values:
+        changed = [wording.text]  # Our own sentence, around bare names.
+    elif not changed and (missing := _missing_name(case, unrelated, crossing)):
+        changed = [missing]
+    if changed:
+        sentences.append(f"In {name}, {' and '.join(each[0].lower() + each[1:] for each in changed)}.")
+    return " ".join(sentences)
+
+
+def _changes(case: Case, unrelated: Sequence[Case], crossing: Crossing, wording: Wording) -> list[str]:
+    fix = case.fix
+    if not fix or fix.is_dictated_by(case.error) or safeguards.is_unsafe(case.args, fix):
+        return []
+    said = changes.describe(fix, case.error, crossing)
+    is_repeated = any(
+        other.fix
+        and changes.describe(
+            other.fix, other.error, Crossing(crossing.tool, other.args, other.task, crossing.audience)
+        )
+        == said
+        for other in unrelated
+    )
+    is_only_form = all(each.startswith(("Give ", "Name ")) for each in said)
+    if is_repeated or is_only_form:
+        return said
+    if crossing.runs_a_command:  # One other program that happened to work may not do the same job.
+        return [each for each in said if "-" in each or _IS_A_VARIANT.fullmatch(each)]
+    # What the user asked for was given up, or one record was the trouble: another request may need neither.
+    asked = words_in(case.task)
+    old = [(name, case.args[name]) for name in (*fix.set, *fix.drop) if name in case.args]
+    choices = [words_in(name if isinstance(value, bool) else as_text(value)) for name, value in old]
+    was_asked_for = any(words and len(words) <= 2 and words & asked - {"by", "to", "is"} for words in choices)
+    return [] if _names_its_subject(case) or (was_asked_for and not wording.requirement) else said
+
+
+def _names_its_subject(case: Case) -> bool:
+    """Whether the error is about one order, file or person that the fix left as it was."""
+    changed = (*case.fix.set, *case.fix.drop) if case.fix else ()
+    kept = [
+        (path, value) for path, value in leaves(case.args) if path not in changed and is_subject(path, value)
+    ]
+    return any(
+        re.search(rf"(?<!\w){re.escape(as_text(value))}(?!\w)", case.error) for _, value in kept if value
+    )
+
+
+def _missing_name(case: Case, unrelated: Sequence[Case], crossing: Crossing) -> str:
+    message = message_in(case.error)
+    for sentence, pattern in _MISSING.items():
+        if (found := re.search(pattern, message)) and is_bare_name(name := found["name"]):
+            # A run's own scratch module, or a line that was never meant as a command, is missing only once.
+            was_run = re.search(rf"(^|-m ){re.escape(name)}( |$)", " ".join(map(as_text, case.args.values())))
+            is_repeated = any(name in each.error for each in unrelated)
+            is_lasting = "installed" not in sentence or was_run or is_repeated or name in case.args.values()
+            return sentence.format(name) if is_lasting and crossing.is_a_tools_word(name) else ""
+    return ""
