@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from ..core.digests import digest
 from ..core.errors import MemoryForgeError, ReadOnlyError
 from ..core.experience import plans, wording
+from ..core.experience.advice import is_for_another_tool
 from ..core.experience.api import checked_call
 from ..core.experience.attempts import Attempt, Status
 from ..core.experience.callers import Caller
@@ -162,8 +163,11 @@ class Run:
         def applies(lesson: StoredLesson) -> bool:
             # That a tool does not exist is news only to an agent that lacks it.
             missing = lesson.cases[0].error == UNKNOWN_TOOL and not lesson.cases[0].taught
-            has_it = tools is None or (lesson.tool in tools.names) != missing
-            return has_it and lesson.tool not in self._policy.excluded
+            if lesson.tool in self._policy.excluded or (tools and (lesson.tool in tools.names) == missing):
+                return False
+            return (
+                not tools or bool(lesson.cases[0].taught) or not is_for_another_tool(self.task, lesson, tools)
+            )
 
         def choose() -> list[Shown]:
             self._check_schemas()
@@ -235,10 +239,8 @@ class Run:
         for key, call in distinct.items():
             self._service.note_secrets(self.id, call)  # An excluded tool's too.
             if call.tool and call.tool not in self._policy.excluded:
-                beside = tuple(other for other in distinct.values() if other is not call)
-                judged = self._service.judge(
-                    call, self._caller, replace(self._policy.settings, beside=beside)
-                )
+                settings = replace(self._policy.settings, reply=tuple(distinct.values()))
+                judged = self._service.judge(call, self._caller, settings)
                 if judged.note:
                     id = digest(Status.HELD, self.id, reply, key)
                     suspects[key] = judged, replace(judged.note, id=id, proposal=reply)

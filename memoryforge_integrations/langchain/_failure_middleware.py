@@ -19,7 +19,6 @@ from ..langgraph._guarding import review, without_answered_holds
 from ..langgraph._recording import arecorded, record, recorded
 from ..langgraph._turns import TURN_KEY, SavedTurn, current_turn, run_of
 from ._prompts import with_note
-from ._subagents import with_middleware
 
 ToolResult = ToolMessage | Command[Any]
 
@@ -31,21 +30,14 @@ class _State(AgentState[Any]):
 class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     """Keeps a `create_agent` agent from repeating its tool failures. List it last.
 
-    The options are those of `Guard`. A `namespace` function is given the runtime, `is_failure` is given
-    the `ToolMessage`, and "ask" interrupts the graph.
+    The options are those of `Guard`. A `namespace` or `user` function is given the runtime, `is_failure`
+    is given the `ToolMessage`, and "ask" interrupts the graph.
     """
 
     state_schema = _State
 
     def __init__(self, forge: MemoryForge, **options: Unpack[GuardOptions]) -> None:
         self._guard = Guard(forge, **options)
-
-    def subagents(self, subagents: Iterable[Mapping[str, Any]] = ()) -> list[Any]:
-        """The `subagents=` for `create_deep_agent`: yours and the general-purpose one, each with this guard.
-
-        A compiled or remote subagent is passed on as it is. Give it the middleware where it is built.
-        """
-        return with_middleware(self, subagents)
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return {TURN_KEY: current_turn(None, state["messages"])}

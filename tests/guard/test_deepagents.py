@@ -1,11 +1,13 @@
 """deepagents: its own tools, and its subagents, which do not inherit their parent's middleware."""
 
+import uuid
+
 import pytest
 from deepagents import HarnessProfile, create_deep_agent, register_harness_profile
 from deepagents.backends import FilesystemBackend, LocalShellBackend
-from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from pydantic import Field
 
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
 from tests.support import turns
@@ -25,19 +27,25 @@ def world():
     return World()
 
 
+class ProfiledModel(ScriptedModel):
+    """A profile lasts as long as the process, so each test has a provider of its own."""
+
+    provider: str = Field(default_factory=lambda: uuid.uuid4().hex)
+
+    def _get_ls_params(self, **_):
+        return {"ls_provider": self.provider}
+
+
 @pytest.fixture
 def model():
-    return ScriptedModel(replies=[])
+    return ProfiledModel(replies=[])
 
 
 @pytest.fixture
 def build(local_forge, model, world):
-    def build(*subagents, **options):
-        memory = FailureMemoryMiddleware(local_forge)
-        subagents = memory.subagents(subagents)
-        return create_deep_agent(model, world.tools, middleware=[memory], subagents=subagents, **options)
-
-    return build
+    profile = HarnessProfile(extra_middleware=[FailureMemoryMiddleware(local_forge)])
+    register_harness_profile(model.provider, profile)
+    return lambda *subagents, **options: create_deep_agent(model, world.tools, subagents=subagents, **options)
 
 
 def test_execute_and_the_file_tools(local_forge, build, model, folder):
@@ -80,7 +88,8 @@ def test_a_subagent_learns_and_is_held(local_forge, build, model, world, specs, 
 @pytest.mark.parametrize("invoke", [invoke_sync, invoke_async])
 def test_parallel_subagents_are_each_a_run(local_forge, build, model, world, invoke):
     turns.middleware(local_forge, world.tools, SYNC)
-    specs = [HELPER | {"name": name, "model": ScriptedModel(replies=[SYNC])} for name in ("left", "right")]
+    own = {name: ProfiledModel(replies=[SYNC], provider=model.provider) for name in ("left", "right")}
+    specs = [HELPER | {"name": name, "model": each} for name, each in own.items()]
     model.replies += [[delegate("left"), delegate("right")]]
     invoke(build(*specs), "Release the cart")
     assert world.ran == ["sync"]  # The second is not taken for the first insisting.
@@ -105,60 +114,23 @@ def test_a_person_reviews_calls(local_forge, build, model, world, delegated):
     assert len(turns.receipts(local_forge, "held")) == 1
 
 
-def test_a_subagent_that_is_built_elsewhere_or_guarded_already_is_left_alone(local_forge, model):
-    memory, own = FailureMemoryMiddleware(local_forge), FailureMemoryMiddleware(local_forge, mode="block")
-    specs = [
-        {"name": "general-purpose", "description": "Compiled.", "runnable": create_agent(model)},
-        {"name": "remote", "description": "Remote.", "graph_id": "remote"},
-        HELPER | {"middleware": [own]},
-    ]
-    assert memory.subagents(specs) == specs
-
-
-@pytest.fixture
-def prompt_of_the_general_subagent(folder, world):
+def test_the_general_subagent_is_otherwise_as_it_would_be(build, model, folder, world):
     (skill := folder / "skills" / "brewing").mkdir(parents=True)
     (skill / "SKILL.md").write_text("---\nname: brewing\ndescription: How to brew tea.\n---\nBoil water.")
-
-    def prompt(model, **options):
-        backend = FilesystemBackend(folder, virtual_mode=True)
-        model.replies += [delegate("general-purpose"), SYNC]
-        model.prompts.clear()
-        invoke_sync(create_deep_agent(model, world.tools, backend=backend, **options), "Release the cart")
-        return model.prompts[1][0].text
-
-    return prompt
+    options = {"backend": FilesystemBackend(folder, virtual_mode=True), "skills": ["/skills/"]}
+    bare = ScriptedModel(replies=[])
+    for each, agent in [(model, build(**options)), (bare, create_deep_agent(bare, world.tools, **options))]:
+        each.replies += [delegate("general-purpose")]
+        invoke_sync(agent, "Release the cart")
+    assert "brewing" in model.prompts[1][0].text == bare.prompts[1][0].text
 
 
-def test_the_general_subagent_keeps_its_prompt_and_takes_skills_by_its_name(
-    local_forge, model, prompt_of_the_general_subagent
-):
-    prompt, memory, skills = (
-        prompt_of_the_general_subagent,
-        FailureMemoryMiddleware(local_forge),
-        ["/skills/"],
+def test_the_middleware_may_be_listed_for_each_agent_instead(local_forge, world):
+    turns.middleware(local_forge, world.tools, SYNC)
+    model = ScriptedModel(replies=[delegate("helper"), SYNC, DONE, SYNC])
+    memory = [FailureMemoryMiddleware(local_forge)]
+    agent = create_deep_agent(
+        model, world.tools, middleware=memory, subagents=[HELPER | {"middleware": memory}]
     )
-    assert prompt(model, subagents=memory.subagents()) == prompt(model)
-    subagents = memory.subagents([{"name": "general-purpose", "skills": skills}])
-    assert prompt(model, skills=skills, subagents=subagents) == prompt(model, skills=skills)
-
-
-class ProfiledModel(ScriptedModel):
-    """A profile lasts as long as the process, so it is for a provider that no other test has."""
-
-    def _get_ls_params(self, **_):
-        return {"ls_provider": "profiled"}
-
-
-def test_a_harness_profile_guards_them_all_and_changes_nothing_else(
-    local_forge, model, world, prompt_of_the_general_subagent
-):
-    prompt, profiled = prompt_of_the_general_subagent, ProfiledModel(replies=[])
-    register_harness_profile(
-        "profiled", HarnessProfile(extra_middleware=[FailureMemoryMiddleware(local_forge)])
-    )
-    assert "brewing" in prompt(profiled, skills=["/skills/"]) == prompt(model, skills=["/skills/"])
-    world.ran.clear()
-    profiled.replies += [delegate("helper"), SYNC, DONE, SYNC]
-    invoke_sync(create_deep_agent(profiled, world.tools, subagents=[HELPER]), "Release the cart")
-    assert (world.ran, len(turns.receipts(local_forge, "held"))) == ([], 2)
+    invoke_sync(agent, "Release the cart")
+    assert (world.ran, len(turns.receipts(local_forge, "held"))) == (["sync"], 2)

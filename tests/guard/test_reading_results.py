@@ -98,6 +98,7 @@ FAILED_BODIES = [
     {"success": False, "message": "No seats"},
     {"error": "no seats", "when": date(2027, 1, 1)},
     {"error": {"code": 404}},
+    {"status": "rejected", "error_text": "No seats"},
     {"error": True, "message": "No seats"},
     {"errorMessage": "No seats", "errorType": "Error"},
     {"errors": [{"message": "No field"}]},
@@ -342,6 +343,21 @@ def test_an_exit_code_is_a_mistake_unless_it_is_the_answer(read, command, code, 
     ]
     outcomes = [read(form, "shell", command=command) for form in forms]
     assert {(outcome.ending, outcome.failed) for outcome in outcomes} == {(ending, ending == "failed")}
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        '{"errcode": 1, "errmsg": "%s"}',
+        '{"title": "%s", "status": 409}',
+        '{"error": "invalid_request", "error_description": "%s"}',
+        "<Error><Message>%s</Message></Error>",
+        '{"exit_code": 1, "stdout": "Building...\\n%s"}',
+    ],
+)
+def test_unlike_failures_in_one_frame_have_a_lesson_each(read, frame):
+    lessons = {read(frame % said).lesson_id for said in ("no space left", "unknown target")}
+    assert len(lessons - {None}) == 2
 
 
 def raised(outer, cause, *, explicit=True):

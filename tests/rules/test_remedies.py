@@ -62,7 +62,8 @@ def test_a_step_is_needed_for_each_subject_and_may_be_in_the_same_reply(play, lo
     run = Guard(local_forge, mode="block").run("Delete b")
     run.record(*STOP)
     assert run.check("delete_vm", {"vm": "b"}).hold
-    assert not any(each.hold for each in run.review([("stop_vm", {"vm": "b"}), ("delete_vm", {"vm": "b"})]))
+    reply = [("stop_vm", {"vm": "b"}), ("delete_vm", {"vm": "b"})]
+    assert [run.review(calls)[0].hold for calls in (reply, reply[::-1])] == [False, True]
 
 
 def test_a_step_that_most_calls_do_without_holds_only_the_call_that_needed_it(play, guard, rules):

@@ -12,8 +12,10 @@ from ..embeddings import Embedder, Vectors
 from ..errors import EmbedderError, StorageError, for_log
 from ..storage import task_vectors
 from ..storage.branch import Branch
+from ..terms import query_terms, terms_of
 from .cases import Case
 from .lessons import StoredLesson
+from .tools import Toolbox
 from .traits import WORD
 
 logger = logging.getLogger("memoryforge")
@@ -86,6 +88,16 @@ class Adviser:
             with suppress(StorageError):  # A read-only role can still be advised.
                 task_vectors.put(branch, name, new)
         return stored | new
+
+
+def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool:
+    """Whether a task names other tools, and has no word of this one's or of the tasks that it failed on.
+
+    Told a rule for a tool that it does not need, a small model calls that tool too.
+    """
+    asked = set(query_terms(task))
+    ours = " ".join([lesson.tool, *tools.words(lesson.tool), *lesson.tasks])
+    return asked.isdisjoint(terms_of(ours)) and not asked.isdisjoint(terms_of(" ".join(tools.names)))
 
 
 def _by_words(task: str, texts: list[str]) -> list[float]:

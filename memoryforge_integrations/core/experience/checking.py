@@ -31,7 +31,7 @@ _REMEMBERED_CHECKS = 512
 class Settings:
     false_alarms: float = DEFAULT_FALSE_ALARMS
     cooldown: timedelta | None = None
-    beside: tuple[Call, ...] = ()  # The other calls of the same reply.
+    reply: tuple[Call, ...] = ()  # The distinct calls that the model asked for together, in their order.
 
     @classmethod
     def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "Settings":
@@ -113,7 +113,7 @@ class Checker:
         return self._assess(reader, call, caller, Settings())
 
     def _assess(self, reader: Reader, call: Call, caller: Caller, settings: Settings) -> Check:
-        assessment = assess(self._evidence, reader, call, caller, settings.false_alarms, settings.beside)
+        assessment = assess(self._evidence, reader, call, caller, settings.false_alarms, settings.reply)
         return Check(assessment, caller.run, self._evidence.next_position())
 
 

@@ -60,9 +60,9 @@ def assess(
     call: Call,
     caller: Caller,
     false_alarms: float,
-    beside: Sequence[Call],
+    reply: Sequence[Call],
 ) -> Assessment:
-    """`beside` are the other calls of the same reply, which may mend what this one needs."""
+    """Another call of the same `reply` may mend what this one needs."""
     history, lessons, run = evidence.history(reader, call.tool), evidence.lessons_of(call.tool), caller.run
     traits = traits_of(call.args)
     untried = culprits.untried_terms(history.counts, traits), culprits.untried_values(history.counts, traits)
@@ -71,12 +71,14 @@ def assess(
     if covering := [(id, case) for id, case in taught if case.covers(call)]:
         return Assessment(1, Suspicion(sorted(covering, key=lambda pair: pair[1].at, reverse=True)), *untried)
     with_remedies = [lesson for lesson in lessons if lesson.step or lesson.instead]
-    if suspicion := _lacking_a_remedy(evidence, reader, with_remedies, call, run, beside):
+    if suspicion := _lacking_a_remedy(evidence, reader, with_remedies, call, run, reply):
         return Assessment(1, suspicion, *untried)
     settled = {lesson.id for lesson in with_remedies}
 
     if failures := _standing(history.of_call(call.key, Status.FAILED), caller, settled):
-        if not would_fail_again(history, failures, run) or has_moved_on(reader, failures, run, bool(beside)):
+        if not would_fail_again(history, failures, run) or has_moved_on(
+            reader, failures, run, len(reply) > 1
+        ):
             return Assessment(0, None, *untried)
         case = next((failure for failure in reversed(failures) if failure.fix), failures[-1])
         return Assessment(1, Suspicion([_cited(case)], failures[-1], len(failures)), *untried)
@@ -111,7 +113,7 @@ def _lacking_a_remedy(
     lessons: list[StoredLesson],
     call: Call,
     run: str | None,
-    beside: Sequence[Call],
+    reply: Sequence[Call],
 ) -> Suspicion | None:
     """A tool that was replaced, or a call whose step this run has not taken."""
     history = evidence.history(reader, call.tool)
@@ -124,7 +126,8 @@ def _lacking_a_remedy(
             made = (
                 decode_event(each) for each in events.of_runs(reader, [run]) if each.status in MAY_HAVE_WORKED
             )
-            if remedies.is_taken(step, call, itertools.chain(beside, made)):
+            before = itertools.takewhile(lambda other: other.key != call.key, reply)
+            if remedies.is_taken(step, call, itertools.chain(before, made)):
                 continue
         if failures:
             return Suspicion([(lesson.id, lesson.leading_case)], failures[0], len(failures))

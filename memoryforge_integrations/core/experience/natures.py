@@ -43,7 +43,7 @@ _NEEDS_AN_EDIT = re.compile(
 _GONE = re.compile(
     r"(?i)\b(deprecated|retired|discontinued|sunset|decommissioned|obsolete|not implemented|unknown tool"
     r"|no longer (available|supported|in)|(replaced|superseded) (by|with)|use \w+_\w+ instead|410\W+gone"
-    r"|http 410|(tool|endpoint|api|function|method) (has been|was|is) (removed|disabled))\b"
+    r"|http 410|(tool|endpoint|api|function|method)( \S+)? (has been|was|is) (removed|disabled|renamed))\b"
 )
 # The state of one person, account or record.
 _PERSONAL = re.compile(

@@ -31,6 +31,13 @@ def show(
 ) -> Shown:
     audience = Audience(caller.task, held.args if held else {}, caller.tools, trusts_tools)
     seen = lesson.seen_through(case, audience, is_general=_is_general(evidence, reader, lesson, case))
+    # What cured this very error for another call says more than the error does.
+    cured = (each for each in lesson.cases if each.fix and each.error == case.error and not each.retired)
+    if not (case.has_remedy or case.taught) and (other := next(cured, None)):
+        is_general = _is_general(evidence, reader, lesson, other)
+        seen = replace(
+            seen, rule=lesson.seen_through(other, audience, is_general=is_general).rule or seen.rule
+        )
     if caller.sees_values and case.user == caller.user:
         return Shown(seen if trusts_tools else replace(seen, error=""), with_values=True)
     if held is None or case.taught:

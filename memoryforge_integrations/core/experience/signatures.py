@@ -13,7 +13,10 @@ QUOTED = re.compile(
 )
 
 _SIGNATURE_WORDS = 20
-_MESSAGE_KEYS = {"error", "errors", "message", "msg", "detail", "reason", "code", "status", "type", "stderr"}
+_MESSAGE_KEY = re.compile(
+    r"errors?|message|msg|detail|reason|code|status|type|stderr|title|err(or)?_?(messages?|msg|text|description)"
+)
+_XML_TAG = re.compile(r"<[^<>]{1,200}>")
 _EXCEPTION_LINE = re.compile(r"^[A-Za-z_][\w.]*(?::.*)?$", re.MULTILINE)
 _EXCEPTION_REPR = re.compile(r"^(?:Error: )?(\w+)\((['\"])(.*)\2,?\)$")
 _PAGE_TITLE = re.compile(r"(?is)<(?:!doctype|html).{0,2000}?<(?:title|h1)[^>]{0,100}>([^<]{1,200})<")
@@ -43,10 +46,13 @@ _RANDOM_ID = re.compile(r"\b[a-z]{2,6}_(?=(?:[a-z]*[A-Z]){2})[A-Za-z]{8,}\b")
 def gist(error: str) -> str:
     """The line that says what went wrong."""
     error = error.strip()
-    if "Traceback (most recent call last)" in error and (raised := _EXCEPTION_LINE.findall(error)):
+    is_a_traceback = "Traceback (most recent call last)" in error or error.startswith('File "')
+    if is_a_traceback and (raised := _EXCEPTION_LINE.findall(error)):
         error = str(raised[-1])
     if title := _PAGE_TITLE.search(error):
         return f"{error[: title.start()]} {title[1]}".strip().replace("\n", " ")
+    if re.match(r"(?i)<(\?xml|error)", error):
+        error = " ".join(_XML_TAG.sub(" ", error).split())
     if invalid := _VALIDATION.match(error):
         return ": ".join(part.strip() for part in invalid.groups())
     first, _, rest = error.partition("\n")
@@ -105,5 +111,5 @@ def _message_in(body: str) -> str:
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
         named = [(str(path).rpartition(".")[2].removesuffix("[]").lower(), value) for path, value in fields]
-        return ", ".join(f"{name} {value}" for name, value in named if name in _MESSAGE_KEYS and value)
+        return ", ".join(f"{name} {value}" for name, value in named if _MESSAGE_KEY.fullmatch(name) and value)
     return ""

@@ -27,10 +27,10 @@ _EXIT_CODES_BESIDE_STREAMS = ("rc", "code", "status")
 _STREAMS = ("stdout", "output", "aggregated output", "result")
 _STATUS_CODES = ("status code", "http status", "http status code", "http code", "status")
 _PAYLOADS = ("body", "json", "text", "content", "response", "data")
-_ERRORS = (
-    *("error", "errors", "err", "exception", "fault"),
-    *("error message", "error messages", "error msg", "errmsg", "error code"),
+_ERRORS = re.compile(
+    r"errors?|err|errmsg|exception|fault|err(or)? (messages?|msg|code|text|description|details?|reason|info)"
 )
+_FAILED_STATES = ("error", "fail", "failed", "failure", "rejected", "invalid", "denied")
 _DESCRIPTIONS = re.compile(
     r"(error|err|exception)\b.*|errors|errmsg|errcode|message|msg|details?|reason|description|title"
     r"|type|code|status( code)?"
@@ -95,7 +95,7 @@ def read_body(body: Body, text: str, call: Call) -> Reading | None:
     state = str(body.get("status") or body.get("state") or body.get("result") or "").lower()
     # A job, a payment or a log entry that failed is data, and the call that fetched it worked.
     is_record = _has_an_id(body) and "jsonrpc" not in body and (len(payload) > 1 or state.startswith("fail"))
-    errors = [key for key in _ERRORS if _is_an_error(body.get(key))]
+    errors = [key for key in body if _ERRORS.fullmatch(key) and _is_an_error(body[key])]
 
     if status := _http_status(body):
         said = next((body[key] for key in _PAYLOADS if body.get(key)), text)
@@ -104,7 +104,7 @@ def read_body(body: Body, text: str, call: Call) -> Reading | None:
         found, is_record = failure(text), is_record and not errors
     elif set(errors) - {"errors"} or (state == "error" and "message" in body) or _is_a_problem_report(body):
         found, is_record = failure(text), is_record or state in ("ok", "success")
-    elif errors or state in ("error", "fail", "failed", "failure"):
+    elif errors or state in _FAILED_STATES:
         # Beside data, these are a validator's findings, a partial result or the state of something else.
         found, is_record = failure(text), is_record or bool(payload)
     else:
@@ -128,14 +128,14 @@ def lone_error(value: Any) -> Mapping[Any, Any] | None:
         value = [value[1:-1]]
     if not isinstance(value, list) or len(value) != 1 or not (body := body_in(value[0])):
         return None
-    is_an_error = body.keys() & set(_ERRORS) and all(map(_DESCRIPTIONS.fullmatch, body))
+    is_an_error = any(map(_ERRORS.fullmatch, body)) and all(map(_DESCRIPTIONS.fullmatch, body))
     return fields_in(value[0]) if is_an_error else None
 
 
 def is_empty(value: Any) -> bool:
     """Whether a search's result holds nothing."""
     if (body := body_in(value)) is not None:
-        lists = [item for key, item in body.items() if isinstance(item, list) and key not in _ERRORS]
+        lists = [item for key, item in body.items() if isinstance(item, list) and not _ERRORS.fullmatch(key)]
         return not any(lists) if lists else not body
     return as_text(value).strip() in ("", "[]", "()", "null", "None")
 

@@ -38,6 +38,11 @@ _MISUSE = re.compile(
     r"|file or directory not found|no rule to make|missing script|unmatched|is not recognized as)|^usage: "
 )
 _CRASH = re.compile(r"(?i)\W*(error|fatal)\b|.{0,100}timed out")
+_TROUBLE = re.compile(
+    r"(?i)error\b|\b(fatal|fail(ed|ure)?|traceback|exception|cannot|can't|denied|invalid|illegal|unknown"
+    r"|usage|unrecognized|unexpected|missing|no (such|space|rule|module)|not (found|a )|timed out|refused)\b"
+    r'|^ *File "'
+)
 _SPEAKER = re.compile(r"(?:\S*/)?([\w.+\[-]+): ")
 _SHELLS = {"bash", "sh", "zsh", "dash"}
 _REPORT = re.compile(
@@ -112,7 +117,14 @@ def read_exit(ended: Exit, command: str | None, *, searches: bool) -> Reading:
         return Reading("doubtful", output)
     if _is_an_answer(ended, output, command, searches):
         return Reading("bad_news", output, stated=True)
-    return failure(output if ended.code is None else f"{output}\n(exit code {ended.code})".lstrip())
+    error = _from_the_trouble_on(output)
+    return failure(error if ended.code is None else f"{error}\n(exit code {ended.code})".lstrip())
+
+
+def _from_the_trouble_on(output: str) -> str:
+    """The first line decides the lesson, so it must not be a warning or a line of progress."""
+    lines = output.split("\n")
+    return "\n".join(lines[next((n for n, line in enumerate(lines) if _TROUBLE.search(line[:300])), 0) :])
 
 
 def read_output(text: str, command: str) -> Reading | None:

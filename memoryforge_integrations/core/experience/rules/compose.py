@@ -19,6 +19,7 @@ from .vocabulary import is_common
 
 _NAME = r"""['"`]?(?:\w+\.)?(?P<name>-{0,2}\w[\w.-]*\w)"""
 _IS_A_VARIANT = re.compile(r"Use (\w+)\d instead of \1")
+_IS_REFUSED = r"(command |is )?(not (found|installed|supported)|no longer supported|deprecated)"
 _MISSING = {
     "the program {} is not installed": r"(?m)(?:^|: )(?P<name>[a-z][\w+-]*): (?:command )?not found$",
     "the module {} is not installed": r"""No module named ['"]?(?P<name>\w+)['"]?(?![\w.])""",
@@ -148,6 +149,8 @@ def _from_the_error_and_the_fix(
         changed = [each for each in changed if " instead of " in each and not wording.lists_values]
     elif wording.lists_values:
         changed = [wording.text]  # Our own sentence, around bare names.
+    elif not changed and (remaining := _remaining_values(case, crossing)):
+        changed = [remaining]
     elif not changed and (missing := _missing_name(case, unrelated, crossing)):
         changed = [missing]
     if changed:
@@ -190,6 +193,19 @@ def _names_its_subject(case: Case) -> bool:
     return any(
         re.search(rf"(?<!\w){re.escape(as_text(value))}(?!\w)", case.error) for _, value in kept if value
     )
+
+
+def _remaining_values(case: Case, crossing: Crossing) -> str:
+    """What is left of a schema's values once the tool has refused one. To name that one invites its use."""
+    tools = crossing.audience.tools
+    for name, schema in ((tools and tools.arguments(crossing.tool)) or {}).items():
+        options, value = schema.get("enum") if isinstance(schema, dict) else None, case.args.get(name)
+        said = re.escape(as_text(value))
+        is_refused = re.search(rf"(?i)\b{said}\W+{_IS_REFUSED}|\bunsupported \w*\W*{said}\b", case.error)
+        if isinstance(options, list) and value in options and len(options) > 1 and is_refused:
+            rest = [as_text(option) for option in options if option != value]
+            return "" if _names_its_subject(case) else f"{name} must be {' or '.join(rest)}"
+    return ""
 
 
 def _missing_name(case: Case, unrelated: Sequence[Case], crossing: Crossing) -> str:
