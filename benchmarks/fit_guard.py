@@ -70,7 +70,9 @@ def replay(job: tuple[Path, int]) -> list[Judged]:
             }
             for step in distinct.values():
                 verdict = experience.check(step["tool"], step["args"], false_alarms=0)
-                check = experience._checker._awaiting_outcome.get(make_call(step["tool"], step["args"]).key)
+                check = experience._service._checker._awaiting_outcome.get(
+                    make_call(step["tool"], step["args"]).key
+                )
                 repeat = not step["ok"] and template(step) in known[env]
                 judged.append(Judged(env, number, step["ok"], repeat, verdict.hold, check.assessment.signals))
             for step in distinct.values():

@@ -1,6 +1,14 @@
 """Agent memory that keeps an agent from making the same mistake twice."""
 
-from .core.errors import MemoryForgeError, MergeConflictError
+from .core.errors import (
+    EmbedderError,
+    InvalidInputError,
+    MemoryForgeError,
+    MergeConflictError,
+    ReadOnlyError,
+    SchemaError,
+    StorageError,
+)
 from .core.experience.results import Lesson, Outcome, Receipt, Verdict
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
@@ -11,8 +19,10 @@ __all__ = [
     "Decision",
     "Diff",
     "Edge",
+    "EmbedderError",
     "Explanation",
     "Guard",
+    "InvalidInputError",
     "Lesson",
     "Match",
     "Memory",
@@ -21,8 +31,11 @@ __all__ = [
     "MergeConflictError",
     "Node",
     "Outcome",
+    "ReadOnlyError",
     "Receipt",
     "Run",
+    "SchemaError",
     "Statement",
+    "StorageError",
     "Verdict",
 ]
