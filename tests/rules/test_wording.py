@@ -10,6 +10,7 @@ from memoryforge_integrations import Guard
 PYDANTIC = (
     "1 validation error for X\nrooms\n  Input should be a valid list [type=list_type, input_value='Elm']"
 )
+NO_PLUS = "Invalid 'to' number +1415: use digits only, without the leading plus sign"
 FASTAPI = {"detail": [{"loc": ["query", "limit"], "msg": "Input should be at most 100", "input": 500}]}
 
 
@@ -25,6 +26,19 @@ FASTAPI = {"detail": [{"loc": ["query", "limit"], "msg": "Input should be at mos
         ({"size": "big"}, "invalid size 'big', must be one of S, M or XL", "size must be one of S, M, XL"),
         ({"kind": "xls"}, "Unsupported 'xls'. Supported formats: csv, avro", "kind must be one of csv, avro"),
         ({"share": 25}, "share must be between 0.0 and 1.0, got 25", "share must be between 0.0 and 1.0"),
+        (
+            {"timeout": 5},
+            "timeout is in milliseconds, and 5 ms is too short",
+            "timeout must be in milliseconds",
+        ),
+        ({"weight": 2.5}, "weight is measured in grams", "weight must be in grams"),
+        ({"delay": 9000}, json.dumps({"errorText": "delay takes seconds"}), "delay must be in seconds"),
+        ({"to": "+1415"}, NO_PLUS, "to must be digits only, without the leading plus sign"),
+        (
+            {"to": "+1415"},
+            json.dumps({"error_text": NO_PLUS}),
+            "to must be digits only, without the leading plus sign",
+        ),
         ({"speed": 9}, "speed must be in knots", "speed must be in knots"),
         (
             {"text": "x" * 300},

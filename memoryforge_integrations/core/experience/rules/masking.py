@@ -40,6 +40,13 @@ _EXAMPLE = re.compile(
 _WHAT_WAS_GIVEN = re.compile(
     r"(?i)[,;]? \(?(?:but )?(?:got|received|you (?:gave|sent|passed))\b.*|, (?:not|but|was) .*"
 )
+_UNIT_AS_A_FACT = re.compile(
+    r"(?i)\b(?:(?:is|are)(?: (?:measured|given|specified|expressed|counted))? in|takes(?: a value in)?) "
+    r"(?P<unit>(?:whole )?(?:(?:milli|micro|nano|centi|kilo|mega|giga)?"
+    r"(?:second|gram|met(?:er|re)|byte|lit(?:er|re))s"
+    r"|minutes|hours|days|cents|pence|percent|basis points|minor units|miles|feet|inches|pounds|pixels"
+    r"|degrees|radians|celsius|fahrenheit|kelvin|utc|ms|[kmg]b|k[gm]|[cm]m))\b(?:,? (?:and|so|but) .*)?"
+)
 _OVER_A_LIMIT = re.compile(r" \(\d+ > (\d+[ \w]*)\)")
 
 _REQUIREMENT = re.compile(
@@ -58,7 +65,7 @@ _COMPLAINT = re.compile(
     r"|too \w+|not (a )?(valid|supported|allowed|recogni[sz]ed)|out of range|deprecated|retired|timed out)\b"
 )
 _COMPLAINT_THEN_RULE = re.compile(
-    r"(?i)(?:(?:invalid|unsupported|unknown|bad|wrong) \w+(?: \w+)?|\w+(?: is (?:invalid|not valid))?)"
+    r"(?i)(?:(?:invalid|unsupported|unknown|bad|wrong)(?: \w+){0,2}|\w+(?: is (?:invalid|not valid))?)"
     r"[,.:] (?:(?:it|input|value|string) )?"
 )
 _FORM_WORDS = re.compile(
@@ -136,7 +143,7 @@ def mask(error: str, crossing: Crossing) -> Wording:
             kept.append(sentence)
     rules = [sentence for sentence in kept if sentence.requirement]
     text = ". ".join(dict.fromkeys(sentence.text for sentence in kept))
-    argument = _argument_in(text, crossing)
+    argument = _quoted_argument(message, crossing) or _argument_in(text, crossing)
     listing = next((sentence for sentence in rules if sentence.options), None)
     if listing and not _NAMES_OF_A_SCHEMA.search(listing.text) and (blamed := _blamed(message, crossing)):
         return Wording(f"{blamed} must be one of {', '.join(listing.options)}", True, True, lists_values=True)
@@ -159,6 +166,12 @@ def _blamed(message: str, crossing: Crossing) -> str:
     return blamed if blamed.lower() in crossing.names else ""
 
 
+def _quoted_argument(message: str, crossing: Crossing) -> str:
+    """In quotes, even a word such as 'to' is an argument's name."""
+    quoted = re.findall(rf"[{_QUOTES}](\w+)[{_QUOTES}]", message)
+    return next((name for name in quoted if name.lower() in crossing.names), "")
+
+
 def _argument_in(text: str, crossing: Crossing) -> str:
     """The argument that the text names first, in full or by a word of its name."""
     for word in map(str, re.findall(r"\w+", text.lower())):
@@ -176,7 +189,7 @@ def _as_a_statement(text: str, argument: str) -> str:
         return text
     rule = text[found.end() :].removeprefix(f"{argument} ")
     rule = re.sub(r"(?i)^(expected|use) (the )?format", "must be in the format", rule)
-    rule = re.sub(r"(?i)^expected", "must be", rule)
+    rule = re.sub(r"(?i)^(expected|(please )?(use|give|enter|write)(?!.*instead))\b", "must be", rule)
     return f"{argument} {rule[0].lower()}{rule[1:]}" if re.match(r"(?i)must|should", rule) else text
 
 
@@ -187,6 +200,7 @@ class _Sentence:
         self.requirement = False
         self.is_general = True  # No value was the subject of its requirement, as in "Order 7 must ...".
         text = _OVER_A_LIMIT.sub(r", must be at most \1", _EXAMPLE.sub(_as_a_pattern, text.rstrip(".!?; ")))
+        text = _UNIT_AS_A_FACT.sub(r"must be in \g<unit>", text)
         pieces = _PHRASE_END.split(_WHAT_WAS_GIVEN.sub("", _OPTIONS.sub(self._set_options_aside, text, 1)))
         said = ""
         for before, phrase in zip(["", *pieces[1::2]], pieces[::2], strict=True):

@@ -21,7 +21,7 @@ _TRAILER = re.compile(
 )
 _LONG_QUOTATION = re.compile(r"`[^`]*`")
 _PYDANTIC = re.compile(r"\n(\S+)\n +([^\n]+?)(?: \[type=[^\n]*)?(?=\n|\Z)")
-_SENTENCES = re.compile(r"error|errors|error_description|message|msg|detail|details|title|reason|hint|stderr")
+_SENTENCES = re.compile(r"error\w*|message|msg|detail|details|title|reason|hint|stderr")
 _OPTIONS = re.compile(r"(allowed|valid|supported|accepted|expected)(_?\w+)?|enum|options|choices")
 
 
