@@ -46,7 +46,6 @@ FASTAPI = {"detail": [{"loc": ["query", "limit"], "msg": "Input should be at mos
             "text exceeds the maximum of 280 characters",
         ),
         ({"ref": "4412"}, "invalid ref '4412': refs look like ORD-9921", "ref must start with ORD-"),
-        ({"alert": 7}, '"comment" is required to close alert 7', "comment is required"),
         ({"rooms": "Elm"}, PYDANTIC, "rooms should be a valid list"),
         ({"limit": 500}, json.dumps(FASTAPI), "limit should be at most 100"),
         ({"n": 0}, json.dumps({"errors": {"n": ["must be positive"]}}), "n must be positive"),
@@ -109,6 +108,11 @@ def test_bad_luck_is_no_rule(play, guard, args, error, change):
         *([("act", args | change, "ok")] if change else []),
     )
     assert guard.run("Ship it by air").advice() == ""
+
+
+def test_a_required_argument_is_asked_for(play, rules):
+    play("Close it", ("close", {"alert": 7}, 'Error: "comment" is required to close alert 7'))
+    assert rules() == ['close says: "comment is required". Fill in comment.']
 
 
 def test_a_change_that_other_calls_did_without_is_no_rule(play, rules):

@@ -145,6 +145,9 @@ def _from_the_error_and_the_fix(
     sentences = []
     if (wording.is_about_the_tool or is_borne_out) and crossing.audience.trusts_tools:
         sentences.append(f'{name} says: "{wording.text}".')
+        # Told only that an argument is required, a small model still leaves it out.
+        required = [each for each in re.findall(r"(\w+) is required", wording.text) if each not in case.args]
+        sentences += [f"Fill in {' and '.join(required)}."] if required else []
         # A list of values says it all, and a small model would take one of them for every request.
         changed = [each for each in changed if " instead of " in each and not wording.lists_values]
     elif wording.lists_values:
