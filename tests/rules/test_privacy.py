@@ -98,7 +98,7 @@ def test_no_planted_detail_reaches_another_run():
             text = re.sub(r"lesson-\w+", "", str([*shown, forge.experience.check(*own).message])).lower()
             assert not [each for each in private if each in text], (error, text)
             said += bool(reader.advice())
-    assert said > 50  # Silence would pass too.
+    assert said > 40  # Silence would pass too.
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..calls import Call, as_text, leaves
 from ..failures import purposes
+from ..redaction import words_of_name
 from ..tools import Toolbox
 from .vocabulary import is_common
 
@@ -47,7 +48,8 @@ class Crossing:
         """The names of the tool's arguments. Nested keys may be data, so only a schema vouches for those."""
         tools = self.audience.tools
         known = tools.arguments(self.tool) if tools else None
-        return frozenset(name.lower() for name in (*self.args, *(known or ())) if is_bare_name(name))
+        given = (name for name in self.args if not self.is_named_after_somebody(name))
+        return frozenset(name.lower() for name in (*given, *(known or ())) if is_bare_name(name))
 
     @cached_property
     def runs_a_command(self) -> bool:
@@ -74,6 +76,11 @@ class Crossing:
             part for part in words_in(word) if not is_common(part) and self.came_from_the_request(part)
         ]
         return self.is_public(word) or not private
+
+    def is_named_after_somebody(self, name: str) -> bool:
+        """A tool that takes any keyword may be called with `ann_lee=20` for "Ann Lee"."""
+        words = words_of_name(name).title()
+        return " " in words and words in self.task and not any(map(is_common, words.split()))
 
     @cached_property
     def _asked(self) -> frozenset[str]:

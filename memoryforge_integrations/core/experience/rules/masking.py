@@ -13,7 +13,8 @@ from . import safeguards
 from .audience import Crossing, is_bare_name, words_in
 from .forms import time_pattern
 from .message import message_in
-from .vocabulary import is_common
+from .restating import restated
+from .vocabulary import is_common, may_be_a_name
 
 _MAX_LENGTH = 240
 _MAX_OPTIONS = 20
@@ -25,12 +26,12 @@ _TOKEN = re.compile(
     r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`|\u2018[^\u2019]*\u2019|\u201c[^\u201d]*\u201d)|\S+"""
 )
 _QUOTES = "'\"`\u2018\u2019\u201c\u201d"
-_ITEM = rf"""[{_QUOTES}]?[\w.+/-]*\w[{_QUOTES}]?"""
+_ITEM = rf"""(?:[{_QUOTES}]\w+(?: \w+){{1,2}}[{_QUOTES}]|[{_QUOTES}]?[\w.+/-]*\w[{_QUOTES}]?)"""
 _OPTIONS = re.compile(
     r"(?i)(?:\b(?P<sure>one of(?: the following)?(?: \w+(?=:))?|choose from"
     r"|(?:values?|options|choices)(?: are| set)?)"
     r"|\b(?:are|be|either|expected|use|only|allowed|valid|supported|supports|accepted|accepts|available)"
-    r"(?: \w+(?=:))?|\b(?:columns|fields|tables|formats|types|units))"
+    r"(?:(?: these)? \w+(?=:))?|\b(?:columns|fields|tables|formats|types|units))"
     rf":? *[\[({{]?(?P<items>{_ITEM}(?:(?:,? (?:or|and) |, ?| ?\| ?){_ITEM})+)[\])}}]?(?= *(?:[.,;(]|$))"
 )
 _EXAMPLE = re.compile(
@@ -40,14 +41,6 @@ _EXAMPLE = re.compile(
 _WHAT_WAS_GIVEN = re.compile(
     r"(?i)[,;]? \(?(?:but )?(?:got|received|you (?:gave|sent|passed))\b.*|, (?:not|but|was) .*"
 )
-_UNIT_AS_A_FACT = re.compile(
-    r"(?i)\b(?:(?:is|are)(?: (?:measured|given|specified|expressed|counted))? in|takes(?: a value in)?) "
-    r"(?P<unit>(?:whole )?(?:(?:milli|micro|nano|centi|kilo|mega|giga)?"
-    r"(?:second|gram|met(?:er|re)|byte|lit(?:er|re))s"
-    r"|minutes|hours|days|cents|pence|percent|basis points|minor units|miles|feet|inches|pounds|pixels"
-    r"|degrees|radians|celsius|fahrenheit|kelvin|utc|ms|[kmg]b|k[gm]|[cm]m))\b(?:,? (?:and|so|but) .*)?"
-)
-_OVER_A_LIMIT = re.compile(r" \(\d+ > (\d+[ \w]*)\)")
 
 _REQUIREMENT = re.compile(
     r"(?i)\b(must|should|ha(?:s|ve) to|needs?|expect(?:s|ed)|requires?|only|accepts?|at (?:most|least)|up to"
@@ -65,14 +58,14 @@ _COMPLAINT = re.compile(
     r"|too \w+|not (a )?(valid|supported|allowed|recogni[sz]ed)|out of range|deprecated|retired|timed out)\b"
 )
 _COMPLAINT_THEN_RULE = re.compile(
-    r"(?i)(?:(?:invalid|unsupported|unknown|bad|wrong)(?: \w+){0,2}|\w+(?: is (?:invalid|not valid))?)"
+    r"(?i)(?:(?:invalid|unsupported|unknown|bad|wrong)(?: \w+){0,3}|\w+(?: is (?:invalid|not valid))?)"
     r"[,.:] (?:(?:it|input|value|string) )?"
 )
 _FORM_WORDS = re.compile(
     r"(?i)\b(format|digits?|characters?|letters?|\w+case|integer|whole|number of|list|array|string|boolean"
     r"|decimal|fraction|between|start with|end with|prefix|pattern|iso|utc|uuid|json|absolute|relative|spaces"
     r"|seconds|minutes|milliseconds|cents|YYYY|at (most|least)|positive|empty|parameter|argument|field"
-    r"|is required)\b"
+    r"|is required|iana|semver|clause|statements|timestamp|of type)\b"
 )
 # The values of these are somebody's, however plain they look.
 _PRIVATE_THINGS = re.compile(
@@ -81,6 +74,15 @@ _PRIVATE_THINGS = re.compile(
     r"|login|author|reviewer|approver|sender|company|team|project|workspace|tenant|host|server|repo|branch"
     r"|channel|to|from)s?\b"
 )
+_PEOPLE = re.compile(
+    r"(?i)\b(user|customer|client|recipient|owner|assignee|contact|payee|payer|employee|manager|patient|guest"
+    r"|person|people|author|reviewer|approver|sender|member|attendee|participant|holder|passenger|student"
+    r"|doctor|driver|beneficiary|invitee|friend|colleague|organi[sz]er|who)s?\b"
+)
+_HAS_NO_SUBJECT = re.compile(
+    r"(?i)(?:invalid(?: request| input| value)?\. )?(?:it |values? )?(?=must |should )"
+)
+_IS_CUT_SHORT = re.compile(r"(?i)\b(one of|be|have|with|than|least|most|between|the|must|should)$")
 _NAMES_OF_A_SCHEMA = re.compile(r"(?i)\b(column|field|table|argument|parameter|key)s\b")
 _SETTINGS = re.compile(r"(?i)\b(column|field|table|format|type|status|unit|code|method|mode|kind|role)e?s?\b")
 _MONEY = re.compile(r"(?i)[$€£¥]|\b(amount|price|total|balance|cost|fee|budget|salary|credit|refund|usd|eur)")
@@ -90,11 +92,12 @@ _STANDARD = re.compile(
     rf"(?!.{{41}})(?:{_TIME_PART}(?:[-/.: +]*+{_TIME_PART}(?![a-z]))++"
     r"|(?i:E\.?164|(?:ISO|RFC|UTF|SHA|BCP)[- ]?\d{1,4}(?:-\d)?|base(?:32|64)|IPv[46]|alpha-?[23]|md5|v\d"
     r"|int(?:32|64)|(?:\d|two|three|12|24)-(?:letter|digit|character|hour)|https?://)"
-    r"|[^\w\s<>]{1,2}|(?:[A-Z]{1,4}[-_#]|[#+])?(?:[XN#]{2,}+[- ]?)+|(?=.*(?:\\d|\[[0aA]-[9zZ]))[^\s<>]+)"
+    r"|#?RRGGBB|[^\w\s<>]{1,2}|(?:[A-Z]{1,4}[-_#]|[#+])?(?:[XN#]{2,}+[- ]?)+"
+    r"|(?=.*(?:\\d|\[[0aA]-[9zZ]))(?!.*[^\W\dA-Z_]{3})[^\s<>]+)"
 )
-_PREFIX = re.compile(r"[#@+]?[A-Za-z]{1,5}[-_:#/]|[#@+][A-Z]|\.[a-z]{2,7}")
+_PREFIX = re.compile(r"[#@+]?[A-Za-z]{1,5}[-_:#/]|[a-z]{6,7}/|[#@+][A-Z]|\.[a-z]{2,7}")
 _BEFORE_A_LIMIT = re.compile(
-    r"most|least|than|between|and|to|(max|min)(imum)?|exceeds?|exactly|of|is|be|[<>]=?"
+    r"most|least|than|between|and|from|to|by|(max|min)(imum)?|exceeds?|exactly|of|is|be|[<>]=?"
 )
 _STANDARD_BODIES = {"iso", "rfc", "bcp"}
 _BEFORE_A_NEW_WORD = {"be", "in", "a", "an", "use", "expected", "as", "whole", "valid"}
@@ -134,18 +137,26 @@ class Wording:
 
 def mask(error: str, crossing: Crossing) -> Wording:
     message = message_in(error).replace(_OPTIONS_MARK, "")
+    blamed = _blamed(message, crossing)
+    is_of_people = bool(_PEOPLE.search(words_of_name(blamed))) and not _SETTINGS.search(words_of_name(blamed))
     kept: list[_Sentence] = []
     for text in filter(None, _SENTENCE_END.split(message)):
         if safeguards.gives_orders(text, crossing.tool, crossing.audience.tools):
             continue
-        sentence = _Sentence(text, crossing)
+        sentence = _Sentence(text, crossing, is_of_people)
         if sentence.text and sum(len(each.text) for each in (*kept, sentence)) <= _MAX_LENGTH:
             kept.append(sentence)
     rules = [sentence for sentence in kept if sentence.requirement]
     text = ". ".join(dict.fromkeys(sentence.text for sentence in kept))
+    if rules and (bare := _HAS_NO_SUBJECT.match(text)):
+        subject = blamed or (next(iter(crossing.args)) if len(crossing.args) == 1 else "")
+        is_its_own = rules[0].is_general or message.startswith(f"{subject} ")
+        if subject.lower() not in crossing.names or not is_its_own:
+            return Wording()  # Nobody could tell what must.
+        text = f"{subject} {text[bare.end()].lower()}{text[bare.end() + 1 :]}"
     argument = _quoted_argument(message, crossing) or _argument_in(text, crossing)
     listing = next((sentence for sentence in rules if sentence.options), None)
-    if listing and not _NAMES_OF_A_SCHEMA.search(listing.text) and (blamed := _blamed(message, crossing)):
+    if listing and not _NAMES_OF_A_SCHEMA.search(listing.text) and blamed:
         return Wording(f"{blamed} must be one of {', '.join(listing.options)}", True, True, lists_values=True)
     is_clear = any(
         _FORM_WORDS.search(each.text) or each.options or (argument and each.is_general) for each in rules
@@ -174,9 +185,9 @@ def _quoted_argument(message: str, crossing: Crossing) -> str:
 
 def _argument_in(text: str, crossing: Crossing) -> str:
     """The argument that the text names first, in full or by a word of its name."""
-    for word in map(str, re.findall(r"\w+", text.lower())):
-        if word in crossing.names and word not in _LEADS_TO_A_VALUE:
-            return word
+    for word in map(str, re.findall(r"\w+", text)):
+        if word.lower() in crossing.names and word.lower() not in _LEADS_TO_A_VALUE:
+            return word if word in crossing.args else word.lower()
     stems = set(map(stem, words_in(text) - _LEADS_TO_A_VALUE - {"id"}))
     return next(
         (name for name in sorted(crossing.names) if stems & set(map(stem, words_of_name(name).split()))), ""
@@ -194,18 +205,20 @@ def _as_a_statement(text: str, argument: str) -> str:
 
 
 class _Sentence:
-    def __init__(self, text: str, crossing: Crossing) -> None:
-        self._crossing, self._source = crossing, text
+    def __init__(self, text: str, crossing: Crossing, is_of_people: bool) -> None:
+        """`is_of_people`: the argument at fault names a person, so its values are somebody's."""
+        self._crossing, self._source, self._is_of_people = crossing, text, is_of_people
         self.options: list[str] = []
         self.requirement = False
         self.is_general = True  # No value was the subject of its requirement, as in "Order 7 must ...".
-        text = _OVER_A_LIMIT.sub(r", must be at most \1", _EXAMPLE.sub(_as_a_pattern, text.rstrip(".!?; ")))
-        text = _UNIT_AS_A_FACT.sub(r"must be in \g<unit>", text)
+        text = _EXAMPLE.sub(_as_a_pattern, restated(text.rstrip(".!?; ")))
         pieces = _PHRASE_END.split(_WHAT_WAS_GIVEN.sub("", _OPTIONS.sub(self._set_options_aside, text, 1)))
         said = ""
         for before, phrase in zip(["", *pieces[1::2]], pieces[::2], strict=True):
             if shown := self._phrase(_TOKEN.findall(phrase), is_first=not said, after_a_colon=before == ":"):
                 said += f"{before or ','} {shown}" if said else shown
+        if _IS_CUT_SHORT.search(said):
+            said, self.requirement = "", False
         is_whole = self.requirement or _COMPLAINT.search(said)
         self.text = said.replace(_OPTIONS_MARK, ", ".join(self.options)) if is_whole else ""
         self.options = self.options if _OPTIONS_MARK in said else []
@@ -217,6 +230,7 @@ class _Sentence:
         is_private = _PRIVATE_THINGS.search(re.sub(" (to|from) ", " ", lead)) and not _SETTINGS.search(lead)
         if (
             is_private
+            or self._is_of_people
             or len(items) > _MAX_OPTIONS
             or not all(self._is_an_option(i, bool(found["sure"])) for i in items)
         ):
@@ -227,6 +241,10 @@ class _Sentence:
     def _is_an_option(self, item: str, is_surely_a_list: bool) -> bool:
         if item.isdigit():
             return len(item) <= 3 and not _MONEY.search(self._source)
+        if self._crossing.is_named_after_somebody(item):
+            return False
+        if " " in item:
+            return all(is_common(word) and not may_be_a_name(word) for word in item.split())
         if item.istitle() and not is_common(item):  # It looks like a name.
             return is_surely_a_list and is_bare_name(item) and self._crossing.is_a_tools_word(item)
         return is_bare_name(item) or bool(_STANDARD.fullmatch(item))
@@ -271,11 +289,24 @@ class _Sentence:
             return word
         if is_wanted and word and not crossing.was_passed(word) and _STANDARD.fullmatch(word):
             return word
-        if re.fullmatch(r"-?\d+(\.\d+)?", word):
-            is_a_limit = _BEFORE_A_LIMIT.fullmatch(before) and is_wanted and self._is_a_limit(word)
-            return word if is_a_limit or (before in _STANDARD_BODIES and len(word) <= 4) else None
-        if is_wanted and before in ("with", "prefix", "extension") and _PREFIX.fullmatch(word):
+        if before in _STANDARD_BODIES and re.fullmatch(r"\d{1,4}(-\d)?", word):
             return word
+        after = tokens[place + 1].strip(".,;") if place + 1 < len(tokens) else ""
+        if re.fullmatch(r"-?\d{1,12}(\.\d{1,12})?", word):
+            # What must be just 42 is an id.
+            is_a_bound = _BEFORE_A_LIMIT.fullmatch(before) and (after or before != "be")
+            return word if is_wanted and is_a_bound and self._is_a_limit(word, after) else None
+        if is_wanted and before in ("with", "prefix", "extension", "or") and _PREFIX.fullmatch(word):
+            return (
+                None if word[1:].islower() and not crossing.is_a_tools_word(word.strip("#@+-_:/.")) else word
+            )
+        if may_be_a_name(word) and not crossing.is_public(word):
+            is_in_a_name = (
+                word.istitle() or before in ("for", "by") or may_be_a_name(before) or may_be_a_name(after)
+            )
+            is_theirs = crossing.came_from_the_request(word) or crossing.was_passed(word)
+            if before != "in" and (is_in_a_name or (is_theirs and not is_wanted)):
+                return None
         if not is_bare_name(word.replace("'", "")) or "." in word:
             return None
         is_a_value = word != token.rstrip(".,;") and not is_wanted  # Quoted: what the call had.
@@ -285,6 +316,7 @@ class _Sentence:
         if crossing.is_public(word) or (is_common(word) and not self._is_a_whole_value(word, is_wanted)):
             return word if not word.istitle() or is_wanted or not _is_before_a_name(tokens, place) else None
         is_new = is_wanted and before in _BEFORE_A_NEW_WORD and (word.islower() or word.isupper())
+        is_new = is_new and not any(map(str.isdigit, word)) and not self._is_of_people
         if before in ("be", "been") and word.islower() and word.endswith("ed") and len(word) > 6:
             return word  # A verb.
         is_private = crossing.came_from_the_request(word) or crossing.was_passed(word)
@@ -302,11 +334,13 @@ class _Sentence:
             str(value).lower() for value in self._crossing.args.values()
         )
 
-    def _is_a_limit(self, word: str) -> bool:
+    def _is_a_limit(self, word: str, unit: str) -> bool:
         """A tool's limits are round numbers. Any other is more likely the size of somebody's data."""
         number = abs(float(word))
-        if number in (0, 1):
+        if number in (0, 1) or (number < 100 and unit in ("decimal", "decimals", "digits", "characters")):
             return True
+        if self._crossing.came_from_the_request(word) and not unit:
+            return False
         digits = word.replace(".", "").strip("-0")
         is_round = len(digits) <= 2 or int(number).bit_count() == 1 or int(number + 1).bit_count() == 1
         return (is_round or number == 365) and not _MONEY.search(self._source)
@@ -314,6 +348,7 @@ class _Sentence:
 
 def _as_a_pattern(example: re.Match[str]) -> str:
     pattern = time_pattern(example["value"].strip(" ."))
+    pattern = pattern or "".join(re.findall(r"^(?:#RRGGBB|YYYY[-/.YMD]+)$", example["value"]))
     prefix = re.fullmatch(r"([A-Z]{1,4}[-_]|#[A-Z]?)\d+", example["value"].strip(" ."))
     return f", {pattern}" if pattern else f", must start with {prefix[1]}" if prefix else ""
 
@@ -331,8 +366,11 @@ def _before_any_aside(tail: list[str | None]) -> list[str] | None:
         return shown
     first = tail.index(None)
     asides = [place for place in range(1, first) if tail[place] in ("for", "on", "at", "when", "to")]
+    asides = [place for place in asides if tail[place + 1] not in ("most", "least")]
     is_cut_short = not asides or shown[asides[-1] - 1].lower() in ("be", "up", "equal", "set", "limited")
-    return None if is_cut_short else shown[: asides[-1]]
+    # A limit "for Ann" is hers.
+    is_theirs = bool(asides) and tail[asides[-1]] == "for" and shown[asides[-1] - 1].isdigit()
+    return None if is_cut_short or is_theirs else shown[: asides[-1]]
 
 
 def _without_gaps(head: list[str | None]) -> list[str]:

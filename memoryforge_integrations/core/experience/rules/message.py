@@ -42,6 +42,8 @@ def message_in(error: str) -> str:
 
 
 def _about(field: str, said: str) -> str:
+    if said.lower().startswith(f"{field.lower()} "):
+        return said
     field = field.rpartition(".")[2] if not field.rpartition(".")[2].isdigit() else field.partition(".")[0]
     return said if not field else f"{field} is required" if said == "Field required" else f"{field}: {said}"
 
@@ -75,7 +77,7 @@ def _by_field(errors: Any) -> list[str]:
     """As Django and Rails write them: {"amount": ["must be positive"]}."""
     pairs = leaves(errors) if isinstance(errors, dict) else ()
     return [
-        f"{path.removesuffix('[]')}: {said}" for path, said in pairs if isinstance(said, str) and " " in said
+        _about(path.removesuffix("[]"), said) for path, said in pairs if isinstance(said, str) and " " in said
     ]
 
 

@@ -1,7 +1,8 @@
 """The words that errors and settings are made of, and that tell nothing about a person.
 
 A name cannot be told by its look, least of all in lower case. So a word crosses to another run because it
-is known here, and not because it fails to look like a name. Words that are also common names are left out.
+is known here, and not because it fails to look like a name. Words that are also common names are left out,
+except for a few that errors cannot do without.
 """
 
 import re
@@ -59,9 +60,14 @@ template test ticket timeout topic total update upload urgent user view window a
 draft public private internal external production prod staging dev standard express daily weekly monthly
 closed pending active down busy full large slow temporary temporarily unavailable refuse refused reset log
 authenticate authentication unauthorized unauthorised rate timed get post put patch delete replacement
-formatted omitted payment ensure perform make sure
+formatted omitted payment ensure perform make sure multiply divide highest lowest semver newline wildcard
+sensitive progress done mistake
 """
 _KNOWN = frozenset(_WORDS.split())
+_ALSO_NAMES = re.compile(
+    r"(?i)max|min|page|penny|pence|miles|day|weeks|post|fields?|case|small|large|low|lower"
+    r"|keys?|branch|close|foot|pound|major|minor|read|reading|bracket|colon|dash|dot|kelvin|yen"
+)
 _PIECES = re.compile(r"[_\-/]")
 # A stemmer would let names in: it makes one word of "Doe" and "does".
 _ENDINGS = [(ending, "") for ending in ("", "s", "es", "d", "ed", "ing")]
@@ -72,6 +78,11 @@ def is_common(word: str) -> bool:
     """Whether a word, or each part of one such as `start_date`, is in the vocabulary."""
     pieces = [piece for piece in _PIECES.split(word.lower()) if piece]
     return bool(pieces) and all(map(_is_known, pieces))
+
+
+def may_be_a_name(word: str) -> bool:
+    """Whether a word of the vocabulary is also what some people are called."""
+    return bool(_ALSO_NAMES.fullmatch(word))
 
 
 def _is_known(word: str) -> bool:
