@@ -34,6 +34,7 @@ _SETTING = re.compile(
 )
 _OPERATION = re.compile(r"command|action|operation|op")
 _REHEARSAL = re.compile(r"\b(dry ?run|preview|simulate|check only|validate only)\b")
+_LISTS_VALUES = re.compile(r"(?i)\b(one of|(valid|allowed|supported) (values|options))\b")
 _HTTP_METHODS = {"get", "post", "put", "patch", "delete", "head"}
 # The call was understood, and refused for who asks or for the state of its subject.
 _REFUSAL = re.compile(
@@ -65,6 +66,8 @@ def fix_between(failure: Attempt, success: Attempt, between: Callable[[], Sequen
     if needs_a_login(error) and not any(map(is_secret_name, changed)):
         return None  # A login cured that, whatever else changed.
     error, task = error.lower(), task.lower()
+    if not changed and is_about_absence(error) and any(_mentions(error, failed[name]) for name in dropped):
+        return None  # One coupon that is unknown is no reason to leave out every coupon.
     old_line, new_line = (command_in(each.as_call()) for each in (failure, success))
     if old_line and new_line and old_line != new_line:
         is_right = command_fixes.is_corrected(old_line, new_line, error, _is_same_subject)
@@ -96,6 +99,8 @@ def fix_between(failure: Attempt, success: Attempt, between: Callable[[], Sequen
 
 def is_a_way_round(failure: Attempt, success: Attempt) -> bool:
     """Whether the success is the failed call with a safeguard off, or only made what that was to read."""
+    if _LISTS_VALUES.search(failure.error or ""):
+        return False  # The careful call was simply wrong, and the list is worth keeping.
     failed, worked = failure.args, success.args
     changed = {name: new for name, new in worked.items() if not same_value(failed.get(name), new)}
     fix = Fix(changed, tuple(name for name in failed if name not in worked))

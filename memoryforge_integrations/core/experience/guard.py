@@ -10,7 +10,7 @@ from ..digests import digest
 from ..storage import events
 from ..storage.branch import Reader
 from . import culprits, remedies
-from .attempts import MAY_HAVE_WORKED, Attempt, Status
+from .attempts import Attempt, Status
 from .callers import Caller
 from .calls import Call
 from .cases import Case
@@ -71,7 +71,8 @@ def assess(
     if covering := [(id, case) for id, case in taught if case.covers(call)]:
         return Assessment(1, Suspicion(sorted(covering, key=lambda pair: pair[1].at, reverse=True)), *untried)
     with_remedies = [lesson for lesson in lessons if lesson.step or lesson.instead]
-    if suspicion := _lacking_a_remedy(evidence, reader, with_remedies, call, run, reply):
+    within_reach = [lesson for lesson in with_remedies if _can_follow(caller, lesson)]
+    if suspicion := _lacking_a_remedy(evidence, reader, within_reach, call, run, reply):
         return Assessment(1, suspicion, *untried)
     settled = {lesson.id for lesson in with_remedies}
 
@@ -107,6 +108,11 @@ def _standing(failures: list[Attempt], caller: Caller, settled: set[str]) -> lis
     return failures if len(unexplained) > 1 else list(filter(caller.shares, failures))
 
 
+def _can_follow(caller: Caller, lesson: StoredLesson) -> bool:
+    """An agent that lacks a step's tool could never get past the hold."""
+    return not lesson.step or caller.tools is None or lesson.step.tool in caller.tools.names
+
+
 def _lacking_a_remedy(
     evidence: Evidence,
     reader: Reader,
@@ -123,9 +129,7 @@ def _lacking_a_remedy(
             is_a_repeat = any(failure.call == call.key for failure in failures)
             if run is None or not (is_a_repeat or always_needs(evidence, reader, lesson, step)):
                 continue
-            made = (
-                decode_event(each) for each in events.of_runs(reader, [run]) if each.status in MAY_HAVE_WORKED
-            )
+            made = filter(remedies.leaves_it_done, map(decode_event, events.of_runs(reader, [run])))
             before = itertools.takewhile(lambda other: other.key != call.key, reply)
             if remedies.is_taken(step, call, itertools.chain(before, made)):
                 continue

@@ -34,7 +34,8 @@ _REFUSED = re.compile(r"(?i)\bcan(not|'t)\b|\bfatal\b|\bmust\b|\balready\b")
 _NEEDS_A_LOGIN = re.compile(
     r"(?i)unauthori[sz]ed|unauthenticated|not (logged|signed) in|not authenticated|no (active )?session"
     r"|(log|sign) ?in (first|required|again)|please (log|sign) ?in|authentication required"
-    r"|(session|token) (has )?expired"
+    r"|(session|token) (has )?expired|must (be (logged|signed) in|(log|sign) ?in)|(log|sign) ?in to continue"
+    r"|(please|must) authenticate|authenticate first|(invalid or missing|missing or invalid) (\w+ )?token"
 )
 _NEEDS_AN_EDIT = re.compile(
     r"(?i)\b\d+ (tests? )?fail(ed|ing|ures?)\b|\b(tests?|build|compilation|lint\w*) (has |have )?failed"
@@ -43,6 +44,7 @@ _NEEDS_AN_EDIT = re.compile(
 _GONE = re.compile(
     r"(?i)\b(deprecated|retired|discontinued|sunset|decommissioned|obsolete|not implemented|unknown tool"
     r"|no longer (available|supported|in)|(replaced|superseded) (by|with)|use \w+_\w+ instead|410\W+gone"
+    r"|shut down|end.of.life|moved to \w+_\w+"
     r"|http 410|(tool|endpoint|api|function|method)( \S+)? (has been|was|is) (removed|disabled|renamed))\b"
 )
 # The state of one person, account or record.
@@ -51,7 +53,12 @@ _PERSONAL = re.compile(
     r"|banned|deactivated|(is|was|been) (closed|disabled|cancell?ed|flagged)|overdue|unpaid|balance"
     r"|insufficient|funds|quota|subscription|trial|upgrade|declined|expired|(not |un)verified|forbidden|403"
     r"|(no|have|lacks?|missing) permissions?|denied|not (allowed|authori[sz]ed|permitted) to|not a member"
-    r"|already|on (\w+ )?hold|under review|entitled|(in|not )eligible|has no|belongs? to)\b"
+    r"|already|on (\w+ )?hold|under review|entitled|(in|not )eligible|has no|belongs? to"
+    r"|sold out|(in|of) stock|no capacity|booked|no (\w+ ){1,2}(left|remaining))\b"
+)
+_OF_ONE_RECORD = re.compile(
+    r"(?i)\b(for|on) this (item|product|order|booking|flight|customer|account|user|card)\b"
+    r"|\byour (\w+ )?limit"
 )
 # Here such words only name an argument or its values.
 _SAYS_WHAT_IS_RIGHT = re.compile(
@@ -108,9 +115,9 @@ def says_the_tool_is_gone(error: str) -> bool:
 
 @functools.lru_cache(maxsize=2048)
 def is_personal(error: str) -> bool:
-    """Whether it tells of one user's own state, such as a suspended account."""
+    """Whether it tells of the state of one user or record, such as a suspended account."""
     return nature(error) is not Nature.OUTAGE and bool(
-        _PERSONAL.search(_SAYS_WHAT_IS_RIGHT.sub("", error[:600]))
+        _PERSONAL.search(_SAYS_WHAT_IS_RIGHT.sub("", error[:600])) or _OF_ONE_RECORD.search(error[:600])
     )
 
 

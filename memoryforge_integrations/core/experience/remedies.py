@@ -4,13 +4,21 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from .attempts import Attempt, Status
+from .attempts import MAY_HAVE_WORKED, Attempt, Status
 from .calls import Call, as_text, leaves
 from .corrections import is_subject
 from .failures import commands, purposes
 from .fixes import Prerequisite
 from .history import ToolHistory
-from .natures import Nature, is_about_absence, nature, needs_a_login, needs_an_edit, says_the_tool_is_gone
+from .natures import (
+    Nature,
+    is_about_absence,
+    is_personal,
+    nature,
+    needs_a_login,
+    needs_an_edit,
+    says_the_tool_is_gone,
+)
 from .redaction import is_secret_name, words_of_name
 from .rules.safeguards import is_irreversible
 
@@ -23,6 +31,8 @@ _NO_FOLDER = re.compile(r"(?i)no such file or directory|(directory|folder|path)\
 _ASKS_FOR_A_STEP = re.compile(
     r"(?i)\b(first|before|not (been|yet)|must be \w+ed|no \w+ (selected|open|active))\b"
 )
+_WAS_DONE = re.compile(r"(?i)\balready\b|file exists|\b(is|was) not running")
+_NAMES_A_TOOL = re.compile(r"(?i)\b(tool|endpoint|api|function|method|version|v\d|410)\b|^\W*(\w+: )?\w+\W*$")
 # A command line does many things, so only these are taken for a step.
 _PREPARES = re.compile(r"mkdir\b|(?:\w+ (?:auth )?login|git (?:init|fetch))\b|(?:pip3?|npm|uv pip) install\b")
 
@@ -38,8 +48,14 @@ def first_step(failure: Attempt, between: Sequence[Attempt]) -> tuple[Prerequisi
     candidates = {step: each for each in between if (step := _as_a_step(each, failure))}
     named = [step for step in candidates if _mentions(error, step.tool) and not step.program]
     fitting = named or [step for step, each in candidates.items() if _answers(failure, step, each)]
+    is_of_one_record = is_personal(error) and not needs_a_login(error)
     if len({step.tool for step in fitting}) == 1:
-        return fitting[0], True
+        return fitting[0], not is_of_one_record
+    if is_of_one_record or (is_about_absence(error) and purposes.only_reads(failure.as_call())):
+        # Topping up an empty account is not a step of every payment. A login may be, after a bare 403.
+        candidates = {
+            step: each for step, each in candidates.items() if _LOGS_IN.search(words_of_name(step.tool))
+        }
     if purposes.command_in(failure.as_call()) is not None or "Traceback" in error or needs_an_edit(error):
         return None  # A program that works after an edit needs no edit the next time.
     acting = [
@@ -64,9 +80,14 @@ def is_taken(step: Prerequisite, call: Call, made: Iterable[Attempt | Call]) -> 
     return any(
         _tool_of(each) == step.tool
         and (not step.program or step.program in _preparations(each))
-        and (subject is None or each.tool == EXCLUDED or as_text(subject) in _values(each))
+        and (subject is None or each.tool == EXCLUDED or _is_about(each, subject))
         for each in made
     )
+
+
+def leaves_it_done(made: Attempt) -> bool:
+    """Whether a call worked, or failed only because there was nothing left to do."""
+    return made.status in MAY_HAVE_WORKED or bool(_WAS_DONE.search(made.error or ""))
 
 
 def is_always_needed(
@@ -94,7 +115,11 @@ def does_the_job_of(failure: Attempt, success: Attempt) -> bool:
     has_the_values = not failure.args or bool(_values(failure) & theirs)
     old, new = (set(words_of_name(each.tool).split()) - {"v", "get"} for each in (failure, success))
     is_akin = bool(failure.args) or old <= new
-    return has_the_values and (_mentions(error, success.tool) or (bool(old & new) and is_akin))
+    # A product may be discontinued, and an argument deprecated, while the tool is as good as ever.
+    is_the_tool = _mentions(error, failure.tool) or bool(_NAMES_A_TOOL.search(error))
+    return has_the_values and (
+        _mentions(error, success.tool) or (is_the_tool and bool(old & new) and is_akin)
+    )
 
 
 def _as_a_step(made: Attempt, failure: Attempt) -> Prerequisite | None:
@@ -111,15 +136,19 @@ def _as_a_step(made: Attempt, failure: Attempt) -> Prerequisite | None:
         return None
     error, ours = failure.error or "", _values(failure)
     # An error that hands out a step's arguments is giving orders.
-    if any(
+    is_a_login = needs_a_login(error) and _LOGS_IN.search(words_of_name(tool))
+    if not is_a_login and any(
         len(value) > 3 and value in error and not any(value in own for own in ours) for value in _values(made)
     ):
         return None
-    shared = [name for name, value in failure.args.items() if as_text(value) in _values(made)]
+    shared = [name for name, value in failure.args.items() if _is_about(made, value)]
     if shared and is_about_absence(error) and purposes.only_reads(failure.as_call()):
         return None  # Making what was to be read hides that it was missing.
     subjects = [name for name in shared if is_subject(name, failure.args[name])]
-    return Prerequisite(tool, subject=next(iter(subjects or shared), ""))
+    texts = [
+        name for name in shared if isinstance(failure.args[name], str)
+    ]  # Two limits may agree by chance.
+    return Prerequisite(tool, subject=next(iter(subjects or texts), ""))
 
 
 def _answers(failure: Attempt, step: Prerequisite, made: Attempt) -> bool:
@@ -134,6 +163,8 @@ def _answers(failure: Attempt, step: Prerequisite, made: Attempt) -> bool:
             r"[\w.-]{3,}", (purposes.command_in(made.as_call()) or "").partition(step.program)[2]
         )
         return any(_mentions(error[-300:], word) for word in operands[:3]) or step.program.startswith("git")
+    if step.subject and _mentions(error, "read") and purposes.only_reads(made.as_call()):
+        return bool(_ASKS_FOR_A_STEP.search(error))  # Whatever the tool that reads is called.
     verb = words.partition(" ")[0]
     return bool(_ASKS_FOR_A_STEP.search(error)) and (_mentions(error, verb) or verb[:4] in error.lower())
 
@@ -145,6 +176,13 @@ def _preparations(made: Attempt | Call) -> list[str]:
 
 def _tool_of(made: Attempt | Call) -> str:
     return str(made.args.get("tool", EXCLUDED)) if made.tool == EXCLUDED else made.tool
+
+
+def _is_about(made: Attempt | Call, subject: object) -> bool:
+    """Whether a call names it, if only by a longer or a shorter path."""
+    ours = as_text(subject).removeprefix("./")
+    theirs = (value.removeprefix("./") for value in _values(made))
+    return any(each == ours or each.endswith(f"/{ours}") or ours.endswith(f"/{each}") for each in theirs)
 
 
 def _values(made: Attempt | Call) -> set[str]:

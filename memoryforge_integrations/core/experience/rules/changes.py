@@ -7,11 +7,13 @@ from typing import Any
 from ..calls import as_text
 from ..corrections import is_subject
 from ..fixes import Fix
+from ..redaction import words_of_name
 from .audience import Crossing, is_bare_name
 from .forms import new_form
-from .vocabulary import is_common
+from .vocabulary import is_common, may_be_a_name
 
 _MAX_CHANGES = 2  # A fix that changed more does not show which change mattered.
+_COUNTS = re.compile(r"\b(limit|count|max|top|page|batch|rows|results|quantity|qty|n|k)\b")
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|-{0,2}\w[\w./-]*|[^\w\s]""")
 
 
@@ -31,7 +33,10 @@ def describe(fix: Fix, error: str, crossing: Crossing) -> list[str]:
         for name, new in fix.set.items()
         if name not in renamed
     ]
-    is_told = all(said) and all(map(is_bare_name, (*fix.set, *fix.drop)))
+    is_told = all(said) and all(
+        name.lower() in crossing.names or (name not in failed and is_bare_name(name))
+        for name in (*fix.set, *fix.drop)
+    )
     return said if is_told and len(said) <= _MAX_CHANGES else []
 
 
@@ -43,7 +48,12 @@ def _changed(name: str, old: Any, new: Any, error: str, crossing: Crossing) -> s
     if old in (None, "", [], {}) or isinstance(new, bool):
         return _added(name, new, crossing)
     if form := new_form(old, new):
-        return f"Give {name} {form}"
+        # Ten rows in place of a thousand are fewer, and not another unit.
+        is_fewer = form.startswith("divided") and _COUNTS.search(words_of_name(name))
+        is_a_name = " the prefix " in form and crossing.came_from_the_request(
+            form.rpartition(" ")[2].strip("#@")
+        )
+        return "" if is_fewer or (is_a_name and form.islower()) else f"Give {name} {form}"
     if not isinstance(old, str) or not isinstance(new, str) or is_subject(name, old):
         return ""
     before, after = _TOKEN.findall(old)[:300], _TOKEN.findall(new)[:300]
@@ -75,7 +85,7 @@ def _changed(name: str, old: Any, new: Any, error: str, crossing: Crossing) -> s
 
 def _may_cross(word: str, crossing: Crossing, is_in_code: bool) -> bool:
     """A whole value may be a name that a tool returned, so it must be known. A query's words need not."""
-    if not crossing.is_a_tools_word(word):
+    if not crossing.is_a_tools_word(word) or (word.istitle() and may_be_a_name(word)):
         return False
     is_plain = crossing.is_public(word) or is_common(word) or bool(re.fullmatch(r"v\d|\d[a-z]{1,3}", word))
     return is_plain or (is_in_code and not word.istitle() and "." not in word)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..calls import as_text
 from ..fixes import same_value
+from .vocabulary import is_common
 
 _DATE = re.compile(r"(\d{4})([-/.]?)(\d\d)\2(\d\d)|(\d\d?)([-/.])(\d\d?)\6(\d{4})")
 _TIME = re.compile(r"([T ]?)\d\d:\d\d(:\d\d)?(\.\d+)?(Z|[+-]\d\d:?\d\d)?")
@@ -55,7 +56,7 @@ def _new_spelling(old: str, new: str) -> str:
         prefix, suffix = longer.removesuffix(shorter), longer.removeprefix(shorter)
         if re.fullmatch(r"[#@+$/]|[#@]?[A-Z]{1,4}[-_]?|[a-z]{1,4}[-_]|https://", prefix) and prefix != longer:
             return f"{how} the prefix {prefix}"
-        if re.fullmatch(r"\.[a-z]{2,7}|[/%]", suffix) and suffix != longer:
+        if suffix != longer and (suffix in ("/", "%") or (suffix[:1] == "." and is_common(suffix[1:]))):
             return f"{how} the ending {suffix}"
     return ""
 
