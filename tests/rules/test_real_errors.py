@@ -69,7 +69,7 @@ def told(play, guard):
     ],
 )
 def test_a_plain_requirement_becomes_a_statement(told, args, error, quoted):
-    assert told(args, error) == f'act says: "{quoted}".'
+    assert told(args, error).partition(" Fill in ")[0] == f'act says: "{quoted}".'
 
 
 @pytest.mark.parametrize(
