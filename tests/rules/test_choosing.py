@@ -36,3 +36,24 @@ def test_the_fix_of_one_call_serves_another_with_the_same_error(play, guard):
     play("Save all users", *(("export", *each) for each in calls))
     held = guard.run("Export the orders").check("export", {"table": "orders", "format": "xlsx"})
     assert "In export, use format csv instead of xlsx." in held.message
+
+
+def test_one_records_bad_luck_holds_no_other_record(play, guard):
+    calls = [(True, "Error: parcel 6041 cannot go by air"), (False, "ok")]
+    play("Ship 6041", *(("ship", {"parcel_id": 6041, "by_air": air}, result) for air, result in calls))
+    run = guard.run("Ship it")
+    assert [run.check("ship", {"parcel_id": id, "by_air": True}).hold for id in (6041, 2775)] == [True, False]
+
+
+def test_a_name_made_of_plain_words_is_no_correction_for_another_run(play, guard):
+    play("Pay", ("pay", {"n": 1}, "Error: name is required"), ("pay", {"n": 1, "name": "Max Page"}, "ok"))
+    decision = guard.run("Pay").check("pay", {"n": 1})
+    assert (decision.hold, "Max" in decision.message) == (True, False)
+
+
+def test_an_error_that_cannot_be_worded_is_still_held(play, guard, monkeypatch, caplog):
+    play("Pay", ("pay", {"n": 1.5}, "Error: n must be an integer"))
+    monkeypatch.setattr("memoryforge_integrations.core.experience.rules.compose.mask", lambda *_: 1 / 0)
+    run = guard.run("Pay")
+    assert (run.advice(), run.check("pay", {"n": 1.5}).hold) == ("", True)
+    assert "could not be put into words" in caplog.text

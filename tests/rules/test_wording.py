@@ -76,7 +76,7 @@ def test_an_error_that_states_its_rule_is_quoted_without_its_values(play, rules,
         ({"format": "xlsx"}, {"format": "parquet"}, "use format parquet instead of xlsx"),
         ({"ticker": "ACME"}, {"symbol": "ACME"}, "name the argument symbol, not ticker"),
         ({"q": "tea", "sort": "up"}, {"q": "tea"}, "leave out sort"),
-        ({"q": "tea"}, {"q": "tea", "region": "eu"}, "always pass region"),
+        ({"q": "tea"}, {"q": "tea", "region": "eu"}, "fill in region"),
         (
             {"q": "SELECT a FROM t WHERE city = 'Oslo'"},
             {"q": "SELECT a FROM t WHERE town = 'Oslo'"},

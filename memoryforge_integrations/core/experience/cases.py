@@ -1,11 +1,13 @@
 """A case: one distinct call that went wrong, with what then put it right."""
 
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
 from .attempts import Attempt, Status
-from .calls import Call
+from .calls import Call, as_text, leaves
+from .corrections import is_subject
 from .fixes import Fix, Prerequisite, same_value
 
 
@@ -49,6 +51,17 @@ class Case:
     @property
     def has_remedy(self) -> bool:
         return bool(self.fix or self.step or self.instead)
+
+    @property
+    def blamed_subjects(self) -> list[str]:
+        """The orders, files or people that the error names, and that the fix left as they were."""
+        changed = (*self.fix.set, *self.fix.drop) if self.fix else ()
+        kept = (
+            as_text(value)
+            for path, value in leaves(self.args)
+            if path not in changed and value and is_subject(path, value)
+        )
+        return [value for value in kept if re.search(rf"(?<!\w){re.escape(value)}(?!\w)", self.error)]
 
     def with_remedy_of(self, earlier: "Case") -> Self:
         """The same call failing again does not undo what put it right before."""

@@ -12,14 +12,14 @@ from ..storage.branch import Reader
 from . import culprits, remedies
 from .attempts import Attempt, Status
 from .callers import Caller
-from .calls import Call
+from .calls import Call, as_text, leaves
 from .cases import Case
 from .codec import decode_event
 from .cooldowns import cooldown_for
 from .evidence import Evidence
 from .history import ToolHistory
 from .lessons import StoredLesson
-from .natures import is_personal
+from .natures import is_about_the_call, is_personal
 from .repeats import has_moved_on, would_fail_again
 from .risk import resemblance
 from .rules.safeguards import is_unsafe
@@ -93,7 +93,11 @@ def assess(
     # The model has just seen that error itself, or has already made the change that fixed it.
     fixes = [nearest.fix, *(case.fix for _, case in taught if case.matches(nearest.args))]
     is_mended = (run and nearest.run == run) or any(fix and fix.is_in(call.args) for fix in fixes)
-    if is_mended or not _standing([nearest], caller, settled):
+    if (
+        is_mended
+        or _was_anothers_bad_luck(nearest, call, evidence)
+        or not _standing([nearest], caller, settled)
+    ):
         return Assessment(0, None, *untried)
     return Assessment(alike.risk, _by_resemblance(history, cases), *untried, alike.signals)
 
@@ -106,6 +110,15 @@ def _standing(failures: list[Attempt], caller: Caller, settled: set[str]) -> lis
     failures = [failure for failure in failures if failure.lesson_id not in settled]
     unexplained = {failure.user for failure in failures if not is_personal(failure.error or "")}
     return failures if len(unexplained) > 1 else list(filter(caller.shares, failures))
+
+
+def _was_anothers_bad_luck(failure: Attempt, call: Call, evidence: Evidence) -> bool:
+    """Whether the lesson's only failure was about an order or a file that this call does not name."""
+    lesson = evidence.lessons.get(failure.lesson_id or "")
+    if lesson is None or lesson.failures > 1 or is_about_the_call(failure.error or ""):
+        return False
+    blamed = Case.of(failure).blamed_subjects
+    return bool(blamed) and {as_text(value) for _, value in leaves(call.args)}.isdisjoint(blamed)
 
 
 def _can_follow(caller: Caller, lesson: StoredLesson) -> bool:

@@ -44,8 +44,8 @@ def show(
         return Shown(seen)
     if case.fix and case.call == held.key and compose.is_portable(lesson.tool, case, audience):
         is_said = seen.rule and words_in("", case.fix.set) <= words_in(seen.rule)
-        return Shown(seen, note="" if is_said else wording.corrected_call(lesson.tool, case.fix))
-    return Shown(seen, note="" if seen.rule else compose.complaint(lesson.tool, case, audience))
+        return Shown(seen, correction="" if is_said else wording.corrected_call(lesson.tool, case.fix))
+    return Shown(seen, complaint="" if seen.rule else compose.complaint(lesson.tool, case, audience))
 
 
 def always_needs(evidence: Evidence, reader: Reader, lesson: StoredLesson, step: Prerequisite) -> bool:

@@ -32,12 +32,14 @@ class Shown:
 
     Attributes:
         with_values: Whether that run may see the case itself.
-        note: For a hold: the corrected call or, with no rule, what can be said of the failure.
+        correction: For a hold, the call to make instead.
+        complaint: For a hold with no rule, what can be said of the failure.
     """
 
     lesson: Lesson
     with_values: bool = False
-    note: str = ""
+    correction: str = ""
+    complaint: str = ""
 
     @property
     def sentences(self) -> list[str]:
@@ -46,7 +48,12 @@ class Shown:
             about = "" if lesson.tool in lesson.rule else f"About {display_name(lesson.tool)}: "
             fix = Fix(lesson.fix or {}, tuple(lesson.drop))
             return [" ".join(filter(None, [about + lesson.rule, corrected_call(lesson.tool, fix)]))]
-        return list(filter(None, [lesson.rule, _the_case(lesson) if self.with_values else "", self.note]))
+        return list(
+            filter(
+                None,
+                [lesson.rule, _the_case(lesson) if self.with_values else "", self.correction, self.complaint],
+            )
+        )
 
     def to_json(self) -> dict[str, Any]:
         """As plain data for a prompt."""
@@ -67,7 +74,7 @@ def before_planning(shown: Iterable[Shown]) -> str:
 
 
 def on_hold(shown: Sequence[Shown]) -> str:
-    has_a_remedy = any(each.lesson.rule for each in shown) or bool(shown[0].note and shown[0].lesson.fix)
+    has_a_remedy = any(each.lesson.rule or each.correction for each in shown)
     what_next = (
         "Follow that, and try again."
         if has_a_remedy

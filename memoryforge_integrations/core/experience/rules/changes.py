@@ -41,7 +41,7 @@ def describe(fix: Fix, error: str, crossing: Crossing) -> list[str]:
 
 
 def _added(name: str, value: Any, crossing: Crossing) -> str:
-    return f"Pass {name}={as_text(value)}" if isinstance(value, bool) else f"Always pass {name}"
+    return f"Pass {name}={as_text(value)}" if isinstance(value, bool) else f"Fill in {name}"
 
 
 def _changed(name: str, old: Any, new: Any, error: str, crossing: Crossing) -> str:

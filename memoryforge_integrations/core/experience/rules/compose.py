@@ -1,11 +1,13 @@
 """A lesson's rule: one or two plain sentences about the tool, true for any request. See `docs/rules.md`."""
 
+import functools
 import json
+import logging
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec
 
-from ..calls import as_text, is_whole, leaves
+from ..calls import as_text, is_whole
 from ..cases import Case
 from ..corrections import is_subject
 from ..failures.frameworks import UNKNOWN_TOOL
@@ -15,7 +17,11 @@ from . import changes, safeguards
 from .audience import Audience, Crossing, is_bare_name, words_in
 from .masking import Wording, mask
 from .message import message_in
-from .vocabulary import is_common
+from .vocabulary import is_common, may_be_a_name
+
+logger = logging.getLogger("memoryforge")
+
+P = ParamSpec("P")
 
 _NAME = r"""['"`]?(?:\w+\.)?(?P<name>-{0,2}\w[\w.-]*\w)"""
 _IS_A_VARIANT = re.compile(r"Use (\w+)\d instead of \1")
@@ -29,6 +35,21 @@ _MISSING = {
 }
 
 
+def _or_silence(write: Callable[P, str]) -> Callable[P, str]:
+    """A stored error that cannot be worded would otherwise break every later run of the namespace."""
+
+    @functools.wraps(write)
+    def written(*args: P.args, **kwargs: P.kwargs) -> str:
+        try:
+            return write(*args, **kwargs)
+        except Exception:
+            logger.exception("A lesson could not be put into words, so nothing is said of it.")
+            return ""
+
+    return written
+
+
+@_or_silence
 def rule(
     tool: str, case: Case, others: Sequence[Case], audience: Audience, *, is_general: bool = True
 ) -> str:
@@ -58,15 +79,14 @@ def rule(
     return _from_the_error_and_the_fix(name, case, others, crossing, is_general)
 
 
+@_or_silence
 def complaint(tool: str, case: Case, audience: Audience) -> str:
     """For a hold with no rule: what may be said of the failure."""
     if case.error and nature(case.error) is Nature.OUTAGE:
         return f"{display_name(tool)} was not available a moment ago."
-    said = (
-        ""
-        if is_personal(case.error)
-        else mask(case.error, Crossing(tool, case.args, case.task, audience)).text
-    )
+    if is_personal(case.error):
+        return ""
+    said = mask(case.error, Crossing(tool, case.args, case.task, audience)).text
     return f'{display_name(tool)} said: "{said}".' if said else ""
 
 
@@ -86,7 +106,9 @@ def is_portable(tool: str, case: Case, audience: Audience) -> bool:
         if name in case.args and changes.describe(Fix({name: new}), case.error, crossing):
             return True
         words = words_in("", {name: new})
-        plain = not is_subject(name, new) and all(is_common(word) for word in words)
+        plain = not is_subject(name, new) and all(
+            is_common(word) and not may_be_a_name(word) for word in words
+        )
         return isinstance(new, bool) or plain or words <= audience.words
 
     return not is_personal(case.error) and all(brings_nothing(*change) for change in fix.set.items())
@@ -140,7 +162,7 @@ def _from_the_error_and_the_fix(
     wording = Wording() if runs_code else mask(case.error, crossing)
     unrelated = [other for other in others if other.task != case.task and other.args != case.args]
     changed = _changes(case, unrelated, crossing, wording) if is_general else []
-    is_borne_out = wording.requirement and not _names_its_subject(case) and bool(case.fix or unrelated)
+    is_borne_out = wording.requirement and not case.blamed_subjects and bool(case.fix or unrelated)
 
     sentences = []
     if (wording.is_about_the_tool or is_borne_out) and crossing.audience.trusts_tools:
@@ -184,18 +206,7 @@ def _changes(case: Case, unrelated: Sequence[Case], crossing: Crossing, wording:
     old = [(name, case.args[name]) for name in (*fix.set, *fix.drop) if name in case.args]
     choices = [words_in(name if isinstance(value, bool) else as_text(value)) for name, value in old]
     was_asked_for = any(words and len(words) <= 2 and words & asked - {"by", "to", "is"} for words in choices)
-    return [] if _names_its_subject(case) or (was_asked_for and not wording.requirement) else said
-
-
-def _names_its_subject(case: Case) -> bool:
-    """Whether the error is about one order, file or person that the fix left as it was."""
-    changed = (*case.fix.set, *case.fix.drop) if case.fix else ()
-    kept = [
-        (path, value) for path, value in leaves(case.args) if path not in changed and is_subject(path, value)
-    ]
-    return any(
-        re.search(rf"(?<!\w){re.escape(as_text(value))}(?!\w)", case.error) for _, value in kept if value
-    )
+    return [] if case.blamed_subjects or (was_asked_for and not wording.requirement) else said
 
 
 def _remaining_values(case: Case, crossing: Crossing) -> str:
@@ -207,7 +218,7 @@ def _remaining_values(case: Case, crossing: Crossing) -> str:
         is_refused = re.search(rf"(?i)\b{said}\W+{_IS_REFUSED}|\bunsupported \w*\W*{said}\b", case.error)
         if isinstance(options, list) and value in options and len(options) > 1 and is_refused:
             rest = [as_text(option) for option in options if option != value]
-            return "" if _names_its_subject(case) else f"{name} must be {' or '.join(rest)}"
+            return "" if case.blamed_subjects else f"{name} must be {' or '.join(rest)}"
     return ""
 
 
