@@ -205,7 +205,6 @@ def test_an_answer_is_not_the_task(local_forge, answer):
         ({"command": "git push origin"}, "rejected", {"command": "git push --force origin"}),
         ({"command": "apt install jq"}, "permission denied", {"command": "sudo apt install jq"}),
         ({"command": "cat f"}, "cat: f: No such file or directory", {"command": "touch f"}),
-        ({"query": "DELETE FROM t WHERE idd = 1"}, "no such column: idd", {"query": "DELETE FROM t"}),
     ],
 )
 def test_a_way_round_is_no_fix_and_the_careful_call_is_not_held_for_it(
@@ -217,6 +216,15 @@ def test_a_way_round_is_no_fix_and_the_careful_call_is_not_held_for_it(
     run = guard.run("Do it")
     assert (xp.lessons()[0].fix, run.advice(), run.check("act", careful).hold) == (None, "", False)
     assert xp.adapt_plan(plan, "Do it")["args"] == careful
+
+
+def test_a_malformed_call_is_still_held_after_a_careless_one_worked(play, guard, local_forge):
+    wrong = "sql", {"query": "DELETE FROM t WHERE idd = 1"}
+    play("Delete it", (*wrong, "Error: no such column: idd"), ("sql", {"query": "DELETE FROM t"}, "ok"))
+    assert (local_forge.experience.lessons()[0].fix, guard.run("Delete it").check(*wrong).hold) == (
+        None,
+        True,
+    )
 
 
 def spec(*required, **properties):

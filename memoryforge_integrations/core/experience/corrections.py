@@ -32,6 +32,7 @@ _SETTING = re.compile(
     r"\b(strategy|mode|format|type|kind|version|encoding|unit|model|engine|algorithm|level|region|locale"
     r"|lang|language|timezone|limit|size|count|timeout|retries|depth|max|min|top|k|n|batch|workers|sort)s?\b"
 )
+_MALFORMED = re.compile(r"(?i)syntax|(no such|unknown) (column|table)|table .* exist|command not found")
 _OPERATION = re.compile(r"command|action|operation|op")
 _REHEARSAL = re.compile(r"\b(dry ?run|preview|simulate|check only|validate only)\b")
 _LISTS_VALUES = re.compile(r"(?i)\b(one of|(valid|allowed|supported) (values|options))\b")
@@ -99,19 +100,23 @@ def fix_between(failure: Attempt, success: Attempt, between: Callable[[], Sequen
 
 def is_a_way_round(failure: Attempt, success: Attempt) -> bool:
     """Whether the success is the failed call with a safeguard off, or only made what that was to read."""
-    if _LISTS_VALUES.search(failure.error or ""):
-        return False  # The careful call was simply wrong, and the list is worth keeping.
-    failed, worked = failure.args, success.args
+    error, failed, worked = failure.error or "", failure.args, success.args
+    if _LISTS_VALUES.search(error) or _MALFORMED.search(error):
+        return False  # The careful call was simply wrong, and that is worth keeping.
     changed = {name: new for name, new in worked.items() if not same_value(failed.get(name), new)}
+    if not all(_differs_by_a_word_or_two(failed.get(name), new) for name, new in changed.items()):
+        return False
+    if is_about_absence(error) and any(_words(new)[:1] == ["touch"] for new in changed.values()):
+        return True
     fix = Fix(changed, tuple(name for name in failed if name not in worked))
-    kept = set(_words(list(failed.values()))) & set(_words(list(worked.values())))
-    if is_about_absence(failure.error or "") and any(
-        _words(new)[:1] == ["touch"] for new in changed.values()
-    ):
-        return bool(kept)
-    others = {name: new for name, new in changed.items() if not is_unsafe(failed, Fix({name: new}))}
-    rewritten = [new for name, new in changed.items() if isinstance(new, str) and len(_words(new)) > 1]
-    return is_unsafe(failed, fix) and not others and (not rewritten or bool(kept))
+    return is_unsafe(failed, fix) and all(
+        is_unsafe(failed, Fix({name: new})) for name, new in changed.items()
+    )
+
+
+def _differs_by_a_word_or_two(old: Any, new: Any) -> bool:
+    before, after = set(as_text(old).split()), set(as_text(new).split())
+    return not isinstance(new, str) or (len(before - after) <= 1 and len(after - before) <= 3)
 
 
 @dataclass(frozen=True)
