@@ -45,6 +45,7 @@ def lesson_table(shown: Sequence[Lesson], caught: Sequence[int] = ()) -> Table:
         lines = [
             plain(shortened(gist(lesson.error), _SHOWN_CHARACTERS), "red"),
             plain(shortened(lesson.advice, _SHOWN_CHARACTERS)),
+            plain("" if lesson.taught or not lesson.rule else f"Rule: {lesson.rule}", "bold"),
             plain(f"[{lesson.id}, {state}]", "dim"),
         ]
         counts = [f"{count:,}" for count in (*caught[place : place + 1], lesson.failures)]

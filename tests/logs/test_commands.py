@@ -60,6 +60,7 @@ def test_envs_can_be_kept_apart_and_their_lessons_listed(log):
         'It worked with strategy="async"'
         in memoryforge("lessons", "--namespace", "default/a", *options).stdout
     )
+    assert "Rule: In deploy, use" in memoryforge("lessons", "--namespace", "default/a", *options).stdout
     assert "no lessons yet" in memoryforge("lessons", *options).stderr
 
 

@@ -55,6 +55,10 @@ def assert_experience_is_whole(xp):
     assert xp.check("orders", wrong, cooldown=1e9).lessons[0].fix == {"since": "2026-01-05"}
     assert xp.adapt_plan({"tool": "orders", "args": wrong}, TASK)["args"] == {"since": "2026-01-05"}
     assert xp.check("delete", {"force": True}).lessons[0].advice == "Never force."
+    assert [lesson.rule for lesson in xp.lessons()] == [
+        "In orders, give since as YYYY-MM-DD.",
+        "Never force.",
+    ]
     assert [receipt.action for receipt in xp.receipts("2")] == ["held"]
     for run in "13":  # The first is known already, and the second must join its lesson.
         xp.record("orders", wrong, error="invalid date", task=TASK, run=run, call_id="a")

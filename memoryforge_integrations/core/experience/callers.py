@@ -1,7 +1,7 @@
 """Who makes a call, and what they were asked to do."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -43,16 +43,18 @@ class Caller:
         """Whether a failure says anything of this user's calls."""
         return failure.user == self.user or failure.has_remedy or is_about_the_call(failure.error or "")
 
-    def goes_on_from(self, failure: Attempt, call: Call) -> bool:
-        """Whether a failure was in this run or, as far as can be told, in the user's turn before."""
-        if self.run is None or failure.run is None or failure.user != self.user:
-            return False
-        if failure.run == self.run:
-            return True
-        tasks = (call.task_key(task) for task in (self.task, self.previous_task) if task)
-        return clock.now() - failure.created_at < _LONGEST_PAUSE and (
-            bool(self.user) or failure.task_key in tasks
-        )
+    def runs_it_goes_on_from(self, failures: Iterable[Attempt], call: Call) -> set[str | None]:
+        """Its own and, as far as the newest failures tell, that of the user's turn before."""
+        since = clock.now() - _LONGEST_PAUSE
+        recent = [
+            each
+            for each in failures
+            if each.run not in (None, self.run) and each.user == self.user and each.created_at > since
+        ]
+        if recent and not self.user:
+            tasks = {call.task_key(task) for task in (self.task, self.previous_task) if task}
+            recent = [each for each in recent if each.task_key in tasks]
+        return {self.run, *(each.run for each in recent[:1])}
 
 
 def user_key(name: object) -> str:

@@ -79,26 +79,28 @@ class _Success:
         found = events.of_runs(self.reader, [self.caller.run] if self.caller.run else [])
         return [decode_event(event) for event in found if event.status in MAY_HAVE_WORKED]
 
+    @functools.cached_property
+    def _answered_here(self) -> list[Attempt]:
+        return self._answered(self._history)
+
     def _answered(self, history: ToolHistory) -> list[Attempt]:
         """The open failures that this call may be an answer to: its run saw them, or was held for them."""
         if self.outcome.bad_news or self.caller.run is None:
             return []
         held = {note.call for note in history.windows[Status.HELD] if note.run == self.caller.run}
         # A call chosen before the failure came back ran beside it, and cannot be an answer to it.
-        answered = (
-            failure
-            for failure in itertools.islice(history.newest_first(Status.FAILED), _FAILURES_LOOKED_AT)
-            if failure.position < self.chosen_at and not failure.has_remedy
-            if failure.call in held or self.caller.goes_on_from(failure, self.call)
-        )
-        return list(itertools.islice(answered, _FAILURES_ONE_SUCCESS_CAN_FIX))
+        newest = itertools.islice(history.newest_first(Status.FAILED), _FAILURES_LOOKED_AT)
+        unanswered = [each for each in newest if each.position < self.chosen_at and not each.has_remedy]
+        runs = self.caller.runs_it_goes_on_from(unanswered, self.call)
+        answered = [each for each in unanswered if each.run in runs or each.call in held]
+        return answered[:_FAILURES_ONE_SUCCESS_CAN_FIX]
 
     def _since(self, failure: Attempt) -> list[Attempt]:
         return [each for each in self._earlier_in_the_run if each.position > failure.position]
 
     def _fixed(self) -> list[Attempt]:
         fixed = []
-        for failure in self._answered(self._history):
+        for failure in self._answered_here:
             error = failure.error or ""
             if is_a_way_round(failure, self.outcome):
                 # To hold the careful call would push the next run to the careless one.
@@ -113,7 +115,7 @@ class _Success:
 
     def _with_steps(self) -> list[Attempt]:
         revised = []
-        for failure in self._answered(self._history):
+        for failure in self._answered_here:
             retried = remedies.is_a_retry_of(failure, self.outcome)
             if retried and (found := remedies.first_step(failure, self._since(failure))):
                 step, is_sure = found

@@ -35,6 +35,7 @@ export async function lessonView(id, query, page, readOnly) {
     { "aria-label": "Lesson" },
     h("div.row", {}, h("h2", {}, lesson.tool), standing(lesson), h("div.actions", {}, actions)),
     h("div.advice", {}, prose(lesson.advice)),
+    !lesson.taught && hint(lesson.rule ? `A model is told: ${lesson.rule}` : "No rule is known, so a model is told nothing before it plans."),
     hint(`${plural(lesson.failures, "failure")} · confidence ${percent(lesson.confidence)} · `, h("code", {}, id)),
     h("h3", {}, "Cases"),
     distinct.map((each) => caseView(each, distinct.length > 1, readOnly)),
