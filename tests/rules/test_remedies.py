@@ -2,10 +2,11 @@
 
 import pytest
 from langchain_core.messages import HumanMessage
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import StructuredTool, ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.memory import Memory
+from llama_index.core.tools import FunctionTool
 
 from memoryforge_integrations import Guard
 from memoryforge_integrations.llamaindex import MemoryForgeChatStore, guard_tools
@@ -258,3 +259,12 @@ def test_a_langchain_tools_own_schema_is_read(play, local_forge):
     play("Deploy", ("deploy", {"strategy": "async", "zone": "EU"}, "Error: zone must be lowercase"))
     invoke_sync(middleware_agent(local_forge, ScriptedModel(replies=[]), World().tools), "Deploy")
     assert not local_forge.experience.lessons()[0].active
+
+
+@pytest.mark.parametrize("as_tool", [StructuredTool.from_function, FunctionTool.from_defaults])
+def test_a_function_that_takes_any_option_contradicts_no_lesson(play, guard, as_tool):
+    def deploy(strategy: str, **options):
+        """Deploy."""
+
+    play("Deploy", ("deploy", {"strategy": "async", "zone": "EU"}, "Error: zone must be lowercase"))
+    assert "lowercase" in guard.run("Deploy", tools=[as_tool(deploy)]).advice()

@@ -238,7 +238,7 @@ def with_details(line, **changes):
         (lambda lines: lines[:4] + lines[5:], "but the file has"),
         (lambda lines: lines + lines, "already ended"),
         (lambda lines: lines[1:], "header line is missing"),
-        (lambda lines: [lines[0] | {"version": 2}, *lines[1:]], "Upgrade"),
+        (lambda lines: [lines[0] | {"version": 999}, *lines[1:]], "Upgrade"),
         (lambda lines: [*lines[:2], lines[2] | {"details": {}}, *lines[3:]], "line 3: `details`"),
         (lambda lines: [*lines[:6], lines[6] | {"vector": "AAAA"}, *lines[7:]], "line 7: `vector`"),
         (lambda lines: [*lines[:6], lines[6] | {"text": 5}, *lines[7:]], "line 7: `text` must be text"),

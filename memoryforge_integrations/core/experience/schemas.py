@@ -20,14 +20,14 @@ def contradicts(tools: Toolbox, tool: str, case: Case) -> bool:
     gone = {name for name in (*case.args, *given) if name not in arguments} - {"input"}
     if gone & given.keys() or set(dropped) & set(tools.schema(tool).get("required") or ()):
         return True
-    if any(_is_in_forced_out(value, arguments[name]) for name, value in given.items() if name in arguments):
+    if any(_is_not_in_enum(value, arguments[name]) for name, value in given.items() if name in arguments):
         return True
     # The trouble was with an argument that no call has any more, unless the trouble was passing it at all.
     blamed = [name for name in gone if name in dropped or re.search(rf"\b{re.escape(name)}\b", case.error)]
     return bool(blamed) and not _WAS_NEVER_ONE.search(case.error) and not (dropped and given)
 
 
-def _is_in_forced_out(value: Any, schema: Any) -> bool:
+def _is_not_in_enum(value: Any, schema: Any) -> bool:
     return (
         isinstance(schema, Mapping) and isinstance(schema.get("enum"), list) and value not in schema["enum"]
     )

@@ -1,5 +1,6 @@
 """The tools of an agent, however a framework or a provider describes them."""
 
+import inspect
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -10,6 +11,7 @@ from ..caches import Recent
 from .calls import stored_name
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema")
+_FUNCTION_ATTRIBUTES = ("real_fn", "func", "coroutine")  # LlamaIndex's, and LangChain's two.
 
 
 class _Described(NamedTuple):
@@ -35,13 +37,9 @@ class Toolbox:
         """The schema of each argument, or None unless these are known to be all that the tool takes."""
         schema = self.schema(name)
         properties = schema.get("properties")
-        if (
-            not isinstance(properties, Mapping)
-            or schema.get("additionalProperties")
-            or "kwargs" in properties
-        ):
+        if not isinstance(properties, Mapping) or schema.get("additionalProperties"):
             return None
-        return properties
+        return None if "kwargs" in properties or _takes_more(self._tools[name], properties) else properties
 
     def words(self, name: str) -> frozenset[str]:
         """Those of a tool's description and schema, in lower case."""
@@ -63,6 +61,19 @@ def _described_afresh(tool: Any) -> _Described:
         f"{_field(_spec_of(tool), 'description') or ''} {json.dumps(schema, default=str, ensure_ascii=False)}"
     )
     return _Described(tool, schema, frozenset(re.findall(r"\w+", text.lower())))
+
+
+def _takes_more(tool: Any, properties: Mapping[str, Any]) -> bool:
+    """Whether the schema was drawn from a function with `**options`, which frameworks leave out of it."""
+    tool = getattr(tool, "tool", tool)  # A guarded tool's own.
+    function = next(filter(None, (getattr(tool, name, None) for name in _FUNCTION_ATTRIBUTES)), None)
+    try:
+        parameters = inspect.signature(function).parameters if function else None
+    except (TypeError, ValueError):
+        return False
+    if parameters is None or not properties.keys() <= parameters.keys():
+        return False
+    return any(each.kind is each.VAR_KEYWORD for each in parameters.values())
 
 
 def _name_of(tool: Any) -> Any:
