@@ -21,8 +21,8 @@ from pathlib import Path
 import numpy as np
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage import tables, vector_index
-from memoryforge_integrations.core.storage.database import Database
+from memoryforge_integrations.core.storage.db import tables, vector_index
+from memoryforge_integrations.core.storage.db.database import Database
 
 SMALL = 1000
 DEPTH = 20

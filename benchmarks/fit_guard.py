@@ -22,10 +22,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.experience import weights
-from memoryforge_integrations.core.experience.attempts import Status
-from memoryforge_integrations.core.experience.calibration import Calibration
-from memoryforge_integrations.core.experience.calls import make_call
+from memoryforge_integrations.core.experience.calls.call import make_call
+from memoryforge_integrations.core.experience.model.events import Status
+from memoryforge_integrations.core.experience.risk import weights
+from memoryforge_integrations.core.experience.risk.threshold import Calibration
 
 Floats = NDArray[np.float64]
 

@@ -23,7 +23,7 @@ from recall import Corpus, load
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.filters import Selection
 from memoryforge_integrations.core.records import USER_KINDS
-from memoryforge_integrations.core.search import lifting, query, scoring
+from memoryforge_integrations.core.search import link_boost, pipeline, scoring
 
 Floats = NDArray[np.float64]
 
@@ -66,16 +66,16 @@ class Question:
         return odds / odds.sum() * self.credit.sum() - self.credit
 
 
-def observed(data_set: str, k: int, evidence: set[str], search: query.Search) -> Question:
+def observed(data_set: str, k: int, evidence: set[str], search: pipeline.Search) -> Question:
     shortlisted = len(search.candidates)
-    pairs = list(lifting.linked_pairs(search, {}))
+    pairs = list(link_boost.linked_pairs(search, {}))
     places = {id: place for place, id in enumerate(search.candidates)}
     return Question(
         data_set,
         k,
         np.array([candidate.signs for candidate in search.candidates.values()], dtype=float),
         shortlisted,
-        np.array([signs for _, _, signs in pairs], dtype=float).reshape(-1, len(lifting.WEIGHTS)),
+        np.array([signs for _, _, signs in pairs], dtype=float).reshape(-1, len(link_boost.WEIGHTS)),
         np.array([places[id] for _, id, _ in pairs], dtype=np.intp),
         np.array([(id in evidence) / len(evidence) for id in places]),
     )
@@ -86,14 +86,14 @@ def questions_of(data_set: str, corpus: Corpus) -> Iterator[Question]:
         scope, selection = corpus.stored_in(forge), Selection(USER_KINDS)
         for text, evidence in corpus.questions:
             observe = partial(observed, data_set, corpus.k, evidence)
-            yield query.run(scope._store, scope._branch, text, "hybrid", selection, corpus.k, observe)
+            yield pipeline.run(scope._store, scope._branch, text, "hybrid", selection, corpus.k, observe)
 
 
 def fitted(questions: list[Question]) -> Floats:
     """By Adam, from zero. `sameness` is held: near copies are too rare in the data to set it."""
     sizes = Counter(question.data_set for question in questions)
     importance = np.array([1 / sizes[question.data_set] for question in questions])
-    weights, mean, square = np.zeros((3, OWN + len(lifting.WEIGHTS)))
+    weights, mean, square = np.zeros((3, OWN + len(link_boost.WEIGHTS)))
     for step in range(STEPS):
         gradient = importance @ [question.gradient(weights) for question in questions]
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
@@ -130,7 +130,7 @@ def main() -> None:
                 folds.append((corpus_number if len(corpora) >= FOLDS else number) % FOLDS)
     weights = fitted(questions)
     print(scoring.Signs(*weights[:OWN].round(1).tolist()))
-    print(lifting.LinkSigns(*weights[OWN:].round(1).tolist()))
+    print(link_boost.LinkSigns(*weights[OWN:].round(1).tolist()))
     report("Fitted to all", [(question, weights) for question in questions])
     report("Cross-validated", held_out(questions, folds))
     if len(sets) > 1:

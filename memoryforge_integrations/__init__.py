@@ -9,10 +9,10 @@ from .core.errors import (
     SchemaError,
     StorageError,
 )
-from .core.experience.results import Lesson, Outcome, Receipt, Verdict
+from .core.experience.model.results import Lesson, Outcome, Receipt, Verdict
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
-from .core.versions.comparing import Diff
+from .core.versions.diff import Diff
 from .guard import Decision, Guard, Run
 
 __all__ = [

@@ -12,8 +12,8 @@ from sqlalchemy import event
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core import clock
-from memoryforge_integrations.core.storage import server, urls
+from memoryforge_integrations.core.storage.db import server, urls
+from memoryforge_integrations.core.util import clock
 from tests.support import portable_sql
 from tests.support.embedders import WordEmbeddings
 from tests.support.postgres import TOOLS, PostgresServer, free_port

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage.sqlite import PRAGMAS
+from memoryforge_integrations.core.storage.db.sqlite import PRAGMAS
 from memoryforge_integrations.langchain import MemoryForgeVectorStore
 
 from . import data

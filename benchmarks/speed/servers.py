@@ -13,7 +13,7 @@ from langchain_postgres import Column, PGEngine, PGVectorStore
 from langchain_postgres.v2.indexes import HNSWIndex
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage import vector_index
+from memoryforge_integrations.core.storage.db import vector_index
 from memoryforge_integrations.langchain import MemoryForgeVectorStore
 from tests.support.postgres import PostgresServer
 

@@ -12,7 +12,7 @@ from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from ..core.experience.calls import MAX_ERROR, make_call
+from ..core.experience.calls.call import MAX_ERROR, make_call
 from ..core.forge import MemoryForge
 from ..guard import Outcome, Run, text_of
 from ..langchain import FailureMemoryMiddleware

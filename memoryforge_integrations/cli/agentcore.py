@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 
 from ..core.errors import InvalidInputError
 from ..core.records import ITEM_KIND, LESSON_KIND, MESSAGE_KIND, PASSAGE_KIND, USER_KINDS
-from ..core.storage.branch import MAIN
+from ..core.storage.rows.branch import MAIN
 from .opening import Embeddings
 from .options import AsJson, Branch, IntoBranch
 from .output import err, out, plain, print_json, progress_bar

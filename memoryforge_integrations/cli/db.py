@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ..core import reembedding
 from ..core.embeddings import embedder_for
-from ..core.storage import grants, migrations
-from ..core.storage.catalog import VectorCatalog
+from ..core.maintenance.reembed import adopt, reembed_store
+from ..core.storage.db import grants, migrations
+from ..core.storage.rows.embedders import VectorCatalog
 from ..core.storage.store import Store
 from .opening import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
 from .options import AsJson, Url
@@ -26,7 +26,7 @@ def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = Fa
         active = VectorCatalog(database, None, setup=True).active()
         if active is None or embeddings is not None:
             embedder = embedder_for(embeddings_named(embeddings or name_for(None)))
-            signature = reembedding.adopt(database, embedder)
+            signature = adopt(database, embedder)
         else:
             signature = active.signature
     version = len(migrations.MIGRATIONS)
@@ -59,9 +59,7 @@ def reembed(
     store = Store(url, embedder_for(embeddings_named(embeddings)), setup=True)
     with closing(store.database), progress_bar() as bar:
         task = bar.add_task("Embedding", total=None)
-        embedded = reembedding.reembed(
-            store, lambda done, total: bar.update(task, completed=done, total=total)
-        )
+        embedded = reembed_store(store, lambda done, total: bar.update(task, completed=done, total=total))
     name = store.embedder.name if store.embedder else None
     if as_json:
         print_json({"embedder": name, "embedded": embedded})

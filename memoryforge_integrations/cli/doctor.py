@@ -7,7 +7,7 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from ..core.diagnosis import examine
+from ..core.doctor import examine
 from .opening import Embeddings, embeddings_named, name_for
 from .options import AsJson, UncheckedUrl
 from .output import out, plain, print_json

@@ -7,8 +7,8 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from ..core.experience.results import Lesson
-from ..core.experience.signatures import gist
+from ..core.experience.failures.signature import gist
+from ..core.experience.model.results import Lesson
 from ..core.forge import MemoryForge
 from .options import AsJson, Branch, Namespace, Url
 from .output import err, out, plain, print_json, shortened

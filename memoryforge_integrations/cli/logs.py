@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..core.experience.checking import DEFAULT_FALSE_ALARMS
+from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ..core.forge import MemoryForge
 from ..transfer.logs import learning
 from ..transfer.logs import replay as replaying

@@ -11,8 +11,8 @@ import typer
 
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
-from ..core.storage.branch import MAIN
-from ..core.storage.catalog import KEYWORDS_ONLY, Signature, VectorCatalog
+from ..core.storage.rows.branch import MAIN
+from ..core.storage.rows.embedders import KEYWORDS_ONLY, Signature, VectorCatalog
 from ..core.storage.store import Store
 
 EMBEDDINGS_HELP = (

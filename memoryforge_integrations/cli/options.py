@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..core.storage.urls import file_of
+from ..core.storage.db.urls import file_of
 from .output import err, plain
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from ..core.embeddings import DEFAULT_MODEL, Embedder, embedder_for
 from ..core.errors import InvalidInputError
-from ..core.storage import dumping, foreign, urls
-from ..core.storage.catalog import KEYWORDS_ONLY, Signature
+from ..core.storage.admin import dump, foreign
+from ..core.storage.db import urls
+from ..core.storage.rows.embedders import KEYWORDS_ONLY, Signature
 from ..core.storage.store import Store
 from ..transfer import better_memory
 from .opening import embeddings_named, name_for, signature_in
@@ -46,7 +47,7 @@ def are_one(store: Store, other: Store) -> bool:
     if (ours.host, ours.port, ours.database) != (theirs.host, theirs.port, theirs.database):
         return False
     # Behind a pooler, the user or an option may choose between databases at one address.
-    return store.database.read(dumping.created_at) == other.database.read(dumping.created_at)
+    return store.database.read(dump.created_at) == other.database.read(dump.created_at)
 
 
 def _require_store(path: Path) -> None:

@@ -9,9 +9,9 @@ import typer
 from rich.progress import Progress
 
 from ..core.errors import InvalidInputError
-from ..core.storage import dumping
-from ..core.storage.branch import MAIN
-from ..core.storage.parcels import Parcel, Row
+from ..core.storage.admin.dump import open_dump
+from ..core.storage.admin.parcels import Parcel, Row
+from ..core.storage.rows.branch import MAIN
 from ..transfer import arrivals, export_format, sources
 from ..transfer.loading import Tally, load
 from .opening import Embeddings
@@ -41,7 +41,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write memories, links, lessons, outcomes, branches and snapshots to a file."""
-    with open_source(url) as store, dumping.dump(store, namespace, branch) as dump, progress_bar() as bar:
+    with open_source(url) as store, open_dump(store, namespace, branch) as dump, progress_bar() as bar:
         rows = dump.size()
         export_format.write(file, dump.source, _shown(bar, "Exporting", dump.parcels(), rows))
     if as_json:
@@ -98,7 +98,7 @@ def copy(
     """Copy a database into another, with branches and snapshots. Run it again to resume or catch up."""
     with (
         open_source(url) as origin,
-        dumping.dump(origin, namespace, branch) as dump,
+        open_dump(origin, namespace, branch) as dump,
         open_destination(to, embeddings, dump.source.embedder) as store,
         progress_bar() as bar,
     ):

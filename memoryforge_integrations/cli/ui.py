@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from .. import _extras
-from ..core import reembedding
 from ..core.errors import InvalidInputError, MemoryForgeError
 from ..core.forge import MemoryForge
+from ..core.maintenance import reembed
 from .opening import Embeddings, open_to_search
 from .options import Branch, Namespace, Url
 from .output import out, plain
@@ -55,7 +55,7 @@ def ui(
 def _adopt(forge: MemoryForge) -> None:
     """The first memory that a person adds chooses the store's embedder, as `remember` would."""
     if (store := forge._store).vectors.active() is None:
-        reembedding.adopt(store.database, store.embedder)
+        reembed.adopt(store.database, store.embedder)
 
 
 def _listener(port: int) -> socket.socket:

@@ -8,10 +8,10 @@ import typer
 from rich.table import Table
 
 from ..core.forge import MemoryForge
-from ..core.storage import lineage
-from ..core.storage.branch import MAIN
-from ..core.versions.comparing import Diff
-from ..core.versions.merging import OnConflict
+from ..core.storage.rows import lineage
+from ..core.storage.rows.branch import MAIN
+from ..core.versions.diff import Diff
+from ..core.versions.merge import OnConflict
 from .options import AsJson, Branch, Namespace, Url
 from .output import err, out, plain, print_json, report
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import forking
 from .errors import EmbedderError, InvalidInputError, blaming
+from .util import os_fork
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -23,7 +23,7 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_DIMENSIONS = 384
 _ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MODEL_ATTRIBUTES = ("model_id", "model_name", "model")
-_loading = forking.lock()
+_loading = os_fork.lock()
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,26 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Self, get_args
 
-from . import clock, confidence, filters, reclaiming, writing
+from . import filters
 from .display.tables import Rows
-from .drafts import batch_of, checked_edge, draft, drafts_of
 from .embeddings import embedder_for
 from .errors import InvalidInputError
-from .experience import provenance, pruning
 from .experience.api import Experience
-from .experience.merging import ExperienceRules
+from .experience.learning import provenance, prune
+from .experience.learning.merge import ExperienceRules
 from .filters import Selection
+from .maintenance.expire import expire
+from .memories import confidence, write
+from .memories.drafts import batch_of, checked_edge, draft, drafts_of
 from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode, Statement
 from .search.recall import recall
 from .search.why import RELEVANCE_FLOOR, explain
-from .storage import lineage, links, memories
-from .storage.branch import MAIN, Branch
-from .storage.database import Location
+from .storage.db.database import Location
+from .storage.rows import lineage, links, memories
+from .storage.rows.branch import MAIN, Branch
 from .storage.store import Store
-from .threads import in_thread
+from .util import clock
+from .util.async_twins import in_thread
 from .validation import (
     MAX_NAMESPACE_BYTES,
     checked_choice,
@@ -130,13 +133,13 @@ class MemoryForge:
             steps=steps,
             created_at=created_at,
         )
-        writing.remember(self._store, self._branch, batch_of([new]))
+        write.remember(self._store, self._branch, batch_of([new]))
         return new.entry.memory.id
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
         batch = batch_of(drafts_of(items))
-        writing.remember(self._store, self._branch, batch)
+        write.remember(self._store, self._branch, batch)
         return batch.rows.id
 
     def get(self, id: str) -> Memory | None:
@@ -209,7 +212,7 @@ class MemoryForge:
 
     def relate(self, source_id: str, target_id: str, relation: str) -> None:
         """Link two memories, as in `relate(decision, ticket, "caused_by")`. A repeat changes nothing."""
-        writing.relate(self._branch, checked_edge(source_id, target_id, relation))
+        write.relate(self._branch, checked_edge(source_id, target_id, relation))
 
     def unrelate(self, source_id: str, target_id: str, relation: str | None = None) -> int:
         """Remove the link of this relation from source to target, or all of them. Return how many."""
@@ -245,16 +248,16 @@ class MemoryForge:
             )
         if ids is not None:
             ids = [checked_id(id) for id in checked_list([ids] if isinstance(ids, str) else ids, "ids")]
-        return 0 if ids == [] else writing.forget(self._store, self._branch, ids, selection, purge=purge)
+        return 0 if ids == [] else write.forget(self._store, self._branch, ids, selection, purge=purge)
 
     def clear(self) -> int:
         """Delete everything in this namespace, on this branch, lessons and outcomes included."""
-        return writing.forget(self._store, self._branch, None, None)
+        return write.forget(self._store, self._branch, None, None)
 
     def expire(self) -> int:
         """Reclaim this namespace's space, and return how many expired memories that deleted."""
-        pruning.prune(self._branch)
-        return reclaiming.expire(self._store, self._branch)
+        prune.prune(self._branch)
+        return expire(self._store, self._branch)
 
     def close(self) -> None:
         """Release the connections. Closing a view from `scope` or `versions` leaves the store open."""

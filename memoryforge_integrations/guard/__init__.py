@@ -1,9 +1,9 @@
 """The failure loop for any agent, with no framework. Every adapter calls it, and has no policy of its own."""
 
+from ..core.experience.failures.envelopes import text_of
 from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import ToolResult
-from ..core.experience.failures.results import text_of
-from ..core.experience.results import Outcome
+from ..core.experience.model.results import Outcome
 from ._decision import HELD_WITH_OTHERS, Decision
 from ._guard import Guard
 from ._options import AdviceOptions, GuardOptions, HoldOptions, Mode, checked_options

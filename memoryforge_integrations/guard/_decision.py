@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.display.tables import Cells, Row
-from ..core.experience import wording
-from ..core.experience.results import Lesson
+from ..core.experience.model.results import Lesson
+from ..core.experience.rules import wording
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,16 +7,16 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any, get_args
 
-from ..core.adapting.arguments import checked_forge
-from ..core.caches import Recent
 from ..core.errors import InvalidInputError
 from ..core.experience.api import service_of
-from ..core.experience.callers import Caller, task_of, user_key
-from ..core.experience.calls import as_text, stored_name
-from ..core.experience.checking import DEFAULT_FALSE_ALARMS, Settings
+from ..core.experience.calls.call import as_text, stored_name
+from ..core.experience.calls.toolbox import Toolbox
+from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, Settings
 from ..core.experience.failures.classify import IsFailure
-from ..core.experience.tools import Toolbox
+from ..core.experience.model.caller import Caller, task_of, user_key
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
+from ..core.util.lru import Recent
 from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
 from ._run import LooseRun, Run, RunState

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal, TypedDict, TypeVar
 
-from ..core.experience.checking import Settings
+from ..core.experience.checking.verdict import Settings
 from ..core.experience.failures.classify import IsFailure
 from ._scopes import Name
 

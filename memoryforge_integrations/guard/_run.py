@@ -8,26 +8,27 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from ..core.digests import digest
 from ..core.errors import MemoryForgeError, ReadOnlyError
-from ..core.experience import plans, wording
-from ..core.experience.advice import is_for_another_tool
 from ..core.experience.api import checked_call
-from ..core.experience.attempts import Attempt, Status
-from ..core.experience.callers import Caller
-from ..core.experience.calls import Call, make_call
-from ..core.experience.checking import Judgement
+from ..core.experience.calls.call import Call, make_call
+from ..core.experience.calls.fix import Fix
+from ..core.experience.calls.toolbox import Toolbox
+from ..core.experience.checking import plans
+from ..core.experience.checking.advice import is_for_another_tool
+from ..core.experience.checking.verdict import Judgement
 from ..core.experience.failures.classify import classify
 from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import Reading
-from ..core.experience.fixes import Fix
-from ..core.experience.lessons import StoredLesson
-from ..core.experience.remedies import EXCLUDED
-from ..core.experience.results import Lesson, Outcome
+from ..core.experience.learning.other_calls import EXCLUDED
+from ..core.experience.model.caller import Caller
+from ..core.experience.model.events import Attempt, Status
+from ..core.experience.model.lesson import StoredLesson
+from ..core.experience.model.results import Lesson, Outcome
+from ..core.experience.rules import wording
+from ..core.experience.rules.wording import Shown
 from ..core.experience.service import Service
-from ..core.experience.tools import Toolbox
-from ..core.experience.wording import Shown
-from ..core.threads import in_thread
+from ..core.util.async_twins import in_thread
+from ..core.util.digests import digest
 from ._decision import HELD_WITH_OTHERS, Decision
 from ._options import Policy
 

@@ -7,8 +7,8 @@ from .._extras import needing
 
 if TYPE_CHECKING:
     from ._chat_history import MemoryForgeChatHistory
-    from ._classic_memory import MemoryForgeMemory
-    from ._failure_callback import FailureCallback
+    from ._classic.callback import FailureCallback
+    from ._classic.memory import MemoryForgeMemory
     from ._failure_middleware import FailureMemoryMiddleware
     from ._long_term_middleware import LongTermMemoryMiddleware
     from ._retriever import MemoryForgeRetriever
@@ -28,11 +28,11 @@ __all__ = [
 
 # Loaded at first use: a vector store should not wait for the agent runtime, nor need langchain-classic.
 _MODULES = {
-    "FailureCallback": "._failure_callback",
+    "FailureCallback": "._classic.callback",
     "FailureMemoryMiddleware": "._failure_middleware",
     "LongTermMemoryMiddleware": "._long_term_middleware",
     "MemoryForgeChatHistory": "._chat_history",
-    "MemoryForgeMemory": "._classic_memory",
+    "MemoryForgeMemory": "._classic.memory",
     "MemoryForgeRetriever": "._retriever",
     "MemoryForgeVectorStore": "._vector_store",
     "memory_tools": "._tools",

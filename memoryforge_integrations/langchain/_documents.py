@@ -7,9 +7,9 @@ from typing import Any
 from langchain_core.documents import Document
 
 from ..core import filters
-from ..core.adapting.conditions import rewritten
 from ..core.filters import AnyOf, Condition, Filter
-from ..core.storage.memories import Entry
+from ..core.for_adapters.conditions import rewritten
+from ..core.storage.rows.memories import Entry
 
 _JOINS = ("$and", "$or", "$not")
 

@@ -10,12 +10,12 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
 
-from ..core.adapting import recollection
-from ..core.adapting.arguments import checked_forge
-from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
-from ..core.caches import Recent
+from ..core.for_adapters import conversation
+from ..core.for_adapters.conversation import MIN_SCORE, Recollection, turns_in
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import Memory
+from ..core.util.lru import Recent
 from ..core.validation import checked_count
 from ..guard import Name, scoped
 from ..langgraph._turns import request_place
@@ -111,8 +111,8 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
             place = request_place(state["messages"])
             asked = "" if place is None else str(state["messages"][place].text)
             found = self._recollection.recall(forge, asked, set(turns_in(speeches(request.messages))))
-            shown = recollection.fitting(
-                found, lambda each: count_tokens([HumanMessage(recollection.note(each))]), self._max_tokens
+            shown = conversation.fitting(
+                found, lambda each: count_tokens([HumanMessage(conversation.note(each))]), self._max_tokens
             )
             if shown:
                 request.runtime.stream_writer({"memoryforge": {"recalled": [memory.id for memory in shown]}})
@@ -122,4 +122,4 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         memories = (self._recalled.obtain((forge.namespace, run), recall) if run else recall()).memories
         if not memories:
             return request
-        return request.override(messages=with_note(request.messages, recollection.note(memories)))
+        return request.override(messages=with_note(request.messages, conversation.note(memories)))

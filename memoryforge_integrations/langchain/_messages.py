@@ -15,7 +15,7 @@ from langchain_core.messages import (
 )
 from langchain_core.messages.utils import count_tokens_approximately
 
-from ..core.adapting.chats import Message
+from ..core.for_adapters.chats import Message
 
 _FORMAT = "langchain"
 _PLAIN = {"user": HumanMessage, "assistant": AIMessage, "system": SystemMessage}

@@ -8,9 +8,9 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict, Field
 
-from ..core.adapting.arguments import checked_forge, refuse_unknown
-from ..core.adapting.finding import Finder
 from ..core.filters import Selection
+from ..core.for_adapters.finding import Finder
+from ..core.for_adapters.options import checked_forge, refuse_unknown
 from ..core.forge import MemoryForge, selection_of
 from ..core.records import Mode
 from ._documents import document_from, filter_from

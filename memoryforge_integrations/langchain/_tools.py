@@ -10,13 +10,13 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
-from ..core import clock
-from ..core.adapting import documents
-from ..core.adapting.arguments import checked_forge
-from ..core.adapting.recollection import MIN_SCORE, quoted
 from ..core.errors import InvalidInputError
+from ..core.for_adapters import documents
+from ..core.for_adapters.conversation import MIN_SCORE, quoted
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import USER_KINDS, Memory
+from ..core.util import clock
 from ..guard import Name, scoped
 
 _MAX_RECALLED = 20

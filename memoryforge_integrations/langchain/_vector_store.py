@@ -8,16 +8,16 @@ from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import VectorStore
 
-from ..core.adapting import documents
-from ..core.adapting.arguments import checked_forge, refuse_partitions, refuse_unknown
-from ..core.adapting.documents import NewDocument
-from ..core.adapting.embedders import with_embedder
-from ..core.adapting.finding import Finder, Hit
 from ..core.embeddings import Embedder
 from ..core.errors import InvalidInputError
+from ..core.for_adapters import documents
+from ..core.for_adapters.documents import NewDocument
+from ..core.for_adapters.embedders import with_embedder
+from ..core.for_adapters.finding import Finder, Hit
+from ..core.for_adapters.options import checked_forge, refuse_partitions, refuse_unknown
 from ..core.forge import MemoryForge
 from ..core.records import Mode
-from ..core.threads import in_thread
+from ..core.util.async_twins import in_thread
 from ..core.validation import checked_choice, checked_list
 from ._documents import document_from, filter_from
 

@@ -27,11 +27,11 @@ from langgraph.store.base import (
 from langgraph.store.base.embed import EmbeddingsLambda
 from pydantic_core import to_jsonable_python
 
-from ..core.adapting import items
-from ..core.adapting.arguments import checked_forge
-from ..core.adapting.embedders import with_embedder
-from ..core.adapting.items import Folder, Items, Put
 from ..core.errors import InvalidInputError
+from ..core.for_adapters import key_value
+from ..core.for_adapters.embedders import with_embedder
+from ..core.for_adapters.key_value import Folder, Items, Put
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.validation import checked_limit, checked_metadata
 from ._store_filters import filter_from, matches
@@ -77,7 +77,7 @@ class MemoryForgeStore(BaseStore):
         puts = [self._put(op) for op in ops if isinstance(op, PutOp)]
         gotten = iter(self._items.get([(tuple(op.namespace), op.key) for op in ops if isinstance(op, GetOp)]))
         results: list[Result] = []
-        to_refresh: list[items.Item] = []
+        to_refresh: list[key_value.Item] = []
         for op in ops:
             if isinstance(op, GetOp):
                 item = next(gotten)
@@ -158,6 +158,6 @@ def _as_json(value: Any, what: str) -> dict[str, Any]:
         raise InvalidInputError(f"The {what} is not JSON: {error}") from None
 
 
-def _fields_of(item: items.Item) -> dict[str, Any]:
+def _fields_of(item: key_value.Item) -> dict[str, Any]:
     times = {"created_at": item.created_at, "updated_at": item.updated_at}
     return {"namespace": item.folder, "key": item.key, "value": item.value, **times}

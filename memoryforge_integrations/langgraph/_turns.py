@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from ..core.digests import digest
+from ..core.util.digests import digest
 from ..guard import Guard, Run
 
 TURN_KEY = "memoryforge_turn"

@@ -7,11 +7,11 @@ from llama_index.core.llms import ChatMessage, MessageRole
 from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from ..core.adapting import recollection
-from ..core.adapting.arguments import checked_forge
-from ..core.adapting.recollection import MIN_SCORE, Recollection, turns_in
-from ..core.caches import Recent
+from ..core.for_adapters import conversation
+from ..core.for_adapters.conversation import MIN_SCORE, Recollection, turns_in
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
+from ..core.util.lru import Recent
 from ..guard import Guard
 from ._steps import Step, current_step, earlier_requests
 
@@ -82,7 +82,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         def compose() -> str:
             memories = self._recollection.recall(self._forge, asked, set(turns))
             run = self._guard.run(asked, id=step.run if step else None, earlier=earlier_requests(messages))
-            notes = recollection.note(memories), run.advice(in_system_prompt=True) if asked else ""
+            notes = conversation.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))
 
         # One recall serves the whole turn, so a prompt cache stays valid.

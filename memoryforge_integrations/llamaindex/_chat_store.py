@@ -7,9 +7,9 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, MessageStatus
 from pydantic import PrivateAttr
 
-from ..core.adapting import chats
-from ..core.adapting.arguments import checked_forge
-from ..core.adapting.chats import ACTIVE, ARCHIVED, Chat, Lane, Message
+from ..core.for_adapters import chats
+from ..core.for_adapters.chats import ACTIVE, ARCHIVED, Chat, Lane, Message
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.validation import checked_count
 

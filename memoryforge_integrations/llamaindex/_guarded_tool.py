@@ -10,7 +10,7 @@ from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOu
 from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
 from workflows.runtime.types.results import WaitingForEvent
 
-from ..core.caches import Recent
+from ..core.util.lru import Recent
 from ..guard import HELD_WITH_OTHERS, Decision, Guard, Run
 from ._steps import Call, Step, current_step, key_of
 

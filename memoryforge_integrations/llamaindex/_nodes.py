@@ -4,9 +4,9 @@ from typing import Any
 
 from llama_index.core.schema import BaseNode, Document, ImageDocument, ImageNode, IndexNode, Node, TextNode
 
-from ..core.adapting.documents import NewDocument
 from ..core.errors import InvalidInputError
-from ..core.storage.memories import Entry
+from ..core.for_adapters.documents import NewDocument
+from ..core.storage.rows.memories import Entry
 
 SOURCE_KEY = "ref_doc_id"  # In the memory's metadata, so that a filter can find a document's nodes.
 

@@ -10,9 +10,9 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import IndexNode, NodeWithScore, QueryBundle
 from llama_index.core.vector_stores import MetadataFilters
 
-from ..core.adapting.arguments import checked_forge
-from ..core.adapting.finding import Finder
 from ..core.filters import Selection
+from ..core.for_adapters.finding import Finder
+from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge, selection_of
 from ..core.records import Mode
 from ._filters import filter_from

@@ -9,7 +9,7 @@ from llama_index.core.workflow import Context
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 from workflows.errors import WorkflowRuntimeError
 
-from ..core.digests import digest
+from ..core.util.digests import digest
 from ..guard import Decision, text_of
 
 Call: TypeAlias = tuple[str, Any]

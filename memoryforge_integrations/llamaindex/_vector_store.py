@@ -14,11 +14,11 @@ from llama_index.core.vector_stores.types import (
 )
 from pydantic import PrivateAttr
 
-from ..core.adapting import documents
-from ..core.adapting.arguments import checked_forge, refuse_partitions, refuse_unknown
-from ..core.adapting.conditions import all_of, one_of
-from ..core.adapting.finding import Finder, Hit
 from ..core.errors import InvalidInputError
+from ..core.for_adapters import documents
+from ..core.for_adapters.conditions import all_of, one_of
+from ..core.for_adapters.finding import Finder, Hit
+from ..core.for_adapters.options import checked_forge, refuse_partitions, refuse_unknown
 from ..core.forge import MemoryForge
 from ..core.validation import checked_id
 from ._filters import filter_from

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..core.confidence import UNRATED
 from ..core.errors import InvalidInputError
-from ..core.storage.parcels import Outline, Parcel, Row
+from ..core.memories.confidence import UNRATED
+from ..core.storage.admin.parcels import Outline, Parcel, Row
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
 from .fields import instant, to_entry
 

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from ..core.embeddings import Vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
-from ..core.storage import events, links, memories, segments
-from ..core.storage.branch import MAIN, Branch, Reader, Writer
-from ..core.storage.catalog import Signature
-from ..core.storage.events import Event
-from ..core.storage.memories import Entry
-from ..core.storage.parcels import Row
+from ..core.storage.admin.parcels import Row
+from ..core.storage.index import warm_start
+from ..core.storage.rows import events, links, memories
+from ..core.storage.rows.branch import MAIN, Branch, Reader, Writer
+from ..core.storage.rows.embedders import Signature
+from ..core.storage.rows.events import Event
+from ..core.storage.rows.memories import Entry
+from ..core.storage.rows.vectors import Key, VectorTable
 from ..core.storage.store import Store
-from ..core.storage.vectors import Key, VectorTable
 
 # A lesson gets its vector when it is first searched for.
 _NOT_EMBEDDED_HERE = (LESSON_KIND, *UNEMBEDDED_KINDS)
@@ -80,7 +81,7 @@ def put(branch: Branch, supply: VectorSupply, rows: Sequence[Row], *, overwrite:
         if table:
             table.put(writer, vectors)
             table.drop_unused(writer, list(held))
-            segments.keep_up(branch, writer, table, len(entries))
+            warm_start.keep_up(branch, writer, table, len(entries))
         edges = [value for value in values if isinstance(value, Edge)]
         ends = memories.held(writer, [id for edge in edges for id in (edge.source, edge.target)])
         edges = [edge for edge in edges if edge.source in ends and edge.target in ends]

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.records import Edge
-from ..core.storage.foreign import SqliteFile
-from ..core.storage.memories import Entry
-from ..core.storage.parcels import Outline, Parcel, Row
+from ..core.storage.admin.foreign import SqliteFile
+from ..core.storage.admin.parcels import Outline, Parcel, Row
+from ..core.storage.rows.memories import Entry
 from .fields import optional, to_entry
 
 _KINDS = {"reflections": "procedural", "semantic_memories": "semantic", "observations": "episodic"}

@@ -12,20 +12,21 @@ from typing import Any, TextIO, get_args
 
 import numpy as np
 
-from ..core.drafts import checked_edge
 from ..core.embeddings import Vectors
 from ..core.errors import InvalidInputError, SchemaError
-from ..core.experience.attempts import Status
-from ..core.experience.codec import decode_event
+from ..core.experience.model.codec import decode_event
+from ..core.experience.model.events import Status
+from ..core.memories.drafts import checked_edge
 from ..core.records import Edge
-from ..core.storage import foreign, links
-from ..core.storage.branch import MAIN
-from ..core.storage.catalog import Signature
-from ..core.storage.events import Event
-from ..core.storage.lineage import Origin
-from ..core.storage.memories import Entry
-from ..core.storage.parcels import Outline, Parcel, Row, Sort, Source, Span, Tip
-from ..core.storage.visibility import ALIVE, Point
+from ..core.storage.admin import foreign
+from ..core.storage.admin.parcels import Outline, Parcel, Row, Sort, Source, Span, Tip
+from ..core.storage.rows import links
+from ..core.storage.rows.branch import MAIN
+from ..core.storage.rows.embedders import Signature
+from ..core.storage.rows.events import Event
+from ..core.storage.rows.lineage import Origin
+from ..core.storage.rows.memories import Entry
+from ..core.storage.rows.visibility import ALIVE, Point
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_id, checked_metadata, checked_text
 from ..core.versions.api import checked_name
 from .fields import LARGEST, instant, optional, required, to_entry, to_fields

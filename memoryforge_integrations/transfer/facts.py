@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core import clock, drafts
-from ..core.digests import digest
-from ..core.drafts import Draft
 from ..core.errors import InvalidInputError
-from ..core.storage.memories import Entry
-from ..core.storage.parcels import Outline, Parcel, Row
+from ..core.memories import drafts
+from ..core.memories.drafts import Draft
+from ..core.storage.admin.parcels import Outline, Parcel, Row
+from ..core.storage.rows.memories import Entry
+from ..core.util import clock
+from ..core.util.digests import digest
 from ..core.validation import checked_metadata, checked_text
 from .csv_rows import column_name
 from .fields import instant

@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from ..core.confidence import UNRATED
 from ..core.errors import InvalidInputError, SchemaError
-from ..core.experience.codec import decode_lesson
+from ..core.experience.model.codec import decode_lesson
+from ..core.memories.confidence import UNRATED
 from ..core.records import LESSON_KIND, Memory
-from ..core.storage.memories import Entry
+from ..core.storage.rows.memories import Entry
 from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
 from .shapes import require_declared_types
 

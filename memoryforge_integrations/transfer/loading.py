@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..core.errors import InvalidInputError
-from ..core.storage import replicating
-from ..core.storage.branch import MAIN, Branch, Writer
-from ..core.storage.memories import Entry
-from ..core.storage.parcels import Outline, Parcel, Row, Source
-from ..core.storage.replicating import Replica
+from ..core.storage.admin import restore
+from ..core.storage.admin.parcels import Outline, Parcel, Row, Source
+from ..core.storage.admin.restore import Replica
+from ..core.storage.rows.branch import MAIN, Branch, Writer
+from ..core.storage.rows.memories import Entry
+from ..core.storage.rows.vectors import VECTORS_PER_TRANSACTION
 from ..core.storage.store import Store
-from ..core.storage.vectors import VECTORS_PER_TRANSACTION
 from . import arrivals
 from .arrivals import VectorSupply
 
@@ -106,11 +106,11 @@ def _start_replica(
     """The replica and whether to sweep it; None if the namespace has a life of its own to add to."""
 
     def decide(writer: Writer) -> tuple[Replica, bool] | None:
-        here = replicating.standing(writer)
+        here = restore.standing(writer)
         follows = here.untouched and here.source == source.identity and here.source_clock <= outline.clock
         if replace or here.empty or follows:
             sweep = replace or here.empty or mirror or bool(outline.tips or here.tokens)
-            return Replica(branch, replicating.begin(writer, outline, source.identity)), sweep
+            return Replica(branch, restore.begin(writer, outline, source.identity)), sweep
         tokens = {tip.token for tip in outline.tips if tip.name != MAIN}
         if tokens and not (tokens <= here.tokens and here.complete):
             raise InvalidInputError(

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.digests import digest
 from ..core.errors import InvalidInputError
-from ..core.storage import foreign, urls
-from ..core.storage.parcels import Outline, Parcel, Source
+from ..core.storage.admin import foreign
+from ..core.storage.admin.parcels import Outline, Parcel, Source
+from ..core.storage.db import urls
+from ..core.util.digests import digest
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
 from . import agent_memories, better_memory, csv_rows, export_format, facts, text_files
 from .json_lines import Item, read_items

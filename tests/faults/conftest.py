@@ -2,7 +2,7 @@
 
 import pytest
 
-from memoryforge_integrations.core.storage import database
+from memoryforge_integrations.core.storage.db import database
 from tests.conftest import empty_database, scratch_database
 from tests.faults.inspecting import UniqueEmbeddings
 from tests.faults.relay import Relay

@@ -2,7 +2,7 @@
 
 import time
 
-from memoryforge_integrations.core.adapting.chats import Chat, Message
+from memoryforge_integrations.core.for_adapters.chats import Chat, Message
 from tests.faults.inspecting import unfound
 
 ROUNDS_PER_MERGE = 4

@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import create_engine, func, select
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-from memoryforge_integrations.core.adapting.chats import ACTIVE, Chat, Message
-from memoryforge_integrations.core.storage import commits, database, tables, urls
+from memoryforge_integrations.core.for_adapters.chats import ACTIVE, Chat, Message
+from memoryforge_integrations.core.storage.db import commit_once, database, tables, urls
 from tests.faults.relay import FAULTS
 from tests.support.sql import run_sql
 
@@ -129,7 +129,7 @@ def test_a_lasting_error_is_not_retried(forge, relay, monkeypatch):
 def test_the_record_of_commits_keeps_one_row_for_each_recent_writer(forge, other, postgres_url, monkeypatch):
     gone = {"writer": "gone", "token": "", "used_at": datetime(2020, 1, 1, tzinfo=UTC)}
     run_sql(postgres_url, tables.commits.insert().values(gone))
-    monkeypatch.setattr(commits, "_WRITERS_PER_SWEEP", 1)
+    monkeypatch.setattr(commit_once, "_WRITERS_PER_SWEEP", 1)
     for writer in (forge, other) * 3:
         writer.remember("again")
     assert run_sql(postgres_url, select(func.count()).select_from(tables.commits)) == [(2,)]

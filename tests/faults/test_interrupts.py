@@ -8,18 +8,12 @@ from functools import partial
 import pytest
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.experience import (
-    calibration,
-    counts,
-    evidence,
-    history,
-    neighbours,
-    window,
-)
-from memoryforge_integrations.core.storage import facets, mirror, sketches, term_lists
+from memoryforge_integrations.core.experience import cache
+from memoryforge_integrations.core.experience.risk import counts, neighbours, threshold, tool_history, window
+from memoryforge_integrations.core.storage.index import columns, mirror, postings, quantized
 
-MIRROR = facets, mirror, sketches, term_lists
-EVIDENCE = calibration, counts, evidence, history, neighbours, window
+MIRROR = columns, mirror, quantized, postings
+EVIDENCE = threshold, counts, cache, tool_history, neighbours, window
 
 
 def is_interrupted(work, modules, at_line):

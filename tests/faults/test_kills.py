@@ -10,9 +10,9 @@ from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.cli import app
-from memoryforge_integrations.core import reembedding
-from memoryforge_integrations.core.storage import migrations, tables
-from memoryforge_integrations.core.storage.database import Database
+from memoryforge_integrations.core.maintenance.reembed import reembed_store
+from memoryforge_integrations.core.storage.db import migrations, tables
+from memoryforge_integrations.core.storage.db.database import Database
 from tests.faults.inspecting import UniqueEmbeddings, assert_file_is_sound, facts, searchable, texts, unfound
 from tests.faults.processes import Child, forks, killed_at
 from tests.support.sql import run_sql
@@ -122,7 +122,7 @@ def test_a_killed_reembedding_leaves_one_whole_embedder_and_can_be_finished(open
 
     def reembed(_=None):
         with opened(embeddings=new) as forge:
-            reembedding.reembed(forge._store)
+            reembed_store(forge._store)
 
     def found_by(embeddings):
         with opened(embeddings=embeddings) as forge, suppress(MemoryForgeError):

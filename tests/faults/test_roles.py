@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.cli import app
-from memoryforge_integrations.core.storage import migrations
+from memoryforge_integrations.core.storage.db import migrations
 from tests.faults import crowd
 from tests.faults.inspecting import UniqueEmbeddings, unfound
 from tests.support.sql import run_sql

@@ -16,8 +16,8 @@ from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 
 from memoryforge_integrations import Guard, MemoryForge
-from memoryforge_integrations.core.experience.history import WINDOWS
-from memoryforge_integrations.core.storage.migrations import MIGRATIONS
+from memoryforge_integrations.core.experience.risk.tool_history import WINDOWS
+from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from tests.support.agents import ScriptedModel, World, call, invoke_sync, middleware_agent

@@ -9,9 +9,9 @@ import pytest
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.errors import SchemaError
-from memoryforge_integrations.core.experience import codec
-from memoryforge_integrations.core.storage.events import Event
-from memoryforge_integrations.core.storage.migrations import MIGRATIONS
+from memoryforge_integrations.core.experience.model import codec
+from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
+from memoryforge_integrations.core.storage.rows.events import Event
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from memoryforge_integrations.transfer.fields import to_entry

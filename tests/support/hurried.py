@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from memoryforge_integrations.core import clock
+from memoryforge_integrations.core.util import clock
 
 
 class HurriedTime:

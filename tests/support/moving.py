@@ -12,7 +12,8 @@ import typer.main
 from sqlalchemy import select
 
 from memoryforge_integrations.cli import main
-from memoryforge_integrations.core.storage import memories, tables
+from memoryforge_integrations.core.storage.db import tables
+from memoryforge_integrations.core.storage.rows import memories
 
 WORDS = "tests.support.embedders:WordEmbeddings"
 CALLS = [

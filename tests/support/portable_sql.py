@@ -7,7 +7,7 @@ verified there, and forms that only CockroachDB accepts.
 import re
 from functools import lru_cache
 
-from memoryforge_integrations.core.storage import vector_index
+from memoryforge_integrations.core.storage.db import vector_index
 
 FORBIDDEN = [
     r"websearch_to_tsquery|ts_rank_cd|setweight|tsquery_phrase|ts_headline|numnode|regconfig",

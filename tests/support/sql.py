@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from memoryforge_integrations.core.storage.database import Database
+from memoryforge_integrations.core.storage.db.database import Database
 
 
 def run_sql(url, statement):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage.replicating import Replica
+from memoryforge_integrations.core.storage.admin.restore import Replica
 from tests.conftest import SERVERS
 from tests.support.embedders import WordEmbeddings
 from tests.support.moving import CALLS, WORDS, behaviour, command, contents, fill

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memoryforge_integrations.core.storage.database import Database
+from memoryforge_integrations.core.storage.db.database import Database
 from memoryforge_integrations.transfer import text_files
 from tests.support.better_memory import better_memory_file
 from tests.support.moving import WORDS, command, contents

@@ -7,15 +7,16 @@ import pytest
 from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.core.reembedding import reembed
-from memoryforge_integrations.core.storage import dumping, replicating
+from memoryforge_integrations.core.maintenance.reembed import reembed
+from memoryforge_integrations.core.storage.admin import restore
+from memoryforge_integrations.core.storage.admin.dump import open_dump
 from memoryforge_integrations.transfer.fields import instant
 from memoryforge_integrations.transfer.loading import load
 from tests.support.embedders import WordEmbeddings
 
 
 def copy(source, destination):
-    with dumping.dump(source._store, None, None) as dump:
+    with open_dump(source._store, None, None) as dump:
         load(destination._store, dump.parcels(), dump.source, mirror=True)
 
 
@@ -30,7 +31,7 @@ def test_an_idle_expire_does_not_stop_a_copy_from_passing_on_deletions(local_for
 
 def test_a_reader_sees_what_an_interrupted_copy_brought(local_forge, open_forge, monkeypatch):
     local_forge.remember_many({"text": f"fact w{number}"} for number in range(350))
-    reader, put, batches = open_forge(), replicating.Replica.put, []
+    reader, put, batches = open_forge(), restore.Replica.put, []
 
     def put_three(*arguments):
         batches.append(put(*arguments))
@@ -39,7 +40,7 @@ def test_a_reader_sees_what_an_interrupted_copy_brought(local_forge, open_forge,
         reader.recall("fact")
         return batches[-1]
 
-    monkeypatch.setattr(replicating.Replica, "put", put_three)
+    monkeypatch.setattr(restore.Replica, "put", put_three)
     with suppress(KeyboardInterrupt):
         copy(local_forge, open_forge())
     assert 0 < len(reader.recall("fact", k=999)) == reader.count() < 350

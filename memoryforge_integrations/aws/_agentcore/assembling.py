@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from ...core import clock
-from ...core.confidence import UNRATED
 from ...core.errors import InvalidInputError
-from ...core.experience.calls import as_text
+from ...core.experience.calls.call import as_text
+from ...core.memories.confidence import UNRATED
 from ...core.records import Edge, Memory
-from ...core.storage.memories import Entry
+from ...core.storage.rows.memories import Entry
+from ...core.util import clock
 from . import bodies, ratings
 from .bodies import Part
 from .ratings import Totals

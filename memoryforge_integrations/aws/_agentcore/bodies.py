@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.drafts import checked_edge
 from ...core.errors import InvalidInputError, SchemaError
+from ...core.memories.drafts import checked_edge
 from ...core.records import Edge
-from ...core.storage.ledger import Key
-from ...core.storage.memories import Entry
+from ...core.storage.admin.sync_ledger import Key
+from ...core.storage.rows.memories import Entry
 from ...transfer.fields import optional, required, to_entry, to_fields
 from . import ratings
 from .ratings import Totals

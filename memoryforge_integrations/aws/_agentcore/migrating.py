@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ...core.errors import InvalidInputError
-from ...core.storage import ledger, lineage
-from ...core.storage.branch import MAIN, Branch
-from ...core.storage.database import Database
-from ...core.storage.ledger import Ledger
-from ...core.storage.run_lock import run_lock
+from ...core.storage.admin import sync_ledger
+from ...core.storage.admin.run_lock import run_lock
+from ...core.storage.admin.sync_ledger import Ledger
+from ...core.storage.db.database import Database
+from ...core.storage.rows import lineage
+from ...core.storage.rows.branch import MAIN, Branch
 from . import resource
 from .errors import UnansweredError
 from .records import Records
@@ -32,7 +33,7 @@ class Migration:
 
     def plan(self) -> Report:
         """What the ledger alone expects a run to do. It calls no AWS service and writes nothing."""
-        targets = sorted({target for target, _ in ledger.scopes(self.database)})
+        targets = sorted({target for target, _ in sync_ledger.scopes(self.database)})
         if self.memory_id:
             targets = [resource.plain_id(self.memory_id)]
         else:
@@ -89,7 +90,7 @@ class Migration:
         return Wanted(Branch(self.database, namespace, self.branch), self.kinds, target)
 
     def _namespaces(self, target: str | None) -> list[str]:
-        migrated = (namespace for each, namespace in ledger.scopes(self.database) if each == target)
+        migrated = (namespace for each, namespace in sync_ledger.scopes(self.database) if each == target)
         known = sorted({*self.database.read(lineage.namespaces), *migrated})
         if self.namespace is not None and self.namespace not in known:
             raise InvalidInputError(f"{self.database.description} has no namespace {self.namespace!r}.")

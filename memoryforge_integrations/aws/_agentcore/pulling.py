@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...core import clock
 from ...core.records import Edge
-from ...core.storage import dumping, ledger, links, memories, tables
-from ...core.storage.branch import MAIN, Branch, Reader, chunks
-from ...core.storage.ledger import Key, Ledger, Line
-from ...core.storage.memories import Entry
-from ...core.storage.parcels import Row
-from ...core.storage.run_lock import run_lock
+from ...core.storage.admin import dump, sync_ledger
+from ...core.storage.admin.parcels import Row
+from ...core.storage.admin.run_lock import run_lock
+from ...core.storage.admin.sync_ledger import Key, Ledger, Line
+from ...core.storage.db import tables
+from ...core.storage.rows import links, memories
+from ...core.storage.rows.branch import MAIN, Branch, Reader, chunks
+from ...core.storage.rows.memories import Entry
+from ...core.storage.rows.vectors import VECTORS_PER_TRANSACTION
 from ...core.storage.store import Store
-from ...core.storage.vectors import VECTORS_PER_TRANSACTION
+from ...core.util import clock
 from ...transfer import arrivals
 from ...transfer.arrivals import VectorSupply
 from ...transfer.fields import to_fields
@@ -53,7 +55,7 @@ def pull(
         for record in (record for path in target.paths(namespace) for record in records.under(path)):
             progress("Reading", 1)
             by_namespace[namespace_of(target, record)][record.id] = record
-        migrated = (name for each, name in ledger.scopes(store.database) if each == target.id)
+        migrated = (name for each, name in sync_ledger.scopes(store.database) if each == target.id)
         names = sorted(name for name in {*by_namespace, *migrated} if namespace in (None, name))
         arrivals.require_writable(store, names, branch_name)
         pulled, supply = Pulled(target.id, names), VectorSupply(store, None)
@@ -138,7 +140,7 @@ def _same(one: Entry, other: Entry) -> bool:
 
 def _with_links(ids: list[str], reader: Reader) -> dict[str, tuple[Entry, list[Edge]]]:
     entries = list(memories.fetch(reader, ids).values())
-    return {entry.memory.id: (entry, edges) for entry, edges in dumping.with_links(reader, entries)}
+    return {entry.memory.id: (entry, edges) for entry, edges in dump.with_links(reader, entries)}
 
 
 def _lines(found: Found) -> Iterator[Line]:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from ...core.confidence import with_ratings
+from ...core.memories.confidence import with_ratings
 from ...core.records import LESSON_KIND, USER_KINDS
-from ...core.storage.memories import Entry
+from ...core.storage.rows.memories import Entry
 
 Rating = Literal["useful", "misled", "overlooked", "ignored"]
 Totals = Mapping[str, int]

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 from ...core.errors import InvalidInputError, StorageError
-from ...core.experience.codec import decode_lesson
-from ...core.experience.results import Lesson
+from ...core.experience.model.codec import decode_lesson
+from ...core.experience.model.results import Lesson
 from ...core.forge import checked_namespace, selection_of
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
-from ...core.threads import in_thread
+from ...core.util.async_twins import in_thread
 from ...core.validation import checked_choice, checked_id, checked_k, checked_limit, checked_text
 from . import ratings, resource
 from .assembling import Found, assemble, id_of, namespace_of

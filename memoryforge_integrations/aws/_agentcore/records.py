@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from ...core import clock
-from ...core.storage.ledger import Batch
+from ...core.storage.admin.sync_ledger import Batch
+from ...core.util import clock
 from .._clients import client_for
 from . import bodies
 from .bodies import Part

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from ...core.digests import digest
 from ...core.errors import InvalidInputError, StorageError
+from ...core.util.digests import digest
 from .._clients import client_for
 from .errors import translated
 

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from ...core import clock
-from ...core.storage.branch import chunks
-from ...core.storage.ledger import Batch, Key, Ledger, Line
+from ...core.storage.admin.sync_ledger import Batch, Key, Ledger, Line
+from ...core.storage.rows.branch import chunks
+from ...core.util import clock
 from . import bodies, ratings
 from .bodies import Part
 from .errors import RejectedError

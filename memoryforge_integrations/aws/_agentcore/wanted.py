@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ...core.errors import InvalidInputError
-from ...core.storage import dumping
-from ...core.storage.branch import Branch
-from ...core.storage.ledger import Key, Line
-from ...core.storage.memories import Entry
+from ...core.storage.admin import dump
+from ...core.storage.admin.sync_ledger import Key, Line
+from ...core.storage.rows.branch import Branch
+from ...core.storage.rows.memories import Entry
 from . import bodies
 from .assembling import EXTRACTED
 from .bodies import Part
@@ -34,7 +34,7 @@ class Wanted:
 
     def __iter__(self) -> Iterator[Unit]:
         after = ""
-        while page := self.branch.read(functools.partial(dumping.readable_after, id=after)):
+        while page := self.branch.read(functools.partial(dump.readable_after, id=after)):
             for entry, edges in page:
                 after = entry.memory.id
                 self._parts[after] = None

@@ -6,21 +6,23 @@ from typing import Any
 
 from ..display.tables import Rows
 from ..errors import InvalidInputError
-from ..storage.branch import Branch
+from ..storage.rows.branch import Branch
 from ..storage.store import Store
-from ..threads import in_thread
+from ..util.async_twins import in_thread
 from ..validation import checked_count, checked_id
-from . import receipts, reflection, retiring, teaching
-from .attempts import Status
-from .callers import Caller
-from .calls import Call, as_text, make_call, stored_name
-from .checking import DEFAULT_FALSE_ALARMS, Settings
-from .codec import decode_event
+from .calls.call import Call, as_text, make_call, stored_name
+from .calls.toolbox import Toolbox
+from .checking.verdict import DEFAULT_FALSE_ALARMS, Settings
 from .failures.exceptions import describe
 from .failures.reading import Reading, failure
-from .results import Lesson, Outcome, Receipt, Verdict
+from .learning import receipts, retiring
+from .learning.reflect import reflect
+from .learning.teach import case_for, teach
+from .model.caller import Caller
+from .model.codec import decode_event
+from .model.events import Status
+from .model.results import Lesson, Outcome, Receipt, Verdict
 from .service import Service
-from .tools import Toolbox
 
 
 class Experience:
@@ -104,8 +106,8 @@ class Experience:
         `fix` gives the values to use instead, and `drop` names the arguments to leave out.
         """
         call = checked_call(tool, args)
-        case = teaching.case_for(call, advice, fix, drop, task)
-        return teaching.teach(self._branch, self._service.lessons(), call.tool, case)
+        case = case_for(call, advice, fix, drop, task)
+        return teach(self._branch, self._service.lessons(), call.tool, case)
 
     def adapt_plan(self, plan: Mapping[str, Any], task: str) -> dict[str, Any]:
         """A copy of the plan with the fixes that were taught, or learned for the same call and task.
@@ -119,7 +121,7 @@ class Experience:
 
         Call it after a run or on a schedule. It asks once for each lesson that has no `reflection` yet.
         """
-        return reflection.reflect(self._branch, self._service.lessons(), model, checked_count(limit, "limit"))
+        return reflect(self._branch, self._service.lessons(), model, checked_count(limit, "limit"))
 
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""

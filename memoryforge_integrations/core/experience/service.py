@@ -7,27 +7,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from .. import clock
-from ..caches import Recent
-from ..digests import digest
-from ..storage.branch import Branch, Reader
+from ..storage.rows.branch import Branch, Reader
 from ..storage.store import Store
-from . import learning, plans, receipts, recording, retiring
-from .advice import Adviser
-from .attempts import Attempt, Status
-from .callers import Caller
-from .calls import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
-from .cases import Case
-from .checking import Checker, Judgement, Settings
-from .evidence import Evidence
+from ..util import clock
+from ..util.digests import digest
+from ..util.lru import Recent
+from .cache import Evidence
+from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
+from .calls.fix import Fix
+from .calls.toolbox import Toolbox
+from .checking import plans
+from .checking.advice import Adviser
+from .checking.schemas import contradicts
+from .checking.showing import show
+from .checking.verdict import Checker, Judgement, Settings
 from .failures.reading import Reading
-from .fixes import Fix
-from .lessons import StoredLesson, lesson_id_for
-from .results import Lesson, Outcome
-from .schemas import contradicts
-from .showing import show
-from .tools import Toolbox
-from .wording import Shown
+from .learning import receipts, retiring, revise
+from .learning.record import commit
+from .model.caller import Caller
+from .model.case import Case
+from .model.events import Attempt, Status
+from .model.lesson import StoredLesson, lesson_id_for
+from .model.results import Lesson, Outcome
+from .rules.wording import Shown
 
 _RUNS_WITH_SECRETS = 256
 _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
@@ -55,7 +57,7 @@ class Service:
     def record(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Outcome:
         reported = self.report(call, reading, caller, call_id)
 
-        def prepare(reader: Reader) -> tuple[Attempt, learning.Changes]:
+        def prepare(reader: Reader) -> tuple[Attempt, revise.Changes]:
             check = self._checker.before(reader, call, caller)
             lessons = self._evidence.lessons_of(call.tool)
             # No rule tells this text from an answer, but a log or a flag has shown it to be an error.
@@ -68,10 +70,10 @@ class Service:
                 untried_terms=check.assessment.untried_terms,
                 untried_values=check.assessment.untried_values,
             )
-            return outcome, learning.changes_by(self._evidence, reader, call, outcome, caller, check.position)
+            return outcome, revise.changes_by(self._evidence, reader, call, outcome, caller, check.position)
 
         prepared = self._evidence.consult(self._branch, prepare)
-        return recording.commit(self._branch, self._evidence, *prepared).to_outcome()
+        return commit(self._branch, self._evidence, *prepared).to_outcome()
 
     def report(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Attempt:
         """An outcome that is fit to store. It takes no database."""

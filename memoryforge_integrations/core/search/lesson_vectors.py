@@ -4,11 +4,11 @@ import functools
 
 from ..embeddings import Vectors
 from ..records import LESSON_KIND
-from ..storage import memories
-from ..storage.branch import Branch, Reader, Writer, chunks
-from ..storage.memories import Entry
+from ..storage.rows import memories
+from ..storage.rows.branch import Branch, Reader, Writer, chunks
+from ..storage.rows.memories import Entry
+from ..storage.rows.vectors import VECTORS_PER_TRANSACTION, Key, VectorTable
 from ..storage.store import Store
-from ..storage.vectors import VECTORS_PER_TRANSACTION, Key, VectorTable
 
 
 def complete(store: Store, branch: Branch) -> None:

@@ -2,9 +2,9 @@
 
 from ..filters import Selection
 from ..records import Match
-from ..storage.branch import Branch
+from ..storage.rows.branch import Branch
 from ..storage.store import Store
-from . import lifting, query
+from . import link_boost, pipeline
 
 
 def recall(
@@ -17,8 +17,8 @@ def recall(
     hops: int,
     min_score: float,
 ) -> list[Match]:
-    def matches(search: query.Search) -> list[Match]:
-        best = search.best(k, lifting.lifts(search, hops))
+    def matches(search: pipeline.Search) -> list[Match]:
+        best = search.best(k, link_boost.lifts(search, hops))
         return [Match(candidate.memory, score) for candidate, score in best if score >= min_score]
 
-    return query.run(store, branch, text, mode, selection, k, matches) if k else []
+    return pipeline.run(store, branch, text, mode, selection, k, matches) if k else []

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..records import Memory
-from . import cues
+from . import text_cues
 
 # BM25's k1, and its discount for length as a power law, so that no average length has to be kept.
 _SATURATION = 0.15
@@ -71,7 +71,7 @@ def term_shares(terms: Sequence[str], memories: int, frequencies: Sequence[int])
 
 
 def judged(
-    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], asking: cues.Asking
+    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], asking: text_cues.Asking
 ) -> Candidate:
     padded = f" {terms.replace(' ', '  ')} "
     half_saturated = _SATURATION * ((terms.count(" ") + 1) / _USUAL_TERMS) ** _LENGTH_EXPONENT
@@ -81,7 +81,7 @@ def judged(
             held[term] = share
             keywords += share * repeats * (_SATURATION + 1) / (repeats + half_saturated)
     likeness = min(max(cosine, 0.0), _SAME_MEANING)
-    label = cues.label_of(memory.text) if held else ()
+    label = text_cues.label_of(memory.text) if held else ()
     named = bool(label) and all(term in shares for term in label)
     # "Error: " and "User: " begin all kinds of texts. They count as a name, or as most of the query.
     named = named and (not asking.proper_terms.isdisjoint(label) or 2 * len(label) > len(shares))
@@ -90,8 +90,8 @@ def judged(
         sameness=-math.log1p(-likeness),
         keywords=keywords,
         label_named=named,
-        tells_when=(likeness + keywords) * (asking.asks_when and cues.tells_when(memory.text)),
-        only_asks=(likeness + keywords) * (asking.is_question and cues.question_share(memory.text)),
+        tells_when=(likeness + keywords) * (asking.asks_when and text_cues.tells_when(memory.text)),
+        only_asks=(likeness + keywords) * (asking.is_question and text_cues.question_share(memory.text)),
     )
     return Candidate(memory, padded, cosine, held, signs, weighed(signs, WEIGHTS))
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from ..filters import Selection
 from ..records import LESSON_KIND, USER_KINDS, Edge, Explanation, Node
-from ..storage import links
-from ..storage.branch import Branch
+from ..storage.rows import links
+from ..storage.rows.branch import Branch
 from ..storage.store import Store
-from . import query
+from . import pipeline
 
 RELEVANCE_FLOOR = 0.35
 MAX_NODES = 100
@@ -23,12 +23,12 @@ _FEW_LINKS = 4
 
 def explain(store: Store, branch: Branch, text: str, hops: int, min_score: float) -> Explanation:
     selection = Selection((*USER_KINDS, LESSON_KIND))
-    return query.run(
+    return pipeline.run(
         store, branch, text, "hybrid", selection, _STARTS, lambda search: _walk(search, hops, min_score)
     )
 
 
-def _walk(search: query.Search, hops: int, min_score: float) -> Explanation:
+def _walk(search: pipeline.Search, hops: int, min_score: float) -> Explanation:
     best = search.best(_STARTS)
     floor = max(min_score, best[0][1] * _SHARE_OF_THE_BEST) if best else min_score
     nodes = {

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from ..caches import Recent
 from ..embeddings import Embedder
-from . import migrations
-from .branch import Branch
-from .catalog import VectorCatalog
-from .database import Database, Location
-from .index import Index
-from .mirror import Mirror
-from .warming import Allowance, WarmingIndex
+from ..util.lru import Recent
+from .db import migrations
+from .db.database import Database, Location
+from .index.base import Index
+from .index.mirror import Mirror
+from .index.server_router import Allowance, WarmingIndex
+from .rows.branch import Branch
+from .rows.embedders import VectorCatalog
 
 _INDEXED_BRANCHES = 64
 _GUARDED_BRANCHES = 256

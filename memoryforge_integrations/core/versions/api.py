@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Generic, TypeVar, get_args
 
-from .. import clock
 from ..errors import InvalidInputError, ReadOnlyError
-from ..storage import history, lineage, memories, tables
-from ..storage.branch import MAIN, Branch, Reader
-from ..storage.lineage import Editor
-from ..threads import in_thread
+from ..storage.db import tables
+from ..storage.rows import lineage, memories, old_versions
+from ..storage.rows.branch import MAIN, Branch, Reader
+from ..storage.rows.lineage import Editor
+from ..util import clock
+from ..util.async_twins import in_thread
 from ..validation import checked_choice, checked_text
-from . import comparing, merging
-from .comparing import Diff
-from .merging import OnConflict
+from .diff import Diff, between
+from .merge import OnConflict, merge
 from .three_way import Rules
 
 Forge = TypeVar("Forge")
@@ -78,8 +78,10 @@ class Versions(Generic[Forge]):
 
         def compare(here: Reader) -> Diff:
             there = other.reader(here.connection)
-            ids = sorted(history.written_between(here, tables.memories, here.head.layers, there.head.layers))
-            return comparing.between(memories.fetch(here, ids), memories.fetch(there, ids))
+            ids = sorted(
+                old_versions.written_between(here, tables.memories, here.head.layers, there.head.layers)
+            )
+            return between(memories.fetch(here, ids), memories.fetch(there, ids))
 
         return self._branch.read(compare)
 
@@ -93,9 +95,7 @@ class Versions(Generic[Forge]):
         checked_choice(on_conflict, get_args(OnConflict), "on_conflict")
         if checked_name(name) == self._branch.name:
             raise InvalidInputError(f"{name!r} cannot be merged into itself. Merge it from the other branch.")
-        return lineage.edit(
-            self._branch, lambda editor: merging.merge(editor, name, on_conflict, self._rules)
-        )
+        return lineage.edit(self._branch, lambda editor: merge(editor, name, on_conflict, self._rules))
 
     def delete(self, name: str) -> None:
         """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""

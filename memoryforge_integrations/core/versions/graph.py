@@ -5,8 +5,8 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..storage.lineage import Origin
-from ..storage.visibility import Layers, Point
+from ..storage.rows.lineage import Origin
+from ..storage.rows.visibility import Layers, Point
 
 
 class Graph:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
-from .. import confidence
+from ..memories import confidence
 from ..records import ITEM_KIND, LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, family
-from ..storage.branch import Reader, Writer
-from ..storage.events import Event
-from ..storage.memories import Entry
-from .comparing import statement
+from ..storage.rows.branch import Reader, Writer
+from ..storage.rows.events import Event
+from ..storage.rows.memories import Entry
+from .diff import statement
 
 T = TypeVar("T")
 Side = Literal["base", "ours", "theirs"]

@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from ...core.experience.checking import DEFAULT_FALSE_ALARMS
+from ...core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ...core.forge import MemoryForge
 from .learning import learn
 from .reading import open_log

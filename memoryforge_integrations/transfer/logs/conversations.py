@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import astuple
 
-from ...core.digests import digest
+from ...core.util.digests import digest
 from .episodes import Episode, Step
 from .messages import LoggedCall, Message
 

@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.digests import digest
-from ...core.experience.calls import as_text
+from ...core.experience.calls.call import as_text
+from ...core.util.digests import digest
 from ...guard import ToolResult
 from ..json_lines import Item
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ...core import clock
 from ...core.experience.api import Experience, service_of
-from ...core.experience.callers import Caller
-from ...core.experience.calls import make_call
+from ...core.experience.calls.call import make_call
 from ...core.experience.failures.classify import IsFailure, classify
+from ...core.experience.model.caller import Caller
+from ...core.util import clock
 from .episodes import Episode
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...core.experience.calls import make_call
-from ...core.experience.checking import DEFAULT_FALSE_ALARMS
+from ...core.experience.calls.call import make_call
+from ...core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ...core.experience.failures.classify import IsFailure
-from ...core.experience.results import Lesson
+from ...core.experience.model.results import Lesson
 from ...core.forge import MemoryForge
 from ...guard import Guard, Outcome
 from .episodes import Episode

@@ -6,7 +6,7 @@ import threading
 import uuid
 from dataclasses import dataclass
 
-from memoryforge_integrations.core import clock
+from memoryforge_integrations.core.util import clock
 from tests.support.fake_aws.server import AwsError, require, route
 
 _NAMESPACE = re.compile(r"[a-zA-Z0-9/*][a-zA-Z0-9\-_/*]*(?::[a-zA-Z0-9\-_/*]+)*")

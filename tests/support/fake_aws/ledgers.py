@@ -1,6 +1,6 @@
 """What the tests of a migration do to its database, and count at the other end."""
 
-from memoryforge_integrations.core.storage import tables
+from memoryforge_integrations.core.storage.db import tables
 from tests.support.sql import run_sql
 
 CREATE, UPDATE, DELETE = (f"Batch{verb}MemoryRecords" for verb in ("Create", "Update", "Delete"))

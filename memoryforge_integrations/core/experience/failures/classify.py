@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ..calls import Call
-from . import bodies, commands, exceptions, frameworks, openings, purposes
+from ..calls import purpose
+from ..calls.call import Call
+from . import bodies, commands, exceptions, frameworks, openings
+from .envelopes import innermost, text_of, unwrap
 from .reading import Reading, ToolResult, failure
-from .results import innermost, text_of, unwrap
 
 logger = logging.getLogger("memoryforge")
 
@@ -43,7 +44,7 @@ def _read(call: Call, given: ToolResult) -> Reading:
         return Reading("worked", text, stated=True)
     else:
         reading = _returned(call, given := innermost(given))
-    if purposes.searches(call) and (
+    if purpose.searches(call) and (
         openings.says_nothing_was_found(reading.error or reading.output)
         or (reading.ending == "worked" and bodies.is_empty(given.content))
     ):
@@ -57,9 +58,9 @@ def _raised(call: Call, error: BaseException) -> Reading:
     body, described = bodies.body_in(error), exceptions.describe(error)
     if reading := body and _from_exit_code(call, body, flagged=True):
         return reading
-    message, command = described.partition(": ")[2], purposes.command_in(call)
+    message, command = described.partition(": ")[2], purpose.command_in(call)
     if ended := commands.exit_in(message):
-        reading = commands.read_exit(ended, command, searches=purposes.searches(call))
+        reading = commands.read_exit(ended, command, searches=purpose.searches(call))
         return reading if reading.ending == "bad_news" else failure(described)
     return Reading("bad_news", message) if commands.has_a_report(message, command) else failure(described)
 
@@ -77,11 +78,11 @@ def _returned(call: Call, given: ToolResult) -> Reading:
         return reading or failure(text)
     if reading is None:
         reading = openings.read_opening(text, call) if body is None else bodies.read_body(body, text, call)
-        command = purposes.command_in(call)
+        command = purpose.command_in(call)
         if reading and reading.error is not None and command and commands.prints_content(command):
             return Reading("doubtful", text)
     # No rule tells an error from a log that begins with one, except that it is about this call.
-    if reading and reading.error is not None and purposes.shows_content(call):
+    if reading and reading.error is not None and purpose.shows_content(call):
         return reading if openings.is_about(call, text) else Reading("doubtful", text)
     return reading or Reading("worked", text)
 
@@ -90,17 +91,17 @@ def _from_exit_code(call: Call, body: bodies.Body, *, flagged: bool) -> Reading 
     ended, flag = bodies.exit_of(body), bodies.flag_of(body)
     if ended is None or flag or (ended.code == 0 and (flagged or flag is False)):
         return None
-    command = purposes.as_command(body.get("cmd") or body.get("args")) or purposes.command_in(call)
-    return commands.read_exit(ended, command, searches=purposes.searches(call))
+    command = purpose.as_command(body.get("cmd") or body.get("args")) or purpose.command_in(call)
+    return commands.read_exit(ended, command, searches=purpose.searches(call))
 
 
 def _from_output(call: Call, text: str, data: bodies.Body | None, *, flagged: bool) -> Reading | None:
     """The reading of a text as a program's output. None if it is none, or says nothing."""
-    ended, command = commands.exit_in(text), purposes.command_in(call)
+    ended, command = commands.exit_in(text), purpose.command_in(call)
     if data and (beside := bodies.exit_of(data)):
         ended = replace(ended, code=beside.code) if ended else commands.split_streams(beside.code, text)
     if flagged and not (ended and ended.code):
         ended = commands.Exit(None, text) if command else None
     if ended:
-        return commands.read_exit(ended, command, searches=purposes.searches(call))
+        return commands.read_exit(ended, command, searches=purpose.searches(call))
     return commands.read_output(text, command) if command else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..calls import as_text
+from ..calls.call import as_text
 from . import http
 
 _LONGEST_CHAIN = 10

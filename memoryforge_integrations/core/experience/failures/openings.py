@@ -2,8 +2,9 @@
 
 import re
 
-from ..calls import Call, leaves
-from . import http, purposes
+from ..calls import purpose
+from ..calls.call import Call, leaves
+from . import http
 from .reading import Reading, failure
 
 _SHORT_MESSAGE = 400
@@ -66,7 +67,7 @@ def read_opening(text: str, call: Call) -> Reading | None:
         return failure(text)
     if len(text) > _SHORT_MESSAGE or text.count("\n") > 2:
         return None
-    if _COMPLAINT.match(text) and not purposes.gives_an_opinion(call):
+    if _COMPLAINT.match(text) and not purpose.gives_an_opinion(call):
         return failure(text)
     return Reading("doubtful", text) if _MAY_BE_ONE.search(text) else None
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..calls import Call, as_text, leaves
-from ..failures import purposes
-from ..redaction import words_of_name
-from ..tools import Toolbox
+from ..calls import purpose
+from ..calls.call import Call, as_text, leaves
+from ..calls.redaction import words_of_name
+from ..calls.toolbox import Toolbox
 from .vocabulary import is_common
 
 _WORD = re.compile(r"[^\W_]+")
@@ -53,7 +53,7 @@ class Crossing:
 
     @cached_property
     def runs_a_command(self) -> bool:
-        return purposes.command_in(Call(self.tool, self.args, "", frozenset(), self.args)) is not None
+        return purpose.command_in(Call(self.tool, self.args, "", frozenset(), self.args)) is not None
 
     def is_public(self, word: str) -> bool:
         """Whether the word is the tool's own, or the audience has it already."""

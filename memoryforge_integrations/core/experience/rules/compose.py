@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
-from ..calls import as_text, is_whole
-from ..cases import Case
-from ..corrections import is_subject
+from ..calls.call import as_text, is_whole
+from ..calls.fix import Fix, Prerequisite
 from ..failures.frameworks import UNKNOWN_TOOL
-from ..fixes import Fix, Prerequisite
-from ..natures import Nature, is_personal, nature
+from ..failures.kind import Nature, is_personal, nature
+from ..learning.corrections import is_subject
+from ..model.case import Case
 from . import changes, safeguards
 from .audience import Audience, Crossing, is_bare_name, words_in
 from .masking import Wording, mask

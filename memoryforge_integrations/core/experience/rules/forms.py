@@ -4,8 +4,8 @@ import itertools
 import re
 from typing import Any
 
-from ..calls import as_text
-from ..fixes import same_value
+from ..calls.call import as_text
+from ..calls.fix import same_value
 from .vocabulary import is_common
 
 _DATE = re.compile(r"(\d{4})([-/.]?)(\d\d)\2(\d\d)|(\d\d?)([-/.])(\d\d?)\6(\d{4})")

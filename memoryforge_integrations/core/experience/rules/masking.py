@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from ...terms import stem
-from ..redaction import words_of_name
+from ..calls.redaction import words_of_name
 from . import safeguards
 from .audience import Crossing, is_bare_name, words_in
 from .forms import time_pattern

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from ..calls import leaves
+from ..calls.call import leaves
 from ..failures.bodies import fields_in
-from ..signatures import gist
+from ..failures.signature import gist
 
 _MAX_LINES = 3
 _MAX_LENGTH = 600

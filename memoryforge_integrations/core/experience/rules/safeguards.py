@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from ..calls import as_text
-from ..fixes import Fix
-from ..redaction import words_of_name
-from ..tools import Toolbox
+from ..calls.call import as_text
+from ..calls.fix import Fix
+from ..calls.redaction import words_of_name
+from ..calls.toolbox import Toolbox
 
 # Arguments that protect while they are on, and those that do harm once they are.
 _PROTECTS = re.compile(

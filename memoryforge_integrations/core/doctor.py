@@ -1,0 +1,215 @@
+"""The checks of `memoryforge doctor`. They change no schema, and write only in a scratch namespace."""
+
+import ipaddress
+import os
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from .embeddings import embedder_for
+from .errors import MemoryForgeError, StorageError
+from .forge import MemoryForge
+from .memories import write
+from .memories.drafts import batch_of, draft
+from .storage.admin import health
+from .storage.db import migrations, urls
+from .storage.db.database import Database
+from .storage.rows.embedders import Signature, VectorCatalog
+from .storage.rows.vectors import VectorTable
+from .util import clock
+
+Status = Literal["ok", "warning", "failed", "skipped"]
+Result = tuple[Status, str] | tuple[Status, str, str]
+
+OLDEST = {"CockroachDB": (25, 4), "PostgreSQL": (14,), "SQLite": (3, 35)}
+
+_GRANT = "Have an administrator run the output of `memoryforge db grants {role}`."
+_NAME_THE_EMBEDDER = (
+    "Run `memoryforge db upgrade` as a role that may create tables, with --embeddings unless the "
+    "application uses the default."
+)
+_SAMPLE = "The doctor checks that a memory can be found again."
+_ROWS_WORTH_AN_INDEX = 500  # CockroachDB may scan a namespace of about a hundred.
+_SCRATCH_SECONDS = 600  # If the doctor is killed, its rows still expire.
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Status
+    detail: str
+    remedy: str = ""
+
+
+def examine(
+    url: str | None, namespace: str, embeddings_for: Callable[[Signature | None], Any]
+) -> list[Finding]:
+    """A finding for each check. `embeddings_for` gives the embedder to try, given the store's."""
+    findings: list[Finding] = []
+    with ExitStack() as cleanup:
+        patient = _Examination(url, f"{namespace}/doctor-{uuid.uuid4().hex[:8]}", embeddings_for, cleanup)
+        # Each with the checks that it needs, and the remedy if it raises.
+        checks: list[tuple[str, Callable[[], Result], str, str]] = [
+            ("connection", patient.connect, "", "Check the URL, and that this machine may reach the server."),
+            ("tls", patient.tls, "connection", ""),
+            ("version", patient.version, "connection", ""),
+            (
+                "schema",
+                patient.schema,
+                "connection",
+                "On a server, the role may also lack `memoryforge db grants`.",
+            ),
+            ("grants", patient.grants, "schema", _GRANT.format(role="ROLE")),
+            ("embedder", patient.embedder, "grants", "Name the store's embedder with --embeddings."),
+            (
+                "write and search",
+                patient.write_and_search,
+                "embedder",
+                "Check the server's log and free space.",
+            ),
+            ("vector index", patient.vector_index, "write and search", "Check the server's log."),
+        ]
+        for name, check, needs, remedy in checks:
+            if needs and not any(
+                each.check == needs and each.status in ("ok", "warning") for each in findings
+            ):
+                findings.append(Finding(name, "skipped", f'It needs "{needs}" to pass.'))
+                continue
+            try:
+                findings.append(Finding(name, *check()))
+            except MemoryForgeError as error:
+                findings.append(Finding(name, "failed", str(error), remedy))
+    return findings
+
+
+class _Examination:
+    _database: Database
+    _server: health.Server
+    _signature: Signature | None
+    _vectors: VectorTable | None
+    _forge: MemoryForge
+
+    def __init__(
+        self,
+        url: str | None,
+        scratch: str,
+        embeddings_for: Callable[[Signature | None], Any],
+        cleanup: ExitStack,
+    ) -> None:
+        self._url = urls.chosen(url)
+        self._scratch, self._embeddings_for, self._cleanup = scratch, embeddings_for, cleanup
+
+    def connect(self) -> Result:
+        if (file := urls.file_of(self._url)) and not file.exists():
+            return "failed", f"There is no file {file}.", "`memoryforge db upgrade` creates a store."
+        self._database = self._cleanup.enter_context(closing(Database(self._url)))
+        self._server = self._database.read(health.describe)
+        return "ok", self._database.description
+
+    def tls(self) -> Result:
+        server, remedy = (
+            self._server,
+            "Add sslmode=verify-full to the URL, and sslrootcert=FILE for a private CA.",
+        )
+        if server.encrypted and server.sslmode == "verify-full":
+            return "ok", "Encrypted, and the server's certificate is verified."
+        if _is_local(server.host):
+            return "ok", "Not needed: the database is on this machine."
+        if server.encrypted:
+            return "warning", "Encrypted, but the server's name is not verified.", remedy
+        return "failed", "Memories and queries cross the network unencrypted.", remedy
+
+    def version(self) -> Result:
+        product, version = self._server.product, self._server.version
+        found, oldest = (f"{product} {'.'.join(map(str, each))}" for each in (version, OLDEST[product]))
+        return (
+            ("ok", found)
+            if version >= OLDEST[product]
+            else ("failed", found, f"Upgrade to {oldest} or later.")
+        )
+
+    def schema(self) -> Result:
+        migrations.prepare(self._database, setup=False)
+        return "ok", f"Format {len(migrations.MIGRATIONS)}."
+
+    def grants(self) -> Result:
+        catalog = VectorCatalog(self._database, None, setup=False)
+        active = catalog.active()
+        self._signature, self._vectors = active.signature if active else None, catalog.current()
+        if file := urls.file_of(self._url):
+            if all(os.access(path, os.W_OK) for path in (file, file.parent)):
+                return "ok", "The file and its folder can be written."
+            return "failed", "The file or its folder is read-only.", "Let this user write both."
+        role, lacking = self._database.read(
+            lambda connection: health.missing_privileges(connection, self._vectors)
+        )
+        if lacking:
+            return "failed", f"{role} lacks {', '.join(lacking)}.", _GRANT.format(role=role)
+        return "ok", f"{role} may read and write every table."
+
+    def embedder(self) -> Result:
+        if self._signature is None:
+            return (
+                "skipped",
+                "The store has no embedder yet, and a write would choose it for good.",
+                _NAME_THE_EMBEDDER,
+            )
+        embeddings = self._embeddings_for(self._signature)
+        embedder = embedder_for(embeddings)
+        dimensions = len(embedder.query(_SAMPLE)) if embedder else 0
+        VectorCatalog(self._database, embedder, setup=False).for_reading(dimensions)
+        forge = MemoryForge(self._url, namespace=self._scratch, embeddings=embeddings, setup=False)
+        self._forge = self._cleanup.enter_context(forge)
+        return "ok", str(self._signature) if embedder else "None: the store is searched by keywords."
+
+    def write_and_search(self) -> Result:
+        self._cleanup.callback(self._erase_scratch)
+        id = self._forge.remember(_SAMPLE, ttl=_SCRATCH_SECONDS)
+        modes: list[Any] = ["text", "vector"] if self._vectors else ["text"]
+        for mode in modes:
+            if [match.memory.id for match in self._forge.recall(_SAMPLE, mode=mode)] != [id]:
+                return (
+                    "failed",
+                    f"A memory was stored, but not found by {mode}.",
+                    "Rebuild the table's indexes.",
+                )
+        return "ok", f"A memory was stored, found by {' and by '.join(modes)}, and erased."
+
+    def vector_index(self) -> Result:
+        if self._server.product != "CockroachDB" or not (table := self._vectors):
+            return "skipped", "Only CockroachDB's is checked, in a store with vectors."
+        vectors = np.random.default_rng(0).standard_normal(
+            (_ROWS_WORTH_AN_INDEX, table.dimensions), np.float32
+        )
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        batch = batch_of(
+            [draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS) for number in range(len(vectors))]
+        )
+        write.remember(self._forge._store, self._forge._branch, replace(batch, vectors=list(vectors)))
+        plan = self._database.read(
+            lambda connection: health.search_plan(connection, table, self._scratch, vectors[0])
+        )
+        if "vector search" in plan:
+            return "ok", "EXPLAIN shows a vector search."
+        name = table.table.name
+        return (
+            "failed",
+            f"Searches are exact scans, which are right but slow:\n{plan}",
+            f"Check that SHOW INDEXES FROM {name} lists {name}_near, and that the cluster setting "
+            f"feature.vector_index.enabled is true. Then run ANALYZE {name}.",
+        )
+
+    def _erase_scratch(self) -> None:
+        with suppress(StorageError):  # The check has reported it.
+            self._database.transact(lambda connection: health.erase(connection, self._vectors, self._scratch))
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return not host or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

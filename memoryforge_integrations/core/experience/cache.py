@@ -1,0 +1,114 @@
+"""What a process knows of one branch's past calls: a cache, checked against the clock at every use."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from ..records import LESSON_KIND
+from ..storage.db.tables import microseconds
+from ..storage.rows import events, memories
+from ..storage.rows.branch import Branch, Head, Reader
+from ..util import clock, os_fork
+from ..util.lru import Recent
+from .model.codec import decode_event, decode_lesson
+from .model.events import Attempt
+from .model.lesson import StoredLesson
+from .risk import threshold, tool_history
+from .risk.threshold import Calibration
+from .risk.tool_history import ToolHistory
+
+T = TypeVar("T")
+
+_CACHED_TOOLS = 128
+_LONGEST_CATCH_UP = 3000  # With more changes than this, reading the windows afresh is quicker.
+
+
+class Evidence:
+    """Read it only inside `consult`."""
+
+    def __init__(self) -> None:
+        self._lock = os_fork.lock()
+        self._position = 0
+        # None during a change, so that after one that was interrupted all is loaded again.
+        self._head: Head | None = None
+        self._reset()
+
+    def consult(self, branch: Branch, work: Callable[[Reader], T]) -> T:
+        """Run `work` on evidence that is up to date and that no other thread is changing."""
+
+        def when_current(reader: Reader) -> T:
+            self._catch_up(branch, reader)
+            return work(reader)
+
+        with self._lock:
+            return branch.read(when_current)
+
+    def absorb(self, written: Head, attempts: Iterable[Attempt], lessons: Iterable[StoredLesson]) -> None:
+        """Take in a write of this process's own without reading it back, if none came between."""
+        with self._lock:
+            if self._head and (head := self._head.advanced_by(written)):
+                self._head = None
+                self._put(attempts)
+                self.lessons.update((lesson.id, lesson) for lesson in lessons)
+                self._head = head
+
+    def history(self, reader: Reader, tool: str) -> ToolHistory:
+        def load() -> ToolHistory:
+            windows = (
+                events.latest(reader, status, size, tool=tool)
+                for status, size in tool_history.WINDOWS.items()
+            )
+            return ToolHistory(decode_event(event) for window in windows for event in window)
+
+        return self._tools.obtain(tool, load)
+
+    def lessons_of(self, tool: str) -> list[StoredLesson]:
+        return [lesson for lesson in self.lessons.values() if lesson.tool == tool]
+
+    def next_position(self) -> int:
+        """Near the time, and after every event seen here, even one from a machine whose clock runs ahead."""
+        self._position = max(self._position + 1, microseconds(clock.now()))
+        return self._position
+
+    def _reset(self) -> None:
+        self._head = None
+        self._tools: Recent[ToolHistory] = Recent(_CACHED_TOOLS)
+        self.lessons: dict[str, StoredLesson] = {}
+        self.calibration = Calibration()
+
+    def _catch_up(self, branch: Branch, reader: Reader) -> None:
+        known = self._head
+        if reader.head == known:
+            return
+        self._head = None
+        applied = known and reader.head.continues(known) and self._apply_changes(reader, known)
+        if not (known and applied and branch.has_log_since(known, reader)):
+            self._load(reader)
+        self._head = reader.head
+
+    def _load(self, reader: Reader) -> None:
+        self._reset()
+        for status, size in threshold.WINDOWS.items():
+            for position, id, risk in events.latest_risks(reader, status, size):
+                self.calibration.put((position, id), status, risk)
+                self._position = max(self._position, position)
+        for entry in memories.of_kind(reader, LESSON_KIND):
+            self.lessons[entry.memory.id] = decode_lesson(entry)
+
+    def _apply_changes(self, reader: Reader, since: Head) -> bool:
+        changed = events.changes(reader, since, _LONGEST_CATCH_UP)
+        if changed is None:
+            return False
+        self._put(map(decode_event, changed))
+        for id, entry in memories.changes(reader, since, LESSON_KIND):
+            if entry:
+                self.lessons[id] = decode_lesson(entry)
+            else:
+                self.lessons.pop(id, None)
+        return True
+
+    def _put(self, attempts: Iterable[Attempt]) -> None:
+        for attempt in attempts:
+            self.calibration.put(attempt.order, attempt.status, attempt.risk)
+            self._position = max(self._position, attempt.position)
+            if tool := self._tools.get(attempt.tool):
+                tool.put(attempt)

@@ -1,0 +1,1 @@
+"""A tool call made fit to store, and what it is for."""

@@ -1,0 +1,1 @@
+"""What uses lessons: holding a call, advising a run, and adapting a plan."""

@@ -1,0 +1,112 @@
+"""Choosing the lessons to show before a plan: each past task votes for the lessons that it ran into."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ...embeddings import Embedder, Vectors
+from ...errors import EmbedderError, StorageError, for_log
+from ...storage.rows import task_vectors
+from ...storage.rows.branch import Branch
+from ...terms import query_terms, terms_of
+from ...util.digests import digest
+from ...util.lru import Recent
+from ..calls.toolbox import Toolbox
+from ..model.case import Case
+from ..model.lesson import StoredLesson
+from ..risk.traits import WORD
+
+logger = logging.getLogger("memoryforge")
+
+_UNRELATED = 0.1
+_SHARPNESS = 2  # One close task outvotes several distant ones.
+_CACHED_VECTORS = 4096
+
+
+class Adviser:
+    def __init__(self, embedder: Embedder | None) -> None:
+        self._embedder = embedder
+        self._vectors: Recent[Vectors] = Recent(_CACHED_VECTORS)
+
+    def rank(
+        self, branch: Branch, lessons: Sequence[StoredLesson], task: str
+    ) -> list[tuple[StoredLesson, list[Case]]]:
+        """The lessons that bear on the task, each with its live cases. In both the likeliest comes first."""
+        live = [
+            (lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))
+        ]
+        if not live:
+            return []
+        voters = {lesson.id: lesson.tasks or (lesson.text,) for lesson, _ in live}
+        likeness = self._likeness(branch, task, sorted({text for texts in voters.values() for text in texts}))
+        ranked = []
+        for lesson, cases in live:
+            alike = [likeness[text] for text in voters[lesson.id]]
+            # What was taught with no task is a standing rule.
+            if max(alike) >= _UNRELATED or any(case.taught and not case.task for case in cases):
+                cases.sort(
+                    key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
+                )
+                votes = lesson.confidence * sum(each**_SHARPNESS for each in alike)
+                ranked.append((-round(votes, 6), lesson.id, lesson, cases))
+        return [(lesson, cases) for _, _, lesson, cases in sorted(ranked)]
+
+    def _likeness(self, branch: Branch, task: str, texts: list[str]) -> dict[str, float]:
+        """Half meaning and half shared words; words alone if there is no embedder to be had."""
+        likeness = _by_words(task, texts)
+        if self._embedder and task:
+            try:
+                cosines = self._cosines(branch, self._embedder, task, texts)
+                likeness = [
+                    (words + max(cosine, 0)) / 2 for words, cosine in zip(likeness, cosines, strict=True)
+                ]
+            except EmbedderError as error:
+                logger.warning("Choosing lessons by shared words alone. %s", for_log(error))
+        return dict(zip(texts, likeness, strict=True))
+
+    def _cosines(self, branch: Branch, embedder: Embedder, task: str, texts: list[str]) -> list[float]:
+        # A task is compared with tasks, so it is embedded as they are, not as a query.
+        query = self._vectors.obtain(("asked", task), lambda: embedder.documents([task])[0])
+        vectors = {text: vector for text in texts if (vector := self._vectors.get(text)) is not None}
+        if missing := {digest(text): text for text in texts if text not in vectors}:
+            for key, vector in self._stored_or_embedded(branch, embedder, len(query), missing).items():
+                vectors[missing[key]] = self._vectors.obtain(missing[key], vector.copy)
+        return [float(vectors[text] @ query) for text in texts]
+
+    def _stored_or_embedded(
+        self, branch: Branch, embedder: Embedder, dimensions: int, texts: dict[str, str]
+    ) -> dict[str, Vectors]:
+        name = f"{embedder.name}/{dimensions}"
+        stored = branch.read(lambda reader: task_vectors.fetch(reader, name, list(texts)))
+        asked = {key: self._vectors.get(("asked", text)) for key, text in texts.items() if key not in stored}
+        new = {key: vector for key, vector in asked.items() if vector is not None}
+        if unseen := [key for key in asked if key not in new]:
+            new |= zip(unseen, embedder.documents([texts[key] for key in unseen]), strict=True)
+        if new:
+            with suppress(StorageError):  # A read-only role can still be advised.
+                task_vectors.put(branch, name, new)
+        return stored | new
+
+
+def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool:
+    """Whether a task names other tools, and has no word of this one's or of the tasks that it failed on.
+
+    Told a rule for a tool that it does not need, a small model calls that tool too.
+    """
+    asked = set(query_terms(task))
+    ours = " ".join([lesson.tool, *tools.words(lesson.tool), *lesson.tasks])
+    return asked.isdisjoint(terms_of(ours)) and not asked.isdisjoint(terms_of(" ".join(tools.names)))
+
+
+def _by_words(task: str, texts: list[str]) -> list[float]:
+    """The cosine of the texts' word sets, in which rare words weigh more."""
+    asked, *others = [set(WORD.findall(text.casefold())) for text in (task, *texts)]
+    frequency = Counter(word for words in others for word in words)
+
+    def mass(words: set[str]) -> float:
+        return math.fsum(math.log(1 + (len(others) + 1) / (frequency[word] + 1)) ** 2 for word in words)
+
+    own = mass(asked)
+    return [mass(asked & words) / (math.sqrt(own * mass(words)) or 1) for words in others]

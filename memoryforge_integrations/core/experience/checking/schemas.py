@@ -1,0 +1,33 @@
+"""Whether a tool's present schema contradicts what was learned of it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..calls.toolbox import Toolbox
+from ..model.case import Case
+
+_WAS_NEVER_ONE = re.compile(
+    r"(?i)unexpected|unknown|unrecogni[sz]ed|extra |not (permitted|allowed)|additional"
+)
+
+
+def contradicts(tools: Toolbox, tool: str, case: Case) -> bool:
+    if (arguments := tools.arguments(tool)) is None:
+        return False
+    given, dropped = (case.fix.set, case.fix.drop) if case.fix else ({}, ())
+    # A tool that takes one text is recorded with it under "input", whatever its schema calls it.
+    gone = {name for name in (*case.args, *given) if name not in arguments} - {"input"}
+    if gone & given.keys() or set(dropped) & set(tools.schema(tool).get("required") or ()):
+        return True
+    if any(_is_not_in_enum(value, arguments[name]) for name, value in given.items() if name in arguments):
+        return True
+    # The trouble was with an argument that no call has any more, unless the trouble was passing it at all.
+    blamed = [name for name in gone if name in dropped or re.search(rf"\b{re.escape(name)}\b", case.error)]
+    return bool(blamed) and not _WAS_NEVER_ONE.search(case.error) and not (dropped and given)
+
+
+def _is_not_in_enum(value: Any, schema: Any) -> bool:
+    return (
+        isinstance(schema, Mapping) and isinstance(schema.get("enum"), list) and value not in schema["enum"]
+    )

@@ -1,0 +1,1 @@
+"""What changes lessons: outcomes, teaching, reflection, merges and pruning."""

@@ -1,0 +1,99 @@
+"""How lessons and outcomes merge: what both sides learned adds up, and what both saw counts once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...storage.rows import events
+from ...storage.rows.branch import Reader, Writer
+from ...storage.rows.events import Event
+from ...storage.rows.memories import Entry
+from ...versions.three_way import Sides
+from ..model.case import Case
+from ..model.codec import decode_event, decode_lesson, encode_lesson
+from ..model.events import Status
+from ..model.lesson import StoredLesson
+from .provenance import cited_outcomes
+
+_FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
+
+
+class ExperienceRules:
+    def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
+        ours, theirs = decode_lesson(sides[1]), decode_lesson(sides[2])
+        base = decode_lesson(sides[0]) if sides[0] else None
+        if base and base.created_at < min(ours.created_at, theirs.created_at):
+            # Both forgot it and met it again, so neither holds anything of the base's.
+            base, shared = None, [(None, own, other) for _, own, other in shared]
+        base = base or StoredLesson(ours.id, "", ours.created_at)
+        failures = ours.failures + theirs.failures - base.failures - _on_both_sides(shared, _FAILURES)
+        retired_twice = _on_both_sides(shared, [Status.RETIRED])
+        retirements = ours.retirements + theirs.retirements - base.retirements - retired_twice
+        # A side that forgot the lesson and met it again has counted from nothing.
+        failures = max(failures, min(ours.failures, theirs.failures))
+
+        merged = replace(
+            ours,
+            created_at=min(ours.created_at, theirs.created_at),
+            failures=failures,
+            retirements=min(max(retirements, 0), failures),
+            cases=(),
+            tasks=(*(task for task in theirs.tasks if task not in base.tasks + ours.tasks), *ours.tasks),
+        )
+        for case in sorted(_cases(base, ours, theirs), key=lambda case: case.at):
+            merged = merged.with_case(case)
+        return encode_lesson(merged)
+
+    def lesson_of(self, event: Event) -> str | None:
+        return event.lesson_id or event.details.get("counted_by")
+
+    def event(self, base: Event | None, ours: Event | None, theirs: Event | None) -> Event | None:
+        if ours and theirs:
+            # Each branch prunes by its own window, so a pruned outcome never replaces a whole one.
+            changed = [side for side in (ours, theirs) if side != base and side.status != Status.PRUNED]
+            # Caches know an event by its position.
+            return replace(max(changed, key=_progress), position=ours.position) if changed else ours
+        only = ours or theirs
+        return None if only == base else only
+
+    def restore_cited(self, writer: Writer, sides: Sequence[Reader]) -> None:
+        missing = cited_outcomes(writer)
+        for reader in (writer, *sides):
+            found = events.fetch(reader, sorted(missing)).values()
+            whole = [event for event in found if event.status != Status.PRUNED]
+            if reader is not writer:
+                events.put(writer, whole)
+            missing -= {event.id for event in whole}
+
+
+def _on_both_sides(shared: Sequence[Sides[Event]], statuses: Sequence[Status]) -> int:
+    """How many events came to have one of these statuses on each side separately."""
+
+    def has(event: Event | None) -> bool:
+        return event is not None and event.details.get("was", event.status) in statuses
+
+    return sum(has(ours) and has(theirs) and not has(base) for base, ours, theirs in shared)
+
+
+def _progress(event: Event) -> tuple[bool, bool, bool]:
+    attempt = decode_event(event)
+    return attempt.status is Status.RETIRED, attempt.has_remedy, attempt.passed
+
+
+def _cases(base: StoredLesson, ours: StoredLesson, theirs: StoredLesson) -> list[Case]:
+    before, own, other = (
+        {(case.call, bool(case.taught)): case for case in lesson.cases} for lesson in (base, ours, theirs)
+    )
+    cases = []
+    for key in own | other:
+        if changed := [side[key] for side in (own, other) if key in side and side[key] != before.get(key)]:
+            cases.append(_latest(changed))
+        elif key in own and key in other:
+            cases.append(own[key])
+    # If each side dropped what the other kept, ours stay: a lesson cannot be without a case.
+    return cases or list(own.values())
+
+
+def _latest(cases: Sequence[Case]) -> Case:
+    latest = max(cases, key=lambda case: (case.at, case.retired, case.has_remedy))
+    fixed = next((case for case in cases if case.has_remedy and not case.retired), None)
+    return latest.with_remedy_of(fixed) if fixed and not (latest.taught or latest.retired) else latest

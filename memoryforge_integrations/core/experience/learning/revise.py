@@ -1,0 +1,185 @@
+"""What a new outcome changes about earlier ones."""
+
+import functools
+import itertools
+from dataclasses import dataclass, field, replace
+
+from ...storage.rows import events
+from ...storage.rows.branch import Reader
+from ..cache import Evidence
+from ..calls.call import Call
+from ..failures.kind import Nature, nature, says_the_tool_is_gone
+from ..model.caller import Caller
+from ..model.codec import decode_event
+from ..model.events import MAY_HAVE_WORKED, Attempt, Status
+from ..risk.tool_history import ToolHistory
+from . import other_calls
+from .corrections import fix_between, is_a_way_round
+
+_FAILURES_ONE_SUCCESS_CAN_FIX = 10
+_FAILURES_LOOKED_AT = 200
+
+
+@dataclass(frozen=True)
+class Changes:
+    revised: list[Attempt] = field(default_factory=list)  # New states of earlier attempts.
+    disproved: list[str] = field(default_factory=list)  # The lessons whose case of this call is retired.
+
+
+def changes_by(
+    evidence: Evidence, reader: Reader, call: Call, outcome: Attempt, caller: Caller, chosen_at: int
+) -> Changes:
+    """`chosen_at` is the position at which the agent chose the call."""
+    if outcome.status is Status.FAILED:
+        return Changes(_disproved_fixes(evidence.history(reader, call.tool), outcome))
+    if outcome.status is Status.DOUBTFUL:
+        return Changes()
+    return _Success(evidence, reader, call, outcome, caller, chosen_at).changes()
+
+
+@dataclass(frozen=True)
+class _Success:
+    evidence: Evidence
+    reader: Reader
+    call: Call
+    outcome: Attempt
+    caller: Caller
+    chosen_at: int
+
+    def changes(self) -> Changes:
+        probes = [
+            each for each in self._history.of_call(self.call.key, Status.PROBE) if each.run == self.caller.run
+        ]
+        stepped = self._with_steps()
+        # The call works because its step came first, which bears the lesson out.
+        borne_out = {each.lesson_id for each in stepped if each.status is Status.FAILED} | {
+            lesson.id
+            for lesson in self.evidence.lessons_of(self.call.tool)
+            if lesson.step and other_calls.is_taken(lesson.step, self.call, self._earlier_in_the_run)
+        }
+        retired = [
+            each for each in self._retired({p.case_id for p in probes}) if each.lesson_id not in borne_out
+        ]
+        passed = [replace(probe, passed=True) for probe in probes if not probe.passed]
+        revised = {each.id: each for each in (*self._fixed(), *self._replaced(), *retired, *stepped, *passed)}
+        disproved = [
+            lesson.id
+            for lesson in self.evidence.lessons_of(self.call.tool)
+            if lesson.id not in borne_out and lesson.has_open_case(self.call.key, self.caller.user)
+        ]
+        return Changes(list(revised.values()), disproved)
+
+    @functools.cached_property
+    def _history(self) -> ToolHistory:
+        return self.evidence.history(self.reader, self.call.tool)
+
+    @functools.cached_property
+    def _earlier_in_the_run(self) -> list[Attempt]:
+        """The calls that worked before this one. It takes a query, so it is read only after a failure."""
+        found = events.of_runs(self.reader, [self.caller.run] if self.caller.run else [])
+        return [decode_event(event) for event in found if event.status in MAY_HAVE_WORKED]
+
+    @functools.cached_property
+    def _answered_here(self) -> list[Attempt]:
+        return self._answered(self._history)
+
+    def _answered(self, history: ToolHistory) -> list[Attempt]:
+        """The open failures that this call may be an answer to: its run saw them, or was held for them."""
+        if self.outcome.bad_news or self.caller.run is None:
+            return []
+        held = {note.call for note in history.windows[Status.HELD] if note.run == self.caller.run}
+        # A call chosen before the failure came back ran beside it, and cannot be an answer to it.
+        newest = itertools.islice(history.newest_first(Status.FAILED), _FAILURES_LOOKED_AT)
+        unanswered = [each for each in newest if each.position < self.chosen_at and not each.has_remedy]
+        runs = self.caller.runs_it_goes_on_from(unanswered, self.call)
+        answered = [each for each in unanswered if each.run in runs or each.call in held]
+        return answered[:_FAILURES_ONE_SUCCESS_CAN_FIX]
+
+    def _since(self, failure: Attempt) -> list[Attempt]:
+        return [each for each in self._earlier_in_the_run if each.position > failure.position]
+
+    def _fixed(self) -> list[Attempt]:
+        fixed = []
+        for failure in self._answered_here:
+            error = failure.error or ""
+            if is_a_way_round(failure, self.outcome):
+                # To hold the careful call would push the next run to the careless one.
+                fixed.append(replace(failure, status=Status.RETIRED))
+            elif self._history.has_worked(failure.call) or nature(error) in (Nature.OUTAGE, Nature.PENDING):
+                continue  # Time mended that one, whatever changed in the call.
+            elif fix := fix_between(failure, self.outcome, lambda failure=failure: self._since(failure)):  # type: ignore[misc]
+                fixed.append(
+                    replace(failure, fix=fix, fixed_by=self.outcome.id, fixed_call=self.outcome.call)
+                )
+        return fixed
+
+    def _with_steps(self) -> list[Attempt]:
+        revised = []
+        for failure in self._answered_here:
+            retried = other_calls.is_a_retry_of(failure, self.outcome)
+            if retried and (found := other_calls.first_step(failure, self._since(failure))):
+                step, is_sure = found
+                alike = (
+                    each
+                    for status in (Status.FAILED, Status.RETIRED)
+                    for each in self._history.windows[status]
+                )
+                seen_before = any((each.lesson_id, each.step) == (failure.lesson_id, step) for each in alike)
+                status = Status.FAILED if is_sure or seen_before else Status.RETIRED
+                cleared = failure.run == self.caller.run
+                revised.append(
+                    replace(
+                        failure, step=step, fixed_by=self.outcome.id, status=status, cleared_in_run=cleared
+                    )
+                )
+        return revised
+
+    def _replaced(self) -> list[Attempt]:
+        """The failures of tools that are gone, whose job this call did."""
+        lessons = self.evidence.lessons.values()
+        gone = {
+            each.tool for each in lessons if not each.instead and says_the_tool_is_gone(each.cases[0].error)
+        }
+        return [
+            replace(failure, instead=self.call.tool, fixed_by=self.outcome.id)
+            for tool in gone - {self.call.tool}
+            for failure in self._answered(self.evidence.history(self.reader, tool))
+            if other_calls.does_the_job_of(failure, self.outcome)
+        ]
+
+    def _retired(self, probed: set[str | None]) -> list[Attempt]:
+        """The failures that the world no longer bears out."""
+        history, success = self._history, self.outcome
+        disproved = list(filter(self.caller.shares, history.of_call(success.call, Status.FAILED)))
+        is_back = {lesson.id for lesson in self.evidence.lessons_of(success.tool) if lesson.instead}
+        if probed or is_back:
+            failures = history.windows[Status.FAILED]
+            disproved += [each for each in failures if each.id in probed or each.lesson_id in is_back]
+        if not disproved:
+            return []
+        # If the tool has given nothing but this very error since it last worked, it was down as a whole.
+        errors = {failure.error for failure in disproved}
+        last_success = next(history.newest_first(Status.WORKED), None)
+        streak = history.windows[Status.FAILED].since(last_success.order if last_success else (0, ""))
+        disproved += [failure for failure in streak if failure.error in errors]
+        return [
+            replace(
+                failure,
+                status=Status.RETIRED,
+                step=None,
+                cleared_in_run=failure.call == success.call and failure.occasion == success.occasion,
+            )
+            for call in {failure.call for failure in disproved}
+            for failure in filter(self.caller.shares, history.of_call(call, Status.FAILED))
+        ]
+
+
+def _disproved_fixes(history: ToolHistory, failure: Attempt) -> list[Attempt]:
+    """A fix that fails twice in a row, and not through an outage, is a fix no longer."""
+    if not history.of_call(failure.call, Status.FAILED) or nature(failure.error or "") is not Nature.LASTING:
+        return []
+    return [
+        replace(earlier, fix=None, fixed_by=None, fixed_call=None)
+        for earlier in history.windows[Status.FAILED]
+        if earlier.fixed_call == failure.call
+    ]

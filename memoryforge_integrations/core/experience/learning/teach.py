@@ -1,0 +1,61 @@
+"""Teaching by hand: a case that holds its calls until it is retired."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...errors import InvalidInputError
+from ...storage.rows import memories
+from ...storage.rows.branch import Branch, Writer
+from ...util import clock
+from ...util.digests import digest
+from ...validation import checked_list, checked_text
+from ..calls.call import MAX_TASK, Call, is_whole, make_call
+from ..calls.fix import Fix
+from ..model.case import Case
+from ..model.codec import encode_lesson
+from ..model.lesson import StoredLesson
+from ..model.results import Lesson
+from .record import stored_lessons
+
+_MAX_ADVICE = 2000
+
+
+def case_for(
+    call: Call, advice: str, fix: Mapping[str, Any] | None, drop: Iterable[str], task: str | None
+) -> Case:
+    if fix is not None and not isinstance(fix, Mapping):
+        raise InvalidInputError("fix must map each argument to change to its new value.")
+    dropped = tuple(checked_text(name, "name to drop") for name in checked_list(drop, "drop"))
+    return Case(
+        call=call.key,
+        args=call.args,
+        error="",
+        task=call.clean(task or "", MAX_TASK),
+        at=clock.now(),
+        fix=Fix(make_call(call.tool, fix).args, dropped) if fix or dropped else None,
+        taught=call.clean(checked_text(advice, "advice"), _MAX_ADVICE),
+        tags={name: call.tag(name) for name, value in call.args.items() if not is_whole(value)},
+    )
+
+
+def teach(branch: Branch, lessons: Iterable[StoredLesson], tool: str, taught: Case) -> Lesson:
+    id, case = _placed(taught, lessons)
+
+    def write(writer: Writer) -> StoredLesson:
+        lesson = stored_lessons(writer, [id]).get(id) or StoredLesson(id, tool, case.at)
+        lesson = lesson.with_case(case)
+        memories.put(writer, [encode_lesson(lesson)])
+        return lesson
+
+    return branch.write([id], write).seen_through(case)
+
+
+def _placed(case: Case, lessons: Iterable[StoredLesson]) -> tuple[str, Case]:
+    """If the call has failed or was taught before, that lesson gains the advice instead of a twin."""
+    for lesson in sorted(lessons, key=lambda lesson: not lesson.cases[0].taught):
+        for known in lesson.cases:
+            if known.call == case.call and (known.taught or not known.retired):
+                task = case.task or known.task
+                return lesson.id, replace(case, error=known.error, task=task, outcome_id=known.outcome_id)
+    return f"lesson-{digest(case.call)[:16]}", case

@@ -1,0 +1,1 @@
+"""What the failure loop stores and returns."""

@@ -1,0 +1,92 @@
+"""A case: one distinct call that went wrong, with what then put it right."""
+
+import re
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Self
+
+from ..calls.call import Call, as_text, leaves
+from ..calls.fix import Fix, Prerequisite, same_value
+from ..learning.corrections import is_subject
+from .events import Attempt, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One distinct call that went wrong. A taught case has its teacher's advice."""
+
+    call: str
+    args: dict[str, Any]
+    error: str
+    task: str
+    at: datetime
+    fix: Fix | None = None
+    outcome_id: str | None = None
+    fixed_by: str | None = None
+    retired: bool = False
+    taught: str | None = None
+    reflection: str | None = None
+    step: Prerequisite | None = None
+    instead: str | None = None
+    user: str = ""
+    tags: dict[str, str] = field(default_factory=dict)  # Of a taught case's redacted or cut arguments.
+
+    @classmethod
+    def of(cls, failure: Attempt) -> Self:
+        return cls(
+            call=failure.call,
+            args=failure.args,
+            error=failure.error or "",
+            task=failure.task,
+            at=failure.created_at,
+            fix=failure.fix,
+            outcome_id=failure.id,
+            fixed_by=failure.fixed_by,
+            step=failure.step,
+            instead=failure.instead,
+            user=failure.user,
+            retired=failure.status is Status.RETIRED,
+        )
+
+    @property
+    def has_remedy(self) -> bool:
+        return bool(self.fix or self.step or self.instead)
+
+    @property
+    def blamed_subjects(self) -> list[str]:
+        """The orders, files or people that the error names, and that the fix left as they were."""
+        changed = (*self.fix.set, *self.fix.drop) if self.fix else ()
+        kept = (
+            as_text(value)
+            for path, value in leaves(self.args)
+            if path not in changed and value and is_subject(path, value)
+        )
+        return [value for value in kept if re.search(rf"(?<!\w){re.escape(value)}(?!\w)", self.error)]
+
+    def with_remedy_of(self, earlier: "Case") -> Self:
+        """The same call failing again does not undo what put it right before."""
+        if self.has_remedy or not earlier.has_remedy or earlier.retired:
+            return self
+        return replace(
+            self, fix=earlier.fix, step=earlier.step, instead=earlier.instead, fixed_by=earlier.fixed_by
+        )
+
+    @property
+    def is_in_force(self) -> bool:
+        """Whether it was taught, and still stands."""
+        return bool(self.taught) and not self.retired
+
+    def reads_like(self, other: "Case") -> bool:
+        """Whether a reflection on one holds for the other."""
+        mine, theirs = ((case.call, case.error, case.fix, case.taught) for case in (self, other))
+        return mine == theirs
+
+    def covers(self, call: Call) -> bool:
+        """Whether a call has every argument of this case, and so is what a teacher meant."""
+        if not self.matches(call.args) or any(call.tag(name) != tag for name, tag in self.tags.items()):
+            return False
+        # A fix of a redacted value looks like the mistake. Its tag has told them apart.
+        return not (self.fix and self.fix.is_in(call.args) and self.tags.keys().isdisjoint(self.fix.set))
+
+    def matches(self, args: dict[str, Any]) -> bool:
+        return all(name in args and same_value(value, args[name]) for name, value in self.args.items())

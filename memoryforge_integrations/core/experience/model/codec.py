@@ -1,0 +1,170 @@
+"""How events and lessons are stored: every key, spelled out.
+
+The keys on the left of these tables are in users' databases and exports, so they never change. The
+attributes on the right may be renamed freely. `tests/promises` holds both against saved stores.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from ...errors import SchemaError
+from ...records import LESSON_KIND, Memory
+from ...storage.rows.events import Event
+from ...storage.rows.memories import Entry
+from ..calls.fix import Fix, Prerequisite
+from .case import Case
+from .events import Attempt, Status
+from .lesson import StoredLesson
+
+STATUSES = {
+    "worked": Status.WORKED,
+    "failed": Status.FAILED,
+    "retired": Status.RETIRED,
+    "doubtful": Status.DOUBTFUL,
+    "advised": Status.ADVISED,
+    "held": Status.HELD,
+    "observed": Status.OBSERVED,
+    "probe": Status.PROBE,
+    "pruned": Status.PRUNED,
+}
+# An event's details. A key whose value is empty is left out, except an empty error.
+EVENT_KEYS = {
+    "call": "call",
+    "args": "args",
+    "task": "task",
+    "task_key": "task_key",
+    "user": "user",
+    "error": "error",
+    "output": "output",
+    "bad_news": "bad_news",
+    "keyed": "keyed",
+    "untried_terms": "untried_terms",
+    "untried_values": "untried_values",
+    "fix": "fix",
+    "step": "step",
+    "instead": "instead",
+    "fixed_by": "fixed_by",
+    "fixed_call": "fixed_call",
+    "cleared_in_run": "cleared_in_run",
+    "case_id": "case_id",
+    "passed": "passed",
+    "proposal": "proposal",
+    "counted_by": "counted_by",
+    "was": "was",
+}
+LESSON_KEYS = {
+    "tool": "tool",
+    "failures": "failures",
+    "retirements": "retirements",
+    "cases": "cases",
+    "tasks": "tasks",
+}
+CASE_KEYS = {
+    "call": "call",
+    "args": "args",
+    "error": "error",
+    "task": "task",
+    "at": "at",
+    "fix": "fix",
+    "step": "step",
+    "instead": "instead",
+    "outcome_id": "outcome_id",
+    "fixed_by": "fixed_by",
+    "retired": "retired",
+    "taught": "taught",
+    "reflection": "reflection",
+    "user": "user",
+    "tags": "tags",
+}
+
+
+def encode_event(attempt: Attempt) -> Event:
+    details = _stored(attempt, EVENT_KEYS) | _encode_remedies(attempt)
+    return Event(
+        id=attempt.id,
+        status=attempt.status.value,
+        tool=attempt.tool,
+        run=attempt.run,
+        lesson_id=attempt.lesson_id,
+        position=attempt.position,
+        details={key: value for key, value in details.items() if value or (key, value) == ("error", "")},
+        risk=attempt.risk,
+        created_at=attempt.created_at,
+    )
+
+
+def decode_event(event: Event) -> Attempt:
+    if event.status not in STATUSES:
+        raise _unknown("status", event.status)
+    return Attempt(
+        id=event.id,
+        status=STATUSES[event.status],
+        tool=event.tool,
+        run=event.run,
+        lesson_id=event.lesson_id,
+        position=event.position,
+        risk=event.risk,
+        created_at=event.created_at,
+        **_attributes(event.details | _decode_remedies(event.details), EVENT_KEYS),
+    )
+
+
+def encode_lesson(lesson: StoredLesson) -> Entry:
+    memory = Memory(
+        lesson.id, lesson.text, LESSON_KIND, {"tool": lesson.tool}, lesson.confidence, lesson.created_at, None
+    )
+    lists = {"cases": list(map(_encode_case, lesson.cases)), "tasks": list(lesson.tasks)}
+    return Entry(memory, _stored(lesson, LESSON_KEYS) | lists)
+
+
+def decode_lesson(entry: Entry) -> StoredLesson:
+    # A memory's details are shared: AgentCore keeps its ratings there too.
+    details = {key: (entry.details or {})[key] for key in LESSON_KEYS}
+    lists = {"cases": tuple(map(_decode_case, details["cases"])), "tasks": tuple(details["tasks"])}
+    return StoredLesson(
+        id=entry.memory.id, created_at=entry.memory.created_at, **_attributes(details | lists, LESSON_KEYS)
+    )
+
+
+def _encode_case(case: Case) -> dict[str, Any]:
+    return _stored(case, CASE_KEYS) | {"at": case.at.isoformat()} | _encode_remedies(case)
+
+
+def _decode_case(stored: dict[str, Any]) -> Case:
+    decoded = {"at": datetime.fromisoformat(stored["at"])} | _decode_remedies(stored)
+    return Case(**_attributes(stored | decoded, CASE_KEYS))
+
+
+def _encode_remedies(of: Attempt | Case) -> dict[str, Any]:
+    fix, step = of.fix, of.step
+    return {
+        "fix": fix and {"set": fix.set, "drop": list(fix.drop)},
+        "step": step and {"tool": step.tool, "program": step.program, "subject": step.subject},
+    }
+
+
+def _decode_remedies(stored: Mapping[str, Any]) -> dict[str, Any]:
+    fix, step = stored.get("fix"), stored.get("step")
+    return {
+        "fix": Fix(fix["set"], tuple(fix["drop"])) if fix else None,
+        "step": Prerequisite(step["tool"], step["program"], step["subject"]) if step else None,
+    }
+
+
+def _stored(value: object, keys: Mapping[str, str]) -> dict[str, Any]:
+    return {key: getattr(value, attribute) for key, attribute in keys.items()}
+
+
+def _attributes(stored: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, Any]:
+    try:
+        return {keys[key]: value for key, value in stored.items()}
+    except KeyError as error:
+        raise _unknown("key", error.args[0]) from None
+
+
+def _unknown(what: str, name: str) -> SchemaError:
+    return SchemaError(
+        f"The failure memory holds a {what} that this release does not know, {name!r}. "
+        "Upgrade memoryforge-integrations."
+    )

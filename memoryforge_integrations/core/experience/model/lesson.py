@@ -1,0 +1,147 @@
+"""A lesson and the few cases that it keeps. It is stored as a memory of kind `failure`."""
+
+import copy
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+
+from ...util import clock
+from ...util.digests import digest
+from ..calls.fix import Prerequisite
+from ..failures.cooldown import cooldown_for
+from ..failures.kind import Nature, is_about_the_call, nature
+from ..failures.signature import gist, signature
+from ..rules import compose, wording
+from ..rules.audience import Audience
+from .case import Case
+from .events import Attempt, Status
+from .results import Lesson
+
+_LEARNED_CASES = 8
+_TASKS = 24
+
+
+def lesson_id_for(tool: str, error: str, args: dict[str, Any]) -> str:
+    return f"lesson-{digest(tool, signature(error, args))[:16]}"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredLesson:
+    id: str
+    tool: str
+    created_at: datetime
+    failures: int = 0
+    retirements: int = 0
+    cases: tuple[Case, ...] = ()  # Taught ones first, then those with a fix, then the newest.
+    tasks: tuple[str, ...] = ()  # The newest first.
+
+    def with_failure(self, failure: Attempt) -> Self:
+        case = Case.of(failure)
+        if earlier := self._learned(case.call):
+            case = case.with_remedy_of(earlier)
+        return replace(self.with_case(case), failures=self.failures + 1)
+
+    def with_revision(self, failure: Attempt) -> Self:
+        """After one of its failures was retired, or gained or lost a fix."""
+        retirements = self.retirements + (failure.status is Status.RETIRED)
+        return replace(self.with_case(Case.of(failure)), retirements=retirements)
+
+    def with_success(self, call: str) -> Self:
+        case = self._learned(call)
+        return self.with_case(replace(case, retired=True)) if case else self
+
+    def with_case(self, case: Case) -> Self:
+        case = replace(case, reflection=self._reflection_on(case))
+        others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
+        ranked = sorted(
+            [case, *others], key=lambda c: (c.is_in_force, not c.retired, c.has_remedy, c.at), reverse=True
+        )
+        taught = sum(bool(each.taught) for each in ranked)
+        tasks = self.tasks if case.retired else dict.fromkeys(filter(None, [case.task, *self.tasks]))
+        return replace(self, cases=tuple(ranked[: taught + _LEARNED_CASES]), tasks=tuple(tasks)[:_TASKS])
+
+    @property
+    def step(self) -> Prerequisite | None:
+        return next((case.step for case in self.cases if case.step and not case.retired), None)
+
+    @property
+    def instead(self) -> str | None:
+        return next((case.instead for case in self.cases if case.instead and not case.retired), None)
+
+    def has_open_case(self, call: str, user: str) -> bool:
+        """Whether this user's success with the call would disprove a case."""
+        if (case := self._learned(call)) is None or case.retired:
+            return False
+        return case.user == user or case.has_remedy or is_about_the_call(case.error)
+
+    def has_error(self, text: str) -> bool:
+        """Whether a standing case failed with these very words."""
+        return " " in text and any(case.error == text and not case.retired for case in self.cases)
+
+    def is_live(self, case: Case) -> bool:
+        if case.retired:
+            return False
+        if case.taught or case.has_remedy or nature(case.error) is Nature.LASTING:
+            return True
+        cooldown = cooldown_for(case.error, has_fix=False, strikes=self.failures - self.retirements)
+        return nature(case.error) is not Nature.PENDING and clock.now() < case.at + cooldown
+
+    @property
+    def leading_case(self) -> Case:
+        return next(filter(self.is_live, self.cases), self.cases[0])
+
+    @property
+    def confidence(self) -> float:
+        return (
+            1.0 if self.cases[0].is_in_force else (self.failures - self.retirements + 1) / (self.failures + 2)
+        )
+
+    def seen_through(
+        self, case: Case | None = None, audience: Audience | None = None, *, is_general: bool = True
+    ) -> Lesson:
+        case = case or self.leading_case
+        case = replace(case, reflection=self._reflection_on(case))
+        others = [other for other in self.cases if not (other.taught or other.retired)]
+        return Lesson(
+            id=self.id,
+            tool=self.tool,
+            error=case.error,
+            args=copy.deepcopy(case.args),
+            fix=copy.deepcopy(case.fix.set) if case.fix else None,
+            drop=list(case.fix.drop) if case.fix else [],
+            advice=self._account_of(case),
+            failures=self.failures,
+            confidence=self.confidence,
+            active=self.is_live(case),
+            taught=bool(case.taught),
+            reflection=case.reflection,
+            rule=compose.rule(self.tool, case, others, audience or Audience(), is_general=is_general),
+        )
+
+    @property
+    def text(self) -> str:
+        """What search finds it by."""
+        case = self.cases[0]
+        lines = [
+            self._account_of(case),
+            case.error and f"Error: {gist(case.error)}",
+            case.task and f"Task: {case.task}",
+        ]
+        return "\n".join(filter(None, lines))
+
+    def _account_of(self, case: Case) -> str:
+        if case.step or case.instead:
+            then = (
+                f"after {case.step.program or case.step.tool}"
+                if case.step
+                else f"with {case.instead} instead"
+            )
+            return f"{wording.call(self.tool, case.args)} failed. It worked {then}."
+        return case.taught or wording.what_happened(self.tool, case.args, case.fix, case.error)
+
+    def _reflection_on(self, case: Case) -> str | None:
+        stored = self._learned(case.call)
+        return case.reflection or (stored.reflection if stored and stored.reads_like(case) else None)
+
+    def _learned(self, call: str) -> Case | None:
+        return next((case for case in self.cases if case.call == call and not case.taught), None)

@@ -1,0 +1,153 @@
+"""How often each trait of one tool's calls went with failure and with success.
+
+Everything here is a sum over the calls in the window. So a call can be taken out again, and every
+process that holds the same window has the same counts.
+"""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..model.events import Attempt
+from .neighbours import Neighbourhood, Sample
+from .traits import SKETCH_WORDS, WORD, Place, Traits, named_arguments, trait, traits_of
+
+ANY_CALL = "call"
+WHOLE = 1024  # Shares of blame are whole numbers of these parts, so that taking one out is exact.
+
+_CALLS_PER_OCCASION = 10
+_BYSTANDER = WHOLE // 10  # A term beside the culprit may have been wrong too: it is hardly evidence.
+
+
+class Tally:
+    """Counts on how many occasions something was seen: a run's retries are not independent evidence."""
+
+    def __init__(self) -> None:
+        self.of: Counter[str] = Counter()
+        self._in_run: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def change(self, occasion: str, keys: Iterable[str], step: int) -> list[str]:
+        """Add one sighting of each key or, with a step of -1, take it back. Returns the keys that moved."""
+        seen, moved = self._in_run[occasion], []
+        for key in keys:
+            before = seen.get(key, 0)
+            _move(seen, key, step)
+            if min(before, before + step) % _CALLS_PER_OCCASION == 0:
+                _move(self.of, key, step)
+                moved.append(key)
+        if not seen:
+            del self._in_run[occasion]
+        return moved
+
+    def unseen(self, keys: Iterable[str]) -> list[str]:
+        # Not `keys - self.of.keys()`, which walks through all that was ever seen.
+        return list(itertools.filterfalse(self.of.__contains__, keys))
+
+
+def contexts(standing: str, place: Place) -> tuple[str, str, str]:
+    """Ever narrower descriptions of a term that do not say which term it is."""
+    return standing, f"{standing} after {place.before}", f"{standing} before {place.after}"
+
+
+class Counts:
+    def __init__(self) -> None:
+        self.worked = Tally()
+        self.failed = Tally()
+        self.shown = Tally()  # Words of outputs: names that the tool itself gave out.
+        self.named = Tally()  # Traits that an error pointed at.
+        self.changed = Tally()  # Traits that a fix removed.
+        self.by_lesson: defaultdict[str, Counter[str]] = defaultdict(Counter)  # Trait, then lesson.
+        self.blame: Counter[str] = Counter()  # By context: the blame that its terms took,
+        self.exposure: Counter[str] = Counter()  # out of the chances that they had.
+        self.culprit_lessons: defaultdict[str, Counter[str]] = defaultdict(Counter)  # Term or context.
+        self._lesson_tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        self._blamed = Tally()
+        self._samples: list[Sample] = []
+        self._rows: dict[str, int] = {}
+        self._sketches = np.zeros((0, SKETCH_WORDS), dtype=np.uint64)
+        self._failures = np.zeros(0, dtype=bool)
+
+    def add(self, attempt: Attempt) -> None:
+        sample, row = Sample.of(attempt), len(self._samples)
+        if row == len(self._failures):
+            self._sketches = np.resize(self._sketches, (2 * row + 8, SKETCH_WORDS))
+            self._failures = np.resize(self._failures, 2 * row + 8)
+        self._samples.append(sample)
+        self._place(sample, row)
+        self._count(sample, 1)
+
+    def remove(self, attempt: Attempt) -> None:
+        if (row := self._rows.pop(attempt.id, None)) is None:
+            return
+        self._count(self._samples[row], -1)
+        last = self._samples.pop()
+        if row < len(self._samples):
+            self._samples[row] = last
+            self._place(last, row)
+
+    def neighbourhood(self, traits: Traits) -> Neighbourhood:
+        size = len(self._samples)
+        return Neighbourhood(traits, self._samples, self._sketches[:size], self._failures[:size])
+
+    @property
+    def failure_rate(self) -> float:
+        failed, worked = self.failed.of[ANY_CALL], self.worked.of[ANY_CALL]
+        return (failed + 0.5) / (failed + worked + 1)
+
+    def _place(self, sample: Sample, row: int) -> None:
+        self._rows[sample.attempt.id] = row
+        self._sketches[row], self._failures[row] = sample.traits.sketch, sample.failed
+
+    def _count(self, sample: Sample, step: int) -> None:
+        attempt, traits = sample.attempt, sample.traits
+        untried = [trait("untried", *item) for item in attempt.untried_values.items()]
+        keys = [ANY_CALL, *traits.everything, *untried]
+        self._count_blame(sample, step)
+        if not sample.failed:
+            self.worked.change(attempt.occasion, keys, step)
+            self.shown.change(attempt.occasion, set(WORD.findall(attempt.output.lower())), step)
+            return
+        self.failed.change(attempt.occasion, keys, step)
+        lesson = attempt.lesson_id or ""
+        for key in self._lesson_tallies[lesson].change(attempt.occasion, keys, step):
+            _move_within(self.by_lesson, key, lesson, step)
+        named = {trait("term", term) for term in sample.named}
+        named |= {trait("slot", traits.places[term].before, term) for term in sample.named}
+        self.named.change(attempt.occasion, named | named_arguments(attempt.error or "", traits), step)
+        for term in sample.named:
+            for key in (trait("term", term), trait("slot", traits.places[term].before)):
+                _move_within(self.culprit_lessons, key, lesson, step)
+        if attempt.fix:
+            fixed = traits_of(attempt.fix.applied_to(attempt.args))
+            self.changed.change(attempt.occasion, traits.everything - fixed.everything, step)
+
+    def _count_blame(self, sample: Sample, step: int) -> None:
+        """Share a failure among its untried terms: those that the error names, else all of them."""
+        untried = sample.attempt.untried_terms
+        suspects = {term: untried[term] for term in untried.keys() & sample.traits.places.keys()}
+        named = sample.named & suspects.keys()
+        culprits = (named or frozenset(suspects)) if sample.failed else frozenset()
+        for term, standing in suspects.items():
+            share = WHOLE >> (len(culprits) - 1).bit_length() if term in culprits else 0
+            exposure = _BYSTANDER if named and not share else WHOLE
+            for context in contexts(standing, sample.traits.places[term]):
+                if self._blamed.change(
+                    sample.attempt.occasion, [f"{term} {context} {share} {exposure}"], step
+                ):
+                    _move(self.blame, context, step * share)
+                    _move(self.exposure, context, step * exposure)
+
+
+def _move(counter: Counter[str], key: str, step: int) -> None:
+    if total := counter.get(key, 0) + step:
+        counter[key] = total
+    else:
+        counter.pop(key, None)
+
+
+def _move_within(counters: defaultdict[str, Counter[str]], outer: str, key: str, step: int) -> None:
+    _move(counters[outer], key, step)
+    if not counters[outer]:
+        del counters[outer]

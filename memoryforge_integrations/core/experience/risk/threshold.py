@@ -1,0 +1,62 @@
+"""The risk above which a call is held, from the namespace's own recent calls."""
+
+from ..model.events import Status
+from .window import Order, Window
+
+WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.HELD: 200}
+
+_REFERENCE_RATE = 0.02
+_EARLY_CAUTION = 4
+_CAUTION_HALVES_AT = 150  # Successes.
+_PRIOR_FAILURES, _PRIOR_SUCCESSES = 5, 4
+
+
+class Calibration:
+    def __init__(self) -> None:
+        self._risks = {status: Window[float](size) for status, size in WINDOWS.items()}
+        self._thresholds: dict[float, float] = {}
+
+    def put(self, order: Order, status: Status, risk: float | None) -> None:
+        """Note the risk that a call was given before it ran, or the new status of such a call."""
+        self._thresholds.clear()
+        for window in self._risks.values():
+            window.remove(order)
+        if status in self._risks:
+            self._risks[status].add(order, risk or 0.0)
+
+    def is_exceeded_by(self, risk: float, false_alarms: float) -> bool:
+        # Most calls are under the floor, which takes no sorting.
+        return false_alarms > 0 and risk > self._floor(false_alarms) and risk > self.threshold(false_alarms)
+
+    def threshold(self, false_alarms: float) -> float:
+        if false_alarms == 0:
+            return 1
+        if false_alarms not in self._thresholds:
+            self._thresholds[false_alarms] = max(self._quantile(false_alarms), self._floor(false_alarms))
+        return self._thresholds[false_alarms]
+
+    def _quantile(self, false_alarms: float) -> float:
+        """The lowest threshold that would have held no more than that share of the recent successes."""
+        worked, held = self._risks[Status.WORKED], self._risks[Status.HELD]
+        # A held call's outcome is never seen. Were it left out, each hold would lower the threshold further.
+        unseen = [(risk, 1 - risk) for risk in held.since(self._start)]
+        allowance = false_alarms * len(worked)
+        for risk, weight in sorted([(risk, 1.0) for risk in worked if risk] + unseen, reverse=True):
+            allowance -= weight
+            if allowance < 0:
+                return risk
+        return 0
+
+    def _floor(self, false_alarms: float) -> float:
+        """A quantile of few successes says little, so the odds of failure must also beat the usual odds."""
+        successes = len(self._risks[Status.WORKED])
+        failures = self._risks[Status.FAILED].count_since(self._start)
+        usual_odds = (failures + _PRIOR_FAILURES) / (successes + _PRIOR_SUCCESSES)
+        caution = 1 + _EARLY_CAUTION * _CAUTION_HALVES_AT / (_CAUTION_HALVES_AT + successes)
+        odds = usual_odds * caution * _REFERENCE_RATE / false_alarms
+        return odds / (1 + odds)
+
+    @property
+    def _start(self) -> Order:
+        worked = self._risks[Status.WORKED]
+        return worked.oldest if len(worked) == worked.size else (0, "")

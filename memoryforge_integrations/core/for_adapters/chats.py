@@ -1,0 +1,182 @@
+"""Chat messages, kept whole and in order.
+
+A message's id is its session, its *lane* (active or archived) and its *place*: the time of its batch,
+a random number that keeps racing batches apart, and its number in the batch.
+"""
+
+import base64
+import itertools
+import json
+import secrets
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Final, Literal, NamedTuple, TypeAlias
+
+from pydantic_core import to_jsonable_python
+
+from ..forge import MemoryForge
+from ..memories import write
+from ..memories.confidence import UNRATED
+from ..records import MESSAGE_KIND, Memory
+from ..storage.db.tables import microseconds
+from ..storage.rows import id_ranges, memories
+from ..storage.rows.branch import Reader, Writer
+from ..storage.rows.id_ranges import Span
+from ..storage.rows.memories import Entry
+from ..util import clock
+from ..validation import UNSTORABLE, checked_limit, checked_metadata, checked_text
+from .keys import digits
+
+Lane: TypeAlias = Literal["0", "1"]
+
+ACTIVE: Final[Lane] = "0"
+ARCHIVED: Final[Lane] = "1"
+
+_BYTES = "memoryforge:bytes"
+_TIME_DIGITS = 18
+_PLACE_DIGITS = _TIME_DIGITS + 9 + 7
+
+
+class Message(NamedTuple):
+    """A message as every framework can read it, and as the one named by `format` wrote it."""
+
+    role: str  # "user", "assistant", "system" or "tool".
+    text: str
+    format: str
+    body: dict[str, Any]
+
+
+def storable(text: str) -> str:
+    """A stray byte in a tool's result must not end a conversation."""
+    return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def sessions(forge: MemoryForge) -> list[str]:
+    found = forge._branch.read(lambda reader: id_ranges.distinct_metadata(reader, MESSAGE_KIND))
+    return sorted({metadata["session_id"] for metadata in found})
+
+
+class Chat:
+    """One session's messages. A lane of None means both."""
+
+    def __init__(self, forge: MemoryForge, session_id: str) -> None:
+        self._forge = forge
+        self._session_id = checked_text(session_id, "session_id")
+        self._prefix = f"message-{digits(38, session_id)}"
+
+    def read(self, lane: Lane | None = ACTIVE, *, last: int | None = None) -> list[Message]:
+        """The messages, oldest first; only the `last` few if asked."""
+        limit = None if last is None else checked_limit(last, "The number of messages")
+        entries = self._forge._branch.read(lambda reader: self._entries(reader, lane, limit))
+        return list(map(_message, entries))
+
+    def count(self, lane: Lane | None = ACTIVE) -> int:
+        return len(self._forge._branch.read(lambda reader: id_ranges.ids_in(reader, self._span(lane))))
+
+    def append(self, messages: Sequence[Message], lane: Lane = ACTIVE) -> None:
+        if entries := self._placed(messages, lane):
+            ids = [entry.memory.id for entry in entries]
+            self._forge._branch.write(ids, lambda writer: memories.put(writer, entries))
+
+    def replace(self, messages: Sequence[Message], lane: Lane = ACTIVE) -> None:
+        """Make these the whole session, in one transaction."""
+        entries = self._placed(messages, lane)
+
+        def swap(writer: Writer) -> None:
+            # An unchanged beginning keeps its rows, or a merge of two branches would hold it twice.
+            pairs = zip(self._entries(writer, lane, None), entries, strict=False)
+            kept = {old.memory.id for old, _ in itertools.takewhile(lambda pair: _stands_for(*pair), pairs)}
+            self._remove(writer, [id for id in id_ranges.ids_in(writer, self._span(None)) if id not in kept])
+            memories.put(writer, entries[len(kept) :])
+
+        self._write(swap)
+
+    def clear(self, lane: Lane | None = None) -> None:
+        self._write(lambda writer: self._remove(writer, id_ranges.ids_in(writer, self._span(lane))))
+
+    def take(self, lane: Lane | None, part: slice, *, archive: bool = False) -> list[Message]:
+        """Delete or archive a part of the lane's messages, and return it."""
+        # Chosen outside the transaction, which would take further messages if it were repeated.
+        chosen = self._forge._branch.read(lambda reader: self._entries(reader, lane, None))[part]
+
+        def move(writer: Writer) -> None:
+            remaining = memories.fetch(writer, [entry.memory.id for entry in chosen])
+            self._remove(writer, list(remaining))
+            if archive:
+                memories.put(writer, list(map(self._archived, remaining.values())))
+
+        if chosen:
+            self._write(move)
+        return list(map(_message, chosen))
+
+    def _span(self, lane: Lane | None) -> Span:
+        low, high = self._prefix + (lane or ACTIVE), self._prefix + (lane or ARCHIVED)
+        return Span(MESSAGE_KIND, low, high + "9" * _PLACE_DIGITS)
+
+    def _entries(self, reader: Reader, lane: Lane | None, limit: int | None) -> list[Entry]:
+        found = id_ranges.entries_in(reader, self._span(lane), limit, last=True)
+        return sorted(found, key=lambda entry: _place(entry.memory.id))
+
+    def _placed(self, messages: Sequence[Message], lane: Lane) -> list[Entry]:
+        def latest(reader: Reader) -> int:
+            spans = self._span(ACTIVE), self._span(ARCHIVED)
+            ids = [id for span in spans for id in id_ranges.ids_in(reader, span, 1, last=True)]
+            return max((int(_place(id)[:_TIME_DIGITS]) for id in ids), default=0)
+
+        now = clock.now()
+        # A writer whose clock is behind still comes after what it could have read.
+        time = max(microseconds(now), self._forge._branch.read(latest) + 1)
+        batch = f"{self._prefix}{lane}{time:0{_TIME_DIGITS}d}{secrets.randbelow(10**9):09d}"
+        entries = []
+        for number, (role, text, format, body) in enumerate(messages):
+            metadata = checked_metadata({"session_id": self._session_id, "role": role})
+            text = storable(f"{role}: {text}")
+            memory = Memory(f"{batch}{number:07d}", text, MESSAGE_KIND, metadata, UNRATED, now, None)
+            # As JSON within JSON, since its escapes keep every character that a database would refuse.
+            entries.append(Entry(memory, {"format": format, "body": _as_json(body)}))
+        return entries
+
+    def _archived(self, entry: Entry) -> Entry:
+        id = self._prefix + ARCHIVED + _place(entry.memory.id)
+        return replace(entry, memory=replace(entry.memory, id=id))
+
+    def _remove(self, writer: Writer, ids: Sequence[str]) -> None:
+        write.remove(self._forge._store, writer, ids)
+
+    def _write(self, work: Callable[[Writer], None]) -> None:
+        self._forge._store.vectors.keeping_up(lambda: self._forge._branch.write(None, work))
+
+
+def _as_json(body: dict[str, Any]) -> str:
+    """A message may carry any object, such as a tool's artifact. What has no JSON form is kept as text."""
+    return json.dumps(body, separators=(",", ":"), default=_jsonable, skipkeys=True)
+
+
+def _jsonable(value: Any) -> Any:
+    # Some providers' images and signatures are bytes, and must be sent back as bytes.
+    if isinstance(value, bytes):
+        return {_BYTES: base64.b64encode(value).decode()}
+    return to_jsonable_python(value, bytes_mode="base64", fallback=str)
+
+
+def _with_bytes(value: dict[str, Any]) -> Any:
+    if value.keys() == {_BYTES}:
+        with suppress(TypeError, ValueError):
+            return base64.b64decode(value[_BYTES], validate=True)
+    return value
+
+
+def _stands_for(old: Entry, new: Entry) -> bool:
+    """Whether it is the same message, and would still come before those that follow the new one."""
+    return (old.memory.text, old.details) == (new.memory.text, new.details) and old.memory.id <= new.memory.id
+
+
+def _place(id: str) -> str:
+    return id[-_PLACE_DIGITS:]
+
+
+def _message(entry: Entry) -> Message:
+    role, details = entry.memory.metadata["role"], entry.details or {}
+    text = entry.memory.text.removeprefix(f"{role}: ")
+    return Message(role, text, details["format"], json.loads(details["body"], object_hook=_with_bytes))

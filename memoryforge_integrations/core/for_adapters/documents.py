@@ -1,0 +1,109 @@
+"""Documents are the user's own memories, written and read as a vector store needs them."""
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..embeddings import Vectors
+from ..errors import InvalidInputError
+from ..filters import Filter, Selection
+from ..forge import MemoryForge
+from ..memories import write
+from ..memories.confidence import UNRATED
+from ..memories.drafts import Batch
+from ..records import USER_KINDS
+from ..storage.rows import memories
+from ..storage.rows.branch import Reader
+from ..storage.rows.memories import GIVEN_VECTOR, Entry, Rows, digest_of
+from ..terms import stored_terms
+from ..util import clock
+from ..util.digests import digest
+from ..validation import checked_id, checked_list, checked_metadata, checked_text
+from .embedders import unit_vectors
+
+_KIND = "semantic"
+
+
+class NewDocument(NamedTuple):
+    text: str
+    id: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    vector: Sequence[float] | None = None
+    details: dict[str, Any] | None = None  # What a framework needs to rebuild its own object.
+
+
+class _Columns(NamedTuple):
+    ids: list[str]
+    texts: list[str]
+    metadatas: list[dict[str, Any]]
+    details: list[dict[str, Any] | None]
+    vectors: dict[int, Sequence[float]]  # By place, of the documents that have one.
+
+
+def selection(filter: Filter | None = None) -> Selection:
+    return Selection(USER_KINDS, filter)
+
+
+def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
+    """Store all of the documents or none, and return their ids."""
+    ids, texts, metadatas, details, given = _checked(documents)
+    count = len(ids)
+    vectors: list[Vectors | None] = [None] * count
+    units = unit_vectors(forge._store, list(given.values())) if given else ()
+    for place, unit in zip(given, units, strict=True):
+        vectors[place] = unit
+        details[place] = {**(details[place] or {}), GIVEN_VECTOR: zlib.crc32(unit.data)}
+    rows = Rows(
+        id=ids,
+        kind=[_KIND] * count,
+        content=texts,
+        metadata=metadatas,
+        details=details,
+        terms=list(map(stored_terms, texts)),
+        digest=list(map(digest_of, texts, details)),
+        confidence=[UNRATED] * count,
+        created_at=clock.instants(count),
+        expires_at=[None] * count,
+    )
+    write.remember(forge._store, forge._branch, Batch(rows, texts, vectors, [True] * count))
+    return ids
+
+
+def get(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> list[Entry]:
+    """Those that pass the filter, in the order of `ids`; with no ids, the oldest first."""
+    wanted, asked = selection(filter), _checked_ids(ids)
+
+    def read(reader: Reader) -> list[Entry]:
+        if asked is None:
+            entries = memories.fetch(reader, memories.matching(reader, wanted)).values()
+            return sorted(entries, key=lambda entry: (entry.memory.created_at, entry.memory.id))
+        found = memories.fetch(reader, asked)
+        return [found[id] for id in asked if id in found and wanted.admits(found[id].memory)]
+
+    return forge._branch.read(read)
+
+
+def delete(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> int:
+    """Delete those among `ids` that pass the filter; None leaves either open. Never a lesson or a message."""
+    asked = _checked_ids(ids)
+    return 0 if asked == [] else write.forget(forge._store, forge._branch, asked, selection(filter))
+
+
+def _checked(documents: Iterable[NewDocument]) -> _Columns:
+    columns = _Columns([], [], [], [], {})
+    for place, (text, id, metadata, vector, details) in enumerate(documents):
+        try:
+            # Loaders give blank pages, and an image has no text, so a document may be empty.
+            columns.texts.append(text if text == "" else checked_text(text, "text"))
+            columns.metadatas.append(metadata := checked_metadata(metadata))
+            columns.ids.append(digest(text, _KIND, metadata) if id is None else checked_id(id))
+            columns.details.append(checked_metadata(details, "document") if details else None)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"Document {place}: {error} Nothing was stored.") from None
+        if vector is not None:
+            columns.vectors[place] = vector
+    return columns
+
+
+def _checked_ids(ids: Iterable[str] | None) -> list[str] | None:
+    return None if ids is None else list(dict.fromkeys(map(checked_id, checked_list(ids, "ids"))))

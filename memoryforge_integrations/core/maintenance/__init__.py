@@ -1,0 +1,1 @@
+"""Work on a whole namespace or store: expiring, and changing the embedder."""

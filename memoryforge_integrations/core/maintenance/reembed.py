@@ -1,0 +1,65 @@
+"""Moving a whole store to another embedder, while it stays in use."""
+
+from collections.abc import Callable
+
+from ..embeddings import Embedder
+from ..storage.db.database import Database
+from ..storage.rows import backlog
+from ..storage.rows.embedders import KEYWORDS_ONLY, Signature, VectorCatalog
+from ..storage.rows.vectors import VectorTable
+from ..storage.store import Store
+
+Progress = Callable[[int, int], None]  # Takes how many rows are done, and of how many.
+
+
+def reembed_store(store: Store, progress: Progress = lambda done, total: None) -> int:
+    """Make the store's vectors those of the embedder it was opened with; return how many were computed.
+
+    The new vectors go to a table of their own, and searches use the old one until that is full. What
+    is done is what that table holds, so a run that was cut short continues where it stopped.
+    """
+    catalog, database, embedder = store.vectors, store.database, store.embedder
+    wanted = signature_of(embedder)
+    known = database.read(catalog.generations)
+    newest = known[-1] if known else None
+    alike = [old for old in known if old.signature == wanted and (old.active or old is newest)]
+    target = catalog.prepare(alike[0].number if alike else newest.number + 1 if newest else 1, wanted)
+    table, done = catalog.table(target), 0
+
+    def catch_up() -> int:
+        return _fill(store, embedder, table, done, progress) if embedder and table else 0
+
+    done += catch_up()
+    done += catch_up()  # What was written during the long first pass.
+    database.transact(lambda connection: catalog.activate(connection, target))
+    # Dropping a table waits for those who are writing to it and stops the rest, which ends the backlog.
+    for old in known:
+        if old.number != target.number:
+            catalog.discard(old)
+    done += catch_up()
+    backlog.restart_mirrors(database)
+    return done
+
+
+def adopt(database: Database, embedder: Embedder | None) -> Signature:
+    """Make this the embedder of a store that has none yet. A store with another refuses it."""
+    signature = signature_of(embedder)
+    VectorCatalog(database, embedder, setup=True).for_writing(signature.dimensions)
+    return signature
+
+
+def signature_of(embedder: Embedder | None) -> Signature:
+    if embedder is None:
+        return KEYWORDS_ONLY
+    return Signature(embedder.name, embedder.known_dimensions or len(embedder.query("dimensions")))
+
+
+def _fill(store: Store, embedder: Embedder, table: VectorTable, earlier: int, progress: Progress) -> int:
+    total, done = backlog.size(store.database, table), 0
+    rows = backlog.page(store.database, table, None) if total else []
+    while rows:
+        backlog.fill(store.database, table, rows, embedder.documents([row.text for row in rows]))
+        done += len(rows)
+        progress(earlier + done, earlier + max(total, done))
+        rows = backlog.page(store.database, table, rows[-1])
+    return done

@@ -1,0 +1,1 @@
+"""Checking and writing memories and their links."""

@@ -1,0 +1,189 @@
+"""Remembering, linking and forgetting: each is one transaction."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+
+from ..embeddings import Vectors
+from ..errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
+from ..filters import Selection
+from ..records import LESSON_KIND, PASSAGE_KIND, Edge
+from ..storage.index import warm_start
+from ..storage.rows import events, links, memories, old_versions
+from ..storage.rows.branch import Branch, Writer
+from ..storage.rows.memories import Held, Rows
+from ..storage.rows.vectors import Key
+from ..storage.store import Store
+from .drafts import Batch
+
+
+class NeedsEveryShardError(Exception):
+    """The write has to delete rows, whose shards it could not know beforehand."""
+
+
+def with_fewest_locks(
+    store: Store, ids: Iterable[str] | None, attempt: Callable[[Iterable[str] | None], None]
+) -> None:
+    """Attempt a write that locks these ids and, if it turns out to need every shard, one that locks all."""
+    try:
+        store.vectors.keeping_up(lambda: attempt(ids))
+    except NeedsEveryShardError:
+        store.vectors.keeping_up(lambda: attempt(None))
+
+
+def remember(store: Store, branch: Branch, batch: Batch) -> None:
+    """Store all of the batch or none. Of two with one id, the later wins."""
+    count = len(batch.rows.id)
+    places = dict(zip(batch.rows.id, range(count), strict=True))
+    try:
+        if count:
+            _store(store, branch, batch, places)
+    except MemoryForgeError as error:
+        if count > 1 and isinstance(error._culprit, str) and error._culprit in places:
+            error.args = (f"Item {places[error._culprit]}: {error}",)
+        raise
+
+
+def _store(store: Store, branch: Branch, batch: Batch, places: Mapping[str, int]) -> None:
+    edges, vectors = batch.edges, _vectors_of(store, batch, places.values())
+    dimensions = len(next(iter(vectors.values()), ()))
+
+    def attempt(ids: Iterable[str] | None) -> None:
+        if table := store.vectors.for_writing(dimensions):
+            table.stage(branch, vectors)
+
+        def publish(writer: Writer) -> None:
+            replaced = memories.held(writer, list(places))
+            if expired := [id for id, old in replaced.items() if old.expired]:
+                if ids is not None:
+                    raise NeedsEveryShardError
+                links.delete_touching(writer, expired)
+            memories.put_rows(writer, rows := _succeeding(replaced, batch, places))
+            _require(writer, {edge.target: edge.source for edge in edges if edge.target not in places})
+            links.put(writer, edges)
+            if table:
+                are_all_new = table.put(writer, vectors) == len(places)
+                table.drop_unused(writer, list(replaced))
+                at_hand = warm_start.AtHand(writer.head, rows, vectors) if are_all_new else None
+                warm_start.keep_up(branch, writer, table, len(places), at_hand)
+            elif store.vectors.current(writer.connection):
+                raise SchemaError("The store was given vectors during this write. Nothing was stored.")
+
+        branch.write(ids, publish)
+
+    with_fewest_locks(store, [*places, *_ids_of(edges)], attempt)
+
+
+def relate(branch: Branch, edge: Edge) -> None:
+    def link(writer: Writer) -> None:
+        _require(writer, dict.fromkeys([edge.source, edge.target], edge.source))
+        links.put(writer, [edge])
+
+    branch.write(_ids_of([edge]), link)
+
+
+def forget(
+    store: Store,
+    branch: Branch,
+    ids: Sequence[str] | None,
+    selection: Selection | None,
+    *,
+    purge: bool = False,
+) -> int:
+    """Delete the memories that are among `ids` and in the selection; None leaves either open."""
+
+    def delete(writer: Writer) -> int:
+        chosen = ids
+        if selection is not None and ids is None:
+            chosen = memories.matching(writer, selection)
+        elif selection is not None and ids is not None:
+            chosen = [
+                id for id, entry in memories.fetch(writer, ids).items() if selection.admits(entry.memory)
+            ]
+        if chosen is None:
+            events.delete(writer, None)
+        else:
+            chosen = [*chosen, *old_versions.passages_of(writer, chosen)]
+        if purge or chosen is None:
+            warm_start.drop(writer)
+        forgotten = remove(store, writer, chosen)
+        if purge:
+            _purge(store, writer, chosen or [], selection, ids)
+        return forgotten
+
+    forgotten = store.vectors.keeping_up(lambda: branch.write(None, delete))
+    if purge:
+        store.database.scrub()
+    return forgotten
+
+
+def remove(store: Store, writer: Writer, ids: Sequence[str] | None) -> int:
+    """Delete memories with their links, their vectors and a lesson's failures; count those not expired."""
+    found = memories.held(writer, ids)
+    memories.delete(writer, list(found))
+    links.delete_touching(writer, list(found))
+    events.delete(writer, [id for id, old in found.items() if old.kind == LESSON_KIND])
+    if table := store.vectors.current(writer.connection):
+        table.drop_unused(writer, list(found))
+    return sum(not old.expired and old.kind != PASSAGE_KIND for old in found.values())
+
+
+def _purge(
+    store: Store, writer: Writer, ids: Sequence[str], selection: Selection | None, among: Sequence[str] | None
+) -> None:
+    """Erase these memories everywhere, and whatever else of the selection any branch or snapshot keeps."""
+    old_versions.erase(writer, ids)
+    blanked = old_versions.blank(writer, selection, among) if selection else []
+    for table in store.vectors.tables(writer.connection):
+        table.drop_unused(writer, [*ids, *blanked])
+
+
+def _vectors_of(store: Store, batch: Batch, places: Collection[int]) -> dict[Key, Vectors]:
+    ids, digests, given = batch.rows.id, batch.rows.digest, batch.vectors
+    vectors = {(ids[at], digests[at]): vector for at in places if (vector := given[at]) is not None}
+    if store.embedder and (rest := [at for at in places if given[at] is None]):
+        try:
+            embedded = store.embedder.documents([batch.searched_texts[at] for at in rest])
+        except EmbedderError as error:
+            if isinstance(error._culprit, int):
+                blaming(ids[rest[error._culprit]], error)
+            raise
+        vectors.update(zip(((ids[at], digests[at]) for at in rest), embedded, strict=True))
+    if len(sizes := set(map(len, vectors.values()))) > 1:
+        raise InvalidInputError(
+            f"The vectors have {min(sizes)} and {max(sizes)} dimensions. Nothing was stored."
+        )
+    return vectors
+
+
+def _ids_of(edges: Iterable[Edge]) -> list[str]:
+    return [id for edge in edges for id in (edge.source, edge.target, links.id_of(edge))]
+
+
+def _require(writer: Writer, ids: Mapping[str, str]) -> None:
+    """Each id must exist. It maps to the memory that links to it."""
+    found = {id for id, old in memories.held(writer, list(ids)).items() if not old.expired}
+    if unknown := min(ids.keys() - found, default=None):
+        raise blaming(
+            ids[unknown], InvalidInputError(f"There is no memory {unknown!r} to link. Nothing was stored.")
+        )
+
+
+def _succeeding(replaced: Mapping[str, Held], batch: Batch, places: Mapping[str, int]) -> Rows:
+    """The rows to store in place of those. Saying the same again keeps what was learned about it."""
+    rows = batch.rows.at(places.values())
+    for at, id in enumerate(rows.id):
+        if (old := replaced.get(id)) is None or old.expired:
+            continue
+        if old.kind != rows.kind[at]:
+            message = (
+                f"The id {id!r} belongs to a {old.kind} memory. Choose another id, or forget that one first."
+            )
+            raise blaming(id, InvalidInputError(message))
+        if old.digest == rows.digest[at]:
+            # The steps are part of what is said, and may now stand in the text.
+            learned = {key: value for key, value in (old.details or {}).items() if key != "steps"}
+            rows.details[at] = (learned | (rows.details[at] or {})) or None
+            rows.confidence[at] = old.confidence
+            if not batch.replaces[places[id]]:
+                end = rows.expires_at[at]
+                rows.expires_at[at] = end and old.expires_at and max(end, old.expires_at)
+    return rows

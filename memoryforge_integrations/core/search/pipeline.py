@@ -1,0 +1,164 @@
+"""One query against one branch: its vector, its terms, and the memories that it has looked at."""
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from ..errors import EmbedderError, StorageError
+from ..filters import Selection
+from ..records import LESSON_KIND
+from ..storage.index.base import Index
+from ..storage.index.measuring import Found, Probe
+from ..storage.rows.branch import Branch, Reader
+from ..storage.rows.embedders import KEYWORDS_ONLY
+from ..storage.rows.memories import Entry
+from ..storage.store import Store
+from ..terms import query_terms
+from . import lesson_vectors, scoring, text_cues
+from .scoring import Candidate
+
+logger = logging.getLogger("memoryforge")
+
+T = TypeVar("T")
+
+_HYBRID_SHORTLIST = 25  # Of each list.
+_TEXT_SHORTLIST = 50
+_VECTOR_SHORTLIST = 20  # With no keywords to fuse, only confidence reorders.
+_WEIGHT_STEPS = 10_000  # Whole weights add up alike on every database.
+_COMMON_SHARE = 0.15
+_COMMON_HOLDERS = 20
+_MAX_NAMES = 16
+
+
+class Search:
+    def __init__(
+        self, reader: Reader, index: Index, selection: Selection, text: str | None, probe: Probe | None
+    ) -> None:
+        """With no `text`, the search is by vector alone; with no `probe`, by keywords alone."""
+        self.reader = reader
+        self.has_cosines = probe is not None
+        self.candidates: dict[str, Candidate] = {}
+        self.entries: dict[str, Entry] = {}  # The candidates, with their details.
+        self._index, self._selection, self._probe = index, selection, probe
+        self._by_vector = text is None
+        self._asking = text_cues.asking(text or "")
+        self._seen: set[str] = set()
+        self._shares: dict[str, float] = {}
+        if terms := query_terms(text or ""):
+            self._shares = scoring.term_shares(terms, *index.frequencies(reader, terms))
+
+    def shortlist(self, k: int) -> None:
+        """Consider the best by vector and the best by keywords. Neither list depends on the other."""
+        least = (
+            _VECTOR_SHORTLIST if self._by_vector else _HYBRID_SHORTLIST if self._probe else _TEXT_SHORTLIST
+        )
+        count = max(2 * k, least)
+        if self._probe:
+            self._judge(self._index.nearest(self.reader, self._probe, self._selection, count))
+        weights = {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}
+        if weights:
+            self.consider(self._index.covering(self.reader, weights, self._selection, count))
+
+    def consider(self, ids: Iterable[str]) -> None:
+        """Add to the candidates those of these memories that are in the selection."""
+        new = [id for id in dict.fromkeys(ids) if id not in self._seen]
+        self._seen.update(new)
+        if new:
+            self._judge(self._index.measured(self.reader, self._probe, new))
+
+    def best(self, count: int, lifts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
+        """The best candidates with their scores."""
+        lifts = lifts or {}
+        scored = [(each, each.score(lifts.get(id, 0.0))) for id, each in self.candidates.items()]
+        return sorted(scored, key=lambda pair: (-pair[1], -pair[0].cosine, pair[0].memory.id))[:count]
+
+    def _judge(self, found: Iterable[Found]) -> None:
+        for entry, terms, cosine in found:
+            self._seen.add((memory := entry.memory).id)
+            if self._selection.admits(memory):
+                self.entries[memory.id] = entry
+                self.candidates[memory.id] = (
+                    scoring.judged_by_vector(memory, cosine or 0.0)
+                    if self._by_vector
+                    else scoring.judged(memory, terms, cosine or 0.0, self._shares, self._asking)
+                )
+
+
+def run(
+    store: Store,
+    branch: Branch,
+    text: str,
+    mode: str,
+    selection: Selection,
+    k: int,
+    work: Callable[[Search], T],
+) -> T:
+    """Shortlist the memories for `k` results, and hand the search to `work`."""
+    wants_lessons = LESSON_KIND in selection.kinds
+
+    def attempt() -> T:
+        probe, failure = None, None
+        try:
+            if wants_lessons and mode != "text":
+                _embed_lessons(store, branch)
+            probe = _probe(store, branch, text, mode)
+        except EmbedderError as error:
+            # Lessons are wanted most when things are going wrong, and the embedder may be one of them.
+            if not (wants_lessons and mode == "hybrid"):
+                raise
+            failure = error
+
+        def search(reader: Reader) -> T:
+            found = Search(reader, store.index(branch), selection, None if mode == "vector" else text, probe)
+            found.shortlist(k)
+            if failure and not found.candidates:
+                raise failure
+            if failure:
+                logger.warning("Searching by keywords alone: the embedder cannot be used.")
+            return work(found)
+
+        return branch.read(search)
+
+    return store.vectors.keeping_up(attempt)
+
+
+def _embed_lessons(store: Store, branch: Branch) -> None:
+    try:
+        lesson_vectors.complete(store, branch)
+    except StorageError as error:
+        logger.warning(
+            "New lessons are found by keywords alone, as their vectors cannot be stored. %s", error
+        )
+
+
+def _probe(store: Store, branch: Branch, text: str, mode: str) -> Probe | None:
+    if mode == "text":
+        return None
+    active = store.vectors.active() if store.embedder else None
+    if store.embedder is None or (active and active.signature == KEYWORDS_ONLY):
+        if mode == "vector":
+            raise EmbedderError(
+                'With embeddings=False there are no vectors to search. Use mode="text", or open the store '
+                "with an embedder; `memoryforge db reembed` gives vectors to a store that has none."
+            )
+        return None
+    if active is None:
+        return None
+    vector = store.embedder.query(text if mode == "vector" else _topic_of(store, branch, text))
+    table = store.vectors.for_reading(len(vector))
+    return Probe(table, vector) if table else None
+
+
+def _topic_of(store: Store, branch: Branch, text: str) -> str:
+    """The query without the names that are all over this namespace. The keywords still count them.
+
+    A name dominates a vector: with it, "What does Ana grow?" is nearer to "Thanks, Ana!" than to tomatoes.
+    """
+    if not (names := text_cues.names_in(text)):
+        return text
+    terms = list(names.values())[:_MAX_NAMES]
+    size, holders = branch.read(lambda reader: store.index(branch).frequencies(reader, terms))
+    least = max(_COMMON_HOLDERS, size * _COMMON_SHARE)
+    common = {name for name, count in zip(names, holders, strict=False) if count >= least}
+    topic = text_cues.without_names(text, common) if common else text
+    return topic if text_cues.has_topic(topic) else text

@@ -1,0 +1,1 @@
+"""Work on whole databases: copying, diagnosing, and syncing with an outside service."""

@@ -1,0 +1,95 @@
+"""What a database knows of the records that stand for its memories in an outside service."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Table, and_, bindparam, delete, select
+
+from ..db.database import Database
+from ..db.tables import ledger, ledger_batches, ledger_scopes
+from ..rows.branch import chunks, upsert_into
+
+Key = tuple[str, int]  # A memory's id, and which of its parts.
+
+
+class Line(NamedTuple):
+    id: str
+    part: int
+    kind: str
+    record_id: str
+    hash: str
+    created_at: datetime  # The record's.
+
+    @property
+    def key(self) -> Key:
+        return self.id, self.part
+
+
+class Batch(NamedTuple):
+    """Records that are about to be created. While it is stored, nobody knows whether they were."""
+
+    token: str
+    texts: list[str]
+    sent_at: datetime
+
+
+def scopes(database: Database) -> list[tuple[str, str]]:
+    """Each target and namespace that has a ledger."""
+    query = select(ledger_scopes.c.target, ledger_scopes.c.namespace)
+    return sorted(database.read(lambda connection: connection.execute(query).tuples().all()))
+
+
+@dataclass(frozen=True)
+class Ledger:
+    database: Database
+    target: str
+    namespace: str
+
+    def lines(self) -> dict[Key, Line]:
+        return {line.key: line for line in map(Line._make, self._rows(ledger, Line._fields))}
+
+    def batches(self) -> list[Batch]:
+        return [Batch(*row) for row in self._rows(ledger_batches, Batch._fields)]
+
+    def is_new(self) -> bool:
+        return not self._rows(ledger_scopes, ["target"])
+
+    def doubted_at(self) -> datetime | None:
+        """The last moment at which records may have been created that the ledger knows nothing of."""
+        return next((row.doubted_at for row in self._rows(ledger_scopes, ["doubted_at"])), None)
+
+    def set_doubt(self, at: datetime | None) -> None:
+        self.database.transact(lambda connection: self._put(connection, ledger_scopes, [{"doubted_at": at}]))
+
+    def announce(self, batch: Batch) -> None:
+        self.database.transact(lambda connection: self._put(connection, ledger_batches, [batch._asdict()]))
+
+    def note(self, lines: Sequence[Line], *, answers: Batch | None = None) -> None:
+        def write(some: Sequence[Line], connection: Connection) -> None:
+            self._put(connection, ledger, [line._asdict() for line in some])
+            if answers:
+                answered = self._here(ledger_batches), ledger_batches.c.token == answers.token
+                connection.execute(delete(ledger_batches).where(*answered))
+
+        for some in [lines] if answers else chunks(lines):
+            self.database.transact(functools.partial(write, some))
+
+    def strike(self, keys: Iterable[Key]) -> None:
+        line = self._here(ledger), ledger.c.id == bindparam("its_id"), ledger.c.part == bindparam("its_part")
+        if rows := [{"its_id": id, "its_part": part} for id, part in keys]:
+            self.database.transact(lambda connection: connection.execute(delete(ledger).where(*line), rows))
+
+    def _rows(self, table: Table, names: Sequence[str]) -> Sequence[Any]:
+        query = select(*(table.c[name] for name in names)).where(self._here(table))
+        return self.database.read(lambda connection: connection.execute(query).all())
+
+    def _put(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        if rows:
+            here = {"target": self.target, "namespace": self.namespace}
+            connection.execute(upsert_into(table), [here | row for row in rows])
+
+    def _here(self, table: Table) -> Any:
+        return and_(table.c.target == self.target, table.c.namespace == self.namespace)

@@ -1,0 +1,1 @@
+"""Connections, transactions and the schema. Nothing here knows of branches."""

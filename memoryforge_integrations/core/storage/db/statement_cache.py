@@ -1,0 +1,74 @@
+"""Statements that are built once and given their values later, since building costs more than running."""
+
+import functools
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+from sqlalchemy import Connection, Select
+from sqlalchemy.dialects import sqlite
+
+from ...filters import Selection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_LONGEST_KEPT_FILTER = 2000
+_REMEMBERED_ANSWERS = 64
+_DIALECT = sqlite.dialect(paramstyle="named")
+
+
+def built_once(build: Callable[Concatenate[Selection, P], T]) -> Callable[Concatenate[Selection, P], T]:
+    """Keeps what is built for a selection, unless its filter is long: that seldom comes twice."""
+    kept: Callable[..., T] = functools.lru_cache(maxsize=256)(build)
+
+    @functools.wraps(build)
+    def obtain(selection: Selection, /, *rest: P.args, **named: P.kwargs) -> T:
+        is_short = len(repr(selection.filter)) <= _LONGEST_KEPT_FILTER
+        return kept(selection, *rest, **named) if is_short else build(selection, *rest, **named)
+
+    return obtain
+
+
+class Prepared:
+    """A SELECT for SQLite, which answers sooner than SQLAlchemy handles parameters and rows."""
+
+    def __init__(self, query: Select[Any]) -> None:
+        compiled = query.compile(dialect=_DIALECT)
+        self._sql, self._constants = str(compiled), dict(compiled.params)
+
+    def rows(self, connection: Connection, **values: object) -> list[Sequence[Any]]:
+        return list(self.cursor(connection, **values).fetchall())
+
+    def cursor(self, connection: Connection, **values: object) -> Any:
+        """To be read to its end, or closed. Values go in and come out as SQLite stores them."""
+        values = self._constants | values
+        if _is_heard(connection):
+            return connection.exec_driver_sql(self._sql, values)
+        return _driver(connection).execute(self._sql, values)
+
+
+class Remembered(Prepared):
+    """For a small answer that is asked for again and again. SQLite tells sooner that nothing has changed."""
+
+    def rows(self, connection: Connection, **values: object) -> list[Sequence[Any]]:
+        driver = _driver(connection)
+        if driver.in_transaction or _is_heard(connection):  # What a transaction sees may be rolled back.
+            return super().rows(connection, **values)
+        # The first moves when another connection commits, and the second when this one writes.
+        version = driver.execute("PRAGMA data_version").fetchall(), driver.total_changes
+        known, answers = connection.info.get(self, (None, {}))
+        if known != version or len(answers) > _REMEMBERED_ANSWERS:
+            _, answers = connection.info[self] = version, {}
+        if (asked := tuple(values.items())) not in answers:
+            answers[asked] = super().rows(connection, **values)
+        return list(answers[asked])
+
+
+def _is_heard(connection: Connection) -> bool:
+    """Whether a trace, or the engine's owner, is listening."""
+    return bool(connection.dispatch.before_cursor_execute)
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast("sqlite3.Connection", connection.connection.dbapi_connection)

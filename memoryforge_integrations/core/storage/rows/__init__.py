@@ -1,0 +1,1 @@
+"""Reading and writing the versioned rows of one branch."""

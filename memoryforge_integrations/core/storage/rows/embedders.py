@@ -1,0 +1,170 @@
+"""The record of which embedder a store's vectors come from.
+
+Each embedder that the store has had is a *generation* with a table of its own, and one is active. A
+keyword-only store has a generation with no dimensions and no table.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import Connection, inspect, select
+
+from ...embeddings import Embedder
+from ...errors import EmbedderError, SchemaError, StorageError
+from ..db import grants
+from ..db.database import Database
+from ..db.tables import embedders
+from ..db.vector_index import index_of
+from .vectors import VectorTable, table_of
+
+T = TypeVar("T")
+
+_CREATE = """CREATE TABLE IF NOT EXISTS {table} (
+    namespace TEXT NOT NULL, id TEXT NOT NULL, digest TEXT NOT NULL,
+    embedding {column_type} NOT NULL, PRIMARY KEY (namespace, id, digest))"""
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What tells one embedder from another."""
+
+    name: str
+    dimensions: int
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.dimensions} dimensions)" if self.dimensions else self.name
+
+
+KEYWORDS_ONLY = Signature("embeddings=False", 0)
+
+
+@dataclass(frozen=True)
+class Generation:
+    number: int
+    signature: Signature
+    active: bool
+
+
+class VectorCatalog:
+    """Finds the store's vector table, creating it for the first embedder that writes."""
+
+    def __init__(self, database: Database, embedder: Embedder | None, *, setup: bool) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._setup = setup
+        self._known: Generation | None = None
+
+    def generations(self, connection: Connection) -> list[Generation]:
+        rows = connection.execute(select(embedders).order_by(embedders.c.generation))
+        return [Generation(row.generation, Signature(row.name, row.dimensions), row.active) for row in rows]
+
+    def active(self, connection: Connection | None = None) -> Generation | None:
+        """The generation in use, or None if nothing was ever remembered."""
+        if known := self._known:
+            return known
+        found = self.generations(connection) if connection else self._database.read(self.generations)
+        active = next((generation for generation in found if generation.active), None)
+        # Only a generation with a table is kept, since the table's loss is what tells of its end.
+        if active and active.signature != KEYWORDS_ONLY:
+            self._known = active
+        return active
+
+    def current(self, connection: Connection | None = None) -> VectorTable | None:
+        """The table in use, whichever embedder wrote it."""
+        active = self.active(connection)
+        return self.table(active) if active else None
+
+    def tables(self, connection: Connection) -> list[VectorTable]:
+        """Every generation's table, with those of a re-embedding that is under way or was cut short."""
+        known = self.generations(connection)
+        tables = [table for each in known if (table := self.table(each))]
+        if len(known) == 1 and known[0].active:
+            return tables
+        return [each for each in tables if inspect(connection).has_table(each.table.name)]
+
+    def table(self, generation: Generation) -> VectorTable | None:
+        if generation.signature == KEYWORDS_ONLY:
+            return None
+        table = table_of(generation.number, self._database.backend.embedded)
+        return VectorTable(table, generation.signature.dimensions)
+
+    def keeping_up(self, work: Callable[[], T]) -> T:
+        """Run `work`, and once more if another process has meanwhile moved the store to a new table."""
+        try:
+            return work()
+        except SchemaError:
+            self._known = None
+            return work()
+
+    def for_reading(self, dimensions: int) -> VectorTable | None:
+        """The table in use, provided that it was written by this embedder, at this size."""
+        ours = self._signature(dimensions)
+        if (known := self._known) and known.signature != ours:
+            self._known = None
+        if (active := self.active()) is None:
+            return None
+        if active.signature != ours:
+            raise EmbedderError(
+                f"This store was written with {active.signature}, but was opened with {ours}. Pass the "
+                "store's embedder as embeddings=, or move the store to the new one with "
+                "`memoryforge db reembed`. Nothing was changed."
+            )
+        return self.table(active)
+
+    def for_writing(self, dimensions: int) -> VectorTable | None:
+        """As `for_reading`, but a new store becomes this embedder's. With no embedder, pass 0."""
+        if self.active() is None:
+            first = self.prepare(1, self._signature(dimensions))
+            self._database.transact(lambda connection: self.activate(connection, first))
+        return self.for_reading(dimensions)
+
+    def prepare(self, number: int, signature: Signature) -> Generation:
+        """Claim a generation and create its table. Of two embedders that race, both get the winner's."""
+        database = self._database
+        if signature.dimensions:
+            self._check_prerequisites()
+        claim = database.backend.insert(embedders).values(
+            generation=number, name=signature.name, dimensions=signature.dimensions, active=False
+        )
+        database.transact(lambda connection: connection.execute(claim.on_conflict_do_nothing()))
+        claimed = next(found for found in database.read(self.generations) if found.number == number)
+        if table := self.table(claimed):
+            name, embedded = table.table.name, database.backend.embedded
+            column_type = "BLOB" if embedded else f"VECTOR({table.dimensions})"
+            database.alter(_CREATE.format(table=name, column_type=column_type))
+            for statement in () if embedded else database.read(index_of).statements(name, table.dimensions):
+                database.alter(statement)
+            grants.extend(database, [name])
+        return claimed
+
+    def activate(self, connection: Connection, generation: Generation) -> None:
+        connection.execute(embedders.update().values(active=embedders.c.generation == generation.number))
+        self._known = None
+
+    def discard(self, generation: Generation) -> None:
+        if table := self.table(generation):
+            self._database.alter(f"DROP TABLE IF EXISTS {table.table.name}")
+        record = embedders.delete().where(embedders.c.generation == generation.number)
+        self._database.transact(lambda connection: connection.execute(record))
+
+    def _signature(self, dimensions: int) -> Signature:
+        return Signature(self._embedder.name, dimensions) if self._embedder else KEYWORDS_ONLY
+
+    def _check_prerequisites(self) -> None:
+        if not self._setup:
+            raise SchemaError(
+                "This store has no vector table yet. Run `memoryforge db upgrade`, or open it once with "
+                "setup=True and remember something."
+            )
+        if self._database.backend.embedded:
+            return
+        prerequisites = self._database.read(index_of).prerequisites
+        try:
+            for statement in prerequisites:
+                self._database.alter(statement)
+        except StorageError as error:
+            raise SchemaError(
+                f"{error} PostgreSQL needs pgvector: install it, and have an administrator run "
+                "CREATE EXTENSION vector in this database."
+            ) from None

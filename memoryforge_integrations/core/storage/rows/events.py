@@ -1,0 +1,141 @@
+"""Reading and writing events: the outcomes of tool calls, and what the guard did before them."""
+
+import functools
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
+
+from ..db.tables import events
+from . import task_vectors
+from .branch import Head, Reader, Writer, chunks
+from .visibility import Layers, held_by
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    id: str
+    status: str
+    tool: str
+    run: str | None
+    lesson_id: str | None
+    position: int  # Orders events even when the writers' clocks disagree.
+    details: dict[str, Any]
+    risk: float | None
+    created_at: datetime
+
+
+_FIELDS = [field.name for field in fields(Event)]
+_SELECT = select(*(events.c[name] for name in _FIELDS))
+
+
+def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Event]:
+    query = _by_ids(reader.head.namespace, reader.head.layers)
+    rows = (row for batch in chunks(ids) for row in reader.connection.execute(query, {"ids": batch}))
+    return {row.id: Event(*row) for row in rows}
+
+
+@functools.lru_cache(maxsize=256)
+def _by_ids(namespace: str, layers: Layers) -> Select[Any]:
+    return _SELECT.where(
+        held_by(namespace, layers, events), events.c.id.in_(bindparam("ids", expanding=True))
+    )
+
+
+def latest(
+    reader: Reader, status: str, limit: int, *, tool: str | None = None, lesson_id: str | None = None
+) -> list[Event]:
+    """The newest events of a status, oldest first."""
+    of_tool = [] if tool is None else [events.c.tool == tool]
+    of_lesson = [] if lesson_id is None else [events.c.lesson_id == lesson_id]
+    query = _SELECT.where(reader.head.sees(events), events.c.status == status, *of_tool, *of_lesson)
+    newest = reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit))
+    return [Event(*row) for row in newest][::-1]
+
+
+def latest_risks(reader: Reader, status: str, limit: int) -> list[tuple[int, str, float | None]]:
+    """The position, id and risk of the newest events of a status."""
+    query = select(events.c.position, events.c.id, events.c.risk).where(
+        reader.head.sees(events), events.c.status == status
+    )
+    return list(reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit)).tuples())
+
+
+def tools_with_more_than(reader: Reader, status: str, count: int) -> list[str]:
+    query = select(events.c.tool).where(reader.head.sees(events), events.c.status == status)
+    return list(reader.connection.scalars(query.group_by(events.c.tool).having(func.count() > count)))
+
+
+def before_newest(reader: Reader, tool: str, status: str, newest: int, after: int, limit: int) -> list[Event]:
+    """A tool's events of a status past the position `after`, oldest first, short of the `newest`."""
+    alike = reader.head.sees(events), events.c.tool == tool, events.c.status == status
+    positions = select(events.c.position).where(*alike).order_by(events.c.position.desc())
+    edge = reader.connection.scalar(positions.offset(newest - 1).limit(1)) or 0
+    query = _SELECT.where(*alike, events.c.position > after, events.c.position < edge)
+    return [Event(*row) for row in reader.connection.execute(query.order_by(events.c.position).limit(limit))]
+
+
+def has_later(reader: Reader, run: str, statuses: Sequence[str], position: int) -> bool:
+    """Whether the run has an event of one of these statuses after that position."""
+    query = select(events.c.id).where(
+        reader.head.sees(events),
+        events.c.run == run,
+        events.c.position > position,
+        events.c.status.in_(statuses),
+    )
+    return reader.connection.execute(query.limit(1)).first() is not None
+
+
+def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
+    found = [event for batch in chunks(runs) for event in _where(reader, events.c.run.in_(batch))]
+    return sorted(found, key=lambda event: (event.position, event.id))
+
+
+def citing(reader: Reader, lesson_ids: Sequence[str]) -> list[str]:
+    """The ids of these lessons' failures and receipts."""
+    query = select(events.c.id).where(reader.head.sees(events))
+    batches = (query.where(events.c.lesson_id.in_(batch)) for batch in chunks(lesson_ids))
+    return [id for each in batches for id in reader.connection.scalars(each)]
+
+
+def lessons_cited(reader: Reader, ids: Sequence[str]) -> set[str]:
+    """The ids of the lessons that these events belong to."""
+    query = select(events.c.lesson_id).where(reader.head.sees(events))
+    batches = (query.where(events.c.id.in_(batch)) for batch in chunks(ids))
+    return {id for each in batches for id in reader.connection.scalars(each) if id}
+
+
+def changes(reader: Reader, since: Head, limit: int) -> list[Event] | None:
+    """The events written since then, oldest first; None if there are over `limit` or any was deleted."""
+    query = _SELECT.where(reader.head.changed_since(since, events)).limit(limit + 1)
+    found = [Event(*row) for row in reader.connection.execute(query)]
+    if len(found) > limit or any(event.status is None for event in found):
+        return None
+    return sorted(found, key=lambda event: (event.position, event.id))
+
+
+def put(writer: Writer, written: Sequence[Event]) -> None:
+    writer.put(events, [{name: getattr(event, name) for name in _FIELDS} for event in written])
+
+
+def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
+    """Delete the events that cite these lessons; all events if None. The writer must hold every shard."""
+    if lesson_ids is None:
+        ids = writer.connection.scalars(select(events.c.id).where(writer.head.sees(events))).all()
+    else:
+        ids = citing(writer, list(lesson_ids))
+    if lesson_ids is None or lesson_ids:
+        task_vectors.clear(writer)
+    delete_ids(writer, ids)
+
+
+def delete_ids(writer: Writer, ids: Sequence[str]) -> None:
+    writer.delete(events, ids)
+
+
+def _where(reader: Reader, condition: ColumnElement[bool]) -> list[Event]:
+    return [
+        Event(*row) for row in reader.connection.execute(_SELECT.where(reader.head.sees(events), condition))
+    ]

@@ -1,0 +1,86 @@
+"""A filter as SQL for the servers. No condition is ever NULL, so that NOT means what it says."""
+
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Numeric,
+    Text,
+    and_,
+    any_,
+    case,
+    cast,
+    false,
+    func,
+    literal,
+    literal_column,
+    not_,
+    or_,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from ...filters import (
+    COMPARISONS,
+    AllOf,
+    AnyOf,
+    Compare,
+    Condition,
+    Contains,
+    Exists,
+    Filter,
+    Like,
+    Not,
+    OneOf,
+    canonical,
+)
+from ..db.tables import memories
+
+
+def compiled(filter: Filter) -> ColumnElement[bool]:
+    match filter:
+        case AllOf(parts):
+            return and_(*map(compiled, parts))
+        case AnyOf(parts):
+            return or_(*map(compiled, parts))
+        case Not(part):
+            return not_(compiled(part))
+        case _:
+            return _condition(filter)
+
+
+def _condition(condition: Condition) -> ColumnElement[bool]:
+    *path, key = (condition.key,) if isinstance(condition.key, str) else condition.key
+    parent: ColumnElement[Any] = memories.c.filterable
+    for name in path:
+        parent = parent.op("->", return_type=Text)(_text(name))
+    value = parent.op("->", return_type=Text)(_text(key))
+    text = parent.op("->>", return_type=Text)(_text(key))
+
+    def if_it_is(json_type: str, test: ColumnElement[bool]) -> ColumnElement[bool]:
+        # Unlike AND, CASE keeps a cast from meeting a row of another type.
+        return case((func.jsonb_typeof(value) == _text(json_type), test), else_=false())
+
+    match condition:
+        case Exists():
+            return value.is_not(None)
+        case OneOf(values=values):
+            choices = cast(literal(sorted(values), ARRAY(Text)), ARRAY(JSONB))
+            return and_(value.is_not(None), value == any_(choices))
+        case Contains(item=item):
+            return if_it_is("array", value.bool_op("@>")(cast(_text(f"[{item}]"), JSONB)))
+        case Like(parts=parts):
+            return if_it_is("string", text.bool_op("~")(_text(f"(?s)^{'.*'.join(parts)}$")))
+        case Compare(operator=name, bound=str(bound)):
+            return if_it_is("string", COMPARISONS[name](_utf8(text), _utf8(_text(bound))))
+        case Compare(operator=name, bound=bound):
+            exact = cast(_text(canonical(bound)), Numeric)
+            return if_it_is("number", COMPARISONS[name](cast(text, Numeric), exact))
+
+
+def _text(value: str) -> ColumnElement[str]:
+    return cast(literal(value, Text), Text)
+
+
+def _utf8(text: ColumnElement[str]) -> ColumnElement[Any]:
+    """Bytes sort by code point, whatever the database's collation."""
+    return func.convert_to(text, literal_column("'UTF8'"))

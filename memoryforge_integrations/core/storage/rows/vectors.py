@@ -1,0 +1,161 @@
+"""The tables of vectors.
+
+A vector is keyed by its memory's id and the digest of the text, so it never changes and all of a
+namespace's branches share it. Each embedder has a table of its own, since a server fixes the size
+in the column's type.
+"""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlalchemy import (
+    BindParameter,
+    Column,
+    ColumnElement,
+    Connection,
+    Dialect,
+    MetaData,
+    Table,
+    Text,
+    and_,
+    cast,
+    delete,
+    exists,
+    select,
+)
+from sqlalchemy.types import UserDefinedType
+
+from ...embeddings import Vectors
+from ..db import bulk_insert
+from ..db.tables import memories
+from .branch import Branch, Head, Reader, Writer, chunks
+from .memories import COLUMNS, Entry, entry_from, readable
+
+Key = tuple[str, str]  # A memory's id and its text's digest.
+
+# CockroachDB can stall when one transaction puts many more into a vector index.
+VECTORS_PER_TRANSACTION = 100
+
+
+class PackedVector(UserDefinedType[Vectors]):
+    """Little-endian float32 in a BLOB."""
+
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], bytes]:
+        return lambda vector: np.asarray(vector, dtype="<f4").tobytes()
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
+        return lambda packed: None if packed is None else np.frombuffer(packed, dtype="<f4")
+
+
+class ServerVector(UserDefinedType[Vectors]):
+    """The VECTOR type, sent as text and cast: the one form known to work on both servers."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "VECTOR"
+
+    def bind_expression(self, bindvalue: BindParameter[Vectors]) -> ColumnElement[Vectors]:
+        return cast(bindvalue, self)
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
+        return lambda vector: orjson.dumps(
+            np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY
+        ).decode()
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
+        return lambda text: None if text is None else np.array(orjson.loads(text), dtype=np.float32)
+
+
+@functools.cache
+def table_of(generation: int, embedded: bool) -> Table:
+    return Table(
+        f"memoryforge_vectors_{generation}",
+        MetaData(),
+        Column("namespace", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("digest", Text, primary_key=True),
+        Column("embedding", PackedVector if embedded else ServerVector),
+    )
+
+
+@dataclass(frozen=True)
+class VectorTable:
+    """The vectors of one embedder."""
+
+    table: Table
+    dimensions: int
+
+    def of_memories(self) -> ColumnElement[bool]:
+        """Joins each memory to its vector."""
+        return and_(*(self.table.c[name] == memories.c[name] for name in ("namespace", "id", "digest")))
+
+    def is_joined(self) -> ColumnElement[bool]:
+        """In a statement on either table: the row has its partner in the other."""
+        return exists(select(1).where(self.of_memories()))
+
+    def stage(self, branch: Branch, vectors: Mapping[Key, Vectors]) -> None:
+        """On a server, store a large batch in small transactions. No search finds it before its rows."""
+        database = branch.database
+        if database.backend.embedded or len(vectors) <= VECTORS_PER_TRANSACTION:
+            return
+        head = branch.read(lambda reader: reader.head)
+        branch.require_writable(head)
+        for keys in chunks(list(vectors), VECTORS_PER_TRANSACTION):
+            database.transact(functools.partial(self._insert, head, keys, vectors))
+
+    def put(self, writer: Writer, vectors: Mapping[Key, Vectors]) -> int:
+        """Store those of the vectors that are not there yet, and count them."""
+        # Where they were staged, asking is cheaper than sending them again.
+        staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.connection.dialect.name != "sqlite"
+        stored = self._stored(writer, [id for id, _ in vectors]) if staged else ()
+        missing = [key for key in vectors if key not in stored]
+        return self._insert(writer.head, missing, vectors, writer.connection) if missing else 0
+
+    def missing(self, reader: Reader, kind: str) -> list[Entry]:
+        """The readable memories of a kind that have no vector."""
+        query = select(*COLUMNS).where(readable(reader.head, [kind]), ~self.is_joined())
+        return [entry_from(row) for row in reader.connection.execute(query)]
+
+    def unused(self, reader: Reader, limit: int) -> list[str]:
+        """The ids of vectors that no version of a memory refers to."""
+        columns, head = self.table.c, reader.head
+        query = select(columns.id).where(columns.namespace == head.namespace, ~self.is_joined())
+        return list(reader.connection.scalars(query.limit(limit)))
+
+    def drop_unused(self, writer: Writer, ids: Sequence[str]) -> None:
+        """Delete the vectors of these ids that no version of a memory refers to."""
+        for batch in chunks(ids):
+            writer.connection.execute(
+                delete(self.table).where(self._of(writer.head, batch), ~self.is_joined())
+            )
+
+    def _of(self, head: Head, ids: Sequence[str]) -> ColumnElement[bool]:
+        columns = self.table.c
+        return and_(columns.namespace == head.namespace, columns.id.in_(ids))
+
+    def _stored(self, reader: Reader, ids: Sequence[str]) -> set[Key]:
+        keys = select(self.table.c.id, self.table.c.digest)
+        return {
+            (id, digest)
+            for batch in chunks(ids)
+            for id, digest in reader.connection.execute(keys.where(self._of(reader.head, batch)))
+        }
+
+    def _insert(
+        self, head: Head, keys: Sequence[Key], vectors: Mapping[Key, Vectors], connection: Connection
+    ) -> int:
+        columns: dict[str, Sequence[Any]] = {
+            "id": [id for id, _ in keys],
+            "digest": [digest for _, digest in keys],
+            "embedding": [vectors[key] for key in keys],
+        }
+        return bulk_insert.insert(
+            connection, self.table, {"namespace": head.namespace}, columns, replace=False
+        )

@@ -1,0 +1,48 @@
+"""A bounded, thread-safe home for what a process derives from the database."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+from . import os_fork
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """Keeps the values of the most recently used keys."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._values: OrderedDict[Hashable, T] = OrderedDict()
+        self._lock = os_fork.lock()
+
+    def get(self, key: Hashable) -> T | None:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
+
+    def obtain(self, key: Hashable, create: Callable[[], T]) -> T:
+        """The key's value. `create` runs outside the lock, and the first result to arrive is kept."""
+        if (known := self.get(key)) is not None:
+            return known
+        created = create()
+        with self._lock:
+            value = self._values.setdefault(key, created)
+            if len(self._values) > self._capacity:
+                self._values.popitem(last=False)
+            return value
+
+    def put(self, key: Hashable, value: T) -> None:
+        """Give the key this value in place of any other."""
+        self.pop(key)
+        self.obtain(key, lambda: value)
+
+    def values(self) -> list[T]:
+        with self._lock:
+            return list(self._values.values())
+
+    def pop(self, key: Hashable) -> T | None:
+        with self._lock:
+            return self._values.pop(key, None)

@@ -1,0 +1,130 @@
+"""A merge: finding what the other side changed since the two parted, and writing the result."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from ..errors import MergeConflictError
+from ..records import ITEM_KIND, LESSON_KIND, family
+from ..storage.db import tables
+from ..storage.rows import events, lineage, links, memories, old_versions
+from ..storage.rows.branch import Reader, Writer
+from ..storage.rows.lineage import Editor
+from ..storage.rows.visibility import Point
+from . import diff, three_way
+from .diff import Diff
+from .graph import Graph
+from .three_way import Rows, Rules, Side
+
+T = TypeVar("T")
+OnConflict = Literal["error", "ours", "theirs"]
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """The ids that a merge has to look at."""
+
+    memories: list[str]
+    links: list[str]
+    events: list[str]
+
+    def read(self, reader: Reader) -> Rows:
+        held = memories.fetch(reader, self.memories)
+        shown = {
+            id: edge
+            for id, edge in links.fetch(reader, self.links).items()
+            if edge.source in held and edge.target in held
+        }
+        expired = old_versions.expired(reader, [id for id in self.memories if id not in held])
+        return Rows(held, shown, events.fetch(reader, self.events), expired)
+
+
+def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> Diff:
+    head = editor.open(editor.branch.name).head
+    editor.branch.require_writable(head)
+    own, other = editor.end_epoch(editor.branch.name, head), editor.seal(name)
+    graph = Graph(lineage.origins_of(editor))
+    ours, theirs = editor.at(own), editor.at(other)
+    bases = graph.bases([own[-1]], other[-1])
+    if bases == [other[-1]]:
+        return Diff([], [], [])
+
+    scope = _scope(ours, theirs, [editor.at(graph.layers(point)) for point in bases])
+    base = _common(graph, tuple(bases), lambda point: scope.read(editor.at(graph.layers(point))), rules)
+    before = scope.read(ours)
+    winner: Side = "theirs" if on_conflict == "theirs" else "ours"
+    after, conflicts = three_way.join(base, before, scope.read(theirs), rules, winner)
+    if conflicts and on_conflict == "error":
+        raise MergeConflictError(conflicts)
+
+    writer = editor.writer()
+    editor.include(writer.head.line, other[-1])
+    _write(writer, before, after)
+    rules.restore_cited(writer, [ours, theirs])
+    return diff.between(before.memories, after.memories)
+
+
+def _common(graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], Rows], rules: Rules) -> Rows:
+    """Several bases are first merged with each other, so that nothing in them counts twice."""
+    # Crossing merges meet the same groups again and again, and go deeper than Python may recurse.
+    merged: dict[tuple[Point, ...], Rows] = {}
+    pending = [bases]
+    while pending:
+        if (group := pending.pop()) in merged:
+            continue
+        if len(group) == 1:
+            merged[group] = read(group[0])
+            continue
+        parts = tuple(graph.bases(group[:-1], group[-1])), group[:-1], group[-1:]
+        if missing := [part for part in parts if part not in merged]:
+            pending += [group, *missing]
+        else:
+            base, one, other = (merged[part] for part in parts)
+            merged[group], _ = three_way.join(base, one, other, rules, "base")
+    return merged[bases]
+
+
+def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
+    """What they wrote, with the links and events that hang on it and the memories that those hang on."""
+    memory_ids, link_ids, event_ids = (
+        {
+            id
+            for base in bases
+            for id in old_versions.written_between(ours, table, base.head.layers, theirs.head.layers)
+        }
+        for table in (tables.memories, tables.links, tables.events)
+    )
+    own, other = memories.fetch(ours, sorted(memory_ids)), memories.fetch(theirs, sorted(memory_ids))
+    for side, held, lacking in ((ours, own, other), (theirs, other, own)):
+        items = (entry for entry in held.values() if entry.memory.kind == ITEM_KIND)
+        memory_ids.update(id for item in items for id in family(item.memory.id, item.details))
+        alone = sorted(held.keys() - lacking.keys())
+        link_ids |= links.touching(side, alone)
+        event_ids.update(events.citing(side, [id for id in alone if held[id].memory.kind == LESSON_KIND]))
+    for side in (ours, theirs, *bases):
+        for edge in links.fetch(side, sorted(link_ids)).values():
+            memory_ids |= {edge.source, edge.target}
+        memory_ids |= events.lessons_cited(side, sorted(event_ids))
+    return _Scope(sorted(memory_ids), sorted(link_ids), sorted(event_ids))
+
+
+def _write(writer: Writer, before: Rows, after: Rows) -> None:
+    # A memory that comes back must not find the links that its expired self left behind.
+    links.delete_touching(writer, sorted(after.memories.keys() - before.memories.keys()))
+    memories.put(
+        writer,
+        [
+            entry
+            for id, entry in after.memories.items()
+            if (old := before.memories.get(id)) != entry or (old and diff.differ(old, entry))
+        ],
+    )
+    links.put(writer, _new(before.links, after.links))
+    events.put(writer, _new(before.events, after.events))
+    writer.delete(tables.memories, before.memories.keys() - after.memories.keys())
+    writer.delete(tables.links, before.links.keys() - after.links.keys())
+    writer.delete(tables.events, before.events.keys() - after.events.keys())
+
+
+def _new(before: Mapping[str, T], after: Mapping[str, T]) -> list[T]:
+    return [row for id, row in after.items() if before.get(id) != row]

@@ -1,0 +1,1 @@
+"""Memory and a callback for the chains and agents of `langchain-classic`."""
