@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin.dump import open_dump
-from ..core.storage.admin.parcels import Parcel, Row
+from ..core.storage.admin.dump_rows import Parcel, Row
 from ..core.storage.rows.branch import MAIN
 from ..transfer import arrivals, export_format, sources
 from ..transfer.loading import Tally, load

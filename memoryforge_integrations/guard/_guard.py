@@ -16,7 +16,7 @@ from ..core.experience.failures.classify import IsFailure
 from ..core.experience.model.caller import Caller, task_of, user_key
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
-from ..core.util.lru import Recent
+from ..core.util.lru import LRU
 from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
 from ._run import LooseRun, Run, RunState
@@ -75,7 +75,7 @@ class Guard:
             fail_closed=fail_closed,
         )
         self._loose = LooseRun()
-        self._states: Recent[RunState] = Recent(_REMEMBERED_RUNS)
+        self._states: LRU[RunState] = LRU(_REMEMBERED_RUNS)
 
     @property
     def mode(self) -> Mode:

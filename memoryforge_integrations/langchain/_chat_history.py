@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import BaseMessage
 
-from ..core.for_adapters.chats import Chat
+from ..core.for_adapters.chats import Chat, window_start
 from ..core.for_adapters.options import checked_forge
-from ..core.for_adapters.windows import window_start
 from ..core.forge import MemoryForge
 from ..core.validation import checked_count
 from ._messages import count_tokens, restored, role_of, stored

@@ -7,8 +7,7 @@ from typing import Any
 from langchain_core.documents import Document
 
 from ..core import filters
-from ..core.filters import AnyOf, Condition, Filter
-from ..core.for_adapters.conditions import rewritten
+from ..core.filters import AnyOf, Condition, Filter, rewritten
 from ..core.storage.rows.memories import Entry
 
 _JOINS = ("$and", "$or", "$not")

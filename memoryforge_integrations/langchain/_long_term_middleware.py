@@ -15,7 +15,7 @@ from ..core.for_adapters.conversation import MIN_SCORE, Recollection, turns_in
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import Memory
-from ..core.util.lru import Recent
+from ..core.util.lru import LRU
 from ..core.validation import checked_count
 from ..guard import Name, scoped
 from ..langgraph._turns import request_place
@@ -67,7 +67,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         self._recollection = Recollection(k=k, min_score=min_score, fail_closed=fail_closed)
         self._max_tokens = checked_count(max_tokens, "max_tokens")
         # One recall serves the whole turn, so a prompt cache stays valid.
-        self._recalled: Recent[_Recalled] = Recent(_OPEN_TURNS)
+        self._recalled: LRU[_Recalled] = LRU(_OPEN_TURNS)
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return {_RUN_KEY: uuid.uuid4().hex}

@@ -8,8 +8,7 @@ from langgraph.store.base import MatchCondition
 
 from ..core import filters
 from ..core.errors import InvalidInputError
-from ..core.filters import Exists, Filter
-from ..core.for_adapters.conditions import all_of, missing_is_null, rewritten
+from ..core.filters import Exists, Filter, all_of, missing_is_null, rewritten
 from ..core.for_adapters.key_value import VALUE, Folder
 from ..core.validation import checked_metadata
 

@@ -11,7 +11,7 @@ from ..core.for_adapters import conversation
 from ..core.for_adapters.conversation import MIN_SCORE, Recollection, turns_in
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
-from ..core.util.lru import Recent
+from ..core.util.lru import LRU
 from ..guard import Guard
 from ._steps import Step, current_step, earlier_requests
 
@@ -47,11 +47,11 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     _forge: MemoryForge = PrivateAttr()
     _guard: Guard = PrivateAttr()
     _recollection: Recollection = PrivateAttr()
-    _shown: Recent[str] = PrivateAttr()
+    _shown: LRU[str] = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
         super().__init__(**options)
-        self._forge, self._shown = checked_forge(forge), Recent(_OPEN_TURNS)
+        self._forge, self._shown = checked_forge(forge), LRU(_OPEN_TURNS)
         self._guard = Guard(
             forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
         )

@@ -9,8 +9,20 @@ from llama_index.core.vector_stores import FilterCondition, FilterOperator, Meta
 
 from ..core import filters
 from ..core.errors import InvalidInputError
-from ..core.filters import AllOf, AnyOf, Condition, Contains, Exists, Filter, Not, canonical
-from ..core.for_adapters.conditions import all_of, missing_is_null, one_of, rewritten
+from ..core.filters import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Contains,
+    Exists,
+    Filter,
+    Not,
+    all_of,
+    canonical,
+    missing_is_null,
+    one_of,
+    rewritten,
+)
 from ._nodes import SOURCE_KEY
 
 _SAME_MEANING = {

@@ -10,7 +10,7 @@ from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOu
 from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
 from workflows.runtime.types.results import WaitingForEvent
 
-from ..core.util.lru import Recent
+from ..core.util.lru import LRU
 from ..guard import HELD_WITH_OTHERS, Decision, Guard, Run
 from ._steps import Call, Step, current_step, key_of
 
@@ -27,7 +27,7 @@ class Toolset:
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.names: set[str] = set()
-        self._reviews: Recent[asyncio.Future[list[Decision]]] = Recent(_OPEN_REPLIES)
+        self._reviews: LRU[asyncio.Future[list[Decision]]] = LRU(_OPEN_REPLIES)
 
     async def run_of(self, step: Step | None, tools: Iterable[BaseTool] | None = None) -> Run:
         if step is None:

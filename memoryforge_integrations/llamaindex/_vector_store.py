@@ -15,8 +15,8 @@ from llama_index.core.vector_stores.types import (
 from pydantic import PrivateAttr
 
 from ..core.errors import InvalidInputError
+from ..core.filters import all_of, one_of
 from ..core.for_adapters import documents
-from ..core.for_adapters.conditions import all_of, one_of
 from ..core.for_adapters.finding import Finder, Hit
 from ..core.for_adapters.options import checked_forge, refuse_partitions, refuse_unknown
 from ..core.forge import MemoryForge

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.memories.confidence import UNRATED
-from ..core.storage.admin.parcels import Outline, Parcel, Row
+from ..core.storage.admin.dump_rows import Outline, Parcel, Row
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
 from .fields import instant, to_entry
 

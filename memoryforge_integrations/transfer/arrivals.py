@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ..core.embeddings import Vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
-from ..core.storage.admin.parcels import Row
+from ..core.storage.admin.dump_rows import Row
 from ..core.storage.index import warm_start
 from ..core.storage.rows import events, links, memories
 from ..core.storage.rows.branch import MAIN, Branch, Reader, Writer

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.records import Edge
+from ..core.storage.admin.dump_rows import Outline, Parcel, Row
 from ..core.storage.admin.foreign import SqliteFile
-from ..core.storage.admin.parcels import Outline, Parcel, Row
 from ..core.storage.rows.memories import Entry
 from .fields import optional, to_entry
 

@@ -19,7 +19,7 @@ from ..core.experience.model.events import Status
 from ..core.memories.drafts import checked_edge
 from ..core.records import Edge
 from ..core.storage.admin import foreign
-from ..core.storage.admin.parcels import Outline, Parcel, Row, Sort, Source, Span, Tip
+from ..core.storage.admin.dump_rows import Outline, Parcel, Row, Sort, Source, Span, Tip
 from ..core.storage.rows import links
 from ..core.storage.rows.branch import MAIN
 from ..core.storage.rows.embedders import Signature

@@ -13,7 +13,7 @@ import numpy as np
 from ..core.errors import InvalidInputError
 from ..core.memories import drafts
 from ..core.memories.drafts import Draft
-from ..core.storage.admin.parcels import Outline, Parcel, Row
+from ..core.storage.admin.dump_rows import Outline, Parcel, Row
 from ..core.storage.rows.memories import Entry
 from ..core.util import clock
 from ..core.util.digests import digest

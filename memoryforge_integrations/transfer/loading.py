@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin import restore
-from ..core.storage.admin.parcels import Outline, Parcel, Row, Source
+from ..core.storage.admin.dump_rows import Outline, Parcel, Row, Source
 from ..core.storage.admin.restore import Replica
 from ..core.storage.rows.branch import MAIN, Branch, Writer
 from ..core.storage.rows.memories import Entry

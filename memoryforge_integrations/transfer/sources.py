@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin import foreign
-from ..core.storage.admin.parcels import Outline, Parcel, Source
+from ..core.storage.admin.dump_rows import Outline, Parcel, Source
 from ..core.storage.db import urls
 from ..core.util.digests import digest
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text

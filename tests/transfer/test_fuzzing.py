@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-from memoryforge_integrations.core.storage.admin.parcels import Row
+from memoryforge_integrations.core.storage.admin.dump_rows import Row
 from memoryforge_integrations.transfer import loading, sources
 from tests.support.better_memory import better_memory_file
 from tests.support.moving import behaviour, command, fill

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from ...core.errors import InvalidInputError
 from ...core.storage.admin import sync_ledger
-from ...core.storage.admin.run_lock import run_lock
-from ...core.storage.admin.sync_ledger import Ledger
+from ...core.storage.admin.sync_ledger import Ledger, run_lock
 from ...core.storage.db.database import Database
 from ...core.storage.rows import lineage
 from ...core.storage.rows.branch import MAIN, Branch

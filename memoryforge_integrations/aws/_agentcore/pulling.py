@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from ...core.records import Edge
 from ...core.storage.admin import dump, sync_ledger
-from ...core.storage.admin.parcels import Row
-from ...core.storage.admin.run_lock import run_lock
-from ...core.storage.admin.sync_ledger import Key, Ledger, Line
+from ...core.storage.admin.dump_rows import Row
+from ...core.storage.admin.sync_ledger import Key, Ledger, Line, run_lock
 from ...core.storage.db import tables
 from ...core.storage.rows import links, memories
 from ...core.storage.rows.branch import MAIN, Branch, Reader, chunks

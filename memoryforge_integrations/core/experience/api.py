@@ -15,9 +15,9 @@ from .calls.toolbox import Toolbox
 from .checking.verdict import DEFAULT_FALSE_ALARMS, Settings
 from .failures.exceptions import describe
 from .failures.reading import Reading, failure
-from .learning import receipts, retiring
+from .learning import receipts
 from .learning.reflect import reflect
-from .learning.teach import case_for, teach
+from .learning.teach import case_for, retire, teach
 from .model.caller import Caller
 from .model.codec import decode_event
 from .model.events import Status
@@ -144,7 +144,7 @@ class Experience:
     def retire(self, lesson_id: str) -> Lesson:
         """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""
         id = checked_id(lesson_id)
-        return self._branch.write(None, lambda writer: retiring.retire(writer, id)).seen_through()
+        return self._branch.write(None, lambda writer: retire(writer, id)).seen_through()
 
     def receipts(self, run: str | None = None, *, lesson_id: str | None = None) -> list[Receipt]:
         """What lessons did in one run or, by default, about the last thousand times; the oldest first."""

@@ -8,7 +8,7 @@ from ..storage.db.tables import microseconds
 from ..storage.rows import events, memories
 from ..storage.rows.branch import Branch, Head, Reader
 from ..util import clock, os_fork
-from ..util.lru import Recent
+from ..util.lru import LRU
 from .model.codec import decode_event, decode_lesson
 from .model.events import Attempt
 from .model.lesson import StoredLesson
@@ -71,7 +71,7 @@ class Evidence:
 
     def _reset(self) -> None:
         self._head = None
-        self._tools: Recent[ToolHistory] = Recent(_CACHED_TOOLS)
+        self._tools: LRU[ToolHistory] = LRU(_CACHED_TOOLS)
         self.lessons: dict[str, StoredLesson] = {}
         self.calibration = Calibration()
 

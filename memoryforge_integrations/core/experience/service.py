@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from ..storage.db.database import Database
 from ..storage.rows.branch import Branch, Reader
 from ..storage.store import Store
 from ..util import clock
 from ..util.digests import digest
-from ..util.lru import Recent
+from ..util.lru import LRU
 from .cache import Evidence
 from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
 from .calls.fix import Fix
@@ -22,7 +24,7 @@ from .checking.schemas import contradicts
 from .checking.showing import show
 from .checking.verdict import Checker, Judgement, Settings
 from .failures.reading import Reading
-from .learning import receipts, retiring, revise
+from .learning import receipts, revise, teach
 from .learning.record import commit
 from .model.caller import Caller
 from .model.case import Case
@@ -31,6 +33,7 @@ from .model.lesson import StoredLesson, lesson_id_for
 from .model.results import Lesson, Outcome
 from .rules.wording import Shown
 
+_CACHED_BRANCHES = 256
 _RUNS_WITH_SECRETS = 256
 _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
 
@@ -40,16 +43,21 @@ class _Caches:
     evidence: Evidence
     checker: Checker
     adviser: Adviser
-    secrets: Recent[set[str]]  # By run.
+    secrets: LRU[set[str]]  # By run.
+
+
+# Every view of an opened database shares them, and they go when it does.
+_caches: WeakKeyDictionary[Database, LRU[_Caches]] = WeakKeyDictionary()
 
 
 class Service:
     def __init__(self, store: Store, branch: Branch) -> None:
         def create() -> _Caches:
             evidence = Evidence()
-            return _Caches(evidence, Checker(evidence), Adviser(store.embedder), Recent(_RUNS_WITH_SECRETS))
+            return _Caches(evidence, Checker(evidence), Adviser(store.embedder), LRU(_RUNS_WITH_SECRETS))
 
-        caches: _Caches = store.evidence.obtain((branch.namespace, branch.name), create)
+        by_branch = _caches.get(store.database) or _caches.setdefault(store.database, LRU(_CACHED_BRANCHES))
+        caches = by_branch.obtain((branch.namespace, branch.name), create)
         self._evidence, self._checker, self._adviser = caches.evidence, caches.checker, caches.adviser
         self._secrets, self._branch = caches.secrets, branch
         self.namespace = branch.namespace
@@ -164,7 +172,7 @@ class Service:
         for lesson in self.lessons():
             cases = [case for case in lesson.cases if not case.retired] if lesson.tool in tools.names else []
             if cases and all(not case.taught and contradicts(tools, lesson.tool, case) for case in cases):
-                self._branch.write(None, partial(retiring.retire, id=lesson.id))
+                self._branch.write(None, partial(teach.retire, id=lesson.id))
 
     def seen(
         self, choose: Callable[[dict[str, StoredLesson]], list[tuple[StoredLesson, Case]]]

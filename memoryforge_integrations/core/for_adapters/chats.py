@@ -25,8 +25,8 @@ from ..storage.rows.branch import Reader, Writer
 from ..storage.rows.id_ranges import Span
 from ..storage.rows.memories import Entry
 from ..util import clock
+from ..util.digests import digits
 from ..validation import UNSTORABLE, checked_limit, checked_metadata, checked_text
-from .keys import digits
 
 Lane: TypeAlias = Literal["0", "1"]
 
@@ -180,3 +180,21 @@ def _message(entry: Entry) -> Message:
     role, details = entry.memory.metadata["role"], entry.details or {}
     text = entry.memory.text.removeprefix(f"{role}: ")
     return Message(role, text, details["format"], json.loads(details["body"], object_hook=_with_bytes))
+
+
+def window_start(roles: Sequence[str], cost: Callable[[int], int], budget: int) -> int:
+    """Where the longest ending that fits the budget begins. `cost` gives a message's by its place.
+
+    A cut falls before the user speaks, as some providers demand, unless not even the latest turn fits.
+    """
+    turn = step = None
+    for place in reversed(range(len(roles))):
+        if (budget := budget - cost(place)) < 0:
+            break
+        if roles[place] == "user":
+            turn = place
+        if roles[place] != "tool":
+            step = place
+    else:
+        return 0
+    return turn if turn is not None else step if step is not None else len(roles)

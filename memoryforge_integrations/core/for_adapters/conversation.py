@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from ..errors import MemoryForgeError, ReadOnlyError, for_log
 from ..experience.rules.wording import cut, json_line
+from ..filters import one_of
 from ..forge import MemoryForge
 from ..records import Memory
 from ..util.digests import digest
 from ..validation import checked_count, checked_score
 from . import documents
 from .chats import storable
-from .conditions import one_of
 
 logger = logging.getLogger("memoryforge")
 

@@ -12,7 +12,7 @@ from ..filters import Selection
 from ..forge import MemoryForge
 from ..records import Mode
 from ..search import link_boost, pipeline
-from ..storage.index.measuring import Probe, measured
+from ..storage.index.base import Probe, measured
 from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
 from ..storage.rows.memories import Entry

@@ -13,7 +13,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import ReadOnlyError, StorageError, for_log
-from ..filters import Filter, Selection
+from ..filters import Filter, Selection, all_of, one_of
 from ..forge import MemoryForge
 from ..maintenance import expire
 from ..memories import write
@@ -25,10 +25,9 @@ from ..storage.rows.branch import Writer
 from ..storage.rows.id_ranges import Span
 from ..storage.rows.memories import Entry
 from ..util import clock
+from ..util.digests import digits
 from ..validation import checked_expiry, checked_id, checked_limit, checked_metadata
-from .conditions import all_of, one_of
 from .finding import Finder, Hit
-from .keys import digits
 
 logger = logging.getLogger("memoryforge")
 

@@ -7,8 +7,7 @@ from typing import TypeVar
 from ..errors import EmbedderError, StorageError
 from ..filters import Selection
 from ..records import LESSON_KIND
-from ..storage.index.base import Index
-from ..storage.index.measuring import Found, Probe
+from ..storage.index.base import Found, Index, Probe
 from ..storage.rows.branch import Branch, Reader
 from ..storage.rows.embedders import KEYWORDS_ONLY
 from ..storage.rows.memories import Entry

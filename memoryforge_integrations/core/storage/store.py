@@ -1,9 +1,7 @@
 """An opened store: what all the namespaces and branches of one `MemoryForge` share."""
 
-from typing import Any
-
 from ..embeddings import Embedder
-from ..util.lru import Recent
+from ..util.lru import LRU
 from .db import migrations
 from .db.database import Database, Location
 from .index.base import Index
@@ -13,7 +11,6 @@ from .rows.branch import Branch
 from .rows.embedders import VectorCatalog
 
 _INDEXED_BRANCHES = 64
-_GUARDED_BRANCHES = 256
 
 
 class Store:
@@ -22,8 +19,7 @@ class Store:
         self.database = Database(location)
         self.embedder = embedder
         self.vectors = VectorCatalog(self.database, embedder, setup=setup)
-        self._indexes: Recent[Index] = Recent(_INDEXED_BRANCHES)
-        self.evidence: Recent[Any] = Recent(_GUARDED_BRANCHES)  # The guard's caches, by branch.
+        self._indexes: LRU[Index] = LRU(_INDEXED_BRANCHES)
         try:
             migrations.prepare(self.database, setup=setup)
         except BaseException:

@@ -9,7 +9,7 @@ from . import os_fork
 T = TypeVar("T")
 
 
-class Recent(Generic[T]):
+class LRU(Generic[T]):
     """Keeps the values of the most recently used keys."""
 
     def __init__(self, capacity: int) -> None:

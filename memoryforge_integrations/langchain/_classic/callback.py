@@ -12,7 +12,7 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
 from ...core.forge import MemoryForge
-from ...core.util.lru import Recent
+from ...core.util.lru import LRU
 from ...guard import NO_SUCH_TOOL, Guard, Run, ToolResult, text_of
 from ...langgraph._recording import record
 from ...langgraph._turns import request_place
@@ -52,8 +52,8 @@ class FailureCallback(BaseCallbackHandler):
         exclude: Iterable[str | BaseTool] = (),
     ) -> None:
         self._guard = Guard(forge, is_failure=is_failure, exclude=exclude)
-        self._runs: Recent[_Run] = Recent(_OPEN_RUNS)
-        self._calls: Recent[ToolCall] = Recent(_OPEN_RUNS)
+        self._runs: LRU[_Run] = LRU(_OPEN_RUNS)
+        self._calls: LRU[ToolCall] = LRU(_OPEN_RUNS)
         for tool in tools:
             reveal_handled_errors(tool)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ...util.lru import Recent
+from ...util.lru import LRU
 from .call import stored_name
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema")
@@ -20,7 +20,7 @@ class _Described(NamedTuple):
     words: frozenset[str]
 
 
-_described: Recent[_Described] = Recent(512)  # A framework takes a millisecond to make a schema.
+_described: LRU[_Described] = LRU(512)  # A framework takes a millisecond to make a schema.
 
 
 class Toolbox:

@@ -12,7 +12,7 @@ from ...storage.rows import task_vectors
 from ...storage.rows.branch import Branch
 from ...terms import query_terms, terms_of
 from ...util.digests import digest
-from ...util.lru import Recent
+from ...util.lru import LRU
 from ..calls.toolbox import Toolbox
 from ..model.case import Case
 from ..model.lesson import StoredLesson
@@ -28,7 +28,7 @@ _CACHED_VECTORS = 4096
 class Adviser:
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
-        self._vectors: Recent[Vectors] = Recent(_CACHED_VECTORS)
+        self._vectors: LRU[Vectors] = LRU(_CACHED_VECTORS)
 
     def rank(
         self, branch: Branch, lessons: Sequence[StoredLesson], task: str

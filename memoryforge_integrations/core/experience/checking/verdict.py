@@ -9,7 +9,7 @@ from ...errors import InvalidInputError, ReadOnlyError
 from ...storage.rows import events
 from ...storage.rows.branch import Branch, Reader, Writer
 from ...util import clock
-from ...util.lru import Recent
+from ...util.lru import LRU
 from ..cache import Evidence
 from ..calls.call import Call
 from ..failures.frameworks import UNKNOWN_TOOL
@@ -64,7 +64,7 @@ class Judgement:
 class Checker:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._awaiting_outcome: Recent[Check] = Recent(_REMEMBERED_CHECKS)
+        self._awaiting_outcome: LRU[Check] = LRU(_REMEMBERED_CHECKS)
 
     def judge(self, branch: Branch, call: Call, caller: Caller, settings: Settings) -> Judgement:
         def look(reader: Reader) -> tuple[Check, list[Shown]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import InvalidInputError
-from ...storage.rows import memories
+from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Writer
 from ...util import clock
 from ...util.digests import digest
@@ -14,6 +14,7 @@ from ..calls.call import MAX_TASK, Call, is_whole, make_call
 from ..calls.fix import Fix
 from ..model.case import Case
 from ..model.codec import encode_lesson
+from ..model.events import Status
 from ..model.lesson import StoredLesson
 from ..model.results import Lesson
 from .record import stored_lessons
@@ -59,3 +60,17 @@ def _placed(case: Case, lessons: Iterable[StoredLesson]) -> tuple[str, Case]:
                 task = case.task or known.task
                 return lesson.id, replace(case, error=known.error, task=task, outcome_id=known.outcome_id)
     return f"lesson-{digest(case.call)[:16]}", case
+
+
+def retire(writer: Writer, id: str) -> StoredLesson:
+    """The writer must hold every shard."""
+    if (lesson := stored_lessons(writer, [id]).get(id)) is None:
+        raise InvalidInputError(f"There is no lesson {id!r}.")
+    cited = events.fetch(writer, events.citing(writer, [id])).values()
+    events.put(
+        writer, [replace(each, status=Status.RETIRED) for each in cited if each.status == Status.FAILED]
+    )
+    cases = tuple(replace(case, retired=True) for case in lesson.cases)
+    lesson = replace(lesson, cases=cases, retirements=lesson.failures)
+    memories.put(writer, [encode_lesson(lesson)])
+    return lesson

@@ -5,6 +5,7 @@ process that holds the same window has the same counts.
 """
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -151,3 +152,11 @@ def _move_within(counters: defaultdict[str, Counter[str]], outer: str, key: str,
     _move(counters[outer], key, step)
     if not counters[outer]:
         del counters[outer]
+
+
+def logit(chance: float) -> float:
+    return math.log(chance / (1 - chance))
+
+
+def logistic(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-max(log_odds, -50)))

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from ..model.events import Attempt
 from . import term_blame, trait_blame, weights
-from .counts import ANY_CALL, Counts
+from .counts import ANY_CALL, Counts, logistic, logit
 from .neighbours import Neighbourhood
-from .odds import logistic, logit
 from .traits import Traits, trait
 
 _LESSONS_CITED = 3

@@ -6,8 +6,7 @@ an untried term is risky: a new name after FROM mostly fails, and a new text in 
 
 import math
 
-from .counts import WHOLE, Counts, contexts
-from .odds import logistic, logit
+from .counts import WHOLE, Counts, contexts, logistic, logit
 from .traits import WORD, Place, Traits, trait
 
 # A term's chance of being the culprit, by its standing, until the tool's own calls say otherwise.

@@ -3,8 +3,7 @@
 import math
 from collections import Counter, defaultdict
 
-from .counts import ANY_CALL, Counts
-from .odds import logistic
+from .counts import ANY_CALL, Counts, logistic
 from .traits import Traits
 
 _FAMILIES = ("form", "shape", "pair", "slot", "mark")

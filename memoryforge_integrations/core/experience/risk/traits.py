@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...util.lru import Recent
+from ...util.lru import LRU
 from ..calls.call import as_text, leaves
 from ..failures.signature import QUOTED
 
@@ -46,7 +46,7 @@ class Traits:
     sketch: NDArray[np.uint64]  # One bit for each trait, to compare a call with thousands at once.
 
 
-_latest: Recent[Traits] = Recent(64)  # A call is read when it is checked, and again when it is counted.
+_latest: LRU[Traits] = LRU(64)  # A call is read when it is checked, and again when it is counted.
 
 
 def trait(*parts: str) -> str:

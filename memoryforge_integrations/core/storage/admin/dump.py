@@ -31,7 +31,7 @@ from ..rows.branch import MAIN, Branch, Reader, unpacked
 from ..rows.events import Event
 from ..rows.memories import COLUMNS, Entry, entry_from, readable
 from ..store import Store
-from .parcels import TABLES, Outline, Parcel, Row, Sort, Source, Span, Tip
+from .dump_rows import TABLES, Outline, Parcel, Row, Sort, Source, Span, Tip
 
 _PAGE = 500
 _CONTENT: dict[Sort, list[Any]] = {

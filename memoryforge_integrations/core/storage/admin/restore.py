@@ -22,7 +22,7 @@ from ..rows.branch import MAIN, SHARDS, Branch, Reader, Writer, packed, shard_of
 from ..rows.memories import Entry, row_of
 from ..rows.vectors import Key, VectorTable
 from . import dump
-from .parcels import TABLES, Outline, Row, Tip
+from .dump_rows import TABLES, Outline, Row, Tip
 
 _SWEPT_PER_TRANSACTION = 500
 

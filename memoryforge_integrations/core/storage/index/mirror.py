@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection
 
 from ...filters import AllOf, AnyOf, Filter, Key, Not, Selection
-from ...util.lru import Recent
+from ...util.lru import LRU
 from ..rows.branch import MAIN, Branch, Reader
 from ..rows.vectors import VectorTable
 from . import feed, warm_start
+from .base import Found, Probe, measured
 from .columns import Facet, KindsAndExpiries, Matrix, MetadataColumn, Postings, query_of
 from .feed import Columns, Progress
-from .measuring import Found, Probe, measured
 from .slots import Mask, Slots, Subset
 
 T = TypeVar("T")
@@ -127,7 +127,7 @@ class Mirror:
         self._postings = Postings(self._most_unfiled)
         self._matrix = None
         self._last = None
-        self._columns: Recent[MetadataColumn] = Recent(_METADATA_KEYS)
+        self._columns: LRU[MetadataColumn] = LRU(_METADATA_KEYS)
 
     def _continuing(self, reader: Reader) -> Reader:
         """Start again if the log does not lead on to the reader's head, which may be read afresh."""

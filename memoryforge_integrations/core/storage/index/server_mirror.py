@@ -13,9 +13,9 @@ from ..db.tables import memories
 from ..rows.branch import Reader
 from ..rows.vectors import VectorTable
 from . import feed
+from .base import FOUND, Found, Probe, found_in_stored
 from .columns import METADATA, Facet, Matrix, MetadataColumn
 from .feed import Columns
-from .measuring import FOUND, Found, Probe, found_in_stored
 from .mirror import Mirror, StillLoadingError
 from .slots import Slots
 

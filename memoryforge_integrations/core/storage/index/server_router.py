@@ -18,9 +18,8 @@ from ...filters import Selection
 from ...util import os_fork
 from ..rows.branch import Branch, Reader
 from ..rows.vectors import VectorTable
-from .base import Index
+from .base import Found, Index, Probe
 from .feed import OutrunError
-from .measuring import Found, Probe
 from .mirror import StillLoadingError
 from .server_mirror import ServerMirror, weight_of
 from .sql import ServerIndex

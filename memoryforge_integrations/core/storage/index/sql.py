@@ -30,7 +30,7 @@ from ..db.vector_index import VectorIndex, index_of
 from ..rows.branch import Head, Reader
 from ..rows.memories import UNEXPIRED, selected
 from ..rows.vectors import VectorTable
-from .measuring import FOUND, Found, Probe, distance, found_in, measured
+from .base import FOUND, Found, Probe, distance, found_in, measured
 
 _SCANNED_VECTORS = 2000  # Up to here, scanning a namespace is exact and about as quick as the index.
 _SEARCHES_PER_ROUTE = 200
