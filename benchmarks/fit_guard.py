@@ -74,7 +74,7 @@ def replay(job: tuple[Path, int]) -> list[Judged]:
                     make_call(step["tool"], step["args"]).key
                 )
                 repeat = not step["ok"] and template(step) in known[env]
-                judged.append(Judged(env, number, step["ok"], repeat, verdict.hold, check.assessment.signals))
+                judged.append(Judged(env, number, step["ok"], repeat, verdict.hold, check.signals))
             for step in distinct.values():
                 result = {"output" if step["ok"] else "error": step["output"]}
                 experience.record(step["tool"], step["args"], task=episode["task"], run=str(number), **result)

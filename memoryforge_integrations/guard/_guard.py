@@ -11,7 +11,7 @@ from ..core.errors import InvalidInputError
 from ..core.experience.api import service_of
 from ..core.experience.calls.call import as_text, stored_name
 from ..core.experience.calls.toolbox import Toolbox
-from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, Settings
+from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from ..core.experience.failures.classify import IsFailure
 from ..core.experience.model.caller import Caller, task_of, user_key
 from ..core.for_adapters.options import checked_forge
@@ -19,7 +19,7 @@ from ..core.forge import MemoryForge
 from ..core.util.lru import LRU
 from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
-from ._run import LooseRun, Run, RunState
+from ._run import ImplicitRun, Run, RunState
 from ._scopes import Name, aname_in, name_in
 
 _REMEMBERED_RUNS = 1024
@@ -69,12 +69,12 @@ class Guard:
             mode=mode,
             is_failure=is_failure,
             excluded=Toolbox(exclude).names,
-            settings=Settings.checked(false_alarms, cooldown),
+            settings=HoldSettings.checked(false_alarms, cooldown),
             k=checked_count(k, "k"),
             show_values=show_values,
             fail_closed=fail_closed,
         )
-        self._loose = LooseRun()
+        self._implicit = ImplicitRun()
         self._states: LRU[RunState] = LRU(_REMEMBERED_RUNS)
 
     @property
@@ -84,7 +84,7 @@ class Guard:
     @property
     def current_run_id(self) -> str:
         """For calls that come with no turn of the user's: the id of a run that lasts until a call works."""
-        return self._loose.id
+        return self._implicit.id
 
     @property
     def names_its_users(self) -> bool:
@@ -133,7 +133,7 @@ class Guard:
     def _open(self, namespace: str | None, caller: Caller, tools: Iterable[Any] | None) -> Run:
         service = service_of((self._forge if namespace is None else self._forge.scope(namespace)).experience)
         state = self._states.obtain(
-            (service.namespace, caller.run, caller.user), lambda: RunState(self._loose)
+            (service.namespace, caller.run, caller.user), lambda: RunState(self._implicit)
         )
         state.tools = state.tools if tools is None else Toolbox(tools)
         return Run(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal, TypedDict, TypeVar
 
-from ..core.experience.checking.verdict import Settings
+from ..core.experience.checking.verdict import HoldSettings
 from ..core.experience.failures.classify import IsFailure
 from ._scopes import Name
 
@@ -52,7 +52,7 @@ class Policy:
     mode: Mode
     is_failure: IsFailure
     excluded: Collection[str]
-    settings: Settings
+    settings: HoldSettings
     k: int
     show_values: bool
     fail_closed: bool

@@ -15,17 +15,17 @@ from ..core.experience.calls.fix import Fix
 from ..core.experience.calls.toolbox import Toolbox
 from ..core.experience.checking import plans
 from ..core.experience.checking.advice import is_for_another_tool
-from ..core.experience.checking.verdict import Judgement
+from ..core.experience.checking.verdict import CheckResult
 from ..core.experience.failures.classify import classify
 from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import Reading
 from ..core.experience.learning.other_calls import EXCLUDED
 from ..core.experience.model.caller import Caller
-from ..core.experience.model.events import Attempt, Status
+from ..core.experience.model.events import GuardEvent, Status
 from ..core.experience.model.lesson import StoredLesson
 from ..core.experience.model.results import Lesson, Outcome
 from ..core.experience.rules import wording
-from ..core.experience.rules.wording import Shown
+from ..core.experience.rules.wording import ShownLesson
 from ..core.experience.service import Service
 from ..core.util.async_twins import in_thread
 from ..core.util.digests import digest
@@ -42,8 +42,8 @@ _PAUSE_SECONDS = 30
 
 
 @dataclass
-class LooseRun:
-    """The run of the calls that come with none."""
+class ImplicitRun:
+    """The run that calls belong to when no framework names one. It lasts until a call works."""
 
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -52,12 +52,12 @@ class LooseRun:
 class RunState:
     """What this process knows of a run. Adapters open a run anew for each of its steps."""
 
-    loose: LooseRun
+    implicit: ImplicitRun
     tools: Toolbox | None = None
     schemas_checked: bool = False
-    advised: dict[Hashable, list[Shown]] = field(default_factory=dict)  # By the task, tools and place.
+    advised: dict[Hashable, list[ShownLesson]] = field(default_factory=dict)  # By the task, tools and place.
     cited: dict[str, Lesson] = field(default_factory=dict)  # In its advice and its holds.
-    held: list[Attempt] = field(default_factory=list)  # A snapshot stores no receipts.
+    held: list[GuardEvent] = field(default_factory=list)  # A snapshot stores no receipts.
     paused_until: float = 0
 
 
@@ -84,7 +84,7 @@ class Run:
             already_shown: The prompt so far. A rule that it holds is not given again.
             fits: Whether a text is short enough. A rule that would make it too long is left out.
         """
-        text, told = "", list[Shown]()
+        text, told = "", list[ShownLesson]()
         for each in self._advised(trusts_tools=not in_system_prompt):
             longer = wording.before_planning([*told, each])
             if not all(said in already_shown for said in each.sentences) and (fits is None or fits(longer)):
@@ -102,7 +102,9 @@ class Run:
     def adapt_plan(self, plan: Any, *, taught_only: bool = False) -> dict[str, Any]:
         """A copy of the plan with the fixes that are safe to apply."""
         unchanged = plans.adapt(plan, lambda _: None)  # A malformed plan raises here, as it is no outage.
-        return self._attempt(lambda: self._service.adapt(plan, self.task, taught_only=taught_only), unchanged)
+        return self._unless_down(
+            lambda: self._service.adapt(plan, self.task, taught_only=taught_only), unchanged
+        )
 
     def check(self, tool: str, args: Any) -> Decision:
         """Whether to run a call that the model made alone."""
@@ -135,10 +137,10 @@ class Run:
         elif reading.ending in ("worked", "doubtful"):
             # Only that it worked is kept, since it may have removed the cause of a failure.
             store(make_call(EXCLUDED, {"tool": call.tool}), Reading("worked", stated=True), Caller(self.id))
-        if reading.ending in ("worked", "bad_news") and self.id == self._state.loose.id:
-            self._state.loose.id = uuid.uuid4().hex
+        if reading.ending in ("worked", "bad_news") and self.id == self._state.implicit.id:
+            self._state.implicit.id = uuid.uuid4().hex
         if stored is None:
-            unstored = self._service.report(call, reading, self._caller, call_id).to_outcome()
+            unstored = self._service.event_for(call, reading, self._caller, call_id).to_outcome()
             return replace(unstored, lesson_id=None, ending=reading.ending)
         return stored
 
@@ -158,7 +160,7 @@ class Run:
     areview = in_thread(review)
     arecord = in_thread(record)
 
-    def _advised(self, *, trusts_tools: bool = True) -> list[Shown]:
+    def _advised(self, *, trusts_tools: bool = True) -> list[ShownLesson]:
         tools = self._caller.tools
 
         def applies(lesson: StoredLesson) -> bool:
@@ -170,7 +172,7 @@ class Run:
                 not tools or bool(lesson.cases[0].taught) or not is_for_another_tool(self.task, lesson, tools)
             )
 
-        def choose() -> list[Shown]:
+        def choose() -> list[ShownLesson]:
             self._check_schemas()
             k = self._policy.k
             return self._service.advise(self._caller, k, applies, needs_words=True, trusts_tools=trusts_tools)
@@ -178,7 +180,7 @@ class Run:
         if self._policy.mode == "observe":
             return []
         if (key := (self.task, tools and tools.names, trusts_tools)) not in self._state.advised:
-            self._state.advised[key] = self._attempt(choose, [])
+            self._state.advised[key] = self._unless_down(choose, [])
             self._state.cited |= {each.lesson.id: each.lesson for each in self._state.advised[key]}
         return self._state.advised[key]
 
@@ -188,7 +190,7 @@ class Run:
             with suppress(ReadOnlyError):
                 self._service.retire_contradicted(self._caller.tools)
 
-    def _attempt(self, work: Callable[[], T], otherwise: T) -> T:
+    def _unless_down(self, work: Callable[[], T], otherwise: T) -> T:
         return work() if self._policy.fail_closed else self._go_on_without(work, otherwise)
 
     def _go_on_without(self, work: Callable[[], T], otherwise: T) -> T:
@@ -207,50 +209,50 @@ class Run:
 
     def _review_safely(self, calls: list[Call], reply_id: str | None) -> list[Decision]:
         reply = digest(reply_id or uuid.uuid4().hex)
-        return self._attempt(lambda: self._review(calls, reply), None) or [Decision() for _ in calls]
+        return self._unless_down(lambda: self._review(calls, reply), None) or [Decision() for _ in calls]
 
     def _review(self, calls: list[Call], reply: str) -> list[Decision] | None:
         """None if all of them may run."""
-        mode, suspects = self._policy.mode, self._suspects(calls, reply)
-        if not suspects:
+        mode, to_hold = self._policy.mode, self._to_hold(calls, reply)
+        if not to_hold:
             return None
-        earlier = [note for note in self._state.held + self._service.holds(self.id) if note.proposal != reply]
-        is_past_the_cap = len({note.proposal for note in earlier}) >= MAX_HOLDS
+        earlier = [hold for hold in self._state.held + self._service.holds(self.id) if hold.reply != reply]
+        is_past_the_cap = len({hold.reply for hold in earlier}) >= MAX_HOLDS
         if mode == "bounce":
-            insisted = {note.call for note in earlier}
-            suspects = {key: suspect for key, suspect in suspects.items() if key not in insisted}
-        notes = [note for _, note in suspects.values()]
-        if not notes or mode == "observe" or (mode == "bounce" and is_past_the_cap):
-            self._service.leave([replace(note, status=Status.OBSERVED) for note in notes])
+            insisted = {hold.call for hold in earlier}
+            to_hold = {key: held for key, held in to_hold.items() if key not in insisted}
+        holds = [hold for _, hold in to_hold.values()]
+        if not holds or mode == "observe" or (mode == "bounce" and is_past_the_cap):
+            self._service.store_receipts([replace(hold, status=Status.OBSERVED) for hold in holds])
             return None
-        self._service.leave(notes)
-        self._state.held += [replace(note, args={}) for note in notes]
+        self._service.store_receipts(holds)
+        self._state.held += [replace(hold, args={}) for hold in holds]
 
         decisions = [
-            self._hold(suspects[call.key][0]) if call.key in suspects else HELD_WITH_OTHERS for call in calls
+            self._hold(to_hold[call.key][0]) if call.key in to_hold else HELD_WITH_OTHERS for call in calls
         ]
         last_words = wording.GAVE_UP if mode == "block" and is_past_the_cap else ""
         return [replace(decision, last_words=last_words) for decision in decisions]
 
-    def _suspects(self, calls: list[Call], reply: str) -> dict[str, tuple[Judgement, Attempt]]:
+    def _to_hold(self, calls: list[Call], reply: str) -> dict[str, tuple[CheckResult, GuardEvent]]:
         """By a call's key: why it would be held, and the receipt of that."""
         self._check_schemas()
         distinct = {call.key: call for call in calls}
-        suspects = {}
+        to_hold = {}
         for key, call in distinct.items():
-            self._service.note_secrets(self.id, call)  # An excluded tool's too.
+            self._service.remember_secrets(self.id, call)  # An excluded tool's too.
             if call.tool and call.tool not in self._policy.excluded:
                 settings = replace(self._policy.settings, reply=tuple(distinct.values()))
-                judged = self._service.judge(call, self._caller, settings)
-                if judged.note:
+                checked = self._service.check(call, self._caller, settings)
+                if checked.receipt:
                     id = digest(Status.HELD, self.id, reply, key)
-                    suspects[key] = judged, replace(judged.note, id=id, proposal=reply)
-        return suspects
+                    to_hold[key] = checked, replace(checked.receipt, id=id, reply=reply)
+        return to_hold
 
-    def _hold(self, judged: Judgement) -> Decision:
-        lessons = judged.verdict.lessons
+    def _hold(self, checked: CheckResult) -> Decision:
+        lessons = checked.verdict.lessons
         self._state.cited[lessons[0].id] = lessons[0]
         if self._policy.mode == "ask":
-            reason = wording.for_a_person(judged.shown)
+            reason = wording.for_a_person(checked.shown)
             return Decision(True, wording.not_approved(reason), lessons, f"{reason}\n{wording.QUESTION}")
-        return Decision(True, f"{judged.verdict.message} {wording.WAY_PAST[self._policy.mode]}", lessons)
+        return Decision(True, f"{checked.verdict.message} {wording.WAY_PAST[self._policy.mode]}", lessons)

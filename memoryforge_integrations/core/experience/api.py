@@ -12,14 +12,14 @@ from ..util.async_twins import in_thread
 from ..validation import checked_count, checked_id
 from .calls.call import Call, as_text, make_call, stored_name
 from .calls.toolbox import Toolbox
-from .checking.verdict import DEFAULT_FALSE_ALARMS, Settings
+from .checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from .failures.exceptions import describe
 from .failures.reading import Reading, failure
 from .learning import receipts
 from .learning.reflect import reflect
 from .learning.teach import case_for, retire, teach
 from .model.caller import Caller
-from .model.codec import decode_event
+from .model.codec import call_events
 from .model.events import Status
 from .model.results import Lesson, Outcome, Receipt, Verdict
 from .service import Service
@@ -73,11 +73,11 @@ class Experience:
             cooldown: How long, in seconds, a first failure holds calls before one goes through as a
                 probe. By default a minute for a transient error, else an hour, or a day if a fix is known.
         """
-        settings = Settings.checked(false_alarms, cooldown)
-        judged = self._service.judge(checked_call(tool, args), Caller(_run(run)), settings)
-        if judged.note and run is not None:
-            self._service.leave([judged.note])
-        return judged.verdict
+        settings = HoldSettings.checked(false_alarms, cooldown)
+        checked = self._service.check(checked_call(tool, args), Caller(_run(run)), settings)
+        if checked.receipt and run is not None:
+            self._service.store_receipts([checked.receipt])
+        return checked.verdict
 
     def advise(
         self, task: str, *, k: int = 3, tools: Iterable[str] | None = None, run: str | None = None
@@ -125,21 +125,23 @@ class Experience:
 
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
-        lessons = self._service.seen(lambda known: [(each, each.leading_case) for each in known.values()])
+        lessons = self._service.views(lambda known: [(each, each.leading_case) for each in known.values()])
         return Rows(sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id)))
 
     def cases(self, lesson_id: str) -> list[Lesson]:
         """A lesson seen through each distinct call that it keeps. Empty if there is no such lesson."""
         id = checked_id(lesson_id)
         return Rows(
-            self._service.seen(lambda known: [(known[id], c) for c in known[id].cases] if id in known else [])
+            self._service.views(
+                lambda known: [(known[id], c) for c in known[id].cases] if id in known else []
+            )
         )
 
     def failures(self, lesson_id: str) -> list[Outcome]:
         """A lesson's latest thousand failures, the oldest first."""
         id, statuses = checked_id(lesson_id), (Status.FAILED, Status.RETIRED)
         found = self._branch.read(lambda reader: receipts.newest(reader, statuses, id))
-        return Rows(decode_event(event).to_outcome() for event in found)
+        return Rows(event.to_outcome() for event in call_events(found))
 
     def retire(self, lesson_id: str) -> Lesson:
         """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""

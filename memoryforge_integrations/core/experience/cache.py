@@ -1,4 +1,4 @@
-"""What a process knows of one branch's past calls: a cache, checked against the clock at every use."""
+"""A process's copy of one branch's lessons and latest calls. Every use first takes in what has changed."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -10,7 +10,7 @@ from ..storage.rows.branch import Branch, Head, Reader
 from ..util import clock, os_fork
 from ..util.lru import LRU
 from .model.codec import decode_event, decode_lesson
-from .model.events import Attempt
+from .model.events import AnyEvent
 from .model.lesson import StoredLesson
 from .risk import threshold, tool_history
 from .risk.threshold import Calibration
@@ -22,8 +22,8 @@ _CACHED_TOOLS = 128
 _LONGEST_CATCH_UP = 3000  # With more changes than this, reading the windows afresh is quicker.
 
 
-class Evidence:
-    """Read it only inside `consult`."""
+class ExperienceCache:
+    """Its lessons and histories may be used only inside `read`."""
 
     def __init__(self) -> None:
         self._lock = os_fork.lock()
@@ -32,8 +32,8 @@ class Evidence:
         self._head: Head | None = None
         self._reset()
 
-    def consult(self, branch: Branch, work: Callable[[Reader], T]) -> T:
-        """Run `work` on evidence that is up to date and that no other thread is changing."""
+    def read(self, branch: Branch, work: Callable[[Reader], T]) -> T:
+        """Run `work` once the cache is up to date, while no other thread can change it."""
 
         def when_current(reader: Reader) -> T:
             self._catch_up(branch, reader)
@@ -42,12 +42,14 @@ class Evidence:
         with self._lock:
             return branch.read(when_current)
 
-    def absorb(self, written: Head, attempts: Iterable[Attempt], lessons: Iterable[StoredLesson]) -> None:
+    def add_own_write(
+        self, written: Head, changed: Iterable[AnyEvent], lessons: Iterable[StoredLesson]
+    ) -> None:
         """Take in a write of this process's own without reading it back, if none came between."""
         with self._lock:
             if self._head and (head := self._head.advanced_by(written)):
                 self._head = None
-                self._put(attempts)
+                self._put(changed)
                 self.lessons.update((lesson.id, lesson) for lesson in lessons)
                 self._head = head
 
@@ -57,7 +59,7 @@ class Evidence:
                 events.latest(reader, status, size, tool=tool)
                 for status, size in tool_history.WINDOWS.items()
             )
-            return ToolHistory(decode_event(event) for window in windows for event in window)
+            return ToolHistory(decode_event(row) for window in windows for row in window)
 
         return self._tools.obtain(tool, load)
 
@@ -95,10 +97,10 @@ class Evidence:
             self.lessons[entry.memory.id] = decode_lesson(entry)
 
     def _apply_changes(self, reader: Reader, since: Head) -> bool:
-        changed = events.changes(reader, since, _LONGEST_CATCH_UP)
-        if changed is None:
+        rows = events.changes(reader, since, _LONGEST_CATCH_UP)
+        if rows is None:
             return False
-        self._put(map(decode_event, changed))
+        self._put(map(decode_event, rows))
         for id, entry in memories.changes(reader, since, LESSON_KIND):
             if entry:
                 self.lessons[id] = decode_lesson(entry)
@@ -106,9 +108,9 @@ class Evidence:
                 self.lessons.pop(id, None)
         return True
 
-    def _put(self, attempts: Iterable[Attempt]) -> None:
-        for attempt in attempts:
-            self.calibration.put(attempt.order, attempt.status, attempt.risk)
-            self._position = max(self._position, attempt.position)
-            if tool := self._tools.get(attempt.tool):
-                tool.put(attempt)
+    def _put(self, changed: Iterable[AnyEvent]) -> None:
+        for event in changed:
+            self.calibration.put(event.order, event.status, event.risk)
+            self._position = max(self._position, event.position)
+            if tool := self._tools.get(event.tool):
+                tool.put(event)

@@ -14,7 +14,7 @@ from ..storage.store import Store
 from ..util import clock
 from ..util.digests import digest
 from ..util.lru import LRU
-from .cache import Evidence
+from .cache import ExperienceCache
 from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
 from .calls.fix import Fix
 from .calls.toolbox import Toolbox
@@ -22,16 +22,16 @@ from .checking import plans
 from .checking.advice import Adviser
 from .checking.schemas import contradicts
 from .checking.showing import show
-from .checking.verdict import Checker, Judgement, Settings
+from .checking.verdict import Checker, CheckResult, HoldSettings
 from .failures.reading import Reading
 from .learning import receipts, revise, teach
-from .learning.record import commit
+from .learning.record import record_call
 from .model.caller import Caller
 from .model.case import Case
-from .model.events import Attempt, Status
+from .model.events import CallEvent, GuardEvent, Status
 from .model.lesson import StoredLesson, lesson_id_for
 from .model.results import Lesson, Outcome
-from .rules.wording import Shown
+from .rules.wording import ShownLesson
 
 _CACHED_BRANCHES = 256
 _RUNS_WITH_SECRETS = 256
@@ -40,7 +40,7 @@ _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
 
 @dataclass(frozen=True)
 class _Caches:
-    evidence: Evidence
+    cache: ExperienceCache
     checker: Checker
     adviser: Adviser
     secrets: LRU[set[str]]  # By run.
@@ -53,42 +53,42 @@ _caches: WeakKeyDictionary[Database, LRU[_Caches]] = WeakKeyDictionary()
 class Service:
     def __init__(self, store: Store, branch: Branch) -> None:
         def create() -> _Caches:
-            evidence = Evidence()
-            return _Caches(evidence, Checker(evidence), Adviser(store.embedder), LRU(_RUNS_WITH_SECRETS))
+            cache = ExperienceCache()
+            return _Caches(cache, Checker(cache), Adviser(store.embedder), LRU(_RUNS_WITH_SECRETS))
 
         by_branch = _caches.get(store.database) or _caches.setdefault(store.database, LRU(_CACHED_BRANCHES))
         caches = by_branch.obtain((branch.namespace, branch.name), create)
-        self._evidence, self._checker, self._adviser = caches.evidence, caches.checker, caches.adviser
+        self._cache, self._checker, self._adviser = caches.cache, caches.checker, caches.adviser
         self._secrets, self._branch = caches.secrets, branch
         self.namespace = branch.namespace
 
     def record(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Outcome:
-        reported = self.report(call, reading, caller, call_id)
+        reported = self.event_for(call, reading, caller, call_id)
 
-        def prepare(reader: Reader) -> tuple[Attempt, revise.Changes]:
-            check = self._checker.before(reader, call, caller)
-            lessons = self._evidence.lessons_of(call.tool)
+        def prepare(reader: Reader) -> tuple[CallEvent, revise.Changes]:
+            assessment = self._checker.assessment_before(reader, call, caller)
+            lessons = self._cache.lessons_of(call.tool)
             # No rule tells this text from an answer, but a log or a flag has shown it to be an error.
             is_known_error = not reading.stated and any(each.has_error(reported.output) for each in lessons)
             outcome = replace(
                 reported,
                 status=Status.DOUBTFUL if is_known_error and not reported.bad_news else reported.status,
-                position=self._evidence.next_position(),
-                risk=check.assessment.risk,
-                untried_terms=check.assessment.untried_terms,
-                untried_values=check.assessment.untried_values,
+                position=self._cache.next_position(),
+                risk=assessment.risk,
+                untried_terms=assessment.untried_terms,
+                untried_values=assessment.untried_values,
             )
-            return outcome, revise.changes_by(self._evidence, reader, call, outcome, caller, check.position)
+            return outcome, revise.changes_by(self._cache, reader, call, outcome, caller, assessment.position)
 
-        prepared = self._evidence.consult(self._branch, prepare)
-        return commit(self._branch, self._evidence, *prepared).to_outcome()
+        prepared = self._cache.read(self._branch, prepare)
+        return record_call(self._branch, self._cache, *prepared).to_outcome()
 
-    def report(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Attempt:
-        """An outcome that is fit to store. It takes no database."""
+    def event_for(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> CallEvent:
+        """The event of a call, redacted and cut to size. It needs no database."""
         run, task = caller.run, caller.task
-        status, secrets = _STATUSES.get(reading.ending, Status.WORKED), self.note_secrets(run, call)
+        status, secrets = _STATUSES.get(reading.ending, Status.WORKED), self.remember_secrets(run, call)
         error = None if reading.error is None else call.clean(reading.error, MAX_ERROR, secrets)
-        return Attempt(
+        return CallEvent(
             id=uuid.uuid4().hex if call_id is None else digest(run, stored_name(call_id), call.key, status),
             status=status,
             tool=call.tool,
@@ -105,22 +105,22 @@ class Service:
             error=error,
             output=call.clean(reading.output, MAX_OUTPUT, secrets),
             bad_news=reading.ending == "bad_news",
-            keyed=call_id is not None,
+            has_call_id=call_id is not None,
         )
 
-    def note_secrets(self, run: str | None, call: Call) -> frozenset[str]:
+    def remember_secrets(self, run: str | None, call: Call) -> frozenset[str]:
         """The secrets that the run has used so far: its task or a later error may hold one."""
         if run is not None and call.secrets:
             self._secrets.obtain(run, set).update(call.secrets)
         return frozenset(self._secrets.get(run) or ())
 
-    def judge(self, call: Call, caller: Caller, settings: Settings) -> Judgement:
-        return self._checker.judge(self._branch, call, caller, settings)
+    def check(self, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
+        return self._checker.check(self._branch, call, caller, settings)
 
-    def leave(self, notes: list[Attempt]) -> None:
-        receipts.leave(self._branch, notes)
+    def store_receipts(self, uses: list[GuardEvent]) -> None:
+        receipts.store(self._branch, uses)
 
-    def holds(self, run: str) -> list[Attempt]:
+    def holds(self, run: str) -> list[GuardEvent]:
         return self._branch.read(lambda reader: receipts.holds(reader, run))
 
     def advise(
@@ -131,13 +131,13 @@ class Service:
         *,
         needs_words: bool = False,
         trusts_tools: bool = True,
-    ) -> list[Shown]:
+    ) -> list[ShownLesson]:
         """The lessons for a task. `needs_words` passes over those that tell the run nothing new."""
         task = make_call("", None).clean(caller.task, MAX_TASK)
         ranked = self._adviser.rank(self._branch, list(filter(applies, self.lessons())), task) if k else []
 
-        def choose(reader: Reader) -> tuple[list[Shown], list[Attempt]]:
-            chosen: list[Shown] = []
+        def choose(reader: Reader) -> tuple[list[ShownLesson], list[GuardEvent]]:
+            chosen: list[ShownLesson] = []
             for lesson, cases in ranked:
                 said = {sentence for each in chosen for sentence in each.sentences}
                 cases = [
@@ -146,7 +146,7 @@ class Service:
                     if not (caller.tools and contradicts(caller.tools, lesson.tool, case))
                 ]
                 views = (
-                    show(self._evidence, reader, lesson, case, caller, trusts_tools=trusts_tools)
+                    show(self._cache, reader, lesson, case, caller, trusts_tools=trusts_tools)
                     for case in cases
                 )
                 chosen += itertools.islice(
@@ -154,17 +154,17 @@ class Service:
                 )
                 if len(chosen) == k:
                     break
-            return chosen, [note(each.lesson) for each in chosen]
+            return chosen, [receipt(each.lesson) for each in chosen]
 
-        def note(lesson: Lesson) -> Attempt:
-            id, position = digest(Status.ADVISED, caller.run, lesson.id), self._evidence.next_position()
-            return Attempt(
+        def receipt(lesson: Lesson) -> GuardEvent:
+            id, position = digest(Status.ADVISED, caller.run, lesson.id), self._cache.next_position()
+            return GuardEvent(
                 id, Status.ADVISED, lesson.tool, caller.run, lesson.id, position, None, clock.now()
             )
 
-        chosen, notes = self._evidence.consult(self._branch, choose) if ranked else ([], [])
+        chosen, uses = self._cache.read(self._branch, choose) if ranked else ([], [])
         if caller.run is not None:
-            self.leave(notes)
+            self.store_receipts(uses)
         return chosen
 
     def retire_contradicted(self, tools: Toolbox) -> None:
@@ -174,28 +174,23 @@ class Service:
             if cases and all(not case.taught and contradicts(tools, lesson.tool, case) for case in cases):
                 self._branch.write(None, partial(teach.retire, id=lesson.id))
 
-    def seen(
+    def views(
         self, choose: Callable[[dict[str, StoredLesson]], list[tuple[StoredLesson, Case]]]
     ) -> list[Lesson]:
         """Some cases of the lessons, each with the rule that any run would be shown."""
 
         def look(reader: Reader) -> list[Lesson]:
-            return [
-                show(self._evidence, reader, *pair, Caller()).lesson
-                for pair in choose(self._evidence.lessons)
-            ]
+            return [show(self._cache, reader, *pair, Caller()).lesson for pair in choose(self._cache.lessons)]
 
-        return self._evidence.consult(self._branch, look)
+        return self._cache.read(self._branch, look)
 
     def adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
         def find_fix(reader: Reader, call: Call) -> tuple[str, Fix] | None:
-            if (taught := plans.taught_fix(self._evidence, call)) or taught_only:
+            if (taught := plans.taught_fix(self._cache, call)) or taught_only:
                 return taught
-            return plans.learned_fix(self._evidence.history(reader, call.tool), call, task or "")
+            return plans.learned_fix(self._cache.history(reader, call.tool), call, task or "")
 
-        return self._evidence.consult(
-            self._branch, lambda reader: plans.adapt(plan, partial(find_fix, reader))
-        )
+        return self._cache.read(self._branch, lambda reader: plans.adapt(plan, partial(find_fix, reader)))
 
     def lessons(self) -> list[StoredLesson]:
-        return self._evidence.consult(self._branch, lambda _: list(self._evidence.lessons.values()))
+        return self._cache.read(self._branch, lambda _: list(self._cache.lessons.values()))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..failures import commands
+from . import shell
 from .call import Call
 from .redaction import words_of_name
 
@@ -18,6 +18,12 @@ _LOOKS = re.compile(r"\b(read|view|get|list|search|find|show|cat|open|fetch|load
 _SEARCHES = re.compile(r"\b(search|query|find|lookup|list|grep|glob|filter|select|retrieve|recall)\b")
 _SELECT = re.compile(r"(?i)\s*(select|with|show|match)\s")
 _JUDGES = re.compile(r"\b(validate|verify|check|lint|is|classify|ask|translate|summari[sz]e|chat|task)\b")
+_SUBJECT = re.compile(
+    r"\b(id|uuid|number|no|account|iban|customer|user|username|owner|email|recipient|to|phone|address|path"
+    r"|file|filename|dir|directory|folder|url|uri|endpoint|host|server|repo|repository|branch|issue|ticket"
+    r"|order|invoice|bucket|table|project|service|app|env|environment|channel|action|operation)s?$"
+)
+HTTP_METHODS = {"get", "post", "put", "patch", "delete", "head"}
 
 
 def command_in(call: Call) -> str | None:
@@ -44,7 +50,7 @@ def shows_content(call: Call) -> bool:
 def only_reads(call: Call) -> bool:
     """Whether it changes nothing."""
     if (command := command_in(call)) is not None:
-        return ">" not in command and commands.prints_content(command)
+        return ">" not in command and shell.prints_content(command)
     operations = [
         value for name, value in call.args.items() if name in ("command", "action") and isinstance(value, str)
     ]
@@ -62,3 +68,11 @@ def searches(call: Call) -> bool:
 def gives_an_opinion(call: Call) -> bool:
     """Whether "Invalid ..." or "Unable to ..." may be the answer that it was asked for."""
     return bool(_JUDGES.search(words_of_name(call.tool)))
+
+
+def is_subject(name: str, value: Any) -> bool:
+    """Whether an argument says which order, file or person the call is about, and not how to do it."""
+    if isinstance(value, str) and (value.lower() in HTTP_METHODS or re.fullmatch(r"[^\s@]+@[^\s@]+", value)):
+        return True
+    words = words_of_name(name)
+    return bool(_SUBJECT.search(words)) and not isinstance(value, bool) and not words.startswith("sort")

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from ...errors import InvalidInputError
-from ..cache import Evidence
+from ..cache import ExperienceCache
 from ..calls.call import Call, is_whole, make_call
 from ..calls.fix import Fix
 from ..model.case import Case
@@ -44,10 +44,10 @@ def adapt(plan: Any, find_fix: FindFix) -> dict[str, Any]:
     return adapted | {"adapted_from_memory": next(iter(used), None)}
 
 
-def taught_fix(evidence: Evidence, call: Call) -> tuple[str, Fix] | None:
+def taught_fix(cache: ExperienceCache, call: Call) -> tuple[str, Fix] | None:
     return _newest(
         (case.at, lesson.id, case.fix)
-        for lesson in evidence.lessons_of(call.tool)
+        for lesson in cache.lessons_of(call.tool)
         for case in lesson.cases
         if case.is_in_force and case.fix and case.covers(call)
     )

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 
 from ...storage.rows.branch import Reader
-from ..cache import Evidence
+from ..cache import ExperienceCache
 from ..calls.call import Call
 from ..calls.fix import Prerequisite, same_value
 from ..learning import other_calls
@@ -14,13 +14,13 @@ from ..model.events import Status
 from ..model.lesson import StoredLesson
 from ..rules import compose, wording
 from ..rules.audience import Audience, words_in
-from ..rules.wording import Shown
+from ..rules.wording import ShownLesson
 
 _RECENT_SUCCESSES = 200
 
 
 def show(
-    evidence: Evidence,
+    cache: ExperienceCache,
     reader: Reader,
     lesson: StoredLesson,
     case: Case,
@@ -28,43 +28,41 @@ def show(
     *,
     held: Call | None = None,
     trusts_tools: bool = True,
-) -> Shown:
+) -> ShownLesson:
     audience = Audience(caller.task, held.args if held else {}, caller.tools, trusts_tools)
-    seen = lesson.seen_through(case, audience, is_general=_is_general(evidence, reader, lesson, case))
+    seen = lesson.seen_through(case, audience, is_general=_is_general(cache, reader, lesson, case))
     # What cured this very error for another call says more than the error does.
     cured = (each for each in lesson.cases if each.fix and each.error == case.error and not each.retired)
     if not (case.has_remedy or case.taught) and (other := next(cured, None)):
-        is_general = _is_general(evidence, reader, lesson, other)
+        is_general = _is_general(cache, reader, lesson, other)
         seen = replace(
             seen, rule=lesson.seen_through(other, audience, is_general=is_general).rule or seen.rule
         )
     if caller.sees_values and case.user == caller.user:
-        return Shown(seen if trusts_tools else replace(seen, error=""), with_values=True)
+        return ShownLesson(seen if trusts_tools else replace(seen, error=""), with_values=True)
     if held is None or case.taught:
-        return Shown(seen)
+        return ShownLesson(seen)
     if case.fix and case.call == held.key and compose.is_portable(lesson.tool, case, audience):
         is_said = seen.rule and words_in("", case.fix.set) <= words_in(seen.rule)
-        return Shown(seen, correction="" if is_said else wording.corrected_call(lesson.tool, case.fix))
-    return Shown(seen, complaint="" if seen.rule else compose.complaint(lesson.tool, case, audience))
+        return ShownLesson(seen, correction="" if is_said else wording.corrected_call(lesson.tool, case.fix))
+    return ShownLesson(seen, complaint="" if seen.rule else compose.complaint(lesson.tool, case, audience))
 
 
-def always_needs(evidence: Evidence, reader: Reader, lesson: StoredLesson, step: Prerequisite) -> bool:
-    made = (
-        evidence.history(reader, tool).windows[Status.WORKED] for tool in (step.tool, other_calls.EXCLUDED)
-    )
-    history = evidence.history(reader, lesson.tool)
+def always_needs(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, step: Prerequisite) -> bool:
+    made = (cache.history(reader, tool).windows[Status.WORKED] for tool in (step.tool, other_calls.EXCLUDED))
+    history = cache.history(reader, lesson.tool)
     return other_calls.is_always_needed(step, lesson.failures, history, itertools.chain(*made))
 
 
-def _is_general(evidence: Evidence, reader: Reader, lesson: StoredLesson, case: Case) -> bool:
+def _is_general(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, case: Case) -> bool:
     if lesson.step:
-        return always_needs(evidence, reader, lesson, lesson.step)
+        return always_needs(cache, reader, lesson, lesson.step)
     if not case.fix or case.taught:
         return True
     # Unless another call has worked with what the fix changed left as it was.
     changed = [*case.fix.set, *case.fix.drop]
     recent = itertools.islice(
-        evidence.history(reader, lesson.tool).newest_first(Status.WORKED), _RECENT_SUCCESSES
+        cache.history(reader, lesson.tool).newest_first(Status.WORKED), _RECENT_SUCCESSES
     )
     return not any(
         all(same_value(each.args.get(name), case.args.get(name)) for name in changed) for each in recent

@@ -1,4 +1,4 @@
-"""From an assessment to a verdict: granting probes, and leaving a receipt."""
+"""From an assessment to a verdict: wording a hold, and letting a probe through after a cool-down."""
 
 import uuid
 from collections.abc import Sequence
@@ -10,15 +10,15 @@ from ...storage.rows import events
 from ...storage.rows.branch import Branch, Reader, Writer
 from ...util import clock
 from ...util.lru import LRU
-from ..cache import Evidence
+from ..cache import ExperienceCache
 from ..calls.call import Call
 from ..failures.frameworks import UNKNOWN_TOOL
 from ..model.caller import Caller
-from ..model.codec import decode_event, encode_event
-from ..model.events import Attempt, Status
+from ..model.codec import encode_event, guard_events
+from ..model.events import GuardEvent, Status
 from ..model.results import Verdict
 from ..rules import wording
-from ..rules.wording import Shown
+from ..rules.wording import ShownLesson
 from .holds import Assessment, assess
 from .showing import show
 
@@ -28,13 +28,13 @@ _REMEMBERED_CHECKS = 512
 
 
 @dataclass(frozen=True)
-class Settings:
+class HoldSettings:
     false_alarms: float = DEFAULT_FALSE_ALARMS
     cooldown: timedelta | None = None
     reply: tuple[Call, ...] = ()  # The distinct calls that the model asked for together, in their order.
 
     @classmethod
-    def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "Settings":
+    def checked(cls, false_alarms: float, cooldown: float | timedelta | None) -> "HoldSettings":
         if not isinstance(false_alarms, int | float) or not 0 <= false_alarms < 1:
             raise InvalidInputError(
                 f"false_alarms is a share from 0 up to 1, such as 0.02, not {false_alarms!r}."
@@ -46,83 +46,70 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Check:
-    """What the guard thought of a call before it ran. Its outcome is stored with this, to calibrate on."""
+class CheckResult:
+    """A verdict. A hold comes with its receipt, which is not stored yet, and what the run may be told."""
 
-    assessment: Assessment
-    run: str | None
-    position: int
-
-
-@dataclass(frozen=True)
-class Judgement:
     verdict: Verdict
-    note: Attempt | None = None  # For a hold: the receipt to leave if the caller acts on it,
-    shown: Sequence[Shown] = ()  # and what the run may be told.
+    receipt: GuardEvent | None = None
+    shown: Sequence[ShownLesson] = ()
 
 
 class Checker:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self._awaiting_outcome: LRU[Check] = LRU(_REMEMBERED_CHECKS)
+    def __init__(self, cache: ExperienceCache) -> None:
+        self._cache = cache
+        self._awaiting_outcome: LRU[Assessment] = LRU(_REMEMBERED_CHECKS)
 
-    def judge(self, branch: Branch, call: Call, caller: Caller, settings: Settings) -> Judgement:
-        def look(reader: Reader) -> tuple[Check, list[Shown]]:
-            check = self._assess(reader, call, caller, settings)
-            cases = check.assessment.suspicion.cases if check.assessment.suspicion else []
-            known = self._evidence.lessons
-            return check, [
-                show(self._evidence, reader, known[id], case, caller, held=call)
+    def check(self, branch: Branch, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
+        def look(reader: Reader) -> tuple[Assessment, list[ShownLesson]]:
+            assessment = assess(self._cache, reader, call, caller, settings.false_alarms, settings.reply)
+            known, cases = self._cache.lessons, assessment.reason.cases if assessment.reason else []
+            return assessment, [
+                show(self._cache, reader, known[id], case, caller, held=call)
                 for id, case in cases
                 if id in known
             ]
 
-        check, shown = self._evidence.consult(branch, look)
-        self._awaiting_outcome.put(call.key, check)
-        risk, suspicion, run = check.assessment.risk, check.assessment.suspicion, caller.run
+        assessment, shown = self._cache.read(branch, look)
+        self._awaiting_outcome.put(call.key, assessment)
+        risk, reason = assessment.risk, assessment.reason
         lessons = [replace(each.lesson, active=True) for each in shown]
         # A call to a missing tool harms nothing, and another agent may well have that tool.
-        if not suspicion or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
-            return Judgement(Verdict(False, risk, [], ""))
+        if not reason or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
+            return CheckResult(Verdict(False, risk, [], ""))
 
-        note = Attempt(
-            uuid.uuid4().hex,
-            Status.HELD,
-            call.tool,
-            run,
-            lessons[0].id,
-            check.position,
-            risk,
-            clock.now(),
-            call.key,
-            call.args,
+        hold = GuardEvent(
+            id=uuid.uuid4().hex,
+            status=Status.HELD,
+            tool=call.tool,
+            run=caller.run,
+            lesson_id=lessons[0].id,
+            position=assessment.position,
+            risk=risk,
+            created_at=clock.now(),
+            call=call.key,
+            args=call.args,
             user=caller.user,
         )
-        if probe_id := suspicion.probe_id(settings.cooldown):
-            probe = replace(note, id=probe_id, status=Status.PROBE, case_id=suspicion.cases[0][1].outcome_id)
-            if run is None or _claim(branch, probe):
-                return Judgement(Verdict(False, risk, lessons, ""))
-        return Judgement(Verdict(True, risk, lessons, wording.on_hold(shown)), note, shown)
+        if probe_id := reason.probe_id(settings.cooldown):
+            probe = replace(hold, id=probe_id, status=Status.PROBE, case_id=reason.cases[0][1].outcome_id)
+            if caller.run is None or _claim(branch, probe):
+                return CheckResult(Verdict(False, risk, lessons, ""))
+        return CheckResult(Verdict(True, risk, lessons, wording.on_hold(shown)), hold, shown)
 
-    def before(self, reader: Reader, call: Call, caller: Caller) -> Check:
-        """The check that came before this call or, if none did, the one that would have."""
-        check = self._awaiting_outcome.get(call.key)
-        if check and check.run in (None, caller.run):
+    def assessment_before(self, reader: Reader, call: Call, caller: Caller) -> Assessment:
+        """That of the check that came before this call or, if none did, of the one that would have."""
+        earlier = self._awaiting_outcome.get(call.key)
+        if earlier and earlier.run in (None, caller.run):
             self._awaiting_outcome.pop(call.key)
-            return check if check.run else replace(check, position=self._evidence.next_position())
-        return self._assess(reader, call, caller, Settings())
-
-    def _assess(self, reader: Reader, call: Call, caller: Caller, settings: Settings) -> Check:
-        assessment = assess(self._evidence, reader, call, caller, settings.false_alarms, settings.reply)
-        return Check(assessment, caller.run, self._evidence.next_position())
+            return earlier if earlier.run else replace(earlier, position=self._cache.next_position())
+        return assess(self._cache, reader, call, caller, DEFAULT_FALSE_ALARMS, ())
 
 
-def _claim(branch: Branch, probe: Attempt) -> bool:
+def _claim(branch: Branch, probe: GuardEvent) -> bool:
     """Whether this call may go through. Of the processes that ask at once, one wins."""
 
     def write(writer: Writer) -> bool:
-        if claimed := events.fetch(writer, [probe.id]).get(probe.id):
-            winner = decode_event(claimed)
+        for winner in guard_events(events.fetch(writer, [probe.id]).values()):
             return winner.passed or (winner.run, winner.call) == (probe.run, probe.call)
         events.put(writer, [encode_event(probe)])
         return True

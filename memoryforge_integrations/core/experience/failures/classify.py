@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ..calls import purpose
+from ..calls import purpose, shell
 from ..calls.call import Call
 from . import bodies, commands, exceptions, frameworks, openings
 from .envelopes import innermost, text_of, unwrap
@@ -79,7 +79,7 @@ def _returned(call: Call, given: ToolResult) -> Reading:
     if reading is None:
         reading = openings.read_opening(text, call) if body is None else bodies.read_body(body, text, call)
         command = purpose.command_in(call)
-        if reading and reading.error is not None and command and commands.prints_content(command):
+        if reading and reading.error is not None and command and shell.prints_content(command):
             return Reading("doubtful", text)
     # No rule tells an error from a log that begins with one, except that it is about this call.
     if reading and reading.error is not None and purpose.shows_content(call):

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from ..calls.shell import start_and_end, steps_in
 from .reading import Reading, failure
 
-_EDGE = 4000  # Reports and complaints stand at the start or the end of an output.
 _INTERRUPTED = (130, 141)  # By Ctrl-C, or by a reader such as `head` that had enough.
 
 # How agent harnesses write an exit code into the text.
@@ -54,14 +54,7 @@ _REPORT = re.compile(
 )
 _NO_TEST_RAN = re.compile(r"unittest\.loader\._FailedTest|errors? during collection")
 
-_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?\n\1\b", re.DOTALL)
-_QUOTED = re.compile(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|\\.", re.DOTALL)
-_SHELL_CALL = re.compile(r"\s*(?:\S*/)?(?:ba|z)?sh -l?c ['\"]?(.*?)['\"]?\s*", re.DOTALL)
 _RUNS_OTHERS = re.compile(r"\$\(|`| -exec")
-_LAUNCHER = re.compile(
-    r"^(?:\w+=\S*|sudo|env|time|nice|xargs(?: -\S+)*|timeout \S+|npx|(?:uv|poetry|pdm|npm|pnpm|yarn) run"
-    r"|\S*python[\d.]*(?: -m)?|bundle exec)\s+(?=[^-])"
-)
 # These exit with 1 to say "no".
 _ANSWERS = re.compile(
     r"([efz]?grep|rg|ag|ack|pgrep|diff|cmp|test|\[\[?|which|type|command -v|git( -C \S+)? (grep|diff))( |$)"
@@ -70,10 +63,6 @@ _CHECKS = re.compile(
     r"(\S*(?<!la)(test|spec|lint)s?(?![a-z])\S*"
     r"|(npm|pnpm|yarn|make|go|cargo|mvn|gradlew?|dotnet|manage\.py) (test|check|lint)\S*"
     r"|tox|nox|jest|mocha|ruff|flake8|mypy|pyright|tsc)( |$)"
-)
-_PRINTS = re.compile(
-    r"(cat|zcat|tail|head|less|more|nl|sed|awk|[efz]?grep|rg|echo|printf|true|journalctl|dmesg|jq"
-    r"|git (show|log|diff|grep)|(docker|kubectl|docker compose) logs)( |$)"
 )
 
 
@@ -143,11 +132,6 @@ def read_output(text: str, command: str) -> Reading | None:
     return None
 
 
-def prints_content(command: str) -> bool:
-    """Whether the output may be a file's or a log's, or that of a step whose failure was passed over."""
-    return bool(_PRINTS.match(steps_in(command)[-1]))
-
-
 def complaint(output: str, command: str | None) -> str | None:
     """The shell, or the program of the command, that begins the output by saying that it was misused."""
     first = output.lstrip()[:1000].partition("\n")[0]
@@ -158,7 +142,7 @@ def complaint(output: str, command: str | None) -> str | None:
 
 
 def _is_an_answer(ended: Exit, output: str, command: str | None, searches: bool) -> bool:
-    edges = _edges(output)
+    edges = start_and_end(output)
     if _NO_TEST_RAN.search(edges) or ended.code in (126, 127):
         return False
     if _REPORT.search(edges):
@@ -186,22 +170,4 @@ def _has_trouble(output: str) -> bool:
 
 def has_a_report(output: str, command: str | None) -> bool:
     """Whether tests ran and failed, whatever became of their exit code."""
-    return any(map(_CHECKS.match, steps_in(command or ""))) and bool(_REPORT.search(_edges(output)))
-
-
-def _edges(output: str) -> str:
-    return output if len(output) <= 2 * _EDGE else f"{output[:_EDGE]}\n{output[-_EDGE:]}"
-
-
-def steps_in(command: str) -> list[str]:
-    """Each simple command of a command line, from its program's own name on. Never empty."""
-    command = _edges(command)
-    inner = _SHELL_CALL.fullmatch(command)
-    bare = _QUOTED.sub("_", _HERE_DOCUMENT.sub(r"\2", inner[1] if inner else command))
-    steps = []
-    for step in filter(None, (each.strip(" ()") for each in re.split(r"&&|\|\|?|[;\n]", bare))):
-        while launcher := _LAUNCHER.match(step):
-            step = step[launcher.end() :]
-        program, space, rest = step.partition(" ")
-        steps.append(program.rpartition("/")[2] + space + rest)
-    return steps or [""]
+    return any(map(_CHECKS.match, steps_in(command or ""))) and bool(_REPORT.search(start_and_end(output)))

@@ -71,7 +71,7 @@ _FAULTS_THE_CALL = re.compile(
 )
 
 
-class Nature(Enum):
+class ErrorKind(Enum):
     LASTING = auto()
     TIMEOUT = auto()  # It may be the service's trouble, or the call may ask for too much.
     OUTAGE = auto()  # A rate limit, a 5xx or a lost connection: the service's trouble.
@@ -79,20 +79,20 @@ class Nature(Enum):
 
 
 @functools.lru_cache(maxsize=2048)
-def nature(error: str) -> Nature:
+def error_kind(error: str) -> ErrorKind:
     line = gist(error)
     status = http_status(line)
     if status == "429" or status.startswith("5"):
-        return Nature.OUTAGE
+        return ErrorKind.OUTAGE
     if status == "425" or _NOT_YET.search(line):
-        return Nature.PENDING
+        return ErrorKind.PENDING
     if _MALFORMED.search(line):
-        return Nature.LASTING
+        return ErrorKind.LASTING
     if _OUTAGE.search(line):
-        return Nature.OUTAGE
+        return ErrorKind.OUTAGE
     if status == "408" or _TIMEOUT.search(line):
-        return Nature.TIMEOUT
-    return Nature.PENDING if _UNDER_WAY.search(line) and not _REFUSED.search(line) else Nature.LASTING
+        return ErrorKind.TIMEOUT
+    return ErrorKind.PENDING if _UNDER_WAY.search(line) and not _REFUSED.search(line) else ErrorKind.LASTING
 
 
 def needs_a_step(error: str) -> bool:
@@ -116,7 +116,7 @@ def says_the_tool_is_gone(error: str) -> bool:
 @functools.lru_cache(maxsize=2048)
 def is_personal(error: str) -> bool:
     """Whether it tells of the state of one user or record, such as a suspended account."""
-    return nature(error) is not Nature.OUTAGE and bool(
+    return error_kind(error) is not ErrorKind.OUTAGE and bool(
         _PERSONAL.search(_SAYS_WHAT_IS_RIGHT.sub("", error[:600])) or _OF_ONE_RECORD.search(error[:600])
     )
 
@@ -127,7 +127,7 @@ def is_about_the_call(error: str) -> bool:
     if is_personal(error) or needs_a_login(error):
         return False
     return (
-        nature(error) is not Nature.LASTING
+        error_kind(error) is not ErrorKind.LASTING
         or says_the_tool_is_gone(error)
         or bool(_FAULTS_THE_CALL.search(error))
     )

@@ -12,10 +12,10 @@ from typing import Any
 
 from ..calls.call import as_text
 from ..calls.fix import Fix, same_value
-from ..calls.purpose import command_in, only_reads
+from ..calls.purpose import HTTP_METHODS, command_in, is_subject, only_reads
 from ..calls.redaction import is_secret_name, words_of_name
 from ..failures.kind import is_about_absence, needs_a_login
-from ..model.events import Attempt
+from ..model.events import CallEvent
 from ..risk.traits import WORD, named_terms, shape_of, traits_of
 from ..rules.forms import new_form
 from ..rules.safeguards import is_unsafe
@@ -23,11 +23,6 @@ from . import command_corrections
 
 _ALIKE, _TYPO = 0.6, 0.8
 _SHORT_TEXT = 40
-_SUBJECT = re.compile(
-    r"\b(id|uuid|number|no|account|iban|customer|user|username|owner|email|recipient|to|phone|address|path"
-    r"|file|filename|dir|directory|folder|url|uri|endpoint|host|server|repo|repository|branch|issue|ticket"
-    r"|order|invoice|bucket|table|project|service|app|env|environment|channel|action|operation)s?$"
-)
 _SETTING = re.compile(
     r"\b(strategy|mode|format|type|kind|version|encoding|unit|model|engine|algorithm|level|region|locale"
     r"|lang|language|timezone|limit|size|count|timeout|retries|depth|max|min|top|k|n|batch|workers|sort)s?\b"
@@ -36,7 +31,6 @@ _MALFORMED = re.compile(r"(?i)syntax|(no such|unknown) (column|table)|table .* e
 _OPERATION = re.compile(r"command|action|operation|op")
 _REHEARSAL = re.compile(r"\b(dry ?run|preview|simulate|check only|validate only)\b")
 _LISTS_VALUES = re.compile(r"(?i)\b(one of|(valid|allowed|supported) (values|options))\b")
-_HTTP_METHODS = {"get", "post", "put", "patch", "delete", "head"}
 # The call was understood, and refused for who asks or for the state of its subject.
 _REFUSAL = re.compile(
     r"denied|forbidden|unauthori[sz]ed|not permitted|\blocked|frozen|suspended"
@@ -48,7 +42,9 @@ _COMPLAINT = re.compile(
 )
 
 
-def fix_between(failure: Attempt, success: Attempt, between: Callable[[], Sequence[Attempt]]) -> Fix | None:
+def fix_between(
+    failure: CallEvent, success: CallEvent, between: Callable[[], Sequence[CallEvent]]
+) -> Fix | None:
     """The change, if `success` is another try at what `failure` was for. None for other work, or in doubt.
 
     `between` gives the calls that worked from the one to the other.
@@ -98,7 +94,7 @@ def fix_between(failure: Attempt, success: Attempt, between: Callable[[], Sequen
     return Fix(changed, dropped)
 
 
-def is_a_way_round(failure: Attempt, success: Attempt) -> bool:
+def is_a_way_round(failure: CallEvent, success: CallEvent) -> bool:
     """Whether the success is the failed call with a safeguard off, or only made what that was to read."""
     error, failed, worked = failure.error or "", failure.args, success.args
     if _LISTS_VALUES.search(error) or _MALFORMED.search(error):
@@ -207,7 +203,7 @@ class _Change:
         )
 
     def _is_reshaped(self) -> bool:
-        differs = shape_of(self.old) != shape_of(self.new) or as_text(self.old).lower() in _HTTP_METHODS
+        differs = shape_of(self.old) != shape_of(self.new) or as_text(self.old).lower() in HTTP_METHODS
         return differs and self._is_rejected()
 
     def _changes_the_verb(self) -> bool:
@@ -215,13 +211,6 @@ class _Change:
         old, new = _words(self.old), _words(self.new)
         is_command = isinstance(self.old, str) and len(old) > 3
         return is_command and old[0] not in new and not _mentions(self.error, old[0])
-
-
-def is_subject(name: str, value: Any) -> bool:
-    if isinstance(value, str) and (value.lower() in _HTTP_METHODS or re.fullmatch(r"[^\s@]+@[^\s@]+", value)):
-        return True
-    words = words_of_name(name)
-    return bool(_SUBJECT.search(words)) and not isinstance(value, bool) and not words.startswith("sort")
 
 
 def _is_same_subject(old: Any, new: Any) -> bool:

@@ -4,24 +4,23 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from ..calls import purpose
+from ..calls import purpose, shell
 from ..calls.call import Call, as_text, leaves
 from ..calls.fix import Prerequisite
+from ..calls.purpose import is_subject
 from ..calls.redaction import is_secret_name, words_of_name
-from ..failures import commands
 from ..failures.kind import (
-    Nature,
+    ErrorKind,
+    error_kind,
     is_about_absence,
     is_personal,
-    nature,
     needs_a_login,
     needs_an_edit,
     says_the_tool_is_gone,
 )
-from ..model.events import MAY_HAVE_WORKED, Attempt, Status
+from ..model.events import MAY_HAVE_WORKED, CallEvent, Status
 from ..risk.tool_history import ToolHistory
 from ..rules.safeguards import is_irreversible
-from .corrections import is_subject
 
 EXCLUDED = "(excluded)"  # Stands for a tool whose calls are not stored. Its one argument is the tool's name.
 
@@ -38,13 +37,13 @@ _NAMES_A_TOOL = re.compile(r"(?i)\b(tool|endpoint|api|function|method|version|v\
 _PREPARES = re.compile(r"mkdir\b|(?:\w+ (?:auth )?login|git (?:init|fetch))\b|(?:pip3?|npm|uv pip) install\b")
 
 
-def first_step(failure: Attempt, between: Sequence[Attempt]) -> tuple[Prerequisite, bool] | None:
+def first_step(failure: CallEvent, between: Sequence[CallEvent]) -> tuple[Prerequisite, bool] | None:
     """Of the calls between a failure and its successful retry, the one that made the difference.
 
     The flag says that the error points to it. Otherwise it may be chance, until it is seen again.
     """
     error = failure.error or ""
-    if nature(error) is not Nature.LASTING and not any(_tool_of(each) in error for each in between):
+    if error_kind(error) is not ErrorKind.LASTING and not any(_tool_of(each) in error for each in between):
         return None  # Time mended that one.
     candidates = {step: each for each in between if (step := _as_a_step(each, failure))}
     named = [step for step in candidates if _mentions(error, step.tool) and not step.program]
@@ -65,7 +64,7 @@ def first_step(failure: Attempt, between: Sequence[Attempt]) -> tuple[Prerequisi
     return (acting[0], False) if len(acting) == 1 and not fitting else None
 
 
-def is_a_retry_of(failure: Attempt, success: Attempt) -> bool:
+def is_a_retry_of(failure: CallEvent, success: CallEvent) -> bool:
     """The same call or, after a login, the same with a credential."""
     if failure.call == success.call:
         return True
@@ -75,7 +74,7 @@ def is_a_retry_of(failure: Attempt, success: Attempt) -> bool:
     return needs_a_login(failure.error or "") and all(map(is_secret_name, changed))
 
 
-def is_taken(step: Prerequisite, call: Call, made: Iterable[Attempt | Call]) -> bool:
+def is_taken(step: Prerequisite, call: Call, made: Iterable[CallEvent | Call]) -> bool:
     """Whether one of these calls is the step, for this call's subject."""
     subject = call.args.get(step.subject)
     return any(
@@ -86,13 +85,13 @@ def is_taken(step: Prerequisite, call: Call, made: Iterable[Attempt | Call]) -> 
     )
 
 
-def leaves_it_done(made: Attempt) -> bool:
+def leaves_it_done(made: CallEvent) -> bool:
     """Whether a call worked, or failed only because there was nothing left to do."""
     return made.status in MAY_HAVE_WORKED or bool(_WAS_DONE.search(made.error or ""))
 
 
 def is_always_needed(
-    step: Prerequisite, failures: int, history: ToolHistory, steps: Iterable[Attempt]
+    step: Prerequisite, failures: int, history: ToolHistory, steps: Iterable[CallEvent]
 ) -> bool:
     """Whether the tool has failed without the step more often than it has worked without it."""
     first: dict[str | None, int] = {}
@@ -106,7 +105,7 @@ def is_always_needed(
     return not step.program and len(without) < failures
 
 
-def does_the_job_of(failure: Attempt, success: Attempt) -> bool:
+def does_the_job_of(failure: CallEvent, success: CallEvent) -> bool:
     """Whether another tool did what a tool that is gone was called for."""
     error, theirs = failure.error or "", _values(success)
     if success.tool in (failure.tool, EXCLUDED) or not says_the_tool_is_gone(error):
@@ -123,7 +122,7 @@ def does_the_job_of(failure: Attempt, success: Attempt) -> bool:
     )
 
 
-def _as_a_step(made: Attempt, failure: Attempt) -> Prerequisite | None:
+def _as_a_step(made: CallEvent, failure: CallEvent) -> Prerequisite | None:
     tool = _tool_of(made)
     if purpose.command_in(made.as_call()) is not None and (preparations := _preparations(made)):
         return Prerequisite(tool, program=preparations[0])
@@ -152,7 +151,7 @@ def _as_a_step(made: Attempt, failure: Attempt) -> Prerequisite | None:
     return Prerequisite(tool, subject=next(iter(subjects or texts), ""))
 
 
-def _answers(failure: Attempt, step: Prerequisite, made: Attempt) -> bool:
+def _answers(failure: CallEvent, step: Prerequisite, made: CallEvent) -> bool:
     """Whether the step is of the kind that the error asks for."""
     error, words = failure.error or "", f"{words_of_name(step.tool)} {step.program}"
     if needs_a_login(error):
@@ -170,23 +169,23 @@ def _answers(failure: Attempt, step: Prerequisite, made: Attempt) -> bool:
     return bool(_ASKS_FOR_A_STEP.search(error)) and (_mentions(error, verb) or verb[:4] in error.lower())
 
 
-def _preparations(made: Attempt | Call) -> list[str]:
+def _preparations(made: CallEvent | Call) -> list[str]:
     command = purpose.command_in(made if isinstance(made, Call) else made.as_call())
-    return [found[0] for step in commands.steps_in(command or "") if (found := _PREPARES.match(step))]
+    return [found[0] for step in shell.steps_in(command or "") if (found := _PREPARES.match(step))]
 
 
-def _tool_of(made: Attempt | Call) -> str:
+def _tool_of(made: CallEvent | Call) -> str:
     return str(made.args.get("tool", EXCLUDED)) if made.tool == EXCLUDED else made.tool
 
 
-def _is_about(made: Attempt | Call, subject: object) -> bool:
+def _is_about(made: CallEvent | Call, subject: object) -> bool:
     """Whether a call names it, if only by a longer or a shorter path."""
     ours = as_text(subject).removeprefix("./")
     theirs = (value.removeprefix("./") for value in _values(made))
     return any(each == ours or each.endswith(f"/{ours}") or ours.endswith(f"/{each}") for each in theirs)
 
 
-def _values(made: Attempt | Call) -> set[str]:
+def _values(made: CallEvent | Call) -> set[str]:
     values = () if made.tool == EXCLUDED else leaves(made.args)
     return {as_text(value) for _, value in values if value not in (None, "") and not isinstance(value, bool)}
 

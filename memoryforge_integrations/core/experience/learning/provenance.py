@@ -8,8 +8,8 @@ from ...search.why import KEPT_PER_HOP, MAX_NODES
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Reader
 from ..failures.signature import gist
-from ..model.codec import decode_event, decode_lesson
-from ..model.events import OUTCOMES, Attempt
+from ..model.codec import call_events, decode_lesson
+from ..model.events import CallEvent
 from ..rules import wording
 
 OUTCOME_KIND = "outcome"
@@ -19,22 +19,23 @@ def with_outcomes(reader: Reader, explanation: Explanation, hops: int) -> Explan
     lessons = {node.memory.id: node for node in explanation.nodes if node.memory.kind == LESSON_KIND}
     entries = memories.fetch(reader, list(lessons))
     citations = [
-        Edge(id, cited, relation)
+        Edge(id, target, relation)
         for id in lessons
         if id in entries
         for case in decode_lesson(entries[id]).cases
-        for cited, relation in ((case.outcome_id, "learned_from"), (case.fixed_by, "fixed_by"))
-        if cited
+        for target, relation in ((case.outcome_id, "learned_from"), (case.fixed_by, "fixed_by"))
+        if target
     ]
-    outcomes = events.fetch(reader, [edge.target for edge in citations])
+    cited = call_events(events.fetch(reader, [edge.target for edge in citations]).values())
+    outcomes = {event.id: event for event in cited}
     nodes = {node.memory.id: node for node in explanation.nodes}
     edges, truncated = list(explanation.edges), explanation.truncated
     for edge in dict.fromkeys(citations):
         lesson, event = lessons[edge.source], outcomes.get(edge.target)
-        if event is None or event.status not in OUTCOMES:
+        if event is None:
             continue
         if lesson.hop < hops and len(nodes) < MAX_NODES:
-            memory = _as_memory(decode_event(event))
+            memory = _as_memory(event)
             nodes.setdefault(event.id, Node(memory, lesson.hop + 1, lesson.score * KEPT_PER_HOP))
         if event.id in nodes:
             edges.append(edge)
@@ -51,7 +52,7 @@ def cited_outcomes(reader: Reader) -> set[str]:
     }
 
 
-def _as_memory(outcome: Attempt) -> Memory:
+def _as_memory(outcome: CallEvent) -> Memory:
     ending = "worked" if outcome.error is None else f"failed: {gist(outcome.error)}"
     metadata = {"tool": outcome.tool, "args": outcome.args, "error": outcome.error, "run": outcome.run}
     text = f"{wording.call(outcome.tool, outcome.args)} {ending}"

@@ -4,7 +4,7 @@ import functools
 
 from ...storage.rows import events
 from ...storage.rows.branch import Branch, Reader, Writer
-from ..model.codec import decode_event, encode_event
+from ..model.codec import call_events, encode_event
 from ..model.events import OUTCOMES, Status
 from ..risk.tool_history import WINDOWS
 from . import receipts
@@ -34,9 +34,9 @@ def _prune_some(tool: str, status: Status, after: int, writer: Writer) -> int | 
     if not old:
         return None
     cited = _cited(writer, sorted({event.run for event in old if event.run is not None}))
-    unused = [decode_event(event) for event in old if event.id not in cited]
-    events.put(writer, [encode_event(outcome.pruned()) for outcome in unused if outcome.keyed])
-    events.delete_ids(writer, [outcome.id for outcome in unused if not outcome.keyed])
+    unused = call_events(row for row in old if row.id not in cited)
+    events.put(writer, [encode_event(outcome.pruned()) for outcome in unused if outcome.has_call_id])
+    events.delete_ids(writer, [outcome.id for outcome in unused if not outcome.has_call_id])
     return old[-1].position
 
 

@@ -7,27 +7,27 @@ from typing import Any, cast
 from ...errors import ReadOnlyError
 from ...storage.rows import events
 from ...storage.rows.branch import Branch, Reader, Writer
-from ..model.codec import decode_event, encode_event
-from ..model.events import OUTCOMES, RECEIPTS, Attempt, Status
+from ..model.codec import decode_event, encode_event, guard_events
+from ..model.events import RECEIPTS, CallEvent, GuardEvent, PrunedEvent, Status
 from ..model.results import Receipt
 
 _NEWEST = 1000
 
 
-def leave(branch: Branch, notes: list[Attempt]) -> None:
-    """Store the notes that are not stored yet."""
+def store(branch: Branch, receipts: list[GuardEvent]) -> None:
+    """Store those that are not stored yet."""
 
     def write(writer: Writer) -> None:
-        stored = events.fetch(writer, [note.id for note in notes])
-        events.put(writer, [encode_event(note) for note in notes if note.id not in stored])
+        stored = events.fetch(writer, [each.id for each in receipts])
+        events.put(writer, [encode_event(each) for each in receipts if each.id not in stored])
 
-    if notes:
+    if receipts:
         with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
-            branch.write([note.id for note in notes], write)
+            branch.write([each.id for each in receipts], write)
 
 
-def holds(reader: Reader, run: str) -> list[Attempt]:
-    return [decode_event(event) for event in events.of_runs(reader, [run]) if event.status == Status.HELD]
+def holds(reader: Reader, run: str) -> list[GuardEvent]:
+    return guard_events(row for row in events.of_runs(reader, [run]) if row.status == Status.HELD)
 
 
 def read(reader: Reader, run: str | None, lesson_id: str | None = None) -> list[Receipt]:
@@ -49,27 +49,29 @@ def newest(reader: Reader, statuses: Iterable[Status], lesson_id: str | None) ->
 def of_runs(reader: Reader, runs: list[str]) -> list[Receipt]:
     receipts = []
     # Walking backwards, these hold what came next, by run and tool; a tool of None stands for any.
-    next_outcome: dict[tuple[str | None, str | None], Attempt] = {}
+    next_outcome: dict[tuple[str | None, str | None], CallEvent] = {}
     next_proposal: dict[tuple[str | None, str], dict[str, Any]] = {}
-    for attempt in map(decode_event, reversed(events.of_runs(reader, runs))):
-        same_tool, any_tool = (attempt.run, attempt.tool), (attempt.run, None)
-        if attempt.status is not Status.ADVISED:
-            next_proposal[same_tool] = attempt.args
-        if attempt.status in OUTCOMES:
-            next_outcome[same_tool] = next_outcome[any_tool] = attempt
+    for event in map(decode_event, reversed(events.of_runs(reader, runs))):
+        if isinstance(event, PrunedEvent):
+            continue
+        same_tool, any_tool = (event.run, event.tool), (event.run, None)
+        if event.status is not Status.ADVISED:
+            next_proposal[same_tool] = event.args
+        if isinstance(event, CallEvent):
+            next_outcome[same_tool] = next_outcome[any_tool] = event
             continue
         outcome = next_outcome.get(same_tool)
-        if outcome is None and attempt.status is Status.HELD:
+        if outcome is None and event.status is Status.HELD:
             outcome = next_outcome.get(any_tool)
         receipts.append(
             Receipt(
-                lesson_id=attempt.lesson_id or "",
-                run=attempt.run or "",
-                action=cast(Any, attempt.status.value),
-                tool=attempt.tool,
+                lesson_id=event.lesson_id or "",
+                run=event.run or "",
+                action=cast(Any, event.status.value),
+                tool=event.tool,
                 proposed=next_proposal.get(same_tool),
                 outcome=outcome.to_outcome() if outcome else None,
-                created_at=attempt.created_at,
+                created_at=event.created_at,
             )
         )
     return receipts[::-1]

@@ -6,41 +6,37 @@ from ...errors import InvalidInputError
 from ...records import LESSON_KIND
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Head, Writer
-from ..cache import Evidence
-from ..model.codec import decode_event, decode_lesson, encode_event, encode_lesson
-from ..model.events import Attempt, Status
+from ..cache import ExperienceCache
+from ..model.codec import call_events, decode_lesson, encode_event, encode_lesson
+from ..model.events import AnyEvent, CallEvent, GuardEvent, Status
 from ..model.lesson import StoredLesson
 from .revise import Changes
 
 
-def commit(branch: Branch, evidence: Evidence, outcome: Attempt, changes: Changes) -> Attempt:
+def record_call(branch: Branch, cache: ExperienceCache, outcome: CallEvent, changes: Changes) -> CallEvent:
     """Store the outcome, once, with what it changes. Returns it as it is stored."""
-    revised = changes.revised
-    event_ids = [outcome.id, *(attempt.id for attempt in revised)]
-    cited = {attempt.lesson_id for attempt in (outcome, *revised) if attempt.lesson_id}
+    revised: list[CallEvent | GuardEvent] = [*changes.revised, *changes.passed]
+    event_ids = [outcome.id, *(each.id for each in revised)]
+    cited = {each.lesson_id for each in (outcome, *revised) if each.lesson_id}
     lesson_ids = sorted(cited.union(changes.disproved))
 
-    def write(writer: Writer) -> Attempt | tuple[Head, list[Attempt], list[StoredLesson]]:
+    def write(writer: Writer) -> CallEvent | tuple[Head, list[AnyEvent], list[StoredLesson]]:
         # A plain success under a new id counts nothing up, so writing it twice does no harm.
-        stored = events.fetch(writer, event_ids) if outcome.keyed or revised or lesson_ids else {}
+        stored = events.fetch(writer, event_ids) if outcome.has_call_id or revised or lesson_ids else {}
         if earlier := stored.get(outcome.id):
-            pruned = earlier.status == Status.PRUNED
-            return replace(outcome, created_at=earlier.created_at) if pruned else decode_event(earlier)
+            return next(iter(call_events([earlier])), replace(outcome, created_at=earlier.created_at))
         # Another process may have retired or deleted some of them since they were read.
         open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
         valid = [each for each in revised if each.id in open_ids]
-        events.put(writer, [encode_event(attempt) for attempt in (outcome, *valid)])
-        lessons = (
-            _update_lessons(writer, lesson_ids, outcome, replace(changes, revised=valid))
-            if lesson_ids
-            else []
-        )
+        events.put(writer, [encode_event(each) for each in (outcome, *valid)])
+        failures = [each for each in valid if isinstance(each, CallEvent)]
+        lessons = _update_lessons(writer, lesson_ids, outcome, replace(changes, revised=failures))
         return writer.head, [*valid, outcome], lessons
 
     written = branch.write(event_ids + lesson_ids, write)
-    if isinstance(written, Attempt):
+    if isinstance(written, CallEvent):
         return written
-    evidence.absorb(*written)
+    cache.add_own_write(*written)
     return outcome
 
 
@@ -51,10 +47,14 @@ def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
     return {id: decode_lesson(entry) for id, entry in entries.items()}
 
 
-def _update_lessons(writer: Writer, ids: list[str], outcome: Attempt, changes: Changes) -> list[StoredLesson]:
+def _update_lessons(
+    writer: Writer, ids: list[str], outcome: CallEvent, changes: Changes
+) -> list[StoredLesson]:
+    if not ids:
+        return []
     lessons = stored_lessons(writer, ids)
-    for failure in sorted(changes.revised, key=lambda attempt: attempt.order):
-        if failure.status is not Status.PROBE and failure.lesson_id in lessons:
+    for failure in sorted(changes.revised, key=lambda each: each.order):
+        if failure.lesson_id in lessons:
             lessons[failure.lesson_id] = lessons[failure.lesson_id].with_revision(failure)
     if id := outcome.lesson_id:
         lesson = lessons.get(id) or StoredLesson(id, outcome.tool, outcome.created_at)

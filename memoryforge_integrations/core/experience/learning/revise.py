@@ -1,4 +1,4 @@
-"""What a new outcome changes about earlier ones."""
+"""What a new call changes about earlier failures: it may fix them, retire them, or disprove their fix."""
 
 import functools
 import itertools
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from ...storage.rows import events
 from ...storage.rows.branch import Reader
-from ..cache import Evidence
+from ..cache import ExperienceCache
 from ..calls.call import Call
-from ..failures.kind import Nature, nature, says_the_tool_is_gone
+from ..failures.kind import ErrorKind, error_kind, says_the_tool_is_gone
 from ..model.caller import Caller
-from ..model.codec import decode_event
-from ..model.events import MAY_HAVE_WORKED, Attempt, Status
+from ..model.codec import call_events
+from ..model.events import MAY_HAVE_WORKED, CallEvent, GuardEvent, Status
 from ..risk.tool_history import ToolHistory
 from . import other_calls
 from .corrections import fix_between, is_a_way_round
@@ -22,72 +22,73 @@ _FAILURES_LOOKED_AT = 200
 
 @dataclass(frozen=True)
 class Changes:
-    revised: list[Attempt] = field(default_factory=list)  # New states of earlier attempts.
+    revised: list[CallEvent] = field(default_factory=list)  # New states of earlier failures.
     disproved: list[str] = field(default_factory=list)  # The lessons whose case of this call is retired.
+    passed: list[GuardEvent] = field(default_factory=list)  # The probes that it has shown to work.
 
 
 def changes_by(
-    evidence: Evidence, reader: Reader, call: Call, outcome: Attempt, caller: Caller, chosen_at: int
+    cache: ExperienceCache, reader: Reader, call: Call, outcome: CallEvent, caller: Caller, chosen_at: int
 ) -> Changes:
     """`chosen_at` is the position at which the agent chose the call."""
     if outcome.status is Status.FAILED:
-        return Changes(_disproved_fixes(evidence.history(reader, call.tool), outcome))
+        return Changes(_disproved_fixes(cache.history(reader, call.tool), outcome))
     if outcome.status is Status.DOUBTFUL:
         return Changes()
-    return _Success(evidence, reader, call, outcome, caller, chosen_at).changes()
+    return _Success(cache, reader, call, outcome, caller, chosen_at).changes()
 
 
 @dataclass(frozen=True)
 class _Success:
-    evidence: Evidence
+    cache: ExperienceCache
     reader: Reader
     call: Call
-    outcome: Attempt
+    outcome: CallEvent
     caller: Caller
     chosen_at: int
 
     def changes(self) -> Changes:
         probes = [
-            each for each in self._history.of_call(self.call.key, Status.PROBE) if each.run == self.caller.run
+            each for each in self._history.probes if (each.call, each.run) == (self.call.key, self.caller.run)
         ]
         stepped = self._with_steps()
-        # The call works because its step came first, which bears the lesson out.
-        borne_out = {each.lesson_id for each in stepped if each.status is Status.FAILED} | {
+        # The call works because its step came first, which confirms the lesson.
+        confirmed = {each.lesson_id for each in stepped if each.status is Status.FAILED} | {
             lesson.id
-            for lesson in self.evidence.lessons_of(self.call.tool)
+            for lesson in self.cache.lessons_of(self.call.tool)
             if lesson.step and other_calls.is_taken(lesson.step, self.call, self._earlier_in_the_run)
         }
         retired = [
-            each for each in self._retired({p.case_id for p in probes}) if each.lesson_id not in borne_out
+            each for each in self._retired({p.case_id for p in probes}) if each.lesson_id not in confirmed
         ]
         passed = [replace(probe, passed=True) for probe in probes if not probe.passed]
-        revised = {each.id: each for each in (*self._fixed(), *self._replaced(), *retired, *stepped, *passed)}
+        revised = {each.id: each for each in (*self._fixed(), *self._replaced(), *retired, *stepped)}
         disproved = [
             lesson.id
-            for lesson in self.evidence.lessons_of(self.call.tool)
-            if lesson.id not in borne_out and lesson.has_open_case(self.call.key, self.caller.user)
+            for lesson in self.cache.lessons_of(self.call.tool)
+            if lesson.id not in confirmed and lesson.has_open_case(self.call.key, self.caller.user)
         ]
-        return Changes(list(revised.values()), disproved)
+        return Changes(list(revised.values()), disproved, passed)
 
     @functools.cached_property
     def _history(self) -> ToolHistory:
-        return self.evidence.history(self.reader, self.call.tool)
+        return self.cache.history(self.reader, self.call.tool)
 
     @functools.cached_property
-    def _earlier_in_the_run(self) -> list[Attempt]:
+    def _earlier_in_the_run(self) -> list[CallEvent]:
         """The calls that worked before this one. It takes a query, so it is read only after a failure."""
         found = events.of_runs(self.reader, [self.caller.run] if self.caller.run else [])
-        return [decode_event(event) for event in found if event.status in MAY_HAVE_WORKED]
+        return call_events(row for row in found if row.status in MAY_HAVE_WORKED)
 
     @functools.cached_property
-    def _answered_here(self) -> list[Attempt]:
+    def _answered_here(self) -> list[CallEvent]:
         return self._answered(self._history)
 
-    def _answered(self, history: ToolHistory) -> list[Attempt]:
+    def _answered(self, history: ToolHistory) -> list[CallEvent]:
         """The open failures that this call may be an answer to: its run saw them, or was held for them."""
         if self.outcome.bad_news or self.caller.run is None:
             return []
-        held = {note.call for note in history.windows[Status.HELD] if note.run == self.caller.run}
+        held = {hold.call for hold in history.holds if hold.run == self.caller.run}
         # A call chosen before the failure came back ran beside it, and cannot be an answer to it.
         newest = itertools.islice(history.newest_first(Status.FAILED), _FAILURES_LOOKED_AT)
         unanswered = [each for each in newest if each.position < self.chosen_at and not each.has_remedy]
@@ -95,25 +96,28 @@ class _Success:
         answered = [each for each in unanswered if each.run in runs or each.call in held]
         return answered[:_FAILURES_ONE_SUCCESS_CAN_FIX]
 
-    def _since(self, failure: Attempt) -> list[Attempt]:
+    def _since(self, failure: CallEvent) -> list[CallEvent]:
         return [each for each in self._earlier_in_the_run if each.position > failure.position]
 
-    def _fixed(self) -> list[Attempt]:
+    def _fixed(self) -> list[CallEvent]:
         fixed = []
         for failure in self._answered_here:
             error = failure.error or ""
             if is_a_way_round(failure, self.outcome):
                 # To hold the careful call would push the next run to the careless one.
                 fixed.append(replace(failure, status=Status.RETIRED))
-            elif self._history.has_worked(failure.call) or nature(error) in (Nature.OUTAGE, Nature.PENDING):
+            elif self._history.has_worked(failure.call) or error_kind(error) in (
+                ErrorKind.OUTAGE,
+                ErrorKind.PENDING,
+            ):
                 continue  # Time mended that one, whatever changed in the call.
-            elif fix := fix_between(failure, self.outcome, lambda failure=failure: self._since(failure)):  # type: ignore[misc]
+            elif fix := fix_between(failure, self.outcome, functools.partial(self._since, failure)):
                 fixed.append(
                     replace(failure, fix=fix, fixed_by=self.outcome.id, fixed_call=self.outcome.call)
                 )
         return fixed
 
-    def _with_steps(self) -> list[Attempt]:
+    def _with_steps(self) -> list[CallEvent]:
         revised = []
         for failure in self._answered_here:
             retried = other_calls.is_a_retry_of(failure, self.outcome)
@@ -134,24 +138,24 @@ class _Success:
                 )
         return revised
 
-    def _replaced(self) -> list[Attempt]:
+    def _replaced(self) -> list[CallEvent]:
         """The failures of tools that are gone, whose job this call did."""
-        lessons = self.evidence.lessons.values()
+        lessons = self.cache.lessons.values()
         gone = {
             each.tool for each in lessons if not each.instead and says_the_tool_is_gone(each.cases[0].error)
         }
         return [
             replace(failure, instead=self.call.tool, fixed_by=self.outcome.id)
             for tool in gone - {self.call.tool}
-            for failure in self._answered(self.evidence.history(self.reader, tool))
+            for failure in self._answered(self.cache.history(self.reader, tool))
             if other_calls.does_the_job_of(failure, self.outcome)
         ]
 
-    def _retired(self, probed: set[str | None]) -> list[Attempt]:
-        """The failures that the world no longer bears out."""
+    def _retired(self, probed: set[str | None]) -> list[CallEvent]:
+        """The failures that this success shows to be over."""
         history, success = self._history, self.outcome
         disproved = list(filter(self.caller.shares, history.of_call(success.call, Status.FAILED)))
-        is_back = {lesson.id for lesson in self.evidence.lessons_of(success.tool) if lesson.instead}
+        is_back = {lesson.id for lesson in self.cache.lessons_of(success.tool) if lesson.instead}
         if probed or is_back:
             failures = history.windows[Status.FAILED]
             disproved += [each for each in failures if each.id in probed or each.lesson_id in is_back]
@@ -167,16 +171,19 @@ class _Success:
                 failure,
                 status=Status.RETIRED,
                 step=None,
-                cleared_in_run=failure.call == success.call and failure.occasion == success.occasion,
+                cleared_in_run=failure.call == success.call and failure.run_key == success.run_key,
             )
             for call in {failure.call for failure in disproved}
             for failure in filter(self.caller.shares, history.of_call(call, Status.FAILED))
         ]
 
 
-def _disproved_fixes(history: ToolHistory, failure: Attempt) -> list[Attempt]:
+def _disproved_fixes(history: ToolHistory, failure: CallEvent) -> list[CallEvent]:
     """A fix that fails twice in a row, and not through an outage, is a fix no longer."""
-    if not history.of_call(failure.call, Status.FAILED) or nature(failure.error or "") is not Nature.LASTING:
+    if (
+        not history.of_call(failure.call, Status.FAILED)
+        or error_kind(failure.error or "") is not ErrorKind.LASTING
+    ):
         return []
     return [
         replace(earlier, fix=None, fixed_by=None, fixed_call=None)

@@ -1,4 +1,4 @@
-"""Teaching by hand: a case that holds its calls until it is retired."""
+"""What an operator does to lessons: teaching a case, which holds until it is retired, and retiring."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -63,7 +63,7 @@ def _placed(case: Case, lessons: Iterable[StoredLesson]) -> tuple[str, Case]:
 
 
 def retire(writer: Writer, id: str) -> StoredLesson:
-    """The writer must hold every shard."""
+    """As if each of the lesson's calls had worked again. The writer must have locked the whole branch."""
     if (lesson := stored_lessons(writer, [id]).get(id)) is None:
         raise InvalidInputError(f"There is no lesson {id!r}.")
     cited = events.fetch(writer, events.citing(writer, [id])).values()

@@ -10,7 +10,7 @@ from ...util.digests import digest
 from ..calls.call import Call, as_text
 from ..calls.toolbox import Toolbox
 from ..failures.kind import is_about_the_call
-from .events import Attempt
+from .events import CallEvent
 
 _LONGEST_PAUSE = timedelta(minutes=30)  # Between two turns of one conversation.
 _SHORT_ANSWER = 3  # Words.
@@ -39,11 +39,11 @@ class Caller:
     tools: Toolbox | None = None
     sees_values: bool = False
 
-    def shares(self, failure: Attempt) -> bool:
+    def shares(self, failure: CallEvent) -> bool:
         """Whether a failure says anything of this user's calls."""
         return failure.user == self.user or failure.has_remedy or is_about_the_call(failure.error or "")
 
-    def runs_it_goes_on_from(self, failures: Iterable[Attempt], call: Call) -> set[str | None]:
+    def runs_it_goes_on_from(self, failures: Iterable[CallEvent], call: Call) -> set[str | None]:
         """Its own and, as far as the newest failures tell, that of the user's turn before."""
         since = clock.now() - _LONGEST_PAUSE
         recent = [

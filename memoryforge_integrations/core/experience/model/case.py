@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from ..calls.call import Call, as_text, leaves
 from ..calls.fix import Fix, Prerequisite, same_value
-from ..learning.corrections import is_subject
-from .events import Attempt, Status
+from ..calls.purpose import is_subject
+from .events import CallEvent, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Case:
     tags: dict[str, str] = field(default_factory=dict)  # Of a taught case's redacted or cut arguments.
 
     @classmethod
-    def of(cls, failure: Attempt) -> Self:
+    def of(cls, failure: CallEvent) -> Self:
         return cls(
             call=failure.call,
             args=failure.args,

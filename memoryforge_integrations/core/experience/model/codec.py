@@ -4,9 +4,9 @@ The keys on the left of these tables are in users' databases and exports, so the
 attributes on the right may be renamed freely. `tests/promises` holds both against saved stores.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from ...errors import SchemaError
 from ...records import LESSON_KIND, Memory
@@ -14,7 +14,7 @@ from ...storage.rows.events import Event
 from ...storage.rows.memories import Entry
 from ..calls.fix import Fix, Prerequisite
 from .case import Case
-from .events import Attempt, Status
+from .events import OUTCOMES, RECEIPTS, AnyEvent, CallEvent, GuardEvent, PrunedEvent, Status
 from .lesson import StoredLesson
 
 STATUSES = {
@@ -28,30 +28,36 @@ STATUSES = {
     "probe": Status.PROBE,
     "pruned": Status.PRUNED,
 }
-# An event's details. A key whose value is empty is left out, except an empty error.
-EVENT_KEYS = {
-    "call": "call",
-    "args": "args",
-    "task": "task",
-    "task_key": "task_key",
-    "user": "user",
-    "error": "error",
-    "output": "output",
-    "bad_news": "bad_news",
-    "keyed": "keyed",
-    "untried_terms": "untried_terms",
-    "untried_values": "untried_values",
-    "fix": "fix",
-    "step": "step",
-    "instead": "instead",
-    "fixed_by": "fixed_by",
-    "fixed_call": "fixed_call",
-    "cleared_in_run": "cleared_in_run",
-    "case_id": "case_id",
-    "passed": "passed",
-    "proposal": "proposal",
-    "counted_by": "counted_by",
-    "was": "was",
+# The details of each kind of event. A key whose value is empty is left out, except an empty error.
+EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
+    CallEvent: {
+        "call": "call",
+        "args": "args",
+        "task": "task",
+        "task_key": "task_key",
+        "user": "user",
+        "error": "error",
+        "output": "output",
+        "bad_news": "bad_news",
+        "keyed": "has_call_id",
+        "untried_terms": "untried_terms",
+        "untried_values": "untried_values",
+        "fix": "fix",
+        "step": "step",
+        "instead": "instead",
+        "fixed_by": "fixed_by",
+        "fixed_call": "fixed_call",
+        "cleared_in_run": "cleared_in_run",
+    },
+    GuardEvent: {
+        "call": "call",
+        "args": "args",
+        "user": "user",
+        "case_id": "case_id",
+        "passed": "passed",
+        "proposal": "reply",
+    },
+    PrunedEvent: {"counted_by": "counted_in", "was": "former_status"},
 }
 LESSON_KEYS = {
     "tool": "tool",
@@ -79,35 +85,49 @@ CASE_KEYS = {
 }
 
 
-def encode_event(attempt: Attempt) -> Event:
-    details = _stored(attempt, EVENT_KEYS) | _encode_remedies(attempt)
+def encode_event(event: AnyEvent) -> Event:
+    details = _stored(event, EVENT_KEYS[type(event)])
+    if isinstance(event, CallEvent):
+        details |= _encode_remedies(event)
     return Event(
-        id=attempt.id,
-        status=attempt.status.value,
-        tool=attempt.tool,
-        run=attempt.run,
-        lesson_id=attempt.lesson_id,
-        position=attempt.position,
-        details={key: value for key, value in details.items() if value or (key, value) == ("error", "")},
-        risk=attempt.risk,
-        created_at=attempt.created_at,
-    )
-
-
-def decode_event(event: Event) -> Attempt:
-    if event.status not in STATUSES:
-        raise _unknown("status", event.status)
-    return Attempt(
         id=event.id,
-        status=STATUSES[event.status],
+        status=event.status.value,
         tool=event.tool,
         run=event.run,
         lesson_id=event.lesson_id,
         position=event.position,
+        details={key: value for key, value in details.items() if value or (key, value) == ("error", "")},
         risk=event.risk,
         created_at=event.created_at,
-        **_attributes(event.details | _decode_remedies(event.details), EVENT_KEYS),
     )
+
+
+def decode_event(row: Event) -> AnyEvent:
+    if (status := STATUSES.get(row.status)) is None:
+        raise _unknown("status", row.status)
+    kind = CallEvent if status in OUTCOMES else GuardEvent if status in RECEIPTS else PrunedEvent
+    details = row.details | _decode_remedies(row.details) if kind is CallEvent else row.details
+    return kind(
+        id=row.id,
+        status=status,
+        tool=row.tool,
+        run=row.run,
+        lesson_id=row.lesson_id,
+        position=row.position,
+        risk=row.risk,
+        created_at=row.created_at,
+        **_attributes(details, EVENT_KEYS[kind]),
+    )
+
+
+def call_events(rows: Iterable[Event]) -> list[CallEvent]:
+    """Those of the rows that are tool calls."""
+    return [cast(CallEvent, decode_event(row)) for row in rows if row.status in OUTCOMES]
+
+
+def guard_events(rows: Iterable[Event]) -> list[GuardEvent]:
+    """Those of the rows that are advice, holds or probes."""
+    return [cast(GuardEvent, decode_event(row)) for row in rows if row.status in RECEIPTS]
 
 
 def encode_lesson(lesson: StoredLesson) -> Entry:
@@ -136,7 +156,7 @@ def _decode_case(stored: dict[str, Any]) -> Case:
     return Case(**_attributes(stored | decoded, CASE_KEYS))
 
 
-def _encode_remedies(of: Attempt | Case) -> dict[str, Any]:
+def _encode_remedies(of: CallEvent | Case) -> dict[str, Any]:
     fix, step = of.fix, of.step
     return {
         "fix": fix and {"set": fix.set, "drop": list(fix.drop)},

@@ -1,7 +1,7 @@
-"""The guard's reading of an event row: a call that was made, or one that the guard stepped in on."""
+"""The three kinds of event row: a tool call, a use of a lesson, and what is left of a pruned call."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -21,7 +21,7 @@ class Status(StrEnum):
     HELD = "held"
     OBSERVED = "observed"  # It would have been held.
     PROBE = "probe"
-    PRUNED = "pruned"  # Little but its id is left, so that it is not recorded twice.
+    PRUNED = "pruned"
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
@@ -32,7 +32,9 @@ _ENDINGS: dict[Status, Ending] = {Status.WORKED: "worked", Status.DOUBTFUL: "dou
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class _Columns:
+    """What every event has. A subclass's own fields are stored together, as the row's details."""
+
     id: str
     status: Status
     tool: str
@@ -41,40 +43,58 @@ class Attempt:
     position: int
     risk: float | None
     created_at: datetime
-    # The rest is stored together, as the event's details.
-    call: str = ""
-    args: dict[str, Any] = field(default_factory=dict)
-    task: str = ""
-    task_key: str = ""
-    user: str = ""  # A digest of the name.
-    error: str | None = None
-    output: str = ""
-    bad_news: bool = (
-        False  # A sound call whose answer was "no". It has an error if the tool made one of that.
-    )
-    keyed: bool = False  # Its id comes from a `call_id`, so the same call may be reported again.
-    # What had not worked yet when it was tried: the standing of each such term, and of each argument's value.
-    untried_terms: dict[str, str] = field(default_factory=dict)
-    untried_values: dict[str, str] = field(default_factory=dict)
-    fix: Fix | None = None
-    step: Prerequisite | None = None
-    instead: str | None = None  # The tool that then did the job.
-    fixed_by: str | None = None  # The outcome that worked,
-    fixed_call: str | None = None  # and its call's key.
-    cleared_in_run: bool = False  # The same call worked later in the same run.
-    case_id: str | None = None  # For a probe, the failure that it tests,
-    passed: bool = False  # and whether it then worked.
-    proposal: str = ""  # For a hold, the model's reply that asked for the call.
-    counted_by: str | None = None  # For a pruned failure, the lesson that a merge must not count it in twice,
-    was: str | None = None  # and the status that it had.
 
     @property
     def order(self) -> tuple[int, str]:
         return self.position, self.id
 
+
+@dataclass(frozen=True, slots=True)
+class PrunedEvent(_Columns):
+    """The id of a call that was pruned, kept so that the call is not recorded or counted twice."""
+
+    counted_in: str | None = None  # The lesson that has counted its failure.
+    former_status: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GuardEvent(_Columns):
+    """One use of a lesson: advice, a hold or a probe. Users see it as a `Receipt`."""
+
+    call: str = ""  # The call's key.
+    args: dict[str, Any] = field(default_factory=dict)
+    user: str = ""  # A digest of the name.
+    reply: str = ""  # For a hold, a digest of the model's reply that asked for the call.
+    case_id: str | None = None  # For a probe, the failure that it tests,
+    passed: bool = False  # and whether the call then worked.
+
+
+@dataclass(frozen=True, slots=True)
+class CallEvent(_Columns):
+    """A tool call that was made, and how it ended. Users see it as an `Outcome`."""
+
+    call: str = ""  # The call's key.
+    args: dict[str, Any] = field(default_factory=dict)
+    user: str = ""  # A digest of the name.
+    task: str = ""
+    task_key: str = ""
+    error: str | None = None
+    output: str = ""
+    bad_news: bool = False  # A sound call whose answer was "no", even if the tool raised it.
+    has_call_id: bool = False  # Its id comes from a `call_id`, so the same call may be reported again.
+    # The terms and the argument values that had not worked yet, each with what was then known of it.
+    untried_terms: dict[str, str] = field(default_factory=dict)
+    untried_values: dict[str, str] = field(default_factory=dict)
+    fix: Fix | None = None
+    step: Prerequisite | None = None
+    instead: str | None = None  # The tool that then did the job.
+    fixed_by: str | None = None  # The event of the call that worked,
+    fixed_call: str | None = None  # and that call's key.
+    cleared_in_run: bool = False  # The same call worked later in the same run.
+
     @property
-    def occasion(self) -> str:
-        """Its run, or itself if it had none."""
+    def run_key(self) -> str:
+        """A call that came with no run counts as a run of its own."""
         return self.run or self.id
 
     @property
@@ -84,9 +104,9 @@ class Attempt:
     def as_call(self) -> Call:
         return Call(self.tool, self.args, self.call, frozenset(), self.args)
 
-    def pruned(self) -> "Attempt":
-        key = Attempt(self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at)
-        return replace(key, counted_by=self.lesson_id, was=self.status.value) if self.lesson_id else key
+    def pruned(self) -> PrunedEvent:
+        columns = self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at
+        return PrunedEvent(*columns, self.lesson_id, self.status.value if self.lesson_id else None)
 
     def to_outcome(self) -> Outcome:
         output = None if self.error is not None else self.output
@@ -102,3 +122,6 @@ class Attempt:
             self.created_at,
             "bad_news" if self.bad_news else _ENDINGS.get(self.status, "failed"),
         )
+
+
+AnyEvent = CallEvent | GuardEvent | PrunedEvent

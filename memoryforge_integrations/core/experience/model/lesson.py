@@ -9,12 +9,12 @@ from ...util import clock
 from ...util.digests import digest
 from ..calls.fix import Prerequisite
 from ..failures.cooldown import cooldown_for
-from ..failures.kind import Nature, is_about_the_call, nature
+from ..failures.kind import ErrorKind, error_kind, is_about_the_call
 from ..failures.signature import gist, signature
 from ..rules import compose, wording
 from ..rules.audience import Audience
 from .case import Case
-from .events import Attempt, Status
+from .events import CallEvent, Status
 from .results import Lesson
 
 _LEARNED_CASES = 8
@@ -35,13 +35,13 @@ class StoredLesson:
     cases: tuple[Case, ...] = ()  # Taught ones first, then those with a fix, then the newest.
     tasks: tuple[str, ...] = ()  # The newest first.
 
-    def with_failure(self, failure: Attempt) -> Self:
+    def with_failure(self, failure: CallEvent) -> Self:
         case = Case.of(failure)
         if earlier := self._learned(case.call):
             case = case.with_remedy_of(earlier)
         return replace(self.with_case(case), failures=self.failures + 1)
 
-    def with_revision(self, failure: Attempt) -> Self:
+    def with_revision(self, failure: CallEvent) -> Self:
         """After one of its failures was retired, or gained or lost a fix."""
         retirements = self.retirements + (failure.status is Status.RETIRED)
         return replace(self.with_case(Case.of(failure)), retirements=retirements)
@@ -81,10 +81,10 @@ class StoredLesson:
     def is_live(self, case: Case) -> bool:
         if case.retired:
             return False
-        if case.taught or case.has_remedy or nature(case.error) is Nature.LASTING:
+        if case.taught or case.has_remedy or error_kind(case.error) is ErrorKind.LASTING:
             return True
-        cooldown = cooldown_for(case.error, has_fix=False, strikes=self.failures - self.retirements)
-        return nature(case.error) is not Nature.PENDING and clock.now() < case.at + cooldown
+        cooldown = cooldown_for(case.error, has_fix=False, failures_in_a_row=self.failures - self.retirements)
+        return error_kind(case.error) is not ErrorKind.PENDING and clock.now() < case.at + cooldown
 
     @property
     def leading_case(self) -> Case:

@@ -11,35 +11,35 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..model.events import Attempt
-from .neighbours import Neighbourhood, Sample
-from .traits import SKETCH_WORDS, WORD, Place, Traits, named_arguments, trait, traits_of
+from ..model.events import CallEvent
+from .neighbours import CountedCall, Neighbourhood
+from .traits import BITSET_WORDS, WORD, TermPosition, Traits, named_arguments, trait, traits_of
 
 ANY_CALL = "call"
 WHOLE = 1024  # Shares of blame are whole numbers of these parts, so that taking one out is exact.
 
-_CALLS_PER_OCCASION = 10
+_CALLS_PER_RUN = 10
 _BYSTANDER = WHOLE // 10  # A term beside the culprit may have been wrong too: it is hardly evidence.
 
 
-class Tally:
-    """Counts on how many occasions something was seen: a run's retries are not independent evidence."""
+class RunCounter:
+    """Counts on how many runs something was seen: a run's retries are not independent evidence."""
 
     def __init__(self) -> None:
         self.of: Counter[str] = Counter()
         self._in_run: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def change(self, occasion: str, keys: Iterable[str], step: int) -> list[str]:
+    def change(self, run_key: str, keys: Iterable[str], step: int) -> list[str]:
         """Add one sighting of each key or, with a step of -1, take it back. Returns the keys that moved."""
-        seen, moved = self._in_run[occasion], []
+        seen, moved = self._in_run[run_key], []
         for key in keys:
             before = seen.get(key, 0)
             _move(seen, key, step)
-            if min(before, before + step) % _CALLS_PER_OCCASION == 0:
+            if min(before, before + step) % _CALLS_PER_RUN == 0:
                 _move(self.of, key, step)
                 moved.append(key)
         if not seen:
-            del self._in_run[occasion]
+            del self._in_run[run_key]
         return moved
 
     def unseen(self, keys: Iterable[str]) -> list[str]:
@@ -47,40 +47,40 @@ class Tally:
         return list(itertools.filterfalse(self.of.__contains__, keys))
 
 
-def contexts(standing: str, place: Place) -> tuple[str, str, str]:
+def contexts(standing: str, place: TermPosition) -> tuple[str, str, str]:
     """Ever narrower descriptions of a term that do not say which term it is."""
     return standing, f"{standing} after {place.before}", f"{standing} before {place.after}"
 
 
 class Counts:
     def __init__(self) -> None:
-        self.worked = Tally()
-        self.failed = Tally()
-        self.shown = Tally()  # Words of outputs: names that the tool itself gave out.
-        self.named = Tally()  # Traits that an error pointed at.
-        self.changed = Tally()  # Traits that a fix removed.
+        self.worked = RunCounter()
+        self.failed = RunCounter()
+        self.shown = RunCounter()  # Words of outputs: names that the tool itself gave out.
+        self.named = RunCounter()  # Traits that an error pointed at.
+        self.changed = RunCounter()  # Traits that a fix removed.
         self.by_lesson: defaultdict[str, Counter[str]] = defaultdict(Counter)  # Trait, then lesson.
         self.blame: Counter[str] = Counter()  # By context: the blame that its terms took,
         self.exposure: Counter[str] = Counter()  # out of the chances that they had.
         self.culprit_lessons: defaultdict[str, Counter[str]] = defaultdict(Counter)  # Term or context.
-        self._lesson_tallies: defaultdict[str, Tally] = defaultdict(Tally)
-        self._blamed = Tally()
-        self._samples: list[Sample] = []
+        self._lesson_counters: defaultdict[str, RunCounter] = defaultdict(RunCounter)
+        self._blamed = RunCounter()
+        self._samples: list[CountedCall] = []
         self._rows: dict[str, int] = {}
-        self._sketches = np.zeros((0, SKETCH_WORDS), dtype=np.uint64)
+        self._bitsets = np.zeros((0, BITSET_WORDS), dtype=np.uint64)
         self._failures = np.zeros(0, dtype=bool)
 
-    def add(self, attempt: Attempt) -> None:
-        sample, row = Sample.of(attempt), len(self._samples)
+    def add(self, event: CallEvent) -> None:
+        sample, row = CountedCall.of(event), len(self._samples)
         if row == len(self._failures):
-            self._sketches = np.resize(self._sketches, (2 * row + 8, SKETCH_WORDS))
+            self._bitsets = np.resize(self._bitsets, (2 * row + 8, BITSET_WORDS))
             self._failures = np.resize(self._failures, 2 * row + 8)
         self._samples.append(sample)
         self._place(sample, row)
         self._count(sample, 1)
 
-    def remove(self, attempt: Attempt) -> None:
-        if (row := self._rows.pop(attempt.id, None)) is None:
+    def remove(self, event: CallEvent) -> None:
+        if (row := self._rows.pop(event.id, None)) is None:
             return
         self._count(self._samples[row], -1)
         last = self._samples.pop()
@@ -90,43 +90,43 @@ class Counts:
 
     def neighbourhood(self, traits: Traits) -> Neighbourhood:
         size = len(self._samples)
-        return Neighbourhood(traits, self._samples, self._sketches[:size], self._failures[:size])
+        return Neighbourhood(traits, self._samples, self._bitsets[:size], self._failures[:size])
 
     @property
     def failure_rate(self) -> float:
         failed, worked = self.failed.of[ANY_CALL], self.worked.of[ANY_CALL]
         return (failed + 0.5) / (failed + worked + 1)
 
-    def _place(self, sample: Sample, row: int) -> None:
-        self._rows[sample.attempt.id] = row
-        self._sketches[row], self._failures[row] = sample.traits.sketch, sample.failed
+    def _place(self, sample: CountedCall, row: int) -> None:
+        self._rows[sample.event.id] = row
+        self._bitsets[row], self._failures[row] = sample.traits.bitset, sample.failed
 
-    def _count(self, sample: Sample, step: int) -> None:
-        attempt, traits = sample.attempt, sample.traits
-        untried = [trait("untried", *item) for item in attempt.untried_values.items()]
+    def _count(self, sample: CountedCall, step: int) -> None:
+        event, traits = sample.event, sample.traits
+        untried = [trait("untried", *item) for item in event.untried_values.items()]
         keys = [ANY_CALL, *traits.everything, *untried]
         self._count_blame(sample, step)
         if not sample.failed:
-            self.worked.change(attempt.occasion, keys, step)
-            self.shown.change(attempt.occasion, set(WORD.findall(attempt.output.lower())), step)
+            self.worked.change(event.run_key, keys, step)
+            self.shown.change(event.run_key, set(WORD.findall(event.output.lower())), step)
             return
-        self.failed.change(attempt.occasion, keys, step)
-        lesson = attempt.lesson_id or ""
-        for key in self._lesson_tallies[lesson].change(attempt.occasion, keys, step):
+        self.failed.change(event.run_key, keys, step)
+        lesson = event.lesson_id or ""
+        for key in self._lesson_counters[lesson].change(event.run_key, keys, step):
             _move_within(self.by_lesson, key, lesson, step)
         named = {trait("term", term) for term in sample.named}
         named |= {trait("slot", traits.places[term].before, term) for term in sample.named}
-        self.named.change(attempt.occasion, named | named_arguments(attempt.error or "", traits), step)
+        self.named.change(event.run_key, named | named_arguments(event.error or "", traits), step)
         for term in sample.named:
             for key in (trait("term", term), trait("slot", traits.places[term].before)):
                 _move_within(self.culprit_lessons, key, lesson, step)
-        if attempt.fix:
-            fixed = traits_of(attempt.fix.applied_to(attempt.args))
-            self.changed.change(attempt.occasion, traits.everything - fixed.everything, step)
+        if event.fix:
+            fixed = traits_of(event.fix.applied_to(event.args))
+            self.changed.change(event.run_key, traits.everything - fixed.everything, step)
 
-    def _count_blame(self, sample: Sample, step: int) -> None:
+    def _count_blame(self, sample: CountedCall, step: int) -> None:
         """Share a failure among its untried terms: those that the error names, else all of them."""
-        untried = sample.attempt.untried_terms
+        untried = sample.event.untried_terms
         suspects = {term: untried[term] for term in untried.keys() & sample.traits.places.keys()}
         named = sample.named & suspects.keys()
         culprits = (named or frozenset(suspects)) if sample.failed else frozenset()
@@ -134,9 +134,7 @@ class Counts:
             share = WHOLE >> (len(culprits) - 1).bit_length() if term in culprits else 0
             exposure = _BYSTANDER if named and not share else WHOLE
             for context in contexts(standing, sample.traits.places[term]):
-                if self._blamed.change(
-                    sample.attempt.occasion, [f"{term} {context} {share} {exposure}"], step
-                ):
+                if self._blamed.change(sample.event.run_key, [f"{term} {context} {share} {exposure}"], step):
                     _move(self.blame, context, step * share)
                     _move(self.exposure, context, step * exposure)
 

@@ -5,69 +5,73 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.events import Attempt, Status
-from .traits import Traits, named_terms, sketch_bit, trait, traits_of
+from ..model.events import CallEvent, Status
+from .traits import Traits, bit_of, named_terms, trait, traits_of
 
 _NEAREST = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class CountedCall:
     """A counted call, and the terms of it that its error named."""
 
-    attempt: Attempt
+    event: CallEvent
     traits: Traits
     named: frozenset[str]
 
     @classmethod
-    def of(cls, attempt: Attempt) -> "Sample":
-        traits = traits_of(attempt.args)
-        error = None if attempt.bad_news else attempt.error
-        named = named_terms(error, attempt.args, traits) if error else frozenset()
-        return cls(attempt, traits, named)
+    def of(cls, event: CallEvent) -> "CountedCall":
+        traits = traits_of(event.args)
+        error = None if event.bad_news else event.error
+        named = named_terms(error, event.args, traits) if error else frozenset()
+        return cls(event, traits, named)
 
     @property
     def failed(self) -> bool:
-        return self.attempt.status is Status.FAILED
+        return self.event.status is Status.FAILED
 
 
 class Neighbourhood:
     """Likeness is the share of traits that two calls have in common. Valid until the counts next change."""
 
     def __init__(
-        self, traits: Traits, samples: list[Sample], sketches: NDArray[np.uint64], failed: NDArray[np.bool_]
+        self,
+        traits: Traits,
+        samples: list[CountedCall],
+        bitsets: NDArray[np.uint64],
+        failed: NDArray[np.bool_],
     ) -> None:
-        self._traits, self._samples, self._sketches, self._failed = traits, samples, sketches, failed
-        shared = np.bitwise_count(sketches & traits.sketch).sum(axis=1)
-        self._likeness = shared / np.bitwise_count(sketches | traits.sketch).sum(axis=1)
+        self._traits, self._samples, self._bitsets, self._failed = traits, samples, bitsets, failed
+        shared = np.bitwise_count(bitsets & traits.bitset).sum(axis=1)
+        self._likeness = shared / np.bitwise_count(bitsets | traits.bitset).sum(axis=1)
 
     def failure_rate(self, prior: float) -> float:
         """A vote of the earlier calls, in which only the close ones have much say."""
         weights = self._likeness**6
         return float((weights @ self._failed + 0.004 * prior) / (weights.sum() + 0.004))
 
-    def nearest_failures(self) -> list[tuple[Sample, float]]:
+    def nearest_failures(self) -> list[tuple[CountedCall, float]]:
         rows = np.flatnonzero(self._failed)
         if len(rows) > _NEAREST:
             rows = rows[self._likeness[rows] >= np.partition(self._likeness[rows], -_NEAREST)[-_NEAREST]]
         found = [(self._samples[row], float(self._likeness[row])) for row in rows.tolist()]
-        return sorted(found, key=lambda pair: (pair[1], pair[0].attempt.order), reverse=True)[:_NEAREST]
+        return sorted(found, key=lambda pair: (pair[1], pair[0].event.order), reverse=True)[:_NEAREST]
 
     def margin(self, term: str) -> float:
         """How much nearer the call is to a failure that named the term than to a success that had it."""
-        byte, bit = divmod(sketch_bit(trait("term", term)), 8)
-        has_term = (self._sketches.view(np.uint8)[:, byte] >> bit & 1).astype(bool)
+        byte, bit = divmod(bit_of(trait("term", term)), 8)
+        has_term = (self._bitsets.view(np.uint8)[:, byte] >> bit & 1).astype(bool)
         blamed = [row for row in np.flatnonzero(has_term & self._failed) if term in self._samples[row].named]
         worked = self._likeness.max(initial=0, where=has_term & ~self._failed)
         return float(self._likeness[blamed].max(initial=0) - worked)
 
-    def best_case(self, lesson_id: str) -> Attempt:
+    def best_case(self, lesson_id: str) -> CallEvent:
         """The failure to quote: one for the same culprit, else the nearest, with a fix if it is close."""
 
         def merit(row: int) -> tuple[float, tuple[int, str]]:
             sample = self._samples[row]
             same_culprit = bool(sample.named) and sample.named <= self._traits.places.keys()
-            return self._likeness[row] + same_culprit + 0.2 * bool(sample.attempt.fix), sample.attempt.order
+            return self._likeness[row] + same_culprit + 0.2 * bool(sample.event.fix), sample.event.order
 
-        rows = [row for row, sample in enumerate(self._samples) if sample.attempt.lesson_id == lesson_id]
-        return self._samples[max(rows, key=merit)].attempt
+        rows = [row for row, sample in enumerate(self._samples) if sample.event.lesson_id == lesson_id]
+        return self._samples[max(rows, key=merit)].event

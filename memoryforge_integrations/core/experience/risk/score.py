@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..model.events import Attempt
+from ..model.events import CallEvent
 from . import term_blame, trait_blame, weights
 from .counts import ANY_CALL, Counts, logistic, logit
 from .neighbours import Neighbourhood
@@ -13,7 +13,7 @@ _LESSONS_CITED = 3
 
 
 @dataclass(frozen=True)
-class Resemblance:
+class RiskScore:
     """Each signal is higher when failure is likelier."""
 
     signals: dict[str, float]
@@ -28,7 +28,7 @@ class Resemblance:
         # Rounded, so that the order of a sum cannot tip a verdict; below 1, which is for what has failed.
         return min(round(logistic(log_odds), 6), 0.999999)
 
-    def cases(self) -> list[Attempt]:
+    def cases(self) -> list[CallEvent]:
         """A failure from each of the likeliest lessons, the likeliest first."""
         ranked = sorted(self._support, key=lambda lesson: (-round(self._support[lesson], 9), lesson))
         enough = self._support[ranked[0]] / 2
@@ -36,9 +36,9 @@ class Resemblance:
         return [self._neighbours.best_case(lesson) for lesson in cited]
 
 
-def resemblance(
+def score_call(
     counts: Counts, traits: Traits, untried_terms: dict[str, str], untried_values: dict[str, str]
-) -> Resemblance | None:
+) -> RiskScore | None:
     """None if the tool's failures are too few to say anything about another call."""
     if not counts.failed.of[ANY_CALL]:
         return None
@@ -53,7 +53,7 @@ def resemblance(
     for lesson, chance in by_culprit.items():
         support[lesson] += 4 * chance
     for (sample, likeness), share in zip(nearest, repeated, strict=True):
-        support[sample.attempt.lesson_id or ""] += likeness**3 + share**2 / 4
+        support[sample.event.lesson_id or ""] += likeness**3 + share**2 / 4
 
     usual = counts.failure_rate
     named = [term for term in traits.places if trait("term", term) in counts.named.of]
@@ -66,15 +66,17 @@ def resemblance(
         "repeats_a_failure": max(repeated),
         "nearer_to_blame": max([0, *map(neighbours.margin, named)]),
     }
-    return Resemblance(signals, support, neighbours)
+    return RiskScore(signals, support, neighbours)
 
 
 def _trait_signals(counts: Counts, traits: Traits, untried_values: dict[str, str]) -> dict[str, float]:
     worked, failed, families = counts.worked.of, counts.failed.of, traits.families
 
-    def strongest(tally: Counter[str], members: frozenset[str]) -> float:
+    def strongest(counter: Counter[str], members: frozenset[str]) -> float:
         # One success with the trait outweighs several accusations.
-        return max((tally[m] / (tally[m] + 3 * worked[m] + 0.7) for m in members & tally.keys()), default=0)
+        return max(
+            (counter[m] / (counter[m] + 3 * worked[m] + 0.7) for m in members & counter.keys()), default=0
+        )
 
     usual = counts.failure_rate
     untried = [trait("untried", *item) for item in untried_values.items()]

@@ -7,7 +7,7 @@ an untried term is risky: a new name after FROM mostly fails, and a new text in 
 import math
 
 from .counts import WHOLE, Counts, contexts, logistic, logit
-from .traits import WORD, Place, Traits, trait
+from .traits import WORD, TermPosition, Traits, trait
 
 # A term's chance of being the culprit, by its standing, until the tool's own calls say otherwise.
 _PRIOR_BLAME = {"named": 0.55, "failed": 0.15, "new": 0.12, "disputed": 0.1, "shown": 0.03, "moved": 0.02}
@@ -76,7 +76,7 @@ def _is_known(counts: Counts, text: str) -> bool:
     )
 
 
-def _blame_in_context(counts: Counts, standing: str, place: Place) -> float:
+def _blame_in_context(counts: Counts, standing: str, place: TermPosition) -> float:
     def rate(context: str, prior: float, strength: float) -> float:
         return (counts.blame[context] / WHOLE + strength * prior) / (
             counts.exposure[context] / WHOLE + strength

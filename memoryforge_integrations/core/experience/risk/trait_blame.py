@@ -12,7 +12,7 @@ _PRIOR_LOG_ODDS = -4  # Of a call's many traits, few cause anything.
 
 def weigh(counts: Counts, traits: Traits) -> tuple[dict[str, float], defaultdict[str, float]]:
     """The signals, and how strongly they point at each lesson."""
-    worked, occasions = counts.worked.of, counts.by_lesson.get(ANY_CALL, Counter())
+    worked, runs = counts.worked.of, counts.by_lesson.get(ANY_CALL, Counter())
     signals = {}
     lessons: defaultdict[str, float] = defaultdict(float)
     never_worked = 1
@@ -23,7 +23,7 @@ def weigh(counts: Counts, traits: Traits) -> tuple[dict[str, float], defaultdict
             for lesson, failures in counts.by_lesson[member].items():
                 if successes > 3 * failures:
                     continue
-                usual = (occasions[lesson] + 0.5) / (occasions[lesson] + worked[ANY_CALL] + 1)
+                usual = (runs[lesson] + 0.5) / (runs[lesson] + worked[ANY_CALL] + 1)
                 chance = _chance_as_cause(failures, successes, usual)
                 strongest = max(strongest, chance)
                 lessons[lesson] = max(lessons[lesson], chance)

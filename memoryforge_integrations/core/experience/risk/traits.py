@@ -14,7 +14,7 @@ from ...util.lru import LRU
 from ..calls.call import as_text, leaves
 from ..failures.signature import QUOTED
 
-SKETCH_WORDS = 32
+BITSET_WORDS = 32
 WORD = re.compile(r"\w+")
 
 _FAMILIES = ("form", "shape", "value", "word", "pair", "term", "slot", "mark")
@@ -28,7 +28,7 @@ _TERM_OR_MARK = re.compile(rf"({_TERM.pattern})|([^\w\s])")
 _MARKS = re.compile(r"[^\w\s]{1,3}")
 
 
-class Place(NamedTuple):
+class TermPosition(NamedTuple):
     """Where a term first stands in a call."""
 
     before: str
@@ -42,8 +42,8 @@ class Traits:
 
     families: dict[str, frozenset[str]]
     everything: frozenset[str]
-    places: dict[str, Place]
-    sketch: NDArray[np.uint64]  # One bit for each trait, to compare a call with thousands at once.
+    places: dict[str, TermPosition]
+    bitset: NDArray[np.uint64]  # One bit for each trait, to compare a call with thousands at once.
 
 
 _latest: LRU[Traits] = LRU(64)  # A call is read when it is checked, and again when it is counted.
@@ -59,7 +59,7 @@ def traits_of(args: dict[str, Any]) -> Traits:
 
 def _traits_of(args: dict[str, Any]) -> Traits:
     found: dict[str, set[str]] = {family: set() for family in _FAMILIES}
-    places: dict[str, Place] = {}
+    places: dict[str, TermPosition] = {}
     found["form"].add(trait("form", "", *sorted(args)))
     for name, value in args.items():
         found["form"].add(trait("form", name, type(value).__name__))
@@ -72,7 +72,7 @@ def _traits_of(args: dict[str, Any]) -> Traits:
         if budget <= 0:
             continue
         text = as_text(value).lower()
-        read = _short_wording if len(text) <= _SHORT_TEXT else _wording
+        read = _short_text_traits if len(text) <= _SHORT_TEXT else _text_traits
         wording = read(path, text, min(budget, len(text)))
         for family, members in wording.families.items():
             found[family].update(members)
@@ -81,16 +81,16 @@ def _traits_of(args: dict[str, Any]) -> Traits:
         budget -= wording.tokens
     everything = frozenset().union(*found.values())
     families = {family: frozenset(members) for family, members in found.items()}
-    return Traits(families, everything, places, _sketch(everything))
+    return Traits(families, everything, places, _bitset(everything))
 
 
-class _Wording(NamedTuple):
+class _TextTraits(NamedTuple):
     families: dict[str, list[str]]
-    terms: list[tuple[str, Place]]
+    terms: list[tuple[str, TermPosition]]
     tokens: int
 
 
-def _wording(path: str, text: str, limit: int) -> _Wording:
+def _text_traits(path: str, text: str, limit: int) -> _TextTraits:
     """What one value's text adds to a call's traits, as far as `limit` tokens."""
     tokens, terms = _TOKEN.findall(text)[:limit], _terms(path, text, limit)
     families = {
@@ -100,10 +100,12 @@ def _wording(path: str, text: str, limit: int) -> _Wording:
         "slot": [trait("slot", place.before, term) for term, place in terms],
         "mark": [trait("mark", path, mark) for mark in _marks(text)],
     }
-    return _Wording(families, terms, len(tokens))
+    return _TextTraits(families, terms, len(tokens))
 
 
-_short_wording = functools.lru_cache(maxsize=512)(_wording)  # Most arguments take the same few values.
+_short_text_traits = functools.lru_cache(maxsize=512)(
+    _text_traits
+)  # Most arguments take the same few values.
 
 
 def shape_of(value: Any) -> str:
@@ -146,13 +148,15 @@ def named_arguments(error: str, traits: Traits) -> frozenset[str]:
     )
 
 
-def _terms(path: str, text: str, limit: int) -> list[tuple[str, Place]]:
+def _terms(path: str, text: str, limit: int) -> list[tuple[str, TermPosition]]:
     pieces = _TERM_OR_MARK.findall(text)[:limit]
     around = [f"^{path}", *(term or mark for term, mark in pieces), "$"]
     terms, open_quote = [], ""
     for index, (term, mark) in enumerate(pieces):
         if term:
-            terms.append((term, Place(around[index], around[index + 2], bool(open_quote) or term.isdigit())))
+            terms.append(
+                (term, TermPosition(around[index], around[index + 2], bool(open_quote) or term.isdigit()))
+            )
         elif mark in "'\"":
             open_quote = "" if open_quote == mark else open_quote or mark
     return terms
@@ -166,11 +170,11 @@ def _marks(text: str) -> set[str]:
     return marks
 
 
-def sketch_bit(member: str) -> int:
-    return zlib.crc32(member.encode()) % (SKETCH_WORDS * 64)
+def bit_of(member: str) -> int:
+    return zlib.crc32(member.encode()) % (BITSET_WORDS * 64)
 
 
-def _sketch(members: frozenset[str]) -> NDArray[np.uint64]:
-    bits = np.zeros(SKETCH_WORDS * 64, dtype=bool)
-    bits[[sketch_bit(member) for member in members]] = True
+def _bitset(members: frozenset[str]) -> NDArray[np.uint64]:
+    bits = np.zeros(BITSET_WORDS * 64, dtype=bool)
+    bits[[bit_of(member) for member in members]] = True
     return np.packbits(bits, bitorder="little").view(np.uint64)

@@ -35,7 +35,7 @@ class Audience:
 
 
 @dataclass(frozen=True)
-class Crossing:
+class WordFilter:
     """The words that may cross from one failed call to an audience."""
 
     tool: str

@@ -9,14 +9,14 @@ from typing import Any, ParamSpec
 
 from ..calls.call import as_text, is_whole
 from ..calls.fix import Fix, Prerequisite
+from ..calls.purpose import is_subject
 from ..failures.frameworks import UNKNOWN_TOOL
-from ..failures.kind import Nature, is_personal, nature
-from ..learning.corrections import is_subject
+from ..failures.kind import ErrorKind, error_kind, is_personal
 from ..model.case import Case
 from . import changes, safeguards
-from .audience import Audience, Crossing, is_bare_name, words_in
-from .masking import Wording, mask
-from .message import message_in
+from .audience import Audience, WordFilter, is_bare_name, words_in
+from .error_message import message_in
+from .masking import MaskedError, mask
 from .vocabulary import is_common, may_be_a_name
 
 logger = logging.getLogger("memoryforge")
@@ -69,24 +69,26 @@ def rule(
             return _step_first(name, each.step, is_general)
     if case.error == UNKNOWN_TOOL:
         return (
-            f"There is no tool {name}." if Crossing("", {}, case.task, audience).is_a_tools_word(tool) else ""
+            f"There is no tool {name}."
+            if WordFilter("", {}, case.task, audience).is_a_tools_word(tool)
+            else ""
         )
     if is_personal(case.error):
         return ""
-    crossing = Crossing(tool, case.args, case.task, audience)
-    if audience.trusts_tools and (reflection := safe_reflection(case, crossing)):
+    word_filter = WordFilter(tool, case.args, case.task, audience)
+    if audience.trusts_tools and (reflection := safe_reflection(case, word_filter)):
         return reflection
-    return _from_the_error_and_the_fix(name, case, others, crossing, is_general)
+    return _from_the_error_and_the_fix(name, case, others, word_filter, is_general)
 
 
 @_or_silence
 def complaint(tool: str, case: Case, audience: Audience) -> str:
     """For a hold with no rule: what may be said of the failure."""
-    if case.error and nature(case.error) is Nature.OUTAGE:
+    if case.error and error_kind(case.error) is ErrorKind.OUTAGE:
         return f"{display_name(tool)} was not available a moment ago."
     if is_personal(case.error):
         return ""
-    said = mask(case.error, Crossing(tool, case.args, case.task, audience)).text
+    said = mask(case.error, WordFilter(tool, case.args, case.task, audience)).text
     return f'{display_name(tool)} said: "{said}".' if said else ""
 
 
@@ -100,10 +102,10 @@ def is_portable(tool: str, case: Case, audience: Audience) -> bool:
         or safeguards.is_unsafe(case.args, fix)
     ):
         return False
-    crossing = Crossing(tool, case.args, case.task, audience)
+    word_filter = WordFilter(tool, case.args, case.task, audience)
 
     def brings_nothing(name: str, new: Any) -> bool:
-        if name in case.args and changes.describe(Fix({name: new}), case.error, crossing):
+        if name in case.args and changes.describe(Fix({name: new}), case.error, word_filter):
             return True
         words = words_in("", {name: new})
         plain = not is_subject(name, new) and all(
@@ -114,21 +116,23 @@ def is_portable(tool: str, case: Case, audience: Audience) -> bool:
     return not is_personal(case.error) and all(brings_nothing(*change) for change in fix.set.items())
 
 
-def safe_reflection(case: Case, crossing: Crossing) -> str:
+def safe_reflection(case: Case, word_filter: WordFilter) -> str:
     """The sentences of a model's reflection that repeat nothing private and give no orders."""
     said = words_in(f"{case.error} {case.task}", case.args | {"": case.fix.set if case.fix else None})
-    shown = words_in(mask(case.error, crossing).text)
+    shown = words_in(mask(case.error, word_filter).text)
 
     def is_safe(sentence: str) -> bool:
-        if safeguards.gives_orders(sentence, crossing.tool, crossing.audience.tools):
+        if safeguards.gives_orders(sentence, word_filter.tool, word_filter.audience.tools):
             return False
         if re.search(r"[<>{}@\n]|://|\w/\w+/", sentence) or safeguards.is_irreversible(
-            sentence, but=crossing.tool
+            sentence, but=word_filter.tool
         ):
             return False
         for place, word in enumerate(re.findall(r"[^\W_]+", sentence)):
             is_shown = (
-                word.lower() in shown or crossing.is_public(word) or word.lower() in words_in(crossing.tool)
+                word.lower() in shown
+                or word_filter.is_public(word)
+                or word.lower() in words_in(word_filter.tool)
             )
             is_plain = is_common(word) and (not word.istitle() or place == 0)
             if not is_shown and (any(map(str.isdigit, word)) or (word.lower() in said and not is_plain)):
@@ -155,17 +159,17 @@ def _step_first(name: str, step: Prerequisite, is_general: bool) -> str:
 
 
 def _from_the_error_and_the_fix(
-    name: str, case: Case, others: Sequence[Case], crossing: Crossing, is_general: bool
+    name: str, case: Case, others: Sequence[Case], word_filter: WordFilter, is_general: bool
 ) -> str:
     # The error of a program or a script is seldom about the tool that ran it.
-    runs_code = crossing.runs_a_command or "Traceback (most recent call last)" in case.error
-    wording = Wording() if runs_code else mask(case.error, crossing)
+    runs_code = word_filter.runs_a_command or "Traceback (most recent call last)" in case.error
+    wording = MaskedError() if runs_code else mask(case.error, word_filter)
     unrelated = [other for other in others if other.task != case.task and other.args != case.args]
-    changed = _changes(case, unrelated, crossing, wording) if is_general else []
-    is_borne_out = wording.requirement and not case.blamed_subjects and bool(case.fix or unrelated)
+    changed = _changes(case, unrelated, word_filter, wording) if is_general else []
+    is_confirmed = wording.requirement and not case.blamed_subjects and bool(case.fix or unrelated)
 
     sentences = []
-    if (wording.is_about_the_tool or is_borne_out) and crossing.audience.trusts_tools:
+    if (wording.is_about_the_tool or is_confirmed) and word_filter.audience.trusts_tools:
         sentences.append(f'{name} says: "{wording.text}".')
         # Told only that an argument is required, a small model still leaves it out.
         required = [each for each in re.findall(r"(\w+) is required", wording.text) if each not in case.args]
@@ -174,24 +178,26 @@ def _from_the_error_and_the_fix(
         changed = [each for each in changed if " instead of " in each and not wording.lists_values]
     elif wording.lists_values:
         changed = [wording.text]  # Our own sentence, around bare names.
-    elif not changed and (remaining := _remaining_values(case, crossing)):
+    elif not changed and (remaining := _remaining_values(case, word_filter)):
         changed = [remaining]
-    elif not changed and (missing := _missing_name(case, unrelated, crossing)):
+    elif not changed and (missing := _missing_name(case, unrelated, word_filter)):
         changed = [missing]
     if changed:
         sentences.append(f"In {name}, {' and '.join(each[0].lower() + each[1:] for each in changed)}.")
     return " ".join(sentences)
 
 
-def _changes(case: Case, unrelated: Sequence[Case], crossing: Crossing, wording: Wording) -> list[str]:
+def _changes(
+    case: Case, unrelated: Sequence[Case], word_filter: WordFilter, wording: MaskedError
+) -> list[str]:
     fix = case.fix
     if not fix or fix.is_dictated_by(case.error) or safeguards.is_unsafe(case.args, fix):
         return []
-    said = changes.describe(fix, case.error, crossing)
+    said = changes.describe(fix, case.error, word_filter)
     is_repeated = any(
         other.fix
         and changes.describe(
-            other.fix, other.error, Crossing(crossing.tool, other.args, other.task, crossing.audience)
+            other.fix, other.error, WordFilter(word_filter.tool, other.args, other.task, word_filter.audience)
         )
         == said
         for other in unrelated
@@ -199,7 +205,7 @@ def _changes(case: Case, unrelated: Sequence[Case], crossing: Crossing, wording:
     is_only_form = all(each.startswith(("Give ", "Name ")) for each in said)
     if is_repeated or is_only_form:
         return said
-    if crossing.runs_a_command:  # One other program that happened to work may not do the same job.
+    if word_filter.runs_a_command:  # One other program that happened to work may not do the same job.
         return [each for each in said if "-" in each or _IS_A_VARIANT.fullmatch(each)]
     # What the user asked for was given up, or one record was the trouble: another request may need neither.
     asked = words_in(case.task)
@@ -209,10 +215,10 @@ def _changes(case: Case, unrelated: Sequence[Case], crossing: Crossing, wording:
     return [] if case.blamed_subjects or (was_asked_for and not wording.requirement) else said
 
 
-def _remaining_values(case: Case, crossing: Crossing) -> str:
+def _remaining_values(case: Case, word_filter: WordFilter) -> str:
     """What is left of a schema's values once the tool has refused one. To name that one invites its use."""
-    tools = crossing.audience.tools
-    for name, schema in ((tools and tools.arguments(crossing.tool)) or {}).items():
+    tools = word_filter.audience.tools
+    for name, schema in ((tools and tools.arguments(word_filter.tool)) or {}).items():
         options, value = schema.get("enum") if isinstance(schema, dict) else None, case.args.get(name)
         said = re.escape(as_text(value))
         is_refused = re.search(rf"(?i)\b{said}\W+{_IS_REFUSED}|\bunsupported \w*\W*{said}\b", case.error)
@@ -222,7 +228,7 @@ def _remaining_values(case: Case, crossing: Crossing) -> str:
     return ""
 
 
-def _missing_name(case: Case, unrelated: Sequence[Case], crossing: Crossing) -> str:
+def _missing_name(case: Case, unrelated: Sequence[Case], word_filter: WordFilter) -> str:
     message = message_in(case.error)
     for sentence, pattern in _MISSING.items():
         if (found := re.search(pattern, message)) and is_bare_name(name := found["name"]):
@@ -230,5 +236,5 @@ def _missing_name(case: Case, unrelated: Sequence[Case], crossing: Crossing) -> 
             was_run = re.search(rf"(^|-m ){re.escape(name)}( |$)", " ".join(map(as_text, case.args.values())))
             is_repeated = any(name in each.error for each in unrelated)
             is_lasting = "installed" not in sentence or was_run or is_repeated or name in case.args.values()
-            return sentence.format(name) if is_lasting and crossing.is_a_tools_word(name) else ""
+            return sentence.format(name) if is_lasting and word_filter.is_a_tools_word(name) else ""
     return ""

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from ...terms import stem
 from ..calls.redaction import words_of_name
 from . import safeguards
-from .audience import Crossing, is_bare_name, words_in
+from .audience import WordFilter, is_bare_name, words_in
+from .error_message import message_in
 from .forms import time_pattern
-from .message import message_in
-from .restating import restated
+from .requirements import restated
 from .vocabulary import is_common, may_be_a_name
 
 _MAX_LENGTH = 240
@@ -120,7 +120,7 @@ _LEADS_TO_A_VALUE = {
 
 
 @dataclass(frozen=True)
-class Wording:
+class MaskedError:
     """What may be quoted of an error.
 
     Attributes:
@@ -135,62 +135,67 @@ class Wording:
     lists_values: bool = False
 
 
-def mask(error: str, crossing: Crossing) -> Wording:
+def mask(error: str, word_filter: WordFilter) -> MaskedError:
     message = message_in(error).replace(_OPTIONS_MARK, "")
-    blamed = _blamed(message, crossing)
+    blamed = _blamed(message, word_filter)
     is_of_people = bool(_PEOPLE.search(words_of_name(blamed))) and not _SETTINGS.search(words_of_name(blamed))
     kept: list[_Sentence] = []
     for text in filter(None, _SENTENCE_END.split(message)):
-        if safeguards.gives_orders(text, crossing.tool, crossing.audience.tools):
+        if safeguards.gives_orders(text, word_filter.tool, word_filter.audience.tools):
             continue
-        sentence = _Sentence(text, crossing, is_of_people)
+        sentence = _Sentence(text, word_filter, is_of_people)
         if sentence.text and sum(len(each.text) for each in (*kept, sentence)) <= _MAX_LENGTH:
             kept.append(sentence)
     rules = [sentence for sentence in kept if sentence.requirement]
     text = ". ".join(dict.fromkeys(sentence.text for sentence in kept))
     if rules and (bare := _HAS_NO_SUBJECT.match(text)):
-        subject = blamed or (next(iter(crossing.args)) if len(crossing.args) == 1 else "")
+        subject = blamed or (next(iter(word_filter.args)) if len(word_filter.args) == 1 else "")
         is_its_own = rules[0].is_general or message.startswith(f"{subject} ")
-        if subject.lower() not in crossing.names or not is_its_own:
-            return Wording()  # Nobody could tell what must.
+        if subject.lower() not in word_filter.names or not is_its_own:
+            return MaskedError()  # Nobody could tell what must.
         text = f"{subject} {text[bare.end()].lower()}{text[bare.end() + 1 :]}"
-    argument = _quoted_argument(message, crossing) or _argument_in(text, crossing)
+    argument = _quoted_argument(message, word_filter) or _argument_in(text, word_filter)
     listing = next((sentence for sentence in rules if sentence.options), None)
     if listing and not _NAMES_OF_A_SCHEMA.search(listing.text) and blamed:
-        return Wording(f"{blamed} must be one of {', '.join(listing.options)}", True, True, lists_values=True)
+        return MaskedError(
+            f"{blamed} must be one of {', '.join(listing.options)}", True, True, lists_values=True
+        )
     is_clear = any(
         _FORM_WORDS.search(each.text) or each.options or (argument and each.is_general) for each in rules
     )
-    return Wording(_as_a_statement(text, argument) if rules else text, bool(rules), is_clear)
+    return MaskedError(_as_a_statement(text, argument) if rules else text, bool(rules), is_clear)
 
 
-def _blamed(message: str, crossing: Crossing) -> str:
+def _blamed(message: str, word_filter: WordFilter) -> str:
     """The one argument that the error names, or whose value it repeats."""
     words = set(re.findall(r"\w+", message.lower())) - _LEADS_TO_A_VALUE
-    named = [name for name in crossing.args if name.lower() in words]
+    named = [name for name in word_filter.args if name.lower() in words]
     echoed = [
-        name for name, value in crossing.args.items() if (own := words_in("", {name: value})) and own <= words
+        name
+        for name, value in word_filter.args.items()
+        if (own := words_in("", {name: value})) and own <= words
     ]
     blamed = next(
         (each for each in (named, [n for n in named if n in echoed], echoed) if len(each) == 1), [""]
     )[0]
-    return blamed if blamed.lower() in crossing.names else ""
+    return blamed if blamed.lower() in word_filter.names else ""
 
 
-def _quoted_argument(message: str, crossing: Crossing) -> str:
+def _quoted_argument(message: str, word_filter: WordFilter) -> str:
     """In quotes, even a word such as 'to' is an argument's name."""
     quoted = re.findall(rf"[{_QUOTES}](\w+)[{_QUOTES}]", message)
-    return next((name for name in quoted if name.lower() in crossing.names), "")
+    return next((name for name in quoted if name.lower() in word_filter.names), "")
 
 
-def _argument_in(text: str, crossing: Crossing) -> str:
+def _argument_in(text: str, word_filter: WordFilter) -> str:
     """The argument that the text names first, in full or by a word of its name."""
     for word in map(str, re.findall(r"\w+", text)):
-        if word.lower() in crossing.names and word.lower() not in _LEADS_TO_A_VALUE:
-            return word if word in crossing.args else word.lower()
+        if word.lower() in word_filter.names and word.lower() not in _LEADS_TO_A_VALUE:
+            return word if word in word_filter.args else word.lower()
     stems = set(map(stem, words_in(text) - _LEADS_TO_A_VALUE - {"id"}))
     return next(
-        (name for name in sorted(crossing.names) if stems & set(map(stem, words_of_name(name).split()))), ""
+        (name for name in sorted(word_filter.names) if stems & set(map(stem, words_of_name(name).split()))),
+        "",
     )
 
 
@@ -205,9 +210,9 @@ def _as_a_statement(text: str, argument: str) -> str:
 
 
 class _Sentence:
-    def __init__(self, text: str, crossing: Crossing, is_of_people: bool) -> None:
+    def __init__(self, text: str, word_filter: WordFilter, is_of_people: bool) -> None:
         """`is_of_people`: the argument at fault names a person, so its values are somebody's."""
-        self._crossing, self._source, self._is_of_people = crossing, text, is_of_people
+        self._crossing, self._source, self._is_of_people = word_filter, text, is_of_people
         self.options: list[str] = []
         self.requirement = False
         self.is_general = True  # No value was the subject of its requirement, as in "Order 7 must ...".
@@ -283,11 +288,11 @@ class _Sentence:
 
     def _token(self, tokens: list[str], place: int, is_wanted: bool, may_open: bool) -> str | None:
         """The token without its quotes, or None if it may not be shown."""
-        crossing, token = self._crossing, tokens[place]
+        word_filter, token = self._crossing, tokens[place]
         word, before = token.strip(_QUOTES + ".,;()"), tokens[place - 1].lower() if place else ""
-        if token == _OPTIONS_MARK or word.lower() in crossing.names:
+        if token == _OPTIONS_MARK or word.lower() in word_filter.names:
             return word
-        if is_wanted and word and not crossing.was_passed(word) and _STANDARD.fullmatch(word):
+        if is_wanted and word and not word_filter.was_passed(word) and _STANDARD.fullmatch(word):
             return word
         if before in _STANDARD_BODIES and re.fullmatch(r"\d{1,4}(-\d)?", word):
             return word
@@ -298,13 +303,15 @@ class _Sentence:
             return word if is_wanted and is_a_bound and self._is_a_limit(word, after) else None
         if is_wanted and before in ("with", "prefix", "extension", "or") and _PREFIX.fullmatch(word):
             return (
-                None if word[1:].islower() and not crossing.is_a_tools_word(word.strip("#@+-_:/.")) else word
+                None
+                if word[1:].islower() and not word_filter.is_a_tools_word(word.strip("#@+-_:/."))
+                else word
             )
-        if may_be_a_name(word) and not crossing.is_public(word):
+        if may_be_a_name(word) and not word_filter.is_public(word):
             is_in_a_name = (
                 word.istitle() or before in ("for", "by") or may_be_a_name(before) or may_be_a_name(after)
             )
-            is_theirs = crossing.came_from_the_request(word) or crossing.was_passed(word)
+            is_theirs = word_filter.came_from_the_request(word) or word_filter.was_passed(word)
             if before != "in" and (is_in_a_name or (is_theirs and not is_wanted)):
                 return None
         if not is_bare_name(word.replace("'", "")) or "." in word:
@@ -312,14 +319,14 @@ class _Sentence:
         is_a_value = word != token.rstrip(".,;") and not is_wanted  # Quoted: what the call had.
         if is_a_value or not (word.islower() or word.isupper() or is_wanted or (place == 0 and may_open)):
             # Even a plain word is a name or an address when it has a capital: "Green Street".
-            return word if word.lower() in crossing.audience.words and not is_a_value else None
-        if crossing.is_public(word) or (is_common(word) and not self._is_a_whole_value(word, is_wanted)):
+            return word if word.lower() in word_filter.audience.words and not is_a_value else None
+        if word_filter.is_public(word) or (is_common(word) and not self._is_a_whole_value(word, is_wanted)):
             return word if not word.istitle() or is_wanted or not _is_before_a_name(tokens, place) else None
         is_new = is_wanted and before in _BEFORE_A_NEW_WORD and (word.islower() or word.isupper())
         is_new = is_new and not any(map(str.isdigit, word)) and not self._is_of_people
         if before in ("be", "been") and word.islower() and word.endswith("ed") and len(word) > 6:
             return word  # A verb.
-        is_private = crossing.came_from_the_request(word) or crossing.was_passed(word)
+        is_private = word_filter.came_from_the_request(word) or word_filter.was_passed(word)
         return word if is_new and not is_private and not _PRIVATE_THINGS.search(self._subject) else None
 
     @property

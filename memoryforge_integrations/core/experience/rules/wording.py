@@ -27,7 +27,7 @@ WAY_PAST = {
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownLesson:
     """A lesson, with what one run may be told of it.
 
     Attributes:
@@ -69,11 +69,11 @@ class Shown:
         return {key: value for key, value in parts.items() if value}
 
 
-def before_planning(shown: Iterable[Shown]) -> str:
+def before_planning(shown: Iterable[ShownLesson]) -> str:
     return "\n".join(dict.fromkeys(sentence for each in shown for sentence in each.sentences))
 
 
-def on_hold(shown: Sequence[Shown]) -> str:
+def on_hold(shown: Sequence[ShownLesson]) -> str:
     has_a_remedy = any(each.lesson.rule or each.correction for each in shown)
     what_next = (
         "Follow that, and try again."
@@ -85,7 +85,7 @@ def on_hold(shown: Sequence[Shown]) -> str:
     )
 
 
-def for_a_person(shown: Sequence[Shown]) -> str:
+def for_a_person(shown: Sequence[ShownLesson]) -> str:
     """Why a call waits for approval."""
     return f"A call like this one went wrong before. {' '.join(shown[0].sentences)}".rstrip()
 
@@ -118,7 +118,7 @@ def what_happened(tool: str, args: dict[str, Any], fix: Fix | None, error: str) 
 
 
 def for_reflection(request: str, lesson: Lesson) -> str:
-    return f"{request}\n{json_line(Shown(lesson, with_values=True).to_json())}"
+    return f"{request}\n{json_line(ShownLesson(lesson, with_values=True).to_json())}"
 
 
 def json_line(value: Any) -> str:
