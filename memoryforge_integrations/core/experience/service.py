@@ -68,7 +68,7 @@ class Service:
         def prepare(reader: Reader) -> tuple[CallEvent, revise.Changes]:
             assessment = self._checker.assessment_before(reader, call, caller)
             lessons = self._cache.lessons_of(call.tool)
-            # No rule tells this text from an answer, but a log or a flag has shown it to be an error.
+            # The classifier found nothing wrong, but the same text is already known as an error.
             is_known_error = not reading.stated and any(each.has_error(reported.output) for each in lessons)
             outcome = replace(
                 reported,

@@ -26,7 +26,7 @@ def classify(call: Call, result: Any, is_failure: IsFailure = None) -> Reading:
             return reading
         failed = is_failure(result)
     except Exception:
-        # Of `is_failure`, or of a property of the result. The tool has run, so the agent goes on.
+        # `is_failure` or a property of the result raised it. The tool has run, so the agent goes on.
         logger.exception("The result of %s could not be read, so nothing is learned from it.", call.tool)
         return Reading("doubtful")
     if failed is None:
@@ -81,7 +81,7 @@ def _returned(call: Call, given: ToolResult) -> Reading:
         command = purpose.command_in(call)
         if reading and reading.error is not None and command and shell.prints_content(command):
             return Reading("doubtful", text)
-    # No rule tells an error from a log that begins with one, except that it is about this call.
+    # A file's text may begin like an error. It is this call's error only if it is about this call.
     if reading and reading.error is not None and purpose.shows_content(call):
         return reading if openings.is_about(call, text) else Reading("doubtful", text)
     return reading or Reading("worked", text)

@@ -1,4 +1,4 @@
-"""Remedies that are other calls: a step that must come first, and a tool to use instead."""
+"""Learning remedies that are other calls: a step that must come first, and a tool to use instead."""
 
 import itertools
 import re
@@ -44,7 +44,7 @@ def first_step(failure: CallEvent, between: Sequence[CallEvent]) -> tuple[Prereq
     """
     error = failure.error or ""
     if error_kind(error) is not ErrorKind.LASTING and not any(_tool_of(each) in error for each in between):
-        return None  # Time mended that one.
+        return None  # An outage ends by itself, whatever was called meanwhile.
     candidates = {step: each for each in between if (step := _as_a_step(each, failure))}
     named = [step for step in candidates if _mentions(error, step.tool) and not step.program]
     fitting = named or [step for step, each in candidates.items() if _answers(failure, step, each)]

@@ -110,7 +110,7 @@ class _Success:
                 ErrorKind.OUTAGE,
                 ErrorKind.PENDING,
             ):
-                continue  # Time mended that one, whatever changed in the call.
+                continue  # It would have worked again anyway, whatever changed in the call.
             elif fix := fix_between(failure, self.outcome, functools.partial(self._since, failure)):
                 fixed.append(
                     replace(failure, fix=fix, fixed_by=self.outcome.id, fixed_call=self.outcome.call)

@@ -19,11 +19,11 @@ ANY_CALL = "call"
 WHOLE = 1024  # Shares of blame are whole numbers of these parts, so that taking one out is exact.
 
 _CALLS_PER_RUN = 10
-_BYSTANDER = WHOLE // 10  # A term beside the culprit may have been wrong too: it is hardly evidence.
+_BYSTANDER = WHOLE // 10  # A term that an error did not blame may still be wrong, so it counts for little.
 
 
 class RunCounter:
-    """Counts on how many runs something was seen: a run's retries are not independent evidence."""
+    """Counts each key once for every ten calls of a run, since a run's retries are not independent."""
 
     def __init__(self) -> None:
         self.of: Counter[str] = Counter()
@@ -47,9 +47,9 @@ class RunCounter:
         return list(itertools.filterfalse(self.of.__contains__, keys))
 
 
-def contexts(standing: str, place: TermPosition) -> tuple[str, str, str]:
-    """Ever narrower descriptions of a term that do not say which term it is."""
-    return standing, f"{standing} after {place.before}", f"{standing} before {place.after}"
+def contexts(state: str, place: TermPosition) -> tuple[str, str, str]:
+    """The keys under which a term's blame is pooled with that of others in the same state and position."""
+    return state, f"{state} after {place.before}", f"{state} before {place.after}"
 
 
 class Counts:
@@ -130,10 +130,10 @@ class Counts:
         suspects = {term: untried[term] for term in untried.keys() & sample.traits.places.keys()}
         named = sample.named & suspects.keys()
         culprits = (named or frozenset(suspects)) if sample.failed else frozenset()
-        for term, standing in suspects.items():
+        for term, state in suspects.items():
             share = WHOLE >> (len(culprits) - 1).bit_length() if term in culprits else 0
             exposure = _BYSTANDER if named and not share else WHOLE
-            for context in contexts(standing, sample.traits.places[term]):
+            for context in contexts(state, sample.traits.places[term]):
                 if self._blamed.change(sample.event.run_key, [f"{term} {context} {share} {exposure}"], step):
                     _move(self.blame, context, step * share)
                     _move(self.exposure, context, step * exposure)

@@ -73,7 +73,7 @@ def _trait_signals(counts: Counts, traits: Traits, untried_values: dict[str, str
     worked, failed, families = counts.worked.of, counts.failed.of, traits.families
 
     def strongest(counter: Counter[str], members: frozenset[str]) -> float:
-        # One success with the trait outweighs several accusations.
+        # One success with the trait outweighs several errors that blamed it.
         return max(
             (counter[m] / (counter[m] + 3 * worked[m] + 0.7) for m in members & counter.keys()), default=0
         )
@@ -99,7 +99,7 @@ def _share_repeated(counts: Counts, failure: Traits, traits: Traits) -> float:
 
 
 def _is_singled_out(counts: Counts, traits: Traits, share_repeated: float) -> bool:
-    """One failure says something only through its error, its fix, or its contrast with successes."""
+    """Whether a tool's only failure points at this call: by its error, its fix, or how successes differ."""
     if counts.worked.of[ANY_CALL] and share_repeated > 0.4:
         return True
     return any(member in counts.named.of or member in counts.changed.of for member in traits.everything)

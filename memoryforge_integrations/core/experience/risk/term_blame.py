@@ -9,14 +9,14 @@ import math
 from .counts import WHOLE, Counts, contexts, logistic, logit
 from .traits import WORD, TermPosition, Traits, trait
 
-# A term's chance of being the culprit, by its standing, until the tool's own calls say otherwise.
+# A term's chance of being the culprit, by what is known of it, until the tool's own calls say otherwise.
 _PRIOR_BLAME = {"named": 0.55, "failed": 0.15, "new": 0.12, "disputed": 0.1, "shown": 0.03, "moved": 0.02}
 
 
 def untried_terms(counts: Counts, traits: Traits) -> dict[str, str]:
-    """The standing of each term that has not yet worked after the token that it follows here."""
+    """The terms that have never worked after the token that they follow here, each with its state."""
     return {
-        term: _standing(counts, term) + (" literal" if place.literal else "")
+        term: _state_of(counts, term) + (" literal" if place.literal else "")
         for term, place in traits.places.items()
         if trait("slot", place.before, term) not in counts.worked.of
     }
@@ -35,9 +35,9 @@ def weigh(
     worked, named = counts.worked.of, counts.named.of
     by_context, by_record = [0.0], [0.0]
     lessons: dict[str, float] = {}
-    for term, standing in untried.items():
+    for term, state in untried.items():
         place = traits.places[term]
-        chance = _blame_in_context(counts, standing, place)
+        chance = _blame_in_context(counts, state, place)
         by_context.append(chance)
         anywhere, here = trait("term", term), trait("slot", place.before, term)
         if named[anywhere]:
@@ -58,7 +58,12 @@ def weigh(
     return signals, lessons
 
 
-def _standing(counts: Counts, term: str) -> str:
+def _state_of(counts: Counts, term: str) -> str:
+    """What is known of a term. These words are stored with each call.
+
+    It has worked elsewhere in a call (moved), or done so and been blamed too (disputed). An error blamed it
+    (named), an output held it (shown), it was only in failed calls (failed), or it was never seen (new).
+    """
     key = trait("term", term)
     if key in counts.worked.of:
         return "disputed" if key in counts.named.of else "moved"
@@ -76,14 +81,14 @@ def _is_known(counts: Counts, text: str) -> bool:
     )
 
 
-def _blame_in_context(counts: Counts, standing: str, place: TermPosition) -> float:
+def _blame_in_context(counts: Counts, state: str, place: TermPosition) -> float:
     def rate(context: str, prior: float, strength: float) -> float:
         return (counts.blame[context] / WHOLE + strength * prior) / (
             counts.exposure[context] / WHOLE + strength
         )
 
-    anywhere, after, before = contexts(standing, place)
-    kind, *qualifiers = standing.split()
+    anywhere, after, before = contexts(state, place)
+    kind, *qualifiers = state.split()
     prior = _PRIOR_BLAME[kind] * math.sqrt(2 * counts.failure_rate) / (1.5 if qualifiers else 1)
     general = rate(anywhere, prior, 3)
     return logistic(logit(rate(after, general, 2)) + (logit(rate(before, general, 4)) - logit(general)) / 2)

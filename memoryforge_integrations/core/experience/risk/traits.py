@@ -1,4 +1,9 @@
-"""The traits of a call that failures and successes are counted by, and those that an error points at."""
+"""A call's traits: the features by which its tool's failures and successes are counted.
+
+They come in families: the names and types of its arguments (form), each value (value), a value with its
+letters and digits blurred (shape), words (word), pairs of tokens (pair), terms such as a table, path or
+flag (term), a term with the token before it (slot), and punctuation (mark).
+"""
 
 import functools
 import re
@@ -103,9 +108,8 @@ def _text_traits(path: str, text: str, limit: int) -> _TextTraits:
     return _TextTraits(families, terms, len(tokens))
 
 
-_short_text_traits = functools.lru_cache(maxsize=512)(
-    _text_traits
-)  # Most arguments take the same few values.
+# Most arguments take the same few values.
+_short_text_traits = functools.lru_cache(maxsize=512)(_text_traits)
 
 
 def shape_of(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""The newest few of something, whatever order they arrive in."""
+"""A sorted collection that keeps only its newest items, in whatever order they arrive."""
 
 import bisect
 from collections.abc import Iterator

@@ -152,7 +152,7 @@ def mask(error: str, word_filter: WordFilter) -> MaskedError:
         subject = blamed or (next(iter(word_filter.args)) if len(word_filter.args) == 1 else "")
         is_its_own = rules[0].is_general or message.startswith(f"{subject} ")
         if subject.lower() not in word_filter.names or not is_its_own:
-            return MaskedError()  # Nobody could tell what must.
+            return MaskedError()  # The reader could not tell which argument is meant.
         text = f"{subject} {text[bare.end()].lower()}{text[bare.end() + 1 :]}"
     argument = _quoted_argument(message, word_filter) or _argument_in(text, word_filter)
     listing = next((sentence for sentence in rules if sentence.options), None)
@@ -257,7 +257,7 @@ class _Sentence:
     def _phrase(self, tokens: list[str], *, is_first: bool, after_a_colon: bool) -> str:
         """What may be shown of it, or ""."""
         phrase = " ".join(tokens)
-        if required := _IS_REQUIRED.search(phrase):  # What it is required for says no more.
+        if required := _IS_REQUIRED.search(phrase):  # The reason for the requirement is left out.
             is_conditional = re.match(r" (when|if|unless)\b", phrase[required.end() :])
             phrase = phrase if is_conditional else phrase[: required.end()]
             tokens = [token.strip(_QUOTES) for token in _TOKEN.findall(phrase)]
@@ -298,7 +298,7 @@ class _Sentence:
             return word
         after = tokens[place + 1].strip(".,;") if place + 1 < len(tokens) else ""
         if re.fullmatch(r"-?\d{1,12}(\.\d{1,12})?", word):
-            # What must be just 42 is an id.
+            # A value that must be exactly one number is an id, and no limit.
             is_a_bound = _BEFORE_A_LIMIT.fullmatch(before) and (after or before != "be")
             return word if is_wanted and is_a_bound and self._is_a_limit(word, after) else None
         if is_wanted and before in ("with", "prefix", "extension", "or") and _PREFIX.fullmatch(word):
