@@ -22,8 +22,10 @@ from recall import Corpus, load
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.filters import Selection
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.records import USER_KINDS
 from memoryforge_integrations.core.search import link_boost, pipeline, scoring
+from memoryforge_integrations.core.search.finder import Finder
 
 Floats = NDArray[np.float64]
 
@@ -83,10 +85,10 @@ def observed(data_set: str, k: int, evidence: set[str], search: pipeline.Search)
 
 def questions_of(data_set: str, corpus: Corpus) -> Iterator[Question]:
     with tempfile.TemporaryDirectory() as folder, MemoryForge(f"{folder}/m.db") as forge:
-        scope, selection = corpus.stored_in(forge), Selection(USER_KINDS)
+        finder = Finder(handle_of(corpus.stored_in(forge)), Selection(USER_KINDS))
         for text, evidence in corpus.questions:
             observe = partial(observed, data_set, corpus.k, evidence)
-            yield pipeline.run(scope._store, scope._branch, text, "hybrid", selection, corpus.k, observe)
+            yield finder.search(text, "hybrid", corpus.k, observe)
 
 
 def fitted(questions: list[Question]) -> Floats:

@@ -13,6 +13,7 @@ from langchain_postgres import Column, PGEngine, PGVectorStore
 from langchain_postgres.v2.indexes import HNSWIndex
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import vector_index
 from memoryforge_integrations.langchain import MemoryForgeVectorStore
 from tests.support.postgres import PostgresServer
@@ -58,7 +59,7 @@ class Ours:
         self._url, self.forge = url, MemoryForge(url, embeddings=lookup)
         with mock.patch.dict(os.environ, MEMORYFORGE_MIRROR_MB="0"):
             self.unmirrored = MemoryForge(url, embeddings=lookup)
-        self.forge._store.vectors.for_writing(DIMENSIONS)
+        handle_of(self.forge).store.vectors.for_writing(DIMENSIONS)
         execute(url, f"DROP INDEX {_VECTORS}_near")
 
     def store(self, tenant: str, *, mirrored: bool = True) -> MemoryForgeVectorStore:
@@ -96,13 +97,13 @@ class Theirs:
     def __init__(self, url: str, lookup: Lookup) -> None:
         engine = PGEngine.from_connection_string(url.replace("postgresql:", "postgresql+psycopg:"))
         engine.init_vectorstore_table("peer", DIMENSIONS, metadata_columns=[Column("tenant", "TEXT")])
-        self._store = PGVectorStore.create_sync(engine, lookup, "peer", metadata_columns=["tenant"])
+        handle_of(self).store = PGVectorStore.create_sync(engine, lookup, "peer", metadata_columns=["tenant"])
 
     def add(self, tenant: str, rows: Rows) -> None:
-        rows.add_to(self._store, tenant=tenant)
+        rows.add_to(handle_of(self).store, tenant=tenant)
 
     def search(self, tenant: str) -> Callable[[str], list[Document]]:
-        return functools.partial(self._store.similarity_search, k=K, filter={"tenant": tenant})
+        return functools.partial(handle_of(self).store.similarity_search, k=K, filter={"tenant": tenant})
 
     def index(self) -> None:
-        self._store.apply_vector_index(HNSWIndex())
+        handle_of(self).store.apply_vector_index(HNSWIndex())

@@ -3,17 +3,18 @@
 import importlib
 import os
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ..core.errors import InvalidInputError
-from ..core.forge import MemoryForge
+from ..core.forge import MemoryForge, handle_of, view_on
 from ..core.storage.rows.branch import MAIN
-from ..core.storage.rows.embedders import KEYWORDS_ONLY, Signature, VectorCatalog
-from ..core.storage.store import Store
+from ..core.storage.rows.embedders import KEYWORDS_ONLY, Signature
+from ..core.storage.store import Handle, Store
 
 EMBEDDINGS_HELP = (
     "'default', 'none' for keywords only, 'titan' (or 'titan-512', 'titan-256') on Bedrock, "
@@ -32,15 +33,19 @@ def open_forge(url: str | None, namespace: str, embeddings: str | None, branch: 
     return MemoryForge(url, namespace=namespace, branch=branch, embeddings=embeddings_named(embeddings))
 
 
+@contextmanager
 def open_to_search(
     url: str | None, namespace: str, embeddings: str | None, branch: str = MAIN
-) -> MemoryForge:
-    """A search embeds lessons, which must not bind a store that holds only those to a guessed embedder."""
-    forge = open_forge(url, namespace, embeddings, branch)
-    if embeddings is None:
-        store = forge._store
-        store.vectors = VectorCatalog(store.database, store.embedder, setup=False)
-    return forge
+) -> Iterator[MemoryForge]:
+    """Open a forge that never chooses an embedder for a store that has none, unless one was named.
+
+    A search embeds lessons, and that would otherwise bind a store that holds only lessons to a guess.
+    """
+    with open_forge(url, namespace, embeddings, branch) as forge:
+        store, opened = handle_of(forge)
+        yield view_on(
+            forge, Handle(store.with_embedder(store.embedder, setup=embeddings is not None), opened)
+        )
 
 
 def signature_in(url: str | None) -> Signature | None:

@@ -10,7 +10,7 @@ import typer
 
 from .. import _extras
 from ..core.errors import InvalidInputError, MemoryForgeError
-from ..core.forge import MemoryForge
+from ..core.forge import MemoryForge, handle_of
 from ..core.maintenance import reembed
 from .opening import Embeddings, open_to_search
 from .options import Branch, Namespace, Url
@@ -39,7 +39,7 @@ def ui(
 
     with _listener(port) as listener, open_to_search(url, namespace, embeddings) as forge:
         forge.versions.at(branch)  # A mistyped name is better reported here than on the page.
-        token, database = secrets.token_urlsafe(24), forge._store.database.description
+        token, database = secrets.token_urlsafe(24), handle_of(forge).store.database.description
         app = create_app(
             forge, token=token, database=database, branch=branch, before_adding=lambda: _adopt(forge)
         )
@@ -54,7 +54,7 @@ def ui(
 
 def _adopt(forge: MemoryForge) -> None:
     """The first memory that a person adds chooses the store's embedder, as `remember` would."""
-    if (store := forge._store).vectors.active() is None:
+    if (store := handle_of(forge).store).vectors.active() is None:
         reembed.adopt(store.database, store.embedder)
 
 

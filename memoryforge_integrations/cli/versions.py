@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from ..core.forge import MemoryForge
+from ..core.forge import MemoryForge, handle_of
 from ..core.storage.rows import lineage
 from ..core.storage.rows.branch import MAIN
 from ..core.versions.diff import Diff
@@ -56,7 +56,7 @@ def rollback(
 def list_names(url: Url = None, namespace: Namespace = "default", as_json: AsJson = False) -> None:
     """List the branches and snapshots, the oldest first."""
     with MemoryForge(url, namespace=namespace) as forge:
-        names = forge._branch.read(lineage.listed)
+        names = handle_of(forge).branch.read(lineage.listed)
     rows = [(MAIN, "branch", None, None)] + [
         (each.name, "snapshot" if each.frozen else "branch", each.parent, each.created_at) for each in names
     ]

@@ -12,7 +12,7 @@ import numpy as np
 
 from .embeddings import embedder_for
 from .errors import MemoryForgeError, StorageError
-from .forge import MemoryForge
+from .forge import MemoryForge, handle_of
 from .memories import write
 from .memories.drafts import batch_of, draft
 from .storage.admin import health
@@ -189,7 +189,7 @@ class _Examination:
         batch = batch_of(
             [draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS) for number in range(len(vectors))]
         )
-        write.remember(self._forge._store, self._forge._branch, replace(batch, vectors=list(vectors)))
+        write.remember(handle_of(self._forge), replace(batch, vectors=list(vectors)))
         plan = self._database.read(
             lambda connection: health.search_plan(connection, table, self._scratch, vectors[0])
         )

@@ -47,7 +47,7 @@ class Embedder:
             given = embed()
             sizes = [] if isinstance(given, np.ndarray) else list(map(len, given))
             odd = next((place for place, size in enumerate(sizes) if size != sizes[0]), 0)
-            rows = matrix_of([] if odd else given)
+            rows = _matrix_of([] if odd else given)
         except Exception as error:
             raise EmbedderError(f"The embedder {self.name} failed: {error}") from error
         if odd:
@@ -56,10 +56,10 @@ class Embedder:
         if rows.ndim != 2 or len(rows) != expected:
             raise EmbedderError(f"The embedder {self.name} gave shape {rows.shape} for {expected} texts.")
         unusable = f"The embedder {self.name} gave a zero or non-finite vector."
-        return unit_rows(rows, lambda place: blaming(place, EmbedderError(unusable)))
+        return _normalized(rows, lambda place: blaming(place, EmbedderError(unusable)))
 
 
-def unit_rows(rows: NDArray[np.float64], refusal: Callable[[int], Exception]) -> Vectors:
+def _normalized(rows: NDArray[np.float64], refusal: Callable[[int], Exception]) -> Vectors:
     """The rows scaled to length 1. `refusal` makes the error for the place of one that cannot be."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     for place, length in enumerate(lengths.tolist()):
@@ -70,7 +70,29 @@ def unit_rows(rows: NDArray[np.float64], refusal: Callable[[int], Exception]) ->
     return unit
 
 
-def matrix_of(rows: Any) -> NDArray[np.float64]:
+def unit_vectors(embedder: Embedder | None, given: Any) -> Vectors:
+    """A caller's rows of numbers, checked and scaled to length 1."""
+    if embedder is None:
+        raise EmbedderError(
+            "With embeddings=False the store keeps no vectors. Open it with the model that made these: "
+            "MemoryForge(embeddings=model)."
+        )
+    try:
+        rows = _matrix_of(given)
+    except (TypeError, ValueError):
+        rows = np.empty(0)
+    if rows.ndim != 2:
+        raise InvalidInputError("Each vector must be a list of numbers, and all must have one length.")
+    if embedder.known_dimensions not in (None, rows.shape[1]):
+        raise EmbedderError(
+            f"These vectors have {rows.shape[1]} dimensions, but the store embeds with {embedder.name} "
+            f"({embedder.known_dimensions}). Open it with the model that made them: "
+            "MemoryForge(embeddings=model)."
+        )
+    return _normalized(rows, lambda place: InvalidInputError(f"Vector {place} is zero or not finite."))
+
+
+def _matrix_of(rows: Any) -> NDArray[np.float64]:
     if type(rows) is list and rows and type(rows[0]) is list:
         # For lists, this is several times as quick as numpy.
         with contextlib.suppress(struct.error, TypeError):

@@ -6,13 +6,15 @@ _IDS_SHOWN = 20
 class MemoryForgeError(Exception):
     """The root of every error that this package raises."""
 
-    _culprit: str | int | None = None
 
-
-def blaming(culprit: str | int, error: MemoryForgeError) -> MemoryForgeError:
-    """The error, marked with the id or the place of the one row of a batch that caused it."""
-    error._culprit = culprit
+def blaming(batch_item: str | int, error: MemoryForgeError) -> MemoryForgeError:
+    """Note on the error which item of a batch caused it, by the item's id or its position."""
+    vars(error)["batch_item"] = batch_item
     return error
+
+
+def batch_item_of(error: MemoryForgeError) -> str | int | None:
+    return vars(error).get("batch_item")
 
 
 class InvalidInputError(MemoryForgeError, ValueError):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from . import filters
 from .display.tables import Rows
@@ -19,12 +19,12 @@ from .maintenance.expire import expire
 from .memories import confidence, write
 from .memories.drafts import batch_of, checked_edge, draft, drafts_of
 from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode, Statement
-from .search.recall import recall
+from .search.finder import Finder
 from .search.why import RELEVANCE_FLOOR, explain
 from .storage.db.database import Location
 from .storage.rows import lineage, links, memories
 from .storage.rows.branch import MAIN, Branch
-from .storage.store import Store
+from .storage.store import Handle, Store
 from .util import clock
 from .util.async_twins import in_thread
 from .validation import (
@@ -33,7 +33,6 @@ from .validation import (
     checked_hops,
     checked_id,
     checked_instant,
-    checked_k,
     checked_limit,
     checked_list,
     checked_place,
@@ -133,13 +132,13 @@ class MemoryForge:
             steps=steps,
             created_at=created_at,
         )
-        write.remember(self._store, self._branch, batch_of([new]))
+        write.remember(handle_of(self), batch_of([new]))
         return new.entry.memory.id
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
         batch = batch_of(drafts_of(items))
-        write.remember(self._store, self._branch, batch)
+        write.remember(handle_of(self), batch)
         return batch.rows.id
 
     def get(self, id: str) -> Memory | None:
@@ -168,22 +167,14 @@ class MemoryForge:
             min_score: Leave out what scores less. A score means the same for every query.
             hops: Let good matches lift the memories up to this many links away.
         """
-        matches = recall(
-            self._store,
-            self._branch,
-            checked_text(query, "query"),
-            checked_choice(mode, get_args(Mode), "mode"),
-            selection_of(kind, filter),
-            checked_k(k),
-            checked_hops(hops),
-            0.0 if min_score is None else checked_score(min_score),
-        )
-        return Rows(matches)
+        query, finder = checked_text(query, "query"), Finder(handle_of(self), selection_of(kind, filter))
+        hits = finder.ranked(query, k, mode, hops=hops, min_score=min_score)
+        return Rows(Match(entry.memory, score) for entry, score in hits)
 
     def why(self, query: str, *, hops: int = 2, min_score: float = RELEVANCE_FLOOR) -> Explanation:
         """The best matches that score at least `min_score`, and all within `hops` links of them."""
         query, hops, min_score = checked_text(query, "query"), checked_hops(hops), checked_score(min_score)
-        explanation = explain(self._store, self._branch, query, hops, min_score)
+        explanation = explain(handle_of(self), query, hops, min_score)
         return self._branch.read(lambda reader: provenance.with_outcomes(reader, explanation, hops))
 
     def recent(
@@ -248,16 +239,16 @@ class MemoryForge:
             )
         if ids is not None:
             ids = [checked_id(id) for id in checked_list([ids] if isinstance(ids, str) else ids, "ids")]
-        return 0 if ids == [] else write.forget(self._store, self._branch, ids, selection, purge=purge)
+        return 0 if ids == [] else write.forget(handle_of(self), ids, selection, purge=purge)
 
     def clear(self) -> int:
         """Delete everything in this namespace, on this branch, lessons and outcomes included."""
-        return write.forget(self._store, self._branch, None, None)
+        return write.forget(handle_of(self), None, None)
 
     def expire(self) -> int:
         """Reclaim this namespace's space, and return how many expired memories that deleted."""
         prune.prune(self._branch)
-        return expire(self._store, self._branch)
+        return expire(handle_of(self))
 
     def close(self) -> None:
         """Release the connections. Closing a view from `scope` or `versions` leaves the store open."""
@@ -280,9 +271,9 @@ class MemoryForge:
     aexpire = in_thread(expire)
     aclose = in_thread(close)
 
-    def _view(self, branch: Branch) -> Self:
-        view = copy.copy(self)
-        view._branch, view._owns_store = branch, False
+    def _view(self, branch: Branch, store: Store | None = None) -> Self:
+        view: Self = copy.copy(self)
+        view._store, view._branch, view._owns_store = store or self._store, branch, False
         return view
 
     def __enter__(self) -> Self:
@@ -300,6 +291,16 @@ class MemoryForge:
     def __repr__(self) -> str:
         where = self._store.database.description
         return f"MemoryForge({where!r}, namespace={self.namespace!r}, branch={self._branch.name!r})"
+
+
+def handle_of(forge: MemoryForge) -> Handle:
+    """The one way for the rest of the package to reach a forge's store. It is not public API."""
+    return Handle(forge._store, forge._branch)  # noqa: SLF001  This is the declared way in.
+
+
+def view_on(forge: MemoryForge, handle: Handle) -> MemoryForge:
+    """The reverse of `handle_of`: a view of the forge that works on this handle and closes nothing."""
+    return forge._view(handle.branch, handle.store)  # noqa: SLF001  This is the declared way back.
 
 
 def checked_namespace(namespace: Any) -> str:

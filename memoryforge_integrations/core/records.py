@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Final, Literal
 
 from .display import graph
-from .display.tables import Cells, Code, Row, Share, arguments
+from .display.tables import Cells, Code, Row, Share, arguments, cells_of
 
 USER_KINDS: Final = ("semantic", "episodic", "procedural")
 LESSON_KIND: Final = "failure"
@@ -49,7 +49,7 @@ class Match(Row):
     score: float
 
     def _cells(self) -> Cells:
-        return {"Score": Share(self.score), **self.memory._cells()}
+        return {"Score": Share(self.score), **cells_of(self.memory)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +78,14 @@ class Explanation:
     edges: list[Edge]
     truncated: bool
 
-    def _repr_svg_(self) -> str | None:
+    def to_svg(self) -> str | None:
+        """The graph as a picture, which is also how a notebook shows it. None if nothing was found."""
         boxes = [graph.Box(n.memory.id, n.hop, n.memory.kind, n.memory.text, n.score) for n in self.nodes]
         arrows = [graph.Arrow(edge.source, edge.target, edge.relation) for edge in self.edges]
         note = "More is linked than is shown." if self.truncated else ""
         return graph.picture(boxes, arrows, note) if boxes else None
+
+    _repr_svg_ = to_svg
 
 
 def with_steps(memory: Memory) -> str:

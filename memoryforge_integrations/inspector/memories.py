@@ -54,7 +54,7 @@ def search(
 @routes.get("/why")
 def why(forge: Forge, query: str, hops: Annotated[int, Query(ge=0)] = 2) -> dict[str, Any]:
     explanation = forge.why(query, hops=hops)
-    return {"nodes": len(explanation.nodes), "svg": explanation._repr_svg_()}
+    return {"nodes": len(explanation.nodes), "svg": explanation.to_svg()}
 
 
 @routes.post("")

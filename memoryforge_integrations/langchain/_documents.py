@@ -8,12 +8,12 @@ from langchain_core.documents import Document
 
 from ..core import filters
 from ..core.filters import AnyOf, Condition, Filter, rewritten
-from ..core.storage.rows.memories import Entry
+from ..core.for_adapters.documents import StoredDocument
 
 _JOINS = ("$and", "$or", "$not")
 
 
-def document_from(entry: Entry) -> Document:
+def document_from(entry: StoredDocument) -> Document:
     return Document(entry.searched_text, id=entry.memory.id, metadata=entry.memory.metadata)
 
 

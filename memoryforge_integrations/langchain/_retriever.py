@@ -8,10 +8,9 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict, Field
 
-from ..core.filters import Selection
-from ..core.for_adapters.finding import Finder
+from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge, refuse_unknown
-from ..core.forge import MemoryForge, selection_of
+from ..core.forge import MemoryForge
 from ..core.records import Mode
 from ._documents import document_from, filter_from
 
@@ -50,7 +49,7 @@ class MemoryForgeRetriever(BaseRetriever):
     def _recall(self, query: str, options: dict[str, Any]) -> list[Document]:
         refuse_unknown(options, _OPTIONS, "filter")
         k, mode, kind, filter, min_score, hops = (options.get(name, getattr(self, name)) for name in _OPTIONS)
-        finder = Finder(self.forge, Selection(selection_of(kind).kinds, filter_from(filter)))
+        finder = documents.finder(self.forge, filter_from(filter), kind=kind)
         return [
             document_from(hit.entry) for hit in finder.ranked(query, k, mode, hops=hops, min_score=min_score)
         ]

@@ -12,11 +12,16 @@ from ..core.embeddings import Embedder
 from ..core.errors import InvalidInputError
 from ..core.for_adapters import documents
 from ..core.for_adapters.documents import NewDocument
-from ..core.for_adapters.embedders import with_embedder
-from ..core.for_adapters.finding import Finder, Hit
-from ..core.for_adapters.options import checked_forge, refuse_partitions, refuse_unknown
+from ..core.for_adapters.options import (
+    checked_forge,
+    embedder_of,
+    refuse_partitions,
+    refuse_unknown,
+    with_embedder,
+)
 from ..core.forge import MemoryForge
 from ..core.records import Mode
+from ..core.search.finder import Finder, Hit
 from ..core.util.async_twins import in_thread
 from ..core.validation import checked_choice, checked_list
 from ._documents import document_from, filter_from
@@ -66,7 +71,7 @@ class MemoryForgeVectorStore(VectorStore):
 
     @property
     def embeddings(self) -> Embeddings | None:
-        embedder = self._forge._store.embedder
+        embedder = embedder_of(self._forge)
         return _ForgeEmbeddings(embedder) if embedder else None
 
     def add_texts(
@@ -173,8 +178,8 @@ class MemoryForgeVectorStore(VectorStore):
     def _finder(self, filter: Filter, options: dict[str, Any]) -> Finder:
         refuse_unknown(options, _SEARCH_OPTIONS, "filter")
         if callable(filter):
-            return Finder(self._forge, documents.selection(), self._passing(None, filter))
-        return Finder(self._forge, documents.selection(filter_from(filter)))
+            return documents.finder(self._forge, among=self._passing(None, filter))
+        return documents.finder(self._forge, filter_from(filter))
 
     def _passing(self, ids: list[str] | None, test: Callable[[Document], bool]) -> list[str]:
         return [entry.memory.id for entry in documents.get(self._forge, ids) if test(document_from(entry))]

@@ -29,9 +29,8 @@ from pydantic_core import to_jsonable_python
 
 from ..core.errors import InvalidInputError
 from ..core.for_adapters import key_value
-from ..core.for_adapters.embedders import with_embedder
 from ..core.for_adapters.key_value import Folder, Items, Put
-from ..core.for_adapters.options import checked_forge
+from ..core.for_adapters.options import checked_forge, with_embedder
 from ..core.forge import MemoryForge
 from ..core.validation import checked_limit, checked_metadata
 from ._store_filters import filter_from, matches

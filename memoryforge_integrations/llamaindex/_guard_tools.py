@@ -71,16 +71,18 @@ def _guard_calls(toolset: Toolset, agent: BaseWorkflowAgent) -> None:
 class _GuardedRetriever(ObjectRetriever[Any]):
     def __init__(self, toolset: Toolset, tools: ObjectRetriever[Any]) -> None:
         self._toolset = toolset
-        self._tools: ObjectRetriever[Any] = tools._tools if isinstance(tools, _GuardedRetriever) else tools
+        self.unguarded: ObjectRetriever[Any] = (
+            tools.unguarded if isinstance(tools, _GuardedRetriever) else tools
+        )
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_tools"), name)
+        return getattr(object.__getattribute__(self, "unguarded"), name)
 
     def retrieve(self, str_or_query_bundle: QueryType) -> list[Any]:
-        return _guarded(self._toolset, self._tools.retrieve(str_or_query_bundle))
+        return _guarded(self._toolset, self.unguarded.retrieve(str_or_query_bundle))
 
     async def aretrieve(self, str_or_query_bundle: QueryType) -> list[Any]:
-        return _guarded(self._toolset, await self._tools.aretrieve(str_or_query_bundle))
+        return _guarded(self._toolset, await self.unguarded.aretrieve(str_or_query_bundle))
 
 
 def _guarded(toolset: Toolset, tools: Tools) -> list[BaseTool | Callable[..., Any]]:

@@ -5,8 +5,7 @@ from typing import Any
 from llama_index.core.schema import BaseNode, Document, ImageDocument, ImageNode, IndexNode, Node, TextNode
 
 from ..core.errors import InvalidInputError
-from ..core.for_adapters.documents import NewDocument
-from ..core.storage.rows.memories import Entry
+from ..core.for_adapters.documents import NewDocument, StoredDocument
 
 SOURCE_KEY = "ref_doc_id"  # In the memory's metadata, so that a filter can find a document's nodes.
 
@@ -33,7 +32,7 @@ def document_from(node: BaseNode) -> NewDocument:
     return NewDocument(text, node.node_id, metadata, node.embedding, {"llamaindex": details})
 
 
-def node_from(entry: Entry) -> BaseNode:
+def node_from(entry: StoredDocument) -> BaseNode:
     memory, details = entry.memory, (entry.details or {}).get("llamaindex")
     # A memory that lost its source was since written again as plain text.
     if details is None or ("own_source" in details and SOURCE_KEY not in memory.metadata):

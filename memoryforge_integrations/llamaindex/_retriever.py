@@ -10,10 +10,9 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import IndexNode, NodeWithScore, QueryBundle
 from llama_index.core.vector_stores import MetadataFilters
 
-from ..core.filters import Selection
-from ..core.for_adapters.finding import Finder
+from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge
-from ..core.forge import MemoryForge, selection_of
+from ..core.forge import MemoryForge
 from ..core.records import Mode
 from ._filters import filter_from
 from ._nodes import node_from
@@ -46,7 +45,7 @@ class MemoryForgeRetriever(BaseRetriever):
     ) -> None:
         super().__init__(callback_manager, object_map, objects, verbose)
         self.similarity_top_k = similarity_top_k
-        self._finder = Finder(checked_forge(forge), Selection(selection_of(kind).kinds, filter_from(filters)))
+        self._finder = documents.finder(checked_forge(forge), filter_from(filters), kind=kind)
         self._mode, self._min_score, self._hops = mode, min_score, hops
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

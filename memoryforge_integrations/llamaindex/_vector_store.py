@@ -17,9 +17,9 @@ from pydantic import PrivateAttr
 from ..core.errors import InvalidInputError
 from ..core.filters import all_of, one_of
 from ..core.for_adapters import documents
-from ..core.for_adapters.finding import Finder, Hit
 from ..core.for_adapters.options import checked_forge, refuse_partitions, refuse_unknown
 from ..core.forge import MemoryForge
+from ..core.search.finder import Finder, Hit
 from ..core.validation import checked_id
 from ._filters import filter_from
 from ._nodes import SOURCE_KEY, document_from, node_from
@@ -89,9 +89,9 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
     def query(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
         refuse_unknown(kwargs, _MMR_OPTIONS, "filters")
         sources = one_of(SOURCE_KEY, map(checked_id, query.doc_ids)) if query.doc_ids else None
-        selection = documents.selection(all_of([filter_from(query.filters), sources]))
+        filter = all_of([filter_from(query.filters), sources])
         # `as_retriever` sends an empty list to mean every node.
-        hits = _search(Finder(self._forge, selection, query.node_ids or None), query, kwargs)
+        hits = _search(documents.finder(self._forge, filter, among=query.node_ids or None), query, kwargs)
         return VectorStoreQueryResult(
             nodes=[node_from(hit.entry) for hit in hits],
             similarities=[max(hit.score, 0.0) for hit in hits],

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from ..core.embeddings import Vectors
+from ..core.memories.write import Written, put_vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
 from ..core.storage.admin.dump_rows import Row
-from ..core.storage.index import warm_start
 from ..core.storage.rows import events, links, memories
 from ..core.storage.rows.branch import MAIN, Branch, Reader, Writer
 from ..core.storage.rows.embedders import Signature
@@ -43,7 +43,7 @@ class VectorSupply:
             for entry, _ in entries
             if entry.vector_key not in vectors and entry.memory.kind not in _NOT_EMBEDDED_HERE
         }
-        stored = branch.read(lambda reader: table._stored(reader, [id for id, _ in lacking]))
+        stored = branch.read(lambda reader: table.stored_keys(reader, [id for id, _ in lacking]))
         if wanted := [key for key in lacking if key not in stored]:
             vectors.update(zip(wanted, embedder.documents([lacking[key] for key in wanted]), strict=True))
             self.embedded += len(wanted)
@@ -79,9 +79,7 @@ def put(branch: Branch, supply: VectorSupply, rows: Sequence[Row], *, overwrite:
         links.delete_touching(writer, [id for id, old in held.items() if old.expired])
         memories.put(writer, entries)
         if table:
-            table.put(writer, vectors)
-            table.drop_unused(writer, list(held))
-            warm_start.keep_up(branch, writer, table, len(entries))
+            put_vectors(branch, writer, table, vectors, Written(len(entries), list(held)))
         edges = [value for value in values if isinstance(value, Edge)]
         ends = memories.held(writer, [id for edge in edges for id in (edge.source, edge.target)])
         edges = [edge for edge in edges if edge.source in ends and edge.target in ends]

@@ -10,6 +10,7 @@ from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.cli import app
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.maintenance.reembed import reembed_store
 from memoryforge_integrations.core.storage.db import migrations, tables
 from memoryforge_integrations.core.storage.db.database import Database
@@ -122,7 +123,7 @@ def test_a_killed_reembedding_leaves_one_whole_embedder_and_can_be_finished(open
 
     def reembed(_=None):
         with opened(embeddings=new) as forge:
-            reembed_store(forge._store)
+            reembed_store(handle_of(forge).store)
 
     def found_by(embeddings):
         with opened(embeddings=embeddings) as forge, suppress(MemoryForgeError):

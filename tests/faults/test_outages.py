@@ -13,6 +13,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.admin.dump import open_dump
 from memoryforge_integrations.core.storage.db import database
 from tests.faults.processes import Child
@@ -74,7 +75,7 @@ def test_the_server_drops_idle_connections(postgres, postgres_url, embeddings, s
         until_dropped()
         assert forge.count() == 2
         until_dropped()
-        with open_dump(forge._store, None, None) as dump:
+        with open_dump(handle_of(forge).store, None, None) as dump:
             assert dump.size() == 2
 
 

@@ -12,6 +12,7 @@ import typer.main
 from sqlalchemy import select
 
 from memoryforge_integrations.cli import main
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.rows import memories
 
@@ -94,7 +95,7 @@ def contents(forge):
             reader.connection.execute(edges)
         )
 
-    return *forge._branch.read(read), forge.experience.lessons()
+    return *handle_of(forge).branch.read(read), forge.experience.lessons()
 
 
 def behaviour(forge):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.admin.restore import Replica
 from tests.conftest import SERVERS
 from tests.support.embedders import WordEmbeddings
@@ -43,7 +44,7 @@ def on_each_database(*ways):
 
 
 def place(forge):
-    return forge._store.database.description
+    return handle_of(forge).store.database.description
 
 
 def branch_out(forge):

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.admin.dump_rows import Row
 from memoryforge_integrations.transfer import loading, sources
 from tests.support.better_memory import better_memory_file
@@ -124,7 +125,7 @@ def test_an_export_that_passes_the_check_can_be_stored_and_used(local_forge, tmp
             if is_read(path):
                 print(line)  # Shown if it fails.
                 with sources.opened(str(path), str(number)) as found:
-                    loading.load(forge._store, found.parcels(), found.source)
+                    loading.load(handle_of(forge).store, found.parcels(), found.source)
                 behaviour(forge.scope(str(number)))
                 stored += 1
     assert 0 < stored < tries

@@ -7,7 +7,8 @@ import pytest
 from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.core.maintenance.reembed import reembed
+from memoryforge_integrations.core.forge import handle_of
+from memoryforge_integrations.core.maintenance.reembed import reembed_store
 from memoryforge_integrations.core.storage.admin import restore
 from memoryforge_integrations.core.storage.admin.dump import open_dump
 from memoryforge_integrations.transfer.fields import instant
@@ -16,8 +17,8 @@ from tests.support.embedders import WordEmbeddings
 
 
 def copy(source, destination):
-    with open_dump(source._store, None, None) as dump:
-        load(destination._store, dump.parcels(), dump.source, mirror=True)
+    with open_dump(handle_of(source).store, None, None) as dump:
+        load(handle_of(destination).store, dump.parcels(), dump.source, mirror=True)
 
 
 def test_an_idle_expire_does_not_stop_a_copy_from_passing_on_deletions(local_forge, forge):
@@ -60,8 +61,8 @@ def test_a_purge_reaches_the_vectors_of_a_reembedding(forge, open_forge, when):
         if done and when == "once it is embedded":
             forge.forget("secret", purge=True)
 
-    store = open_forge(embeddings=Purging(32))._store
-    reembed(store, progress)
+    store = handle_of(open_forge(embeddings=Purging(32))).store
+    reembed_store(store, progress)
     ids = store.database.read(
         lambda connection: connection.scalars(text("SELECT id FROM memoryforge_vectors_2")).all()
     )

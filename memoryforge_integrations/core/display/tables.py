@@ -39,6 +39,10 @@ class Row:
         return f"<table>{''.join(rows)}</table>"
 
 
+def cells_of(row: Row) -> Cells:
+    return row._cells()  # noqa: SLF001  Like `_asdict`, it is underscored only to stay off public records.
+
+
 R = TypeVar("R", bound=Row)
 
 
@@ -49,7 +53,7 @@ class Rows(list[R]):
         shown = self[:_MAX_ROWS]
         if not shown or len({type(row) for row in shown}) > 1 or not isinstance(shown[0], Row):
             return None  # The notebook then shows the plain list.
-        return table([row._cells() for row in shown], len(self))
+        return table(list(map(cells_of, shown)), len(self))
 
 
 def table(rows: Sequence[Cells], total: int) -> str:

@@ -15,7 +15,7 @@ from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 from pydantic_core import to_jsonable_python
 
-from ..forge import MemoryForge
+from ..forge import MemoryForge, handle_of
 from ..memories import write
 from ..memories.confidence import UNRATED
 from ..records import MESSAGE_KIND, Memory
@@ -53,7 +53,7 @@ def storable(text: str) -> str:
 
 
 def sessions(forge: MemoryForge) -> list[str]:
-    found = forge._branch.read(lambda reader: id_ranges.distinct_metadata(reader, MESSAGE_KIND))
+    found = handle_of(forge).branch.read(lambda reader: id_ranges.distinct_metadata(reader, MESSAGE_KIND))
     return sorted({metadata["session_id"] for metadata in found})
 
 
@@ -61,23 +61,23 @@ class Chat:
     """One session's messages. A lane of None means both."""
 
     def __init__(self, forge: MemoryForge, session_id: str) -> None:
-        self._forge = forge
+        self._store, self._branch = handle_of(forge)
         self._session_id = checked_text(session_id, "session_id")
         self._prefix = f"message-{digits(38, session_id)}"
 
     def read(self, lane: Lane | None = ACTIVE, *, last: int | None = None) -> list[Message]:
         """The messages, oldest first; only the `last` few if asked."""
         limit = None if last is None else checked_limit(last, "The number of messages")
-        entries = self._forge._branch.read(lambda reader: self._entries(reader, lane, limit))
+        entries = self._branch.read(lambda reader: self._entries(reader, lane, limit))
         return list(map(_message, entries))
 
     def count(self, lane: Lane | None = ACTIVE) -> int:
-        return len(self._forge._branch.read(lambda reader: id_ranges.ids_in(reader, self._span(lane))))
+        return len(self._branch.read(lambda reader: id_ranges.ids_in(reader, self._span(lane))))
 
     def append(self, messages: Sequence[Message], lane: Lane = ACTIVE) -> None:
         if entries := self._placed(messages, lane):
             ids = [entry.memory.id for entry in entries]
-            self._forge._branch.write(ids, lambda writer: memories.put(writer, entries))
+            self._branch.write(ids, lambda writer: memories.put(writer, entries))
 
     def replace(self, messages: Sequence[Message], lane: Lane = ACTIVE) -> None:
         """Make these the whole session, in one transaction."""
@@ -98,7 +98,7 @@ class Chat:
     def take(self, lane: Lane | None, part: slice, *, archive: bool = False) -> list[Message]:
         """Delete or archive a part of the lane's messages, and return it."""
         # Chosen outside the transaction, which would take further messages if it were repeated.
-        chosen = self._forge._branch.read(lambda reader: self._entries(reader, lane, None))[part]
+        chosen = self._branch.read(lambda reader: self._entries(reader, lane, None))[part]
 
         def move(writer: Writer) -> None:
             remaining = memories.fetch(writer, [entry.memory.id for entry in chosen])
@@ -126,7 +126,7 @@ class Chat:
 
         now = clock.now()
         # A writer whose clock is behind still comes after what it could have read.
-        time = max(microseconds(now), self._forge._branch.read(latest) + 1)
+        time = max(microseconds(now), self._branch.read(latest) + 1)
         batch = f"{self._prefix}{lane}{time:0{_TIME_DIGITS}d}{secrets.randbelow(10**9):09d}"
         entries = []
         for number, (role, text, format, body) in enumerate(messages):
@@ -142,10 +142,10 @@ class Chat:
         return replace(entry, memory=replace(entry.memory, id=id))
 
     def _remove(self, writer: Writer, ids: Sequence[str]) -> None:
-        write.remove(self._forge._store, writer, ids)
+        write.remove(self._store, writer, ids)
 
     def _write(self, work: Callable[[Writer], None]) -> None:
-        self._forge._store.vectors.keeping_up(lambda: self._forge._branch.write(None, work))
+        self._store.vectors.keeping_up(lambda: self._branch.write(None, work))
 
 
 def _as_json(body: dict[str, Any]) -> str:

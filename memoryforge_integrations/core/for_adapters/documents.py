@@ -2,16 +2,17 @@
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from ..embeddings import Vectors
+from ..embeddings import Vectors, unit_vectors
 from ..errors import InvalidInputError
 from ..filters import Filter, Selection
-from ..forge import MemoryForge
+from ..forge import MemoryForge, handle_of, selection_of
 from ..memories import write
 from ..memories.confidence import UNRATED
 from ..memories.drafts import Batch
 from ..records import USER_KINDS
+from ..search.finder import Finder
 from ..storage.rows import memories
 from ..storage.rows.branch import Reader
 from ..storage.rows.memories import GIVEN_VECTOR, Entry, Rows, digest_of
@@ -19,9 +20,10 @@ from ..terms import stored_terms
 from ..util import clock
 from ..util.digests import digest
 from ..validation import checked_id, checked_list, checked_metadata, checked_text
-from .embedders import unit_vectors
 
 _KIND = "semantic"
+
+StoredDocument: TypeAlias = Entry  # What `get` and a search return. Adapters import nothing from storage.
 
 
 class NewDocument(NamedTuple):
@@ -40,16 +42,23 @@ class _Columns(NamedTuple):
     vectors: dict[int, Sequence[float]]  # By place, of the documents that have one.
 
 
-def selection(filter: Filter | None = None) -> Selection:
-    return Selection(USER_KINDS, filter)
+def finder(
+    forge: MemoryForge,
+    filter: Filter | None = None,
+    *,
+    kind: str | None = None,
+    among: Sequence[str] | None = None,
+) -> Finder:
+    """A search over the documents that pass the filter. `kind` is as in `MemoryForge.recall`."""
+    return Finder(handle_of(forge), Selection(selection_of(kind).kinds, filter), among)
 
 
 def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
     """Store all of the documents or none, and return their ids."""
     ids, texts, metadatas, details, given = _checked(documents)
-    count = len(ids)
+    handle, count = handle_of(forge), len(ids)
     vectors: list[Vectors | None] = [None] * count
-    units = unit_vectors(forge._store, list(given.values())) if given else ()
+    units = unit_vectors(handle.store.embedder, list(given.values())) if given else ()
     for place, unit in zip(given, units, strict=True):
         vectors[place] = unit
         details[place] = {**(details[place] or {}), GIVEN_VECTOR: zlib.crc32(unit.data)}
@@ -65,28 +74,28 @@ def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
         created_at=clock.instants(count),
         expires_at=[None] * count,
     )
-    write.remember(forge._store, forge._branch, Batch(rows, texts, vectors, [True] * count))
+    write.remember(handle, Batch(rows, texts, vectors, [True] * count))
     return ids
 
 
-def get(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> list[Entry]:
+def get(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> list[StoredDocument]:
     """Those that pass the filter, in the order of `ids`; with no ids, the oldest first."""
-    wanted, asked = selection(filter), _checked_ids(ids)
+    wanted, asked = Selection(USER_KINDS, filter), _checked_ids(ids)
 
-    def read(reader: Reader) -> list[Entry]:
+    def read(reader: Reader) -> list[StoredDocument]:
         if asked is None:
             entries = memories.fetch(reader, memories.matching(reader, wanted)).values()
             return sorted(entries, key=lambda entry: (entry.memory.created_at, entry.memory.id))
         found = memories.fetch(reader, asked)
         return [found[id] for id in asked if id in found and wanted.admits(found[id].memory)]
 
-    return forge._branch.read(read)
+    return handle_of(forge).branch.read(read)
 
 
 def delete(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> int:
     """Delete those among `ids` that pass the filter; None leaves either open. Never a lesson or a message."""
     asked = _checked_ids(ids)
-    return 0 if asked == [] else write.forget(forge._store, forge._branch, asked, selection(filter))
+    return 0 if asked == [] else write.forget(handle_of(forge), asked, Selection(USER_KINDS, filter))
 
 
 def _checked(documents: Iterable[NewDocument]) -> _Columns:

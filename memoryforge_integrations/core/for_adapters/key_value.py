@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import ReadOnlyError, StorageError, for_log
 from ..filters import Filter, Selection, all_of, one_of
-from ..forge import MemoryForge
+from ..forge import MemoryForge, handle_of
 from ..maintenance import expire
 from ..memories import write
 from ..memories.confidence import UNRATED
 from ..records import ITEM_KIND, PASSAGE_KIND, Memory, family
-from ..storage.index import warm_start
+from ..search.finder import Finder, Hit
 from ..storage.rows import id_ranges, memories
 from ..storage.rows.branch import Writer
 from ..storage.rows.id_ranges import Span
@@ -27,7 +27,6 @@ from ..storage.rows.memories import Entry
 from ..util import clock
 from ..util.digests import digits
 from ..validation import checked_expiry, checked_id, checked_limit, checked_metadata
-from .finding import Finder, Hit
 
 logger = logging.getLogger("memoryforge")
 
@@ -59,7 +58,8 @@ class Item:
 
 class Items:
     def __init__(self, forge: MemoryForge, sweep_seconds: float | None = None) -> None:
-        self._forge, self._store, self._branch = forge, forge._store, forge._branch
+        self._handle = handle_of(forge)
+        self._store, self._branch = self._handle
         self._sweep_seconds, self._swept = sweep_seconds, time.monotonic()
 
     def get(self, places: Sequence[tuple[Folder, str]]) -> list[Item | None]:
@@ -108,28 +108,19 @@ class Items:
             vectors = dict(zip((entry.vector_key for entry in passages), embedded, strict=True))
         written = {entry.memory.id for entries in changes.values() for entry in entries}
 
-        def attempt(locked: Iterable[str] | None) -> None:
-            dimensions = len(next(iter(vectors.values()), ()))
-            if table := self._store.vectors.for_writing(dimensions) if passages else None:
-                table.stage(self._branch, vectors)
+        def put_rows(writer: Writer, all_locked: bool) -> write.Written:
+            old = memories.held(writer, list(changes))
+            replaced = [each for id, row in old.items() for each in family(id, row.details)]
+            if stale := [id for id in replaced if id not in written]:
+                if not all_locked:
+                    raise write.NeedsEveryShardError
+                write.remove(self._store, writer, stale)
+            items = [_succeeding(old.get(id), entries[0]) for id, entries in changes.items() if entries]
+            memories.put(writer, items + passages)
+            return write.Written(len(written), replaced)
 
-            def publish(writer: Writer) -> None:
-                old = memories.held(writer, list(changes))
-                held = [each for id, row in old.items() for each in family(id, row.details)]
-                if stale := [id for id in held if id not in written]:
-                    if locked is not None:
-                        raise write.NeedsEveryShardError
-                    write.remove(self._store, writer, stale)
-                items = [_succeeding(old.get(id), entries[0]) for id, entries in changes.items() if entries]
-                memories.put(writer, items + passages)
-                if table:
-                    table.put(writer, vectors)
-                    table.drop_unused(writer, held)
-                    warm_start.keep_up(self._branch, writer, table, len(written))
-
-            self._branch.write(locked, publish)
-
-        write.with_fewest_locks(self._store, written if all(changes.values()) else None, attempt)
+        locked = written if all(changes.values()) else None
+        write.with_vectors(self._handle, locked, vectors if passages else None, put_rows)
         self._sweep_if_due()
 
     def refresh(self, items: Iterable[Item]) -> None:
@@ -164,7 +155,7 @@ class Items:
             return {}
         if len(ids) < most:
             among = ids
-        finder = Finder(self._forge, Selection((PASSAGE_KIND,), filter), among)
+        finder = Finder(self._handle, Selection((PASSAGE_KIND,), filter), among)
         vector = finder.embed(query) if self._store.embedder else None
 
         def items_of(hits: list[Hit]) -> dict[str, Item]:
@@ -186,7 +177,7 @@ class Items:
         if self._sweep_seconds and time.monotonic() - self._swept >= self._sweep_seconds:
             self._swept = time.monotonic()
             try:
-                expire.expire(self._store, self._branch)
+                expire.expire(self._handle)
             except StorageError as error:
                 logger.warning("The items were stored, but expired ones were not swept. %s", for_log(error))
 

@@ -1,10 +1,12 @@
-"""Checks on what a program that was written for another store passes to an adapter."""
+"""The options that adapters share: the forge, its embedder, and those meant for another kind of store."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ..embeddings import Embedder, embedder_for
 from ..errors import InvalidInputError
-from ..forge import MemoryForge
+from ..forge import MemoryForge, handle_of, view_on
+from ..storage.store import Handle
 
 # How other stores name a part of their data.
 _PARTITIONS = ("namespace", "collection", "collection_name", "tenant", "partition", "partition_name")
@@ -16,6 +18,17 @@ def checked_forge(forge: Any) -> MemoryForge:
     if not isinstance(forge, MemoryForge):
         raise InvalidInputError(f"The first argument must be a MemoryForge, not a {type(forge).__name__}.")
     return forge
+
+
+def embedder_of(forge: MemoryForge) -> Embedder | None:
+    return handle_of(forge).store.embedder
+
+
+def with_embedder(forge: MemoryForge, embeddings: Any) -> MemoryForge:
+    """A view of the forge that embeds with these. A store that another embedder wrote still refuses it."""
+    store, branch = handle_of(forge)
+    other = store.with_embedder(embedder_for(embeddings), setup=store.vectors.setup)
+    return view_on(forge, Handle(other, branch))
 
 
 def refuse_partitions(options: Mapping[str, Any]) -> None:

@@ -7,15 +7,16 @@ from ..records import PASSAGE_KIND
 from ..storage.db.tables import memories as memory_rows
 from ..storage.index import warm_start
 from ..storage.rows import memories, old_versions
-from ..storage.rows.branch import Branch, Writer
-from ..storage.store import Store
+from ..storage.rows.branch import Writer
+from ..storage.store import Handle
 from ..versions import garbage
 
 _ROWS_PER_TRANSACTION = 1000
 
 
-def expire(store: Store, branch: Branch) -> int:
+def expire(handle: Handle) -> int:
     """Return how many expired memories were deleted."""
+    store, branch = handle
     passages: set[str] = set()  # They are parts of an item, which counts once.
 
     def repeat(step: Callable[[Writer, int], int], run: Callable[..., int] = branch.write) -> int:

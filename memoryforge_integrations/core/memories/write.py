@@ -1,75 +1,106 @@
 """Remembering, linking and forgetting: each is one transaction."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ..embeddings import Vectors
-from ..errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, blaming
+from ..errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, batch_item_of, blaming
 from ..filters import Selection
 from ..records import LESSON_KIND, PASSAGE_KIND, Edge
 from ..storage.index import warm_start
 from ..storage.rows import events, links, memories, old_versions
 from ..storage.rows.branch import Branch, Writer
 from ..storage.rows.memories import Held, Rows
-from ..storage.rows.vectors import Key
-from ..storage.store import Store
+from ..storage.rows.vectors import Key, VectorTable
+from ..storage.store import Handle, Store
 from .drafts import Batch
 
 
 class NeedsEveryShardError(Exception):
-    """The write has to delete rows, whose shards it could not know beforehand."""
+    """The write has to delete rows, so it must start again with every shard locked."""
 
 
-def with_fewest_locks(
-    store: Store, ids: Iterable[str] | None, attempt: Callable[[Iterable[str] | None], None]
+class Written(NamedTuple):
+    """What a transaction did to the rows of memories, which their vectors have to follow."""
+
+    total: int
+    replaced: Sequence[str]  # The ids whose earlier vectors may no longer be needed.
+    rows: Rows | None = None  # If given, the warm start need not read them back.
+
+
+def with_vectors(
+    handle: Handle,
+    ids: Collection[str] | None,
+    vectors: Mapping[Key, Vectors] | None,
+    put_rows: Callable[[Writer, bool], Written],
 ) -> None:
-    """Attempt a write that locks these ids and, if it turns out to need every shard, one that locks all."""
+    """Write memories and their vectors in one transaction.
+
+    Args:
+        ids: The ids to lock. None locks them all.
+        vectors: None if no row is of a searched kind, so that the write does not choose the store's embedder.
+        put_rows: Writes the rows. It is told whether all ids are locked, and raises `NeedsEveryShardError`
+            if they are not and it has to delete something.
+    """
+    store, branch = handle
+
+    def attempt(locked: Collection[str] | None) -> None:
+        if vectors is None:
+            branch.write(locked, lambda writer: put_rows(writer, locked is None))
+            return
+        if table := store.vectors.for_writing(len(next(iter(vectors.values()), ()))):
+            table.stage(branch, vectors)
+
+        def transaction(writer: Writer) -> None:
+            written = put_rows(writer, locked is None)
+            if table:
+                put_vectors(branch, writer, table, vectors, written)
+            elif store.vectors.current(writer.connection):
+                raise SchemaError("The store was given vectors during this write. Nothing was stored.")
+
+        branch.write(locked, transaction)
+
     try:
         store.vectors.keeping_up(lambda: attempt(ids))
     except NeedsEveryShardError:
         store.vectors.keeping_up(lambda: attempt(None))
 
 
-def remember(store: Store, branch: Branch, batch: Batch) -> None:
+def put_vectors(
+    branch: Branch, writer: Writer, table: VectorTable, vectors: Mapping[Key, Vectors], written: Written
+) -> None:
+    """In the transaction that wrote the rows, store their vectors and delete those that they replace."""
+    are_all_new = table.put(writer, vectors) == written.total
+    table.drop_unused(writer, written.replaced)
+    at_hand = warm_start.AtHand(writer.head, written.rows, vectors) if written.rows and are_all_new else None
+    warm_start.keep_up(branch, writer, table, written.total, at_hand)
+
+
+def remember(handle: Handle, batch: Batch) -> None:
     """Store all of the batch or none. Of two with one id, the later wins."""
     count = len(batch.rows.id)
     places = dict(zip(batch.rows.id, range(count), strict=True))
+    edges = batch.edges
+
+    def put_rows(writer: Writer, all_locked: bool) -> Written:
+        replaced = memories.held(writer, list(places))
+        if expired := [id for id, old in replaced.items() if old.expired]:
+            if not all_locked:
+                raise NeedsEveryShardError
+            links.delete_touching(writer, expired)
+        memories.put_rows(writer, rows := _succeeding(replaced, batch, places))
+        _require(writer, {edge.target: edge.source for edge in edges if edge.target not in places})
+        links.put(writer, edges)
+        return Written(len(places), list(replaced), rows)
+
     try:
         if count:
-            _store(store, branch, batch, places)
+            vectors = _vectors_of(handle.store, batch, places.values())
+            with_vectors(handle, [*places, *_ids_of(edges)], vectors, put_rows)
     except MemoryForgeError as error:
-        if count > 1 and isinstance(error._culprit, str) and error._culprit in places:
-            error.args = (f"Item {places[error._culprit]}: {error}",)
+        if count > 1 and isinstance(id := batch_item_of(error), str) and id in places:
+            error.args = (f"Item {places[id]}: {error}",)
         raise
-
-
-def _store(store: Store, branch: Branch, batch: Batch, places: Mapping[str, int]) -> None:
-    edges, vectors = batch.edges, _vectors_of(store, batch, places.values())
-    dimensions = len(next(iter(vectors.values()), ()))
-
-    def attempt(ids: Iterable[str] | None) -> None:
-        if table := store.vectors.for_writing(dimensions):
-            table.stage(branch, vectors)
-
-        def publish(writer: Writer) -> None:
-            replaced = memories.held(writer, list(places))
-            if expired := [id for id, old in replaced.items() if old.expired]:
-                if ids is not None:
-                    raise NeedsEveryShardError
-                links.delete_touching(writer, expired)
-            memories.put_rows(writer, rows := _succeeding(replaced, batch, places))
-            _require(writer, {edge.target: edge.source for edge in edges if edge.target not in places})
-            links.put(writer, edges)
-            if table:
-                are_all_new = table.put(writer, vectors) == len(places)
-                table.drop_unused(writer, list(replaced))
-                at_hand = warm_start.AtHand(writer.head, rows, vectors) if are_all_new else None
-                warm_start.keep_up(branch, writer, table, len(places), at_hand)
-            elif store.vectors.current(writer.connection):
-                raise SchemaError("The store was given vectors during this write. Nothing was stored.")
-
-        branch.write(ids, publish)
-
-    with_fewest_locks(store, [*places, *_ids_of(edges)], attempt)
 
 
 def relate(branch: Branch, edge: Edge) -> None:
@@ -81,14 +112,14 @@ def relate(branch: Branch, edge: Edge) -> None:
 
 
 def forget(
-    store: Store,
-    branch: Branch,
+    handle: Handle,
     ids: Sequence[str] | None,
     selection: Selection | None,
     *,
     purge: bool = False,
 ) -> int:
     """Delete the memories that are among `ids` and in the selection; None leaves either open."""
+    store, branch = handle
 
     def delete(writer: Writer) -> int:
         chosen = ids
@@ -143,8 +174,8 @@ def _vectors_of(store: Store, batch: Batch, places: Collection[int]) -> dict[Key
         try:
             embedded = store.embedder.documents([batch.searched_texts[at] for at in rest])
         except EmbedderError as error:
-            if isinstance(error._culprit, int):
-                blaming(ids[rest[error._culprit]], error)
+            if isinstance(number := batch_item_of(error), int):
+                blaming(ids[rest[number]], error)
             raise
         vectors.update(zip(((ids[at], digests[at]) for at in rest), embedded, strict=True))
     if len(sizes := set(map(len, vectors.values()))) > 1:

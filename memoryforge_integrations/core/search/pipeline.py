@@ -1,24 +1,26 @@
 """One query against one branch: its vector, its terms, and the memories that it has looked at."""
 
+import functools
 import logging
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
+from ..embeddings import Vectors
 from ..errors import EmbedderError, StorageError
 from ..filters import Selection
 from ..records import LESSON_KIND
 from ..storage.index.base import Found, Index, Probe
-from ..storage.rows.branch import Branch, Reader
+from ..storage.rows import memories
+from ..storage.rows.branch import Branch, Reader, Writer, chunks
 from ..storage.rows.embedders import KEYWORDS_ONLY
 from ..storage.rows.memories import Entry
-from ..storage.store import Store
+from ..storage.rows.vectors import VECTORS_PER_TRANSACTION, Key, VectorTable
+from ..storage.store import Handle, Store
 from ..terms import query_terms
-from . import lesson_vectors, scoring, text_cues
+from . import scoring, text_cues
 from .scoring import Candidate
 
 logger = logging.getLogger("memoryforge")
 
-T = TypeVar("T")
 
 _HYBRID_SHORTLIST = 25  # Of each list.
 _TEXT_SHORTLIST = 50
@@ -83,56 +85,15 @@ class Search:
                 )
 
 
-def run(
-    store: Store,
-    branch: Branch,
-    text: str,
-    mode: str,
-    selection: Selection,
-    k: int,
-    work: Callable[[Search], T],
-) -> T:
-    """Shortlist the memories for `k` results, and hand the search to `work`."""
-    wants_lessons = LESSON_KIND in selection.kinds
-
-    def attempt() -> T:
-        probe, failure = None, None
-        try:
-            if wants_lessons and mode != "text":
-                _embed_lessons(store, branch)
-            probe = _probe(store, branch, text, mode)
-        except EmbedderError as error:
-            # Lessons are wanted most when things are going wrong, and the embedder may be one of them.
-            if not (wants_lessons and mode == "hybrid"):
-                raise
-            failure = error
-
-        def search(reader: Reader) -> T:
-            found = Search(reader, store.index(branch), selection, None if mode == "vector" else text, probe)
-            found.shortlist(k)
-            if failure and not found.candidates:
-                raise failure
-            if failure:
-                logger.warning("Searching by keywords alone: the embedder cannot be used.")
-            return work(found)
-
-        return branch.read(search)
-
-    return store.vectors.keeping_up(attempt)
+def with_table(store: Store, vector: Vectors) -> Probe | None:
+    """Pair a vector with the table to search. None if the store has no vectors yet."""
+    table = store.vectors.for_reading(len(vector))
+    return Probe(table, vector) if table else None
 
 
-def _embed_lessons(store: Store, branch: Branch) -> None:
-    try:
-        lesson_vectors.complete(store, branch)
-    except StorageError as error:
-        logger.warning(
-            "New lessons are found by keywords alone, as their vectors cannot be stored. %s", error
-        )
-
-
-def _probe(store: Store, branch: Branch, text: str, mode: str) -> Probe | None:
-    if mode == "text":
-        return None
+def embed_query(handle: Handle, text: str, mode: str) -> Probe | None:
+    """The vector for a `vector` or `hybrid` search. None if the store has no vectors to compare it with."""
+    store, branch = handle
     active = store.vectors.active() if store.embedder else None
     if store.embedder is None or (active and active.signature == KEYWORDS_ONLY):
         if mode == "vector":
@@ -143,9 +104,27 @@ def _probe(store: Store, branch: Branch, text: str, mode: str) -> Probe | None:
         return None
     if active is None:
         return None
-    vector = store.embedder.query(text if mode == "vector" else _topic_of(store, branch, text))
-    table = store.vectors.for_reading(len(vector))
-    return Probe(table, vector) if table else None
+    return with_table(
+        store, store.embedder.query(text if mode == "vector" else _topic_of(store, branch, text))
+    )
+
+
+def embed_new_lessons(handle: Handle) -> None:
+    """Recording an outcome never waits for an embedder, so a lesson gets its vector at the first search."""
+    store, branch = handle
+    if store.embedder is None:
+        return
+    try:
+        lessons = branch.read(functools.partial(_lessons_without_vectors, store))
+        for batch in chunks(lessons, VECTORS_PER_TRANSACTION):
+            embedded = store.embedder.documents([entry.searched_text for entry in batch])
+            vectors = dict(zip((entry.vector_key for entry in batch), embedded, strict=True))
+            if table := store.vectors.for_writing(embedded.shape[1]):
+                branch.tend([id for id, _ in vectors], functools.partial(_put_lesson_vectors, table, vectors))
+    except StorageError as error:
+        logger.warning(
+            "New lessons are found by keywords alone, as their vectors cannot be stored. %s", error
+        )
 
 
 def _topic_of(store: Store, branch: Branch, text: str) -> str:
@@ -161,3 +140,18 @@ def _topic_of(store: Store, branch: Branch, text: str) -> str:
     common = {name for name, count in zip(names, holders, strict=False) if count >= least}
     topic = text_cues.without_names(text, common) if common else text
     return topic if text_cues.has_topic(topic) else text
+
+
+def _lessons_without_vectors(store: Store, reader: Reader) -> list[Entry]:
+    active = store.vectors.active(reader.connection)
+    if active is None:
+        return memories.of_kind(reader, LESSON_KIND)
+    table = store.vectors.table(active)
+    return table.missing(reader, LESSON_KIND) if table else []
+
+
+def _put_lesson_vectors(table: VectorTable, vectors: dict[Key, Vectors], writer: Writer) -> None:
+    ids = [id for id, _ in vectors]
+    unchanged = [entry for entry in memories.fetch(writer, ids).values() if entry.vector_key in vectors]
+    table.put(writer, {entry.vector_key: vectors[entry.vector_key] for entry in unchanged})
+    table.drop_unused(writer, ids)

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from ..filters import Selection
 from ..records import LESSON_KIND, USER_KINDS, Edge, Explanation, Node
 from ..storage.rows import links
-from ..storage.rows.branch import Branch
-from ..storage.store import Store
+from ..storage.store import Handle
 from . import pipeline
+from .finder import Finder
 
 RELEVANCE_FLOOR = 0.35
 MAX_NODES = 100
@@ -21,11 +21,9 @@ KEPT_PER_HOP = 0.8
 _FEW_LINKS = 4
 
 
-def explain(store: Store, branch: Branch, text: str, hops: int, min_score: float) -> Explanation:
-    selection = Selection((*USER_KINDS, LESSON_KIND))
-    return pipeline.run(
-        store, branch, text, "hybrid", selection, _STARTS, lambda search: _walk(search, hops, min_score)
-    )
+def explain(handle: Handle, text: str, hops: int, min_score: float) -> Explanation:
+    finder = Finder(handle, Selection((*USER_KINDS, LESSON_KIND)))
+    return finder.search(text, "hybrid", _STARTS, lambda search: _walk(search, hops, min_score))
 
 
 def _walk(search: pipeline.Search, hops: int, min_score: float) -> Explanation:

@@ -1,5 +1,8 @@
 """An opened store: what all the namespaces and branches of one `MemoryForge` share."""
 
+import copy
+from typing import NamedTuple, Self
+
 from ..embeddings import Embedder
 from ..util.lru import LRU
 from .db import migrations
@@ -26,6 +29,12 @@ class Store:
             self.database.close()
             raise
 
+    def with_embedder(self, embedder: Embedder | None, *, setup: bool) -> Self:
+        """A store on the same connections and indexes that embeds with another embedder."""
+        other = copy.copy(self)
+        other.embedder, other.vectors = embedder, VectorCatalog(self.database, embedder, setup=setup)
+        return other
+
     def index(self, branch: Branch) -> Index:
         def create() -> Index:
             if self.database.backend.embedded:
@@ -33,3 +42,10 @@ class Store:
             return WarmingIndex(branch, self.vectors.current, self._allowance)
 
         return self._indexes.obtain((branch.namespace, branch.name), create)
+
+
+class Handle(NamedTuple):
+    """What code inside the package works with in place of a `MemoryForge`: its store and its branch."""
+
+    store: Store
+    branch: Branch

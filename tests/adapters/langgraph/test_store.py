@@ -14,7 +14,8 @@ from langmem import create_manage_memory_tool, create_search_memory_tool
 from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-from memoryforge_integrations.core.maintenance.reembed import reembed
+from memoryforge_integrations.core.forge import handle_of
+from memoryforge_integrations.core.maintenance.reembed import reembed_store
 from memoryforge_integrations.core.storage.rows import memories
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
@@ -249,7 +250,7 @@ def test_moving_to_another_embedder_embeds_only_what_was_indexed(local_forge, tm
         [PutOp(("u",), "a", {"t": "tea"}), PutOp(("u",), "b", {"t": "private"}, False)]
     )
     with MemoryForge(tmp_path / "local.db", embeddings=WordEmbeddings(16)) as moved:
-        assert reembed(moved._store) == 1
+        assert reembed_store(handle_of(moved).store) == 1
         assert [bool(item.score) for item in MemoryForgeStore(moved).search((), query="tea")] == [True, False]
 
 
@@ -285,14 +286,16 @@ def test_langmems_tools_run_unchanged(store, invoke):
 def test_forgetting_an_item_takes_its_passages_and_a_purge_those_of_every_version(forge, store):
     def rows(table):
         query = text(f"SELECT id FROM {table} WHERE namespace = :namespace")
-        found = forge._store.database.read(lambda db: db.scalars(query, {"namespace": forge.namespace}).all())
+        found = handle_of(forge).store.database.read(
+            lambda db: db.scalars(query, {"namespace": forge.namespace}).all()
+        )
         return set(found)
 
     forge.versions.snapshot("empty")
     store.put(("u",), "k", {"notes": [f"secret{n}" for n in range(12)]}, ["notes[*]"])
     forge.versions.snapshot("full")
     store.put(("u",), "k", {"notes": ["secret"]}, ["notes[*]"])
-    id, passage = sorted(forge._branch.read(lambda reader: memories.held(reader, None)))
+    id, passage = sorted(handle_of(forge).branch.read(lambda reader: memories.held(reader, None)))
     store.put(("u",), "other", {"notes": ["tea"]}, ["notes[*]"])
 
     assert (forge.forget(id), forge.get(passage), keys(store.search((), query="secret"))) == (
@@ -302,8 +305,8 @@ def test_forgetting_an_item_takes_its_passages_and_a_purge_those_of_every_versio
     )
     assert forge.versions.at("full").get(passage)
     forge.forget(id, purge=True)
-    assert forge.versions.at("full")._branch.read(lambda reader: memories.held(reader, None)) == {}
-    assert len(rows(forge._store.vectors.current().table.name)) == 1
+    assert handle_of(forge.versions.at("full")).branch.read(lambda reader: memories.held(reader, None)) == {}
+    assert len(rows(handle_of(forge).store.vectors.current().table.name)) == 1
     assert forge.clear() == 1
 
 

@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-from memoryforge_integrations.core.forge import selection_of
+from memoryforge_integrations.core.forge import handle_of, selection_of
 from memoryforge_integrations.core.storage.rows import memories
 from tests.support.embedders import TableEmbeddings
 from tests.support.matches import MODES, ids
@@ -208,7 +208,9 @@ def test_forget_with_ids_and_a_filter_deletes_what_meets_both(forge):
 def test_a_long_filter_is_not_kept_after_its_query(server_url, embeddings):
     def count(forge):
         selection = selection_of(None, {"user": {"$in": list(range(5000))}})
-        return forge._branch.read(lambda reader: memories.count(reader, selection)), weakref.ref(selection)
+        return handle_of(forge).branch.read(lambda reader: memories.count(reader, selection)), weakref.ref(
+            selection
+        )
 
     with MemoryForge(server_url, embeddings=embeddings) as forge:
         forge.remember("note", metadata={"user": 7})

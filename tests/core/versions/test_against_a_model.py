@@ -23,6 +23,7 @@ from hypothesis.stateful import (
 from sqlalchemy import text
 
 from memoryforge_integrations import MergeConflictError
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.index import server_router
 from memoryforge_integrations.core.storage.rows import links
@@ -195,7 +196,7 @@ class Histories(RuleBasedStateMachine):
         }
         assert forge.count() == len(notes)
         assert forge.count(filter={"tag": 1}) == sum(note.tag for note in notes.values())
-        edges = forge._branch.read(lambda reader: links.around(reader, list(notes), 100))
+        edges = handle_of(forge).branch.read(lambda reader: links.around(reader, list(notes), 100))
         assert {(edge.source, edge.target) for edge in edges} == state.links
 
         matching = sorted(id for id, note in notes.items() if note.text == word)

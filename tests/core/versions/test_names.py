@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import func, select, text
 
 from memoryforge_integrations import Diff, MemoryForgeError, MergeConflictError
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables
 from tests.support.matches import MODES, ids
 from tests.support.sql import run_sql
@@ -178,7 +179,7 @@ def test_a_loop_of_snapshots_and_rollbacks_does_not_grow_deeper(forge):
         forge.remember("tried")
         forge.versions.rollback(str(round))
 
-    assert (forge.count(), forge._branch.read(lambda reader: len(reader.head.ancestors))) == (1, 1)
+    assert (forge.count(), handle_of(forge).branch.read(lambda reader: len(reader.head.ancestors))) == (1, 1)
 
 
 def test_snapshots_taken_among_writers_never_change_or_split_a_batch(forge, open_forge):

@@ -54,7 +54,7 @@ class VectorCatalog:
     def __init__(self, database: Database, embedder: Embedder | None, *, setup: bool) -> None:
         self._database = database
         self._embedder = embedder
-        self._setup = setup
+        self.setup = setup  # Whether it may create a table.
         self._known: Generation | None = None
 
     def generations(self, connection: Connection) -> list[Generation]:
@@ -154,7 +154,7 @@ class VectorCatalog:
         return Signature(self._embedder.name, dimensions) if self._embedder else KEYWORDS_ONLY
 
     def _check_prerequisites(self) -> None:
-        if not self._setup:
+        if not self.setup:
             raise SchemaError(
                 "This store has no vector table yet. Run `memoryforge db upgrade`, or open it once with "
                 "setup=True and remember something."

@@ -114,7 +114,7 @@ class VectorTable:
         """Store those of the vectors that are not there yet, and count them."""
         # Where they were staged, asking is cheaper than sending them again.
         staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.connection.dialect.name != "sqlite"
-        stored = self._stored(writer, [id for id, _ in vectors]) if staged else ()
+        stored = self.stored_keys(writer, [id for id, _ in vectors]) if staged else ()
         missing = [key for key in vectors if key not in stored]
         return self._insert(writer.head, missing, vectors, writer.connection) if missing else 0
 
@@ -140,7 +140,7 @@ class VectorTable:
         columns = self.table.c
         return and_(columns.namespace == head.namespace, columns.id.in_(ids))
 
-    def _stored(self, reader: Reader, ids: Sequence[str]) -> set[Key]:
+    def stored_keys(self, reader: Reader, ids: Sequence[str]) -> set[Key]:
         keys = select(self.table.c.id, self.table.c.digest)
         return {
             (id, digest)

@@ -3,17 +3,18 @@
 import pytest
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.forge import handle_of
 
 
 def head_of(forge):
-    return forge._branch.read(lambda reader: reader.head)
+    return handle_of(forge).branch.read(lambda reader: reader.head)
 
 
 @pytest.mark.parametrize("by_another", [False, True])
 def test_the_clock_is_read_once_after_each_write(tmp_path, by_another):
     path, sent = tmp_path / "memory.db", []
     with MemoryForge(path, embeddings=False) as forge, MemoryForge(path, embeddings=False) as other:
-        forge._store.database.read(lambda each: each.connection.set_trace_callback(sent.append))
+        handle_of(forge).store.database.read(lambda each: each.connection.set_trace_callback(sent.append))
         for writes in (1, 2, 3):
             (other if by_another else forge).remember("tea", id="drink")
             sent.clear()
@@ -31,7 +32,7 @@ def test_one_namespaces_clock_is_not_taken_for_anothers(local_forge):
 
 
 def test_a_clock_that_was_rolled_back_is_not_kept(local_forge):
-    branch, before = local_forge._branch, head_of(local_forge)
+    branch, before = handle_of(local_forge).branch, head_of(local_forge)
 
     def fail(writer):
         assert branch.reader(writer.connection).head != before

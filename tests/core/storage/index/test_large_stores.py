@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables, vector_index
 from memoryforge_integrations.core.storage.index import mirror, sql
 from memoryforge_integrations.core.storage.index.quantized import Sketches, sketched
@@ -197,4 +198,7 @@ def test_a_filtered_key_forgets_the_values_that_were_written_over(local_forge, m
         local_forge.remember("status", id="status", metadata={"version": version})
         assert nearest(local_forge, "status", filter={"version": version}) == ["status"]
 
-    assert local_forge._store.index(local_forge._branch)._columns.get("version").distinct <= 8
+    assert (
+        handle_of(local_forge).store.index(handle_of(local_forge).branch)._columns.get("version").distinct
+        <= 8
+    )

@@ -11,6 +11,7 @@ from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.errors import EmbedderError, InvalidInputError
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.maintenance import reembed
 from memoryforge_integrations.core.storage.index import feed, server_router
 from tests.conftest import LIVE_URL
@@ -173,7 +174,7 @@ def test_a_key_that_is_seldom_filtered_on_does_not_fall_behind(plain, mirrored, 
 
 
 def test_the_server_answers_while_another_thread_holds_the_mirror(plain, mirrored):
-    with mirrored._store.index(mirrored._branch)._mirror._lock:
+    with handle_of(mirrored).store.index(handle_of(mirrored).branch)._mirror._lock:
         assert mirrored.recall("word1", mode="text") == plain.recall("word1", mode="text")
 
 
@@ -206,7 +207,7 @@ def test_a_mirror_that_outgrows_the_allowance_gives_its_share_up(plain, connect)
 
 def test_after_a_move_to_another_embedder_the_old_vectors_last_until_the_next_write(plain, mirrored, connect):
     before, moved = mirrored.recall("word1"), connect(0, WordEmbeddings(size=32))
-    reembed.reembed(moved._store)
+    reembed.reembed_store(handle_of(moved).store)
     assert mirrored.recall("word1") == before
     moved.remember("word1 again")
 

@@ -1,21 +1,21 @@
-"""Searching for whole entries: by a given vector, among given ids, and for variety."""
+"""The one entry to search. `recall`, `why` and every adapter go through a `Finder`."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
-from ..embeddings import Vectors
+from ..embeddings import Vectors, unit_vectors
 from ..errors import EmbedderError, InvalidInputError
 from ..filters import Selection
-from ..forge import MemoryForge
-from ..records import Mode
-from ..search import link_boost, pipeline
+from ..records import LESSON_KIND, Mode
 from ..storage.index.base import Probe, measured
 from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
 from ..storage.rows.memories import Entry
+from ..storage.store import Handle
 from ..validation import (
     checked_choice,
     checked_hops,
@@ -25,7 +25,10 @@ from ..validation import (
     checked_score,
     checked_text,
 )
-from .embedders import unit_vectors
+from . import link_boost, pipeline
+
+logger = logging.getLogger("memoryforge")
+T = TypeVar("T")
 
 
 class Hit(NamedTuple):
@@ -35,22 +38,22 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Finder:
-    """Searches a selection or, with `among`, those of its memories that have these ids.
+    """Searches the memories of a selection or, with `among`, only those of them that have these ids.
 
-    The vector to search by comes from `embed` or `checked`.
+    A method that takes a vector expects one that came from `embed` or `checked`.
     """
 
-    forge: MemoryForge
+    handle: Handle
     selection: Selection
     among: Sequence[str] | None = None
 
     def embed(self, text: str) -> Vectors:
-        if (embedder := self.forge._store.embedder) is None:
+        if (embedder := self.handle.store.embedder) is None:
             raise EmbedderError('With embeddings=False there are no vectors to search. Use mode="text".')
         return embedder.query(text)
 
     def checked(self, vector: Sequence[float]) -> Vectors:
-        unit: Vectors = unit_vectors(self.forge._store, [vector])[0]
+        unit: Vectors = unit_vectors(self.handle.store.embedder, [vector])[0]
         return unit
 
     def nearest(self, vector: Vectors, k: int) -> list[Hit]:
@@ -92,40 +95,81 @@ class Finder:
         floor = 0.0 if min_score is None else checked_score(min_score)
         if not k or text == "":
             return []
-        text, store, branch = checked_text(text, "query"), self.forge._store, self.forge._branch
+        text, unit = checked_text(text, "query"), None
+        if mode != "text" and vector is not None:
+            unit = self.checked(vector)
+        elif mode != "text" and self.among is not None:
+            unit = self.embed(text)
 
         def best(search: pipeline.Search) -> list[Hit]:
+            if unit is not None and not search.has_cosines:
+                return []  # The store has no vectors yet.
             scored = search.best(k, link_boost.lifts(search, hops))
+            if self.among is not None and not search.has_cosines:
+                # With no shortlist, a memory that has none of the words is a candidate too.
+                scored = [(each, score) for each, score in scored if score > 0]
             return [Hit(search.entries[each.memory.id], score) for each, score in scored if score >= floor]
 
-        def search(reader: Reader, probe: Probe | None) -> list[Hit]:
-            words = None if mode == "vector" else text
-            found = pipeline.Search(reader, store.index(branch), self.selection, words, probe)
-            if self.among is None:
-                found.shortlist(k)
-            else:
-                found.consider(map(checked_id, self.among))
-            # With no shortlist, a memory that has none of the words is a candidate too.
-            return [hit for hit in best(found) if probe or hit.score > 0]
+        return self.search(text, mode, k, best, unit)
 
-        if self.among is None and (vector is None or mode == "text"):
-            return pipeline.run(store, branch, text, mode, self.selection, k, best)
-        if mode == "text":
-            return store.vectors.keeping_up(lambda: branch.read(lambda reader: search(reader, None)))
-        return self._probing(self.embed(text) if vector is None else self.checked(vector), search)
+    def search(
+        self,
+        text: str,
+        mode: str,
+        k: int,
+        work: Callable[[pipeline.Search], T],
+        vector: Vectors | None = None,
+    ) -> T:
+        """Gather and score the candidates for `k` results, and hand them to `work`.
+
+        The arguments must have been checked. Unless `vector` is given, the text is embedded here.
+        """
+        store, branch = self.handle
+        wants_lessons, words = LESSON_KIND in self.selection.kinds, None if mode == "vector" else text
+
+        def attempt() -> T:
+            probe, failure = None, None
+            if vector is not None:
+                probe = pipeline.with_table(store, vector)
+            elif mode != "text":
+                try:
+                    if wants_lessons:
+                        pipeline.embed_new_lessons(self.handle)
+                    probe = pipeline.embed_query(self.handle, text, mode)
+                except EmbedderError as error:
+                    # Lessons are wanted most when things go wrong, and the embedder may be one of them.
+                    if not (wants_lessons and mode == "hybrid"):
+                        raise
+                    failure = error
+
+            def gather(reader: Reader) -> T:
+                search = pipeline.Search(reader, store.index(branch), self.selection, words, probe)
+                if self.among is None:
+                    search.shortlist(k)
+                else:
+                    search.consider(map(checked_id, self.among))
+                if failure and not search.candidates:
+                    raise failure
+                if failure:
+                    logger.warning("Searching by keywords alone: the embedder cannot be used.")
+                return work(search)
+
+            return branch.read(gather)
+
+        return store.vectors.keeping_up(attempt)
 
     def _probing(self, vector: Vectors, work: Callable[[Reader, Probe], list[Hit]]) -> list[Hit]:
-        store = self.forge._store
+        store, branch = self.handle
 
         def attempt() -> list[Hit]:
-            table = store.vectors.for_reading(len(vector))
-            return self.forge._branch.read(lambda reader: work(reader, Probe(table, vector))) if table else []
+            probe = pipeline.with_table(store, vector)
+            return branch.read(lambda reader: work(reader, probe)) if probe else []
 
         return store.vectors.keeping_up(attempt)
 
     def _nearest(self, reader: Reader, probe: Probe, k: int) -> list[Hit]:
         if self.among is None:
-            found = self.forge._store.index(self.forge._branch).nearest(reader, probe, self.selection, k)
+            found = self.handle.store.index(self.handle.branch).nearest(reader, probe, self.selection, k)
         else:
             found = measured(reader, probe, list(dict.fromkeys(map(checked_id, self.among))))
         return [
