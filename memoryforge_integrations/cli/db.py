@@ -7,7 +7,8 @@ import typer
 
 from ..core.embeddings import embedder_for
 from ..core.maintenance.reembed import adopt, reembed_store
-from ..core.storage.db import grants, migrations
+from ..core.storage.db import migrations
+from ..core.storage.db.upgrade import grant_statements
 from ..core.storage.rows.embedders import VectorCatalog
 from ..core.storage.store import Store
 from .opening import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
@@ -42,7 +43,7 @@ def grants_(
 ) -> None:
     """Print the SQL that lets a role read and write the store, but not change its schema."""
     with closing(Store(url, None, setup=False).database) as database:
-        statements = grants.statements(database, role)
+        statements = grant_statements(database, role)
     if as_json:
         print_json(statements)
     else:

@@ -41,9 +41,11 @@ def open_destination(url: str | None, embeddings: str | None, theirs: Signature 
 def are_one(store: Store, other: Store) -> bool:
     """Whether they are one database, perhaps through a link or as two users."""
     ours, theirs = (urls.resolve(each.database.description) for each in (store, other))
-    if store.database.backend.embedded and other.database.backend.embedded:
+    if (our_file := urls.file_of(store.database.description)) and (
+        their_file := urls.file_of(other.database.description)
+    ):
         with suppress(OSError):
-            return Path(ours.database or "").samefile(theirs.database or "")
+            return our_file.samefile(their_file)
     if (ours.host, ours.port, ours.database) != (theirs.host, theirs.port, theirs.database):
         return False
     # Behind a pooler, the user or an option may choose between databases at one address.

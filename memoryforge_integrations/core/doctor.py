@@ -16,7 +16,8 @@ from .forge import MemoryForge, handle_of
 from .memories import write
 from .memories.drafts import batch_of, draft
 from .storage.admin import health
-from .storage.db import migrations, urls
+from .storage.db import migrations, upgrade, urls
+from .storage.db.backend import ServerInfo
 from .storage.db.database import Database
 from .storage.rows.embedders import Signature, VectorCatalog
 from .storage.rows.vectors import VectorTable
@@ -88,7 +89,7 @@ def examine(
 
 class _Examination:
     _database: Database
-    _server: health.Server
+    _server: ServerInfo
     _signature: Signature | None
     _vectors: VectorTable | None
     _forge: MemoryForge
@@ -107,7 +108,7 @@ class _Examination:
         if (file := urls.file_of(self._url)) and not file.exists():
             return "failed", f"There is no file {file}.", "`memoryforge db upgrade` creates a store."
         self._database = self._cleanup.enter_context(closing(Database(self._url)))
-        self._server = self._database.read(health.describe)
+        self._server = health.describe(self._database)
         return "ok", self._database.description
 
     def tls(self) -> Result:
@@ -133,7 +134,7 @@ class _Examination:
         )
 
     def schema(self) -> Result:
-        migrations.prepare(self._database, setup=False)
+        upgrade.ensure_schema(self._database, setup=False)
         return "ok", f"Format {len(migrations.MIGRATIONS)}."
 
     def grants(self) -> Result:

@@ -150,7 +150,7 @@ class Items:
 
     def _ranked(self, prefix: Folder, filter: Filter | None, query: str, count: int) -> dict[str, Item]:
         span, among = _span(PASSAGE_KIND, prefix), None
-        most = 1 if self._store.database.backend.embedded else _SCANNED_PASSAGES + 1
+        most = _SCANNED_PASSAGES + 1 if self._store.database.backend.has_search_indexes else 1
         if not (ids := self._branch.read(lambda reader: id_ranges.ids_in(reader, span, most))):
             return {}
         if len(ids) < most:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from ..embeddings import Embedder
+from ..storage.admin import missing_vectors
 from ..storage.db.database import Database
-from ..storage.rows import embedders
 from ..storage.rows.embedders import KEYWORDS_ONLY, Signature, VectorCatalog
 from ..storage.rows.vectors import VectorTable
 from ..storage.store import Store
@@ -37,7 +37,7 @@ def reembed_store(store: Store, progress: Progress = lambda done, total: None) -
         if old.number != target.number:
             catalog.discard(old)
     done += catch_up()
-    embedders.restart_mirrors(database)
+    missing_vectors.restart_mirrors(database)
     return done
 
 
@@ -55,11 +55,11 @@ def signature_of(embedder: Embedder | None) -> Signature:
 
 
 def _fill(store: Store, embedder: Embedder, table: VectorTable, earlier: int, progress: Progress) -> int:
-    total, done = embedders.size(store.database, table), 0
-    rows = embedders.page(store.database, table, None) if total else []
+    total, done = missing_vectors.count(store.database, table), 0
+    rows = missing_vectors.next_page(store.database, table, None) if total else []
     while rows:
-        embedders.fill(store.database, table, rows, embedder.documents([row.text for row in rows]))
+        missing_vectors.fill(store.database, table, rows, embedder.documents([row.text for row in rows]))
         done += len(rows)
         progress(earlier + done, earlier + max(total, done))
-        rows = embedders.page(store.database, table, rows[-1])
+        rows = missing_vectors.next_page(store.database, table, rows[-1])
     return done

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from ..embeddings import Embedder
 from ..util.lru import LRU
-from .db import migrations
+from .db import upgrade
 from .db.database import Database, Location
 from .index.base import Index
 from .index.mirror import Mirror
@@ -24,7 +24,7 @@ class Store:
         self.vectors = VectorCatalog(self.database, embedder, setup=setup)
         self._indexes: LRU[Index] = LRU(_INDEXED_BRANCHES)
         try:
-            migrations.prepare(self.database, setup=setup)
+            upgrade.ensure_schema(self.database, setup=setup)
         except BaseException:
             self.database.close()
             raise
@@ -37,7 +37,7 @@ class Store:
 
     def index(self, branch: Branch) -> Index:
         def create() -> Index:
-            if self.database.backend.embedded:
+            if not self.database.backend.has_search_indexes:
                 return Mirror(branch, self.vectors.current)
             return WarmingIndex(branch, self.vectors.current, self._allowance)
 

@@ -101,8 +101,7 @@ class Dump:
 def open_dump(store: Store, namespace: str | None, branch: str | None) -> Iterator[Dump]:
     """All namespaces or one; with their history, or one branch of each as if it were `main`."""
     database = store.database
-    begin = "BEGIN" if database.backend.embedded else "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-    with database.holding(begin) as connection:
+    with database.holding(database.backend.begin_snapshot) as connection:
         known = lineage.namespaces(connection)
         if namespace is not None and namespace not in known:
             raise InvalidInputError(f"{database.description} has no namespace {namespace!r}.")

@@ -1,42 +1,17 @@
 """What `doctor` asks a database about itself."""
 
-import re
-import sqlite3
-from dataclasses import dataclass
-from typing import Any
-
 from sqlalchemy import Connection, text
 
 from ...embeddings import Vectors
-from ..db.grants import PRIVILEGES
+from ..db.backend import ServerInfo
+from ..db.database import Database
 from ..db.tables import migrations, schema
+from ..db.upgrade import PRIVILEGES
 from ..rows.vectors import VectorTable
 
 
-@dataclass(frozen=True)
-class Server:
-    product: str
-    version: tuple[int, ...]
-    host: str = ""  # Empty for a file or a local socket.
-    encrypted: bool = False
-    sslmode: str = ""
-
-
-def describe(connection: Connection) -> Server:
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("SELECT count(*) FROM sqlite_master")
-        return Server("SQLite", sqlite3.sqlite_version_info)
-    driver: Any = connection.connection.driver_connection
-    info = driver.info
-    banner = info.parameter_status("crdb_version")
-    number = re.search(r"\d+(\.\d+)*", banner or info.parameter_status("server_version") or "")
-    return Server(
-        "CockroachDB" if banner else "PostgreSQL",
-        tuple(map(int, number[0].split("."))) if number else (),
-        "" if info.host.startswith(("/", "@")) else info.hostaddr or info.host,
-        bool(driver.pgconn.ssl_in_use),
-        info.get_parameters().get("sslmode", "prefer"),
-    )
+def describe(database: Database) -> ServerInfo:
+    return database.read(database.backend.describe)
 
 
 def missing_privileges(connection: Connection, vectors: VectorTable | None) -> tuple[str, list[str]]:

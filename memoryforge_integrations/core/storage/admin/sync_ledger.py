@@ -107,7 +107,7 @@ _LOCK_NOT_AVAILABLE = "55P03"
 def run_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
     """Yields a function to call now and then. It keeps the lock's connection alive, or raises."""
     taken = StorageError(f"Another {name} run is using {database.description}. Wait for it to end.")
-    with (_in_file if database.backend.embedded else _in_row)(database, name, taken) as confirm:
+    with (_in_row if database.backend.has_row_locks else _in_file)(database, name, taken) as confirm:
         yield confirm
 
 

@@ -1,14 +1,21 @@
-"""The few things that the storage layer needs to know about a kind of database."""
+"""Everything in which SQLite and the servers differ. `sqlite.py` and `server.py` each fill it in.
+
+Other modules call a hook or ask for a capability, and never ask which database it is.
+"""
 
 import os
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table
+from sqlalchemy import URL, ColumnElement, Connection, Engine, Select, Table
+from sqlalchemy.types import TypeEngine
 
 from ...errors import InvalidInputError
+from .migrations import Migration
+from .vector_index import VectorIndex
 
 TIMEOUT_VARIABLE = "MEMORYFORGE_TIMEOUT"
 _DEFAULT_TIMEOUT_SECONDS = 30
@@ -16,21 +23,97 @@ _MAX_TIMEOUT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
-class Backend:
-    embedded: bool
-    begin: str
-    column_types: Mapping[str, str]
-    create_engine: Callable[[URL], Engine]
-    insert: Callable[[Table], Any]
-    is_transient: Callable[[BaseException], bool]
-    is_setup_race: Callable[[BaseException], bool]
-    is_missing_table: Callable[[BaseException], bool]
-    remedy: Callable[[BaseException], str]
-    is_unreachable: Callable[[BaseException], bool] = lambda _: False
-    is_ambiguous: Callable[[BaseException], bool] = lambda _: (
-        False
-    )  # A COMMIT that failed so may have landed.
-    unhurried: Callable[[Connection], AbstractContextManager[None]] = lambda _: nullcontext()
+class ServerInfo:
+    """What a database says about itself and the connection to it."""
+
+    product: str
+    version: tuple[int, ...]
+    host: str = ""  # Empty for a file or a local socket.
+    encrypted: bool = False
+    sslmode: str = ""
+
+
+class Backend(ABC):
+    # Capabilities.
+    is_in_process: bool  # It opens files itself, so it has one writer and no answer can be lost on a network.
+    has_roles: bool
+    has_row_locks: bool
+    has_search_indexes: bool  # It can rank by distance and by keywords. Otherwise a mirror has to.
+    filters_in_sql: bool  # Otherwise a metadata filter is applied in Python.
+    keeps_segments: bool  # It stores the warm start of a mirror.
+    stages_vectors: bool  # A large batch of vectors must go in ahead of its rows, in small transactions.
+
+    # The schema.
+    column_types: Mapping[str, str]  # For the placeholders of a CREATE TABLE.
+    vector_type: type[TypeEngine[Any]]
+
+    @abstractmethod
+    def statements_of(self, migration: Migration) -> tuple[str, ...]: ...
+
+    def vector_index(self, connection: Connection) -> VectorIndex | None:
+        return None
+
+    def long_timeout(self, connection: Connection) -> AbstractContextManager[None]:
+        """Within the block, a statement may take as long as a schema change does."""
+        return nullcontext()
+
+    # Connections and transactions.
+    begin_snapshot: str  # Begins a transaction that reads the whole database as of one moment.
+    scrub_statement: str | None = None  # Removes the copies of deleted rows that the database keeps.
+
+    @abstractmethod
+    def create_engine(self, url: URL) -> Engine: ...
+
+    @abstractmethod
+    def describe(self, connection: Connection) -> ServerInfo: ...
+
+    @abstractmethod
+    def begin_write(self, timeout_seconds: float) -> list[str]:
+        """The statements that begin a transaction which will write."""
+
+    # Statements.
+    @abstractmethod
+    def insert(self, table: Table) -> Any:
+        """An INSERT that takes an ON CONFLICT clause."""
+
+    @abstractmethod
+    def insert_columns(
+        self, connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
+    ) -> int:
+        """Insert rows from the columns that `bulk_insert.bound` made, and return how many were written."""
+
+    @abstractmethod
+    def fetch(self, connection: Connection, query: Select[Any], **values: object) -> Sequence[Any]:
+        """The rows of a constant query on plain columns, by the quickest way."""
+
+    @abstractmethod
+    def in_ids(self, column: ColumnElement[str]) -> ColumnElement[bool]:
+        """Tests a column against the parameter `ids`, whose value comes from `ids_parameter`."""
+
+    @abstractmethod
+    def ids_parameter(self, ids: Sequence[str]) -> object: ...
+
+    # Errors.
+    @abstractmethod
+    def is_transient(self, error: BaseException) -> bool: ...
+
+    @abstractmethod
+    def is_missing_table(self, error: BaseException) -> bool: ...
+
+    @abstractmethod
+    def remedy(self, error: BaseException) -> str:
+        """What the user can do about the error, or an empty string."""
+
+    def is_setup_race(self, error: BaseException) -> bool:
+        """Whether another process made the same schema change at the same time."""
+        return False
+
+    def is_unreachable(self, error: BaseException) -> bool:
+        return False
+
+    def is_ambiguous(self, error: BaseException) -> bool:
+        """Whether a COMMIT that failed with this error may have taken effect all the same."""
+        return False
 
 
 def timeout() -> float:

@@ -11,27 +11,33 @@ _ROWS_PER_STATEMENT = 500
 _CHARACTERS_PER_STATEMENT = 2_000_000  # CockroachDB takes 16 MiB.
 
 
-def insert(
-    connection: Connection,
-    table: Table,
-    shared: Mapping[str, Any],
-    given: Mapping[str, Sequence[Any]],
-    *,
-    replace: bool,
-) -> int:
-    """Insert rows with distinct keys, given by column. One that is there is replaced, or else kept.
+def bound(
+    connection: Connection, table: Table, shared: Mapping[str, Any], given: Mapping[str, Sequence[Any]]
+) -> dict[str, list[Any]]:
+    """Rows with distinct keys, given by column, in the form that the driver takes.
 
-    All of the rows have the `shared` values. A column that is left out is NULL. Returns how many it wrote.
+    All of the rows have the `shared` values. A column that is left out is NULL.
     """
     dialect, count = connection.dialect, len(given["id"])
     columns = {name: _bound(table.c[name], dialect, [value]) * count for name, value in shared.items()}
     for name, values in given.items():
         if any(value is not None for value in values):
             columns[name] = _bound(table.c[name], dialect, values)
-    statement = _statement(table, tuple(columns), dialect, replace)
-    if dialect.name == "sqlite":
-        return connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True))).rowcount
-    return _send(connection, statement, columns, count)
+    return columns
+
+
+def as_rows(connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool) -> int:
+    """Run one statement for each row, which is quickest where there is no round trip."""
+    statement = insertion(table, list(columns), f"VALUES ({', '.join('?' * len(columns))})", replace=replace)
+    return connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True))).rowcount
+
+
+def as_arrays(
+    connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
+) -> int:
+    """Send each column as one array, so that a server plans one short statement."""
+    statement = _from_arrays(table, tuple(columns), connection.dialect, replace)
+    return _send(connection, statement, columns, len(columns["id"]))
 
 
 def _bound(column: Column[Any], dialect: Dialect, values: Sequence[Any]) -> list[Any]:
@@ -51,12 +57,9 @@ def _send(connection: Connection, statement: str, columns: Mapping[str, list[Any
 
 
 @functools.lru_cache(maxsize=64)
-def _statement(table: Table, names: tuple[str, ...], dialect: Dialect, replace: bool) -> str:
-    if dialect.name == "sqlite":
-        source = f"VALUES ({', '.join('?' * len(names))})"
-    else:
-        arrays, values = zip(*(_through_array(table.c[name], dialect) for name in names), strict=True)
-        source = f"SELECT {', '.join(values)} FROM unnest({', '.join(arrays)}) AS given ({', '.join(names)})"
+def _from_arrays(table: Table, names: tuple[str, ...], dialect: Dialect, replace: bool) -> str:
+    arrays, values = zip(*(_through_array(table.c[name], dialect) for name in names), strict=True)
+    source = f"SELECT {', '.join(values)} FROM unnest({', '.join(arrays)}) AS given ({', '.join(names)})"
     return insertion(table, names, source, replace=replace)
 
 

@@ -29,8 +29,6 @@ _RETRY_SECONDS = 15  # Long enough for a server to restart. Slow failures must n
 _BRIEF_RETRY_SECONDS = 0.1  # For a server that has never answered, or is known to be down.
 _SILENT_SECONDS = 1  # A refusal comes sooner than this.
 _REST_SECONDS = 5
-# A writer that froze or lost its network loses its locks while those behind it are on their second wait.
-_ABANDONED_AFTER_TIMEOUTS = 1.5
 _DRIVER_MODULES = ("psycopg", "sqlite3")
 
 
@@ -43,10 +41,7 @@ class Database:
         self.backend = _backend_for(self._url.get_backend_name())
         self._owns_engine = not isinstance(location, Engine)
         self._timeout = timeout()
-        self._begin = [self.backend.begin]
-        if not self.backend.embedded:
-            milliseconds = round(self._timeout * _ABANDONED_AFTER_TIMEOUTS * 1000)
-            self._begin.append(f"SET LOCAL idle_in_transaction_session_timeout = '{milliseconds}ms'")
+        self._begin = self.backend.begin_write(self._timeout)
         self._refusal: str | None = None
         self._answering = False
         self._rest: tuple[float, str] = (0, "")  # Until when calls fail at once, and why.
@@ -60,9 +55,11 @@ class Database:
         else:
             self._engine = self._retrying(lambda: self.backend.create_engine(self._url))
         self.tracer = Tracer(self._engine)
+        in_memory = ":memory:" in self.description or self._url.query.get("mode") == "memory"
+        self._is_a_file = self.backend.is_in_process and not in_memory
         self._open_at_fork = False
         # The pool would cost a search on SQLite a tenth of its time, so a read hands its connection on.
-        self._keeps_one = self._owns_engine and self.backend.embedded and not self._is_in_memory()
+        self._keeps_one = self._owns_engine and self._is_a_file
         self._kept: list[Connection] = []
         os_fork.watch(self)
 
@@ -98,7 +95,7 @@ class Database:
 
     def transact_once(self, work: Callable[[Connection], T]) -> T:
         """As `transact`, but only one run of `work` commits, and the result is that run's."""
-        if self.backend.embedded:
+        if self.backend.is_in_process:
             return self.transact(work)
         writer = self._idle_writer()
         once = commit_once.Once(writer, self._begin, work)
@@ -140,15 +137,15 @@ class Database:
         """Run one repeatable DDL statement alone: CockroachDB commits any open transaction before DDL."""
 
         def attempt() -> None:
-            with self._connect() as connection, self.backend.unhurried(connection):
+            with self._connect() as connection, self.backend.long_timeout(connection):
                 connection.exec_driver_sql(statement)
 
         self._retrying(attempt, also=self.backend.is_setup_race)
 
     def scrub(self) -> None:
-        """Empty SQLite's write-ahead log, which holds pages as they were before a purge."""
-        if self.backend.embedded:
-            self.read(lambda connection: connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
+        """After a purge, remove the copies of deleted rows that the database keeps, if it can."""
+        if statement := self.backend.scrub_statement:
+            self.read(lambda connection: connection.exec_driver_sql(statement).all())
 
     def close(self) -> None:
         self._refusal = "This MemoryForge is closed. Open a new one."
@@ -160,7 +157,7 @@ class Database:
     def before_fork(self) -> None:
         # With a connection open, SQLite in the child would count on file locks that only the parent has.
         # The parent's close would then delete the write-ahead log under the child.
-        if self.backend.embedded and not self._is_in_memory():
+        if self._is_a_file:
             self._return_kept()
             pool = self._engine.pool
             self._open_at_fork = isinstance(pool, QueuePool) and pool.checkedout() > 0
@@ -174,14 +171,11 @@ class Database:
                 f"{self.description} was in use when this process was forked, so SQLite cannot use it "
                 "safely here. Fork at another time, or spawn the process."
             )
-        elif not self.backend.embedded:
+        elif not self.backend.is_in_process:
             self._engine.dispose(close=False)  # The pooled connections are still the parent's.
 
     def _is_ambiguous(self, error: Exception) -> bool:
         return self.backend.is_ambiguous(_cause(error))
-
-    def _is_in_memory(self) -> bool:
-        return ":memory:" in self.description or self._url.query.get("mode") == "memory"
 
     def _connect(self) -> Connection:
         if self._refusal:
@@ -198,7 +192,7 @@ class Database:
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         with self._connect() as connection, ExitStack() as held:
-            if self.backend.embedded:
+            if self.backend.is_in_process:
                 # SQLite's waiting writers poll and can starve; threads queue here instead.
                 if not self._turn.acquire(timeout=self._timeout * 2):
                     raise StorageError(

@@ -1,19 +1,10 @@
 """The schema's history: a forward-only list of steps. A released step never changes.
 
 Every statement can be repeated, because a step cannot be atomic on CockroachDB and several
-processes may start at once. `docs/architecture.md` explains the tables.
+processes may start at once. `upgrade.py` runs them, and `docs/architecture.md` explains the tables.
 """
 
-import re
 from dataclasses import dataclass
-
-from sqlalchemy import func, select
-
-from ...errors import SchemaError
-from ...util import clock
-from . import grants
-from .database import Database
-from .tables import migrations
 
 
 @dataclass(frozen=True)
@@ -120,39 +111,3 @@ _FIRST_TABLES = Migration(
 _SECOND_FORMAT = Migration(everywhere=())
 
 MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _SECOND_FORMAT)
-
-
-def prepare(database: Database, *, setup: bool) -> None:
-    """Bring the schema up to date or, without `setup`, make sure that it is."""
-    found, needed = _version(database), len(MIGRATIONS)
-    if found > needed:
-        raise SchemaError(
-            f"{database.description} was written by a newer MemoryForge (format {found}; this release "
-            f"reads up to {needed}). Upgrade memoryforge-integrations."
-        )
-    if found < needed and not setup:
-        raise SchemaError(
-            f"{database.description} is at format {found}, not {needed}. Open it once with setup=True, "
-            "or run `memoryforge db upgrade`, as a role that may create tables."
-        )
-    for version in range(found + 1, needed + 1):
-        _apply(database, version)
-
-
-def _version(database: Database) -> int:
-    try:
-        return (
-            database.read(lambda connection: connection.scalar(select(func.max(migrations.c.version)))) or 0
-        )
-    except SchemaError:
-        return 0
-
-
-def _apply(database: Database, version: int) -> None:
-    migration, backend = MIGRATIONS[version - 1], database.backend
-    statements = migration.everywhere + (() if backend.embedded else migration.on_servers)
-    for statement in statements:
-        database.alter(statement.format_map(backend.column_types))
-    grants.extend(database, re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", " ".join(statements)))
-    done = backend.insert(migrations).values(version=version, applied_at=clock.now()).on_conflict_do_nothing()
-    database.transact(lambda connection: connection.execute(done))

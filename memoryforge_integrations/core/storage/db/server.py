@@ -1,16 +1,24 @@
 """CockroachDB and PostgreSQL. They share everything but what is in `vector_index`."""
 
 import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import certifi
 import psycopg
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, ColumnElement, Connection, Engine, Select, Table, bindparam, create_engine, event
 from sqlalchemy.dialects.postgresql import insert
 
-from .backend import Backend, timeout
+from . import bulk_insert
+from .backend import Backend, ServerInfo, timeout
+from .migrations import Migration
+from .tables import ServerVector
 from .timeouts import ImpatientConnection, SlowAnswerError, unhurried
+from .vector_index import VectorIndex, index_of, is_cockroachdb
 
 _CONNECTION_DEFAULTS = {
     "connect_timeout": "10",
@@ -33,9 +41,111 @@ _REFUSALS = (
 _NOT_YET = ("too many", "remaining connection slots", "max_client_conn", "starting up", "not yet accepting")
 
 
-def is_cockroachdb(connection: Connection) -> bool:
-    """Ask the server: the dialect's name proves nothing, as CockroachDB's dialect also runs on PostgreSQL."""
-    return _announces_cockroachdb(connection.connection.driver_connection)
+# A writer that froze or lost its network loses its locks while those behind it are on their second wait.
+_ABANDONED_AFTER_TIMEOUTS = 1.5
+
+
+class ServerBackend(Backend):
+    is_in_process = False
+    has_roles = True
+    has_row_locks = True
+    has_search_indexes = True
+    filters_in_sql = True
+    keeps_segments = False
+    stages_vectors = True
+
+    column_types = MappingProxyType(
+        {"instant": "TIMESTAMPTZ", "bytes": "BYTEA", "vector": "VECTOR({dimensions})"}
+    )
+    vector_type = ServerVector
+    begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+
+    def statements_of(self, migration: Migration) -> tuple[str, ...]:
+        return migration.everywhere + migration.on_servers
+
+    def vector_index(self, connection: Connection) -> VectorIndex:
+        return index_of(connection)
+
+    def long_timeout(self, connection: Connection) -> AbstractContextManager[None]:
+        return unhurried(connection)
+
+    def create_engine(self, url: URL) -> Engine:
+        engine = _engine_for(with_defaults(url))
+        if url.get_backend_name() == "cockroachdb":
+            return engine
+        # Cloud URLs say postgresql://, and SQLAlchemy's PostgreSQL dialect fails on CockroachDB's banner.
+        _, settings = engine.dialect.create_connect_args(engine.url)
+        with psycopg.connect(**settings) as first:
+            if is_cockroachdb(first):
+                return _engine_for(engine.url.set(drivername="cockroachdb+psycopg"))
+        return engine
+
+    def describe(self, connection: Connection) -> ServerInfo:
+        driver: Any = connection.connection.driver_connection
+        info = driver.info
+        banner = info.parameter_status("crdb_version")
+        number = re.search(r"\d+(\.\d+)*", banner or info.parameter_status("server_version") or "")
+        return ServerInfo(
+            "CockroachDB" if banner else "PostgreSQL",
+            tuple(map(int, number[0].split("."))) if number else (),
+            "" if info.host.startswith(("/", "@")) else info.hostaddr or info.host,
+            bool(driver.pgconn.ssl_in_use),
+            info.get_parameters().get("sslmode", "prefer"),
+        )
+
+    def begin_write(self, timeout_seconds: float) -> list[str]:
+        milliseconds = round(timeout_seconds * _ABANDONED_AFTER_TIMEOUTS * 1000)
+        return ["BEGIN", f"SET LOCAL idle_in_transaction_session_timeout = '{milliseconds}ms'"]
+
+    def insert(self, table: Table) -> Any:
+        return insert(table)
+
+    def insert_columns(
+        self, connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
+    ) -> int:
+        return bulk_insert.as_arrays(connection, table, columns, replace=replace)
+
+    def fetch(self, connection: Connection, query: Select[Any], **values: object) -> Sequence[Any]:
+        return connection.execute(query, values).all()
+
+    def in_ids(self, column: ColumnElement[str]) -> ColumnElement[bool]:
+        return column.in_(bindparam("ids", expanding=True))
+
+    def ids_parameter(self, ids: Sequence[str]) -> Sequence[str]:
+        return ids
+
+    def is_transient(self, error: BaseException) -> bool:
+        if state := _state(error):
+            return state in _TRANSIENT_STATES or state.startswith("08")
+        return isinstance(error, psycopg.OperationalError) and not any(
+            word in str(error) for word in _REFUSALS
+        )
+
+    def is_unreachable(self, error: BaseException) -> bool:
+        if _state(error) or isinstance(error, SlowAnswerError):
+            return False
+        return self.is_transient(error) and not any(words in str(error) for words in _NOT_YET)
+
+    def remedy(self, error: BaseException) -> str:
+        if _state(error) == "42501":
+            return (
+                "`memoryforge db grants ROLE` prints what a role needs; only the owner can change the schema."
+            )
+        if _state(error) == "53100" or "could not extend file" in str(error):
+            return "The server's disk may be full, or a quota reached. What was stored before is intact."
+        return ""
+
+    def is_setup_race(self, error: BaseException) -> bool:
+        return _state(error) in _SETUP_RACE_STATES or "tuple concurrently updated" in str(error)
+
+    def is_missing_table(self, error: BaseException) -> bool:
+        return _state(error) == "42P01"
+
+    def is_ambiguous(self, error: BaseException) -> bool:
+        return not _state(error).startswith(_ABORTED_STATES)
+
+
+SERVER = ServerBackend()
 
 
 def with_defaults(url: URL) -> URL:
@@ -54,22 +164,6 @@ def _has_own_root_certificate() -> bool:
     # os.path, unlike pathlib, does not raise for a user with no home or an unreadable one.
     default_file = os.path.expanduser(folder / "root.crt")  # noqa: PTH111
     return "PGSSLROOTCERT" in os.environ or os.path.exists(default_file)  # noqa: PTH110
-
-
-def _announces_cockroachdb(driver_connection: Any) -> bool:
-    return driver_connection.info.parameter_status("crdb_version") is not None
-
-
-def _create_engine(url: URL) -> Engine:
-    engine = _engine_for(with_defaults(url))
-    if url.get_backend_name() == "cockroachdb":
-        return engine
-    # Cloud URLs say postgresql://, and SQLAlchemy's PostgreSQL dialect fails on CockroachDB's banner.
-    _, settings = engine.dialect.create_connect_args(engine.url)
-    with psycopg.connect(**settings) as probe:
-        if _announces_cockroachdb(probe):
-            return _engine_for(engine.url.set(drivername="cockroachdb+psycopg"))
-    return engine
 
 
 def _engine_for(url: URL) -> Engine:
@@ -98,43 +192,3 @@ def _engine_for(url: URL) -> Engine:
 
 def _state(error: BaseException) -> str:
     return getattr(error, "sqlstate", None) or ""
-
-
-def _is_transient(error: BaseException) -> bool:
-    if state := _state(error):
-        return state in _TRANSIENT_STATES or state.startswith("08")
-    return isinstance(error, psycopg.OperationalError) and not any(word in str(error) for word in _REFUSALS)
-
-
-def _is_unreachable(error: BaseException) -> bool:
-    if _state(error) or isinstance(error, SlowAnswerError):
-        return False
-    return _is_transient(error) and not any(words in str(error) for words in _NOT_YET)
-
-
-def _remedy(error: BaseException) -> str:
-    if _state(error) == "42501":
-        return "`memoryforge db grants ROLE` prints what a role needs; only the owner can change the schema."
-    if _state(error) == "53100" or "could not extend file" in str(error):
-        return "The server's disk may be full, or a quota reached. What was stored before is intact."
-    return ""
-
-
-def _is_setup_race(error: BaseException) -> bool:
-    return _state(error) in _SETUP_RACE_STATES or "tuple concurrently updated" in str(error)
-
-
-SERVER = Backend(
-    embedded=False,
-    begin="BEGIN",
-    column_types={"instant": "TIMESTAMPTZ", "bytes": "BYTEA"},
-    create_engine=_create_engine,
-    insert=insert,
-    is_transient=_is_transient,
-    is_setup_race=_is_setup_race,
-    is_missing_table=lambda error: _state(error) == "42P01",
-    remedy=_remedy,
-    is_unreachable=_is_unreachable,
-    is_ambiguous=lambda error: not _state(error).startswith(_ABORTED_STATES),
-    unhurried=unhurried,
-)

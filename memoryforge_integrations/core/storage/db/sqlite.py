@@ -1,16 +1,35 @@
 """SQLite, the embedded default. It needs no loadable extension."""
 
+import functools
 import sqlite3
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
-from sqlalchemy import URL, Engine, QueuePool, create_engine, event
+import orjson
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    QueuePool,
+    Select,
+    Table,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    select,
+)
 from sqlalchemy.dialects.sqlite import insert
 
 from ...errors import StorageError
-from .backend import TIMEOUT_VARIABLE, Backend, timeout
-from .migrations import MIGRATIONS
-from .tables import migrations
+from . import bulk_insert
+from .backend import TIMEOUT_VARIABLE, Backend, ServerInfo, timeout
+from .migrations import MIGRATIONS, Migration
+from .statement_cache import Prepared
+from .tables import PackedVector, migrations
 
 PRAGMAS = (
     "PRAGMA synchronous = FULL",
@@ -22,25 +41,86 @@ PRAGMAS = (
 )
 
 
-def _create_engine(url: URL) -> Engine:
-    in_memory = url.database == ":memory:"
-    if not in_memory and not url.query and not (folder := Path(url.database or "").parent).is_dir():
-        raise StorageError(f"The folder {folder} does not exist. Create it, or choose another path.")
-    if not in_memory and (file := Path(url.database or "")).is_file() and file.stat().st_size == 1:
-        raise StorageError(f"{file} is not a database.")  # SQLite would take it for an empty one.
-    engine = create_engine(
-        url,
-        isolation_level="AUTOCOMMIT",
-        hide_parameters=True,
-        connect_args={"timeout": timeout(), "check_same_thread": False},
-        poolclass=QueuePool,
-        pool_use_lifo=True,  # The connection that was used last has the warmest cache.
-        # Each connection to :memory: is a database of its own, so all threads share one.
-        pool_size=1 if in_memory else 8,
-        max_overflow=0 if in_memory else -1,
-    )
-    event.listen(engine, "connect", _configure)
-    return engine
+class SqliteBackend(Backend):
+    is_in_process = True
+    has_roles = False
+    has_row_locks = False
+    has_search_indexes = False
+    filters_in_sql = False
+    keeps_segments = True
+    stages_vectors = False
+
+    column_types = MappingProxyType({"instant": "BIGINT", "bytes": "BLOB", "vector": "BLOB"})
+    vector_type = PackedVector
+    begin_snapshot = "BEGIN"
+    # The write-ahead log holds pages as they were before a purge.
+    scrub_statement = "PRAGMA wal_checkpoint(TRUNCATE)"
+
+    def statements_of(self, migration: Migration) -> tuple[str, ...]:
+        return migration.everywhere
+
+    def create_engine(self, url: URL) -> Engine:
+        in_memory = url.database == ":memory:"
+        if not in_memory and not url.query and not (folder := Path(url.database or "").parent).is_dir():
+            raise StorageError(f"The folder {folder} does not exist. Create it, or choose another path.")
+        if not in_memory and (file := Path(url.database or "")).is_file() and file.stat().st_size == 1:
+            raise StorageError(f"{file} is not a database.")  # SQLite would take it for an empty one.
+        engine = create_engine(
+            url,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            connect_args={"timeout": timeout(), "check_same_thread": False},
+            poolclass=QueuePool,
+            pool_use_lifo=True,  # The connection that was used last has the warmest cache.
+            # Each connection to :memory: is a database of its own, so all threads share one.
+            pool_size=1 if in_memory else 8,
+            max_overflow=0 if in_memory else -1,
+        )
+        event.listen(engine, "connect", _configure)
+        return engine
+
+    def describe(self, connection: Connection) -> ServerInfo:
+        connection.exec_driver_sql("SELECT count(*) FROM sqlite_master")
+        return ServerInfo("SQLite", sqlite3.sqlite_version_info)
+
+    def begin_write(self, timeout_seconds: float) -> list[str]:
+        # A deferred transaction that later writes fails at once if another writer came first.
+        return ["BEGIN IMMEDIATE"]
+
+    def insert(self, table: Table) -> Any:
+        return insert(table)
+
+    def insert_columns(
+        self, connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
+    ) -> int:
+        return bulk_insert.as_rows(connection, table, columns, replace=replace)
+
+    def fetch(self, connection: Connection, query: Select[Any], **values: object) -> Sequence[Any]:
+        return _compiled(query).rows(connection, **values)
+
+    def in_ids(self, column: ColumnElement[str]) -> ColumnElement[bool]:
+        # With the ids as one JSON array, one statement serves any number of them.
+        return column.in_(select(func.json_each(bindparam("ids")).table_valued("value")))
+
+    def ids_parameter(self, ids: Sequence[str]) -> str:
+        return orjson.dumps(ids).decode()
+
+    def is_transient(self, error: BaseException) -> bool:
+        return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+
+    def is_missing_table(self, error: BaseException) -> bool:
+        return "no such table" in str(error)
+
+    def remedy(self, error: BaseException) -> str:
+        if self.is_transient(error):
+            return f"Another process has been writing all this time. Raise {TIMEOUT_VARIABLE} to wait longer."
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return "The disk may be full, or a quota reached. What was stored before is intact."
+        return ""
+
+
+SQLITE = SqliteBackend()
+_compiled = functools.lru_cache(maxsize=16)(Prepared)
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:
@@ -64,29 +144,3 @@ def _may_be_changed(connection: sqlite3.Connection) -> bool:
         )
     ((version,),) = connection.execute(f"SELECT max(version) FROM {migrations.name}").fetchall()
     return bool((version or 0) <= len(MIGRATIONS))
-
-
-def _is_busy(error: BaseException) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
-
-
-def _remedy(error: BaseException) -> str:
-    if _is_busy(error):
-        return f"Another process has been writing all this time. Raise {TIMEOUT_VARIABLE} to wait longer."
-    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return "The disk may be full, or a quota reached. What was stored before is intact."
-    return ""
-
-
-SQLITE = Backend(
-    embedded=True,
-    # A deferred transaction that later writes fails at once if another writer came first.
-    begin="BEGIN IMMEDIATE",
-    column_types={"instant": "BIGINT", "bytes": "BLOB"},
-    create_engine=_create_engine,
-    insert=insert,
-    is_transient=_is_busy,
-    is_setup_race=lambda error: False,
-    is_missing_table=lambda error: "no such table" in str(error),
-    remedy=_remedy,
-)

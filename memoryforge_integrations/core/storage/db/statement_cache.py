@@ -14,7 +14,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _LONGEST_KEPT_FILTER = 2000
-_REMEMBERED_ANSWERS = 64
 _DIALECT = sqlite.dialect(paramstyle="named")
 
 
@@ -46,23 +45,6 @@ class Prepared:
         if _is_heard(connection):
             return connection.exec_driver_sql(self._sql, values)
         return _driver(connection).execute(self._sql, values)
-
-
-class Remembered(Prepared):
-    """For a small answer that is asked for again and again. SQLite tells sooner that nothing has changed."""
-
-    def rows(self, connection: Connection, **values: object) -> list[Sequence[Any]]:
-        driver = _driver(connection)
-        if driver.in_transaction or _is_heard(connection):  # What a transaction sees may be rolled back.
-            return super().rows(connection, **values)
-        # The first moves when another connection commits, and the second when this one writes.
-        version = driver.execute("PRAGMA data_version").fetchall(), driver.total_changes
-        known, answers = connection.info.get(self, (None, {}))
-        if known != version or len(answers) > _REMEMBERED_ANSWERS:
-            _, answers = connection.info[self] = version, {}
-        if (asked := tuple(values.items())) not in answers:
-            answers[asked] = super().rows(connection, **values)
-        return list(answers[asked])
 
 
 def _is_heard(connection: Connection) -> bool:

@@ -1,9 +1,12 @@
 """The tables as queries see them. `migrations` creates them, and a test keeps the two alike."""
 
 import json
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import numpy as np
+import orjson
 from sqlalchemy import (
     BigInteger,
     BindParameter,
@@ -22,6 +25,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
+from ...embeddings import Vectors
 from ...filters import canonical
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -91,6 +95,38 @@ class ComparableJson(TypeDecorator[Any]):
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         return None if value is None or dialect.name == "sqlite" else canonical(value)
+
+
+class PackedVector(UserDefinedType[Vectors]):
+    """Little-endian float32 in a BLOB."""
+
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], bytes]:
+        return lambda vector: np.asarray(vector, dtype="<f4").tobytes()
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
+        return lambda packed: None if packed is None else np.frombuffer(packed, dtype="<f4")
+
+
+class ServerVector(UserDefinedType[Vectors]):
+    """The VECTOR type, sent as text and cast: the one form known to work on both servers."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "VECTOR"
+
+    def bind_expression(self, bindvalue: BindParameter[Vectors]) -> ColumnElement[Vectors]:
+        return cast(bindvalue, self)
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
+        return lambda vector: orjson.dumps(
+            np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY
+        ).decode()
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
+        return lambda text: None if text is None else np.array(orjson.loads(text), dtype=np.float32)
 
 
 schema = MetaData()

@@ -70,6 +70,9 @@ POSTGRESQL = VectorIndex(
 
 def index_of(connection: Connection) -> VectorIndex:
     """The kind of vector index that this server has."""
-    from .server import is_cockroachdb  # A SQLite user never pays for loading psycopg.
+    return COCKROACHDB if is_cockroachdb(connection.connection.driver_connection) else POSTGRESQL
 
-    return COCKROACHDB if is_cockroachdb(connection) else POSTGRESQL
+
+def is_cockroachdb(driver_connection: Any) -> bool:
+    """Ask the server: the dialect's name proves nothing, as CockroachDB's dialect also runs on PostgreSQL."""
+    return driver_connection.info.parameter_status("crdb_version") is not None

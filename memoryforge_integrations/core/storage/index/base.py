@@ -19,11 +19,12 @@ from sqlalchemy import (
 from ...embeddings import Vectors
 from ...filters import Selection
 from ...util import clock
+from ..db.backend import Backend
 from ..db.statement_cache import Prepared
-from ..db.tables import instant_of, memories, microseconds
+from ..db.tables import ServerVector, instant_of, memories, microseconds
 from ..rows.branch import Reader, chunks
-from ..rows.memories import COLUMNS, IN_IDS, IN_JSON_IDS, UNEXPIRED, Entry, as_json, entry_from, entry_of
-from ..rows.vectors import ServerVector, VectorTable
+from ..rows.memories import COLUMNS, UNEXPIRED, Entry, entry_from, entry_of
+from ..rows.vectors import VectorTable
 
 
 class Probe(NamedTuple):
@@ -49,11 +50,17 @@ def measured(
     if not ids:
         return []
     visible, table, connection = reader.head.sees(memories), probe and probe.table, reader.connection
-    if connection.dialect.name != "sqlite":
-        query, given = _on_a_server(visible, table), {"now": clock.now(), "query": probe and probe.vector}
+    backend = reader.backend
+    if backend.has_search_indexes:
+        query, given = (
+            _with_distances(backend, visible, table),
+            {"now": clock.now(), "query": probe and probe.vector},
+        )
         rows = [row for batch in chunks(ids) for row in connection.execute(query, given | {"ids": batch})]
         return found_in(rows)[:limit]
-    stored = _on_sqlite(visible, table).rows(connection, now=microseconds(clock.now()), ids=as_json(ids))
+    stored = _with_vectors(backend, visible, table).rows(
+        connection, now=microseconds(clock.now()), ids=backend.ids_parameter(ids)
+    )
     return found_in_stored(stored, probe, limit)
 
 
@@ -98,14 +105,14 @@ def _decoded(stored: Sequence[Any], cosine: float | None) -> Found:
 
 
 @functools.lru_cache(maxsize=256)
-def _on_sqlite(visible: ColumnElement[bool], table: VectorTable | None) -> Prepared:
-    query = select(*FOUND).where(visible, UNEXPIRED, IN_JSON_IDS)
+def _with_vectors(backend: Backend, visible: ColumnElement[bool], table: VectorTable | None) -> Prepared:
+    query = select(*FOUND).where(visible, UNEXPIRED, backend.in_ids(memories.c.id))
     return Prepared(_with(query, table, lambda table: table.table.c.embedding))
 
 
 @functools.lru_cache(maxsize=256)
-def _on_a_server(visible: ColumnElement[bool], table: VectorTable | None) -> Select[Any]:
-    query = select(*FOUND).where(visible, UNEXPIRED, IN_IDS)
+def _with_distances(backend: Backend, visible: ColumnElement[bool], table: VectorTable | None) -> Select[Any]:
+    query = select(*FOUND).where(visible, UNEXPIRED, backend.in_ids(memories.c.id))
     return _with(query, table, distance)
 
 

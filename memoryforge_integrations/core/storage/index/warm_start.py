@@ -80,7 +80,7 @@ def keep_up(
     branch: Branch, writer: Writer, table: VectorTable, written: int, at_hand: AtHand | None = None
 ) -> None:
     """After writing so many memories and their vectors, add to the segments if enough is missing."""
-    if not branch.database.backend.embedded or branch.name != MAIN:
+    if not writer.backend.keeps_segments or branch.name != MAIN:
         return
     if written >= _LARGE_WRITE:
         _extend(branch.reader(writer.connection), table, None, written, at_hand)
@@ -99,12 +99,12 @@ def renew(branch: Branch, table_in_use: Callable[[Connection], VectorTable | Non
         if table:
             _extend(writer, table, None)
 
-    if branch.database.backend.embedded and branch.name == MAIN:
+    if branch.database.backend.keeps_segments and branch.name == MAIN:
         branch.tend(None, write)
 
 
 def drop(reader: Reader) -> None:
-    if reader.connection.dialect.name == "sqlite":
+    if reader.backend.keeps_segments:
         reader.connection.execute(delete(segments).where(_HERE), {"namespace": reader.head.namespace})
 
 

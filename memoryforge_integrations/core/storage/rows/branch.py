@@ -30,8 +30,8 @@ from sqlalchemy import (
 
 from ...errors import InvalidInputError, ReadOnlyError
 from ..db import bulk_insert
+from ..db.backend import Backend
 from ..db.database import Database
-from ..db.statement_cache import Remembered
 from ..db.tables import clocks, names
 from . import visibility
 from .visibility import ALIVE, OPEN, Layers, Point
@@ -48,7 +48,6 @@ _CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "fr
 _READ_CLOCK = select(*_CLOCK).where(
     clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
 )
-_LOCAL_CLOCK = Remembered(_READ_CLOCK)
 
 
 def chunks(items: Sequence[T], size: int = _IDS_PER_STATEMENT) -> Iterator[Sequence[T]]:
@@ -132,17 +131,16 @@ class Head:
 class Reader:
     connection: Connection
     head: Head
+    backend: Backend
 
     def at(self, layers: Layers) -> "Reader":
         """A reader of other layers of the namespace, on the same connection."""
-        return Reader(self.connection, replace(self.head, ancestors=layers, frozen=True))
+        return Reader(self.connection, replace(self.head, ancestors=layers, frozen=True), self.backend)
 
 
 @dataclass(frozen=True)
 class Writer(Reader):
     """A transaction that holds the shards in `head.ticks`, and so may write the ids that belong to them."""
-
-    insert: Callable[[Table], Any]
 
     def put(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Write rows with distinct ids and the same columns."""
@@ -161,7 +159,8 @@ class Writer(Reader):
         shards = list(map(shard_of, ids))
         columns = {**given, "shard": shards, "tick": list(map(head.ticks.__getitem__, shards))}
         if len(ids) >= _BULK_ROWS:
-            bulk_insert.insert(self.connection, table, stamp, columns, replace=True)
+            bound = bulk_insert.bound(self.connection, table, stamp, columns)
+            self.backend.insert_columns(self.connection, table, bound, replace=True)
             return
         blank, values = dict.fromkeys(table.c.keys()) | stamp, zip(*columns.values(), strict=True)
         self.connection.execute(
@@ -197,12 +196,9 @@ class Branch:
         return self.database.read(lambda connection: work(self.reader(connection)))
 
     def reader(self, connection: Connection) -> Reader:
-        rows: Sequence[Any]
-        if self.database.backend.embedded:
-            rows = _LOCAL_CLOCK.rows(connection, namespace=self.namespace, branch=self.name)
-        else:
-            rows = connection.execute(_READ_CLOCK, {"namespace": self.namespace, "branch": self.name}).all()
-        return Reader(connection, self._head(connection, rows))
+        backend = self.database.backend
+        rows = backend.fetch(connection, _READ_CLOCK, namespace=self.namespace, branch=self.name)
+        return Reader(connection, self._head(connection, rows), backend)
 
     def has_log_since(self, earlier: Head, reader: Reader) -> bool:
         """Ask after reading the log: `expire()` may have trimmed it since the clock was read."""
@@ -219,7 +215,7 @@ class Branch:
 
         def with_locks(connection: Connection) -> T:
             self._lock(connection, shards, step=0)
-            return work(Writer(connection, self.reader(connection).head, self.database.backend.insert))
+            return work(Writer(connection, self.reader(connection).head, self.database.backend))
 
         return self.database.transact_once(with_locks)
 
@@ -240,7 +236,7 @@ class Branch:
             rows = connection.execute(advance.values(tick=clocks.c.tick + 1).returning(*_CLOCK)).all()
         head = self._head(connection, rows)
         self.require_writable(head)
-        return Writer(connection, head, self.database.backend.insert)
+        return Writer(connection, head, self.database.backend)
 
     def _lock(self, connection: Connection, shards: Sequence[int], step: int) -> Sequence[Any]:
         # One statement takes the locks in shard order, so writers cannot deadlock.

@@ -4,21 +4,18 @@ Each embedder that the store has had is a *generation* with a table of its own, 
 keyword-only store has a generation with no dimensions and no table.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, and_, false, func, inspect, literal, select, tuple_, update
+from sqlalchemy import Connection, inspect, select
 
-from ...embeddings import Embedder, Vectors
+from ...embeddings import Embedder
 from ...errors import EmbedderError, SchemaError, StorageError
-from ...records import UNEMBEDDED_KINDS
-from ..db import grants
+from ..db import upgrade
 from ..db.database import Database
-from ..db.tables import clocks, embedders, memories, segments
-from ..db.vector_index import index_of
-from .memories import COLUMNS, entry_from
-from .vectors import VECTORS_PER_TRANSACTION, VectorTable, table_of
+from ..db.tables import embedders
+from .vectors import VectorTable, table_of
 
 T = TypeVar("T")
 
@@ -88,7 +85,7 @@ class VectorCatalog:
     def table(self, generation: Generation) -> VectorTable | None:
         if generation.signature == KEYWORDS_ONLY:
             return None
-        table = table_of(generation.number, self._database.backend.embedded)
+        table = table_of(generation.number, self._database.backend)
         return VectorTable(table, generation.signature.dimensions)
 
     def keeping_up(self, work: Callable[[], T]) -> T:
@@ -132,12 +129,14 @@ class VectorCatalog:
         database.transact(lambda connection: connection.execute(claim.on_conflict_do_nothing()))
         claimed = next(found for found in database.read(self.generations) if found.number == number)
         if table := self.table(claimed):
-            name, embedded = table.table.name, database.backend.embedded
-            column_type = "BLOB" if embedded else f"VECTOR({table.dimensions})"
-            database.alter(_CREATE.format(table=name, column_type=column_type))
-            for statement in () if embedded else database.read(index_of).statements(name, table.dimensions):
-                database.alter(statement)
-            grants.extend(database, [name])
+            name, column_type = table.table.name, database.backend.column_types["vector"]
+            database.alter(
+                _CREATE.format(table=name, column_type=column_type.format(dimensions=table.dimensions))
+            )
+            if index := database.read(database.backend.vector_index):
+                for statement in index.statements(name, table.dimensions):
+                    database.alter(statement)
+            upgrade.extend_grants(database, [name])
         return claimed
 
     def activate(self, connection: Connection, generation: Generation) -> None:
@@ -159,70 +158,12 @@ class VectorCatalog:
                 "This store has no vector table yet. Run `memoryforge db upgrade`, or open it once with "
                 "setup=True and remember something."
             )
-        if self._database.backend.embedded:
-            return
-        prerequisites = self._database.read(index_of).prerequisites
+        index = self._database.read(self._database.backend.vector_index)
         try:
-            for statement in prerequisites:
+            for statement in index.prerequisites if index else ():
                 self._database.alter(statement)
         except StorageError as error:
             raise SchemaError(
                 f"{error} PostgreSQL needs pgvector: install it, and have an administrator run "
                 "CREATE EXTENSION vector in this database."
             ) from None
-
-
-_ORDER = (memories.c.namespace, memories.c.id, memories.c.line, memories.c.died)
-
-
-class Unembedded(NamedTuple):
-    place: tuple[Any, ...]  # Its primary key.
-    digest: str
-    text: str
-
-
-def size(database: Database, table: VectorTable) -> int:
-    query = select(func.count()).select_from(memories).where(_lacks_vector(table))
-    return database.read(lambda connection: connection.execute(query).scalar_one())
-
-
-def page(database: Database, table: VectorTable, after: Unembedded | None) -> list[Unembedded]:
-    query = select(*COLUMNS, memories.c.namespace, memories.c.line, memories.c.died, memories.c.digest)
-    query = query.where(_lacks_vector(table)).order_by(*_ORDER).limit(VECTORS_PER_TRANSACTION)
-    if after is not None:
-        query = query.where(tuple_(*_ORDER) > tuple_(*map(literal, after.place)))
-    return [
-        Unembedded((row.namespace, row.id, row.line, row.died), row.digest, entry_from(row).searched_text)
-        for row in database.read(lambda connection: connection.execute(query).all())
-    ]
-
-
-def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vectors: Vectors) -> None:
-    values = [
-        dict(zip(("namespace", "id"), row.place, strict=False), digest=row.digest, embedding=vector)
-        for row, vector in zip(rows, vectors, strict=True)
-    ]
-    insert = database.backend.insert(table.table).on_conflict_do_nothing()
-    key = tuple_(table.table.c.namespace, table.table.c.id).in_([row.place[:2] for row in rows])
-    gone = table.table.delete().where(key, ~table.is_joined())  # Forgotten while it was being embedded.
-
-    def store(connection: Connection) -> None:
-        connection.execute(insert, values)
-        connection.execute(gone)
-
-    database.transact(store)
-
-
-def restart_mirrors(database: Database) -> None:
-    """Vectors filled in here are in no log, so the processes that mirror a SQLite store must reload.
-
-    A server may have millions of clocks. Its mirrors meet the change at their next read of vectors.
-    """
-    if database.backend.embedded:
-        advance = update(clocks).values(tick=clocks.c.tick + 1, horizon=clocks.c.tick + 1)
-        database.transact(lambda connection: connection.execute(advance))
-        database.transact(lambda connection: connection.execute(segments.delete()))
-
-
-def _lacks_vector(table: VectorTable) -> ColumnElement[bool]:
-    return and_(memories.c.deleted == false(), memories.c.kind.not_in(UNEMBEDDED_KINDS), ~table.is_joined())

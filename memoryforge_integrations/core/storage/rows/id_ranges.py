@@ -41,7 +41,7 @@ def newest_in(reader: Reader, span: Span, filter: Filter | None, limit: int, off
     query = (
         select(*COLUMNS).where(_within(reader, span)).order_by(memories.c.created_at.desc(), memories.c.id)
     )
-    if filter is not None and reader.connection.dialect.name == "sqlite":
+    if filter is not None and not reader.backend.filters_in_sql:
         with reader.connection.execute(query) as rows:
             passing = (row for row in rows if holds(filter, row.metadata))
             return [entry_from(row) for row in itertools.islice(passing, offset, offset + limit)]

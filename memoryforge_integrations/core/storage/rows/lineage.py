@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, exists, or_, select, update
 
 from ...util import clock
+from ..db.backend import Backend
 from ..db.tables import VERSIONED, clocks, names, origins
 from .branch import MAIN, SHARDS, Branch, Head, Reader, Writer, chunks, packed, unpacked
 from .visibility import Layers, Point, after_first_epoch
@@ -110,7 +111,7 @@ class Editor(Reader):
         """Take a name for a child of the editor's branch. False if it is taken."""
         record = Name(name, frozen, self.branch.name, token, clock.now())._asdict()
         record |= {"namespace": self.head.namespace, "number": self.number}
-        return bool(self.connection.execute(_claim(self.branch.database.backend.insert), record).all())
+        return bool(self.connection.execute(_claim(self.backend), record).all())
 
     def create(self, name: str, layers: Layers, *, frozen: bool) -> None:
         """Give a claimed name these layers."""
@@ -142,7 +143,7 @@ class Editor(Reader):
 
     def writer(self) -> Writer:
         """Writes to the editor's branch, whose epoch must have been ended: that advanced its clock."""
-        return Writer(self.connection, self.open(self.branch.name).head, self.branch.database.backend.insert)
+        return Writer(self.connection, self.open(self.branch.name).head, self.backend)
 
     def _has_rows(self, line: int) -> bool:
         namespace = self.head.namespace
@@ -161,14 +162,14 @@ class Editor(Reader):
 def edit(branch: Branch, work: Callable[[Editor], T]) -> T:
     def with_number(main: Writer) -> T:
         # The clock of main is never deleted and never goes back, so it also numbers lines and epochs.
-        return work(Editor(main.connection, main.head, branch, main.head.ticks[0]))
+        return work(Editor(main.connection, main.head, main.backend, branch, main.head.ticks[0]))
 
     return Branch(branch.database, branch.namespace, MAIN).write(None, with_number)
 
 
 @functools.cache
-def _claim(insert: Callable[[Table], Any]) -> Any:
-    return insert(names).on_conflict_do_nothing().returning(names.c.name)
+def _claim(backend: Backend) -> Any:
+    return backend.insert(names).on_conflict_do_nothing().returning(names.c.name)
 
 
 def _names(reader: Reader, *conditions: ColumnElement[bool]) -> list[Name]:

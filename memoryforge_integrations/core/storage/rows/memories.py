@@ -8,7 +8,6 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import orjson
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -27,6 +26,7 @@ from ...records import Memory
 from ...terms import stored_terms
 from ...util import clock
 from ...util.digests import digest
+from ..db.backend import Backend
 from ..db.statement_cache import built_once
 from ..db.tables import memories
 from .branch import Head, Reader, Writer, chunks
@@ -40,9 +40,6 @@ COLUMNS = [
 ]
 # For statements that are built once, and given the time as the parameter `now`.
 UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > bindparam("now"))
-IN_IDS = memories.c.id.in_(bindparam("ids", expanding=True))
-# For SQLite, with the ids given `as_json`: one statement then serves any number of them.
-IN_JSON_IDS = memories.c.id.in_(select(func.json_each(bindparam("ids")).table_valued("value")))
 
 _SINCE = memories.c.created_at >= bindparam("since")
 _BEFORE = and_(
@@ -162,7 +159,7 @@ def expired(reader: Reader, limit: int) -> list[str]:
 
 def matching(reader: Reader, selection: Selection) -> list[str]:
     """The ids of the selection's memories."""
-    if selection.filter is None or not _is_embedded(reader):
+    if selection.filter is None or reader.backend.filters_in_sql:
         query = select(memories.c.id).where(selected(selection, reader.head.sees(memories)))
         return list(reader.connection.scalars(query, {"now": clock.now()}))
     rows = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
@@ -181,7 +178,7 @@ def newest(
     given: dict[str, Any] = {"now": clock.now(), "limit": limit, "since": since}
     if before is not None:
         given["before"], given["before_id"] = before
-    if filter is None or not _is_embedded(reader):
+    if filter is None or reader.backend.filters_in_sql:
         query = _newest(selection, visible, bounds)
         return [entry_from(each).memory for each in reader.connection.execute(query, given)]
     found: list[Memory] = []
@@ -227,7 +224,7 @@ def changes(reader: Reader, since: Head, kind: str) -> Iterator[tuple[str, Entry
 
 
 def count(reader: Reader, selection: Selection) -> int:
-    if selection.filter is not None and _is_embedded(reader):
+    if selection.filter is not None and not reader.backend.filters_in_sql:
         return len(matching(reader, selection))
     query = select(func.count()).where(selected(selection, reader.head.sees(memories)))
     return reader.connection.execute(query, {"now": clock.now()}).scalar_one()
@@ -238,7 +235,7 @@ def put(writer: Writer, entries: Sequence[Entry]) -> None:
 
 
 def put_rows(writer: Writer, rows: Rows) -> None:
-    filterable = {} if _is_embedded(writer) else {"filterable": rows.metadata}
+    filterable = {"filterable": rows.metadata} if writer.backend.filters_in_sql else {}
     writer.put_columns(memories, rows._asdict() | filterable)
 
 
@@ -266,30 +263,22 @@ def entry_of(
 
 def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Sequence[Any]]:
     """The query's rows for those of these memories that the branch holds, even if expired."""
-    head, embedded = reader.head, _is_embedded(reader)
-    query = _versions_of_ids(query, head.namespace, head.layers, embedded)
+    head, backend = reader.head, reader.backend
+    query = _versions_of_ids(query, head.namespace, head.layers, backend)
     for batch in chunks(ids):
-        versions = reader.connection.execute(query, {"ids": as_json(batch) if embedded else batch})
+        versions = reader.connection.execute(query, {"ids": backend.ids_parameter(batch)})
         # Choosing the newest here spares a server the planning of `held_by`'s subquery.
         newest = {row[0]: row for row in sorted(versions, key=itemgetter(-2))}
         yield from (row[:-2] for row in newest.values() if not row[-1])
 
 
 @functools.lru_cache(maxsize=256)
-def _versions_of_ids(query: Select[Any], namespace: str, layers: Layers, embedded: bool) -> Select[Any]:
+def _versions_of_ids(query: Select[Any], namespace: str, layers: Layers, backend: Backend) -> Select[Any]:
     row = memories.c
     versions = query.add_columns(row.line, row.deleted).where(
         row.namespace == namespace, spans(layers, memories)
     )
-    return versions.where(IN_JSON_IDS if embedded else IN_IDS)
-
-
-def as_json(ids: Sequence[str]) -> str:
-    return orjson.dumps(ids).decode()
-
-
-def _is_embedded(reader: Reader) -> bool:
-    return reader.connection.dialect.name == "sqlite"
+    return versions.where(backend.in_ids(row.id))
 
 
 def rows_of(entries: Sequence[Entry]) -> Rows:

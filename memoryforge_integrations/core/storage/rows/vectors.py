@@ -6,31 +6,26 @@ in the column's type.
 """
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import orjson
 from sqlalchemy import (
-    BindParameter,
     Column,
     ColumnElement,
     Connection,
-    Dialect,
     MetaData,
     Table,
     Text,
     and_,
-    cast,
     delete,
     exists,
     select,
 )
-from sqlalchemy.types import UserDefinedType
 
 from ...embeddings import Vectors
 from ..db import bulk_insert
+from ..db.backend import Backend
 from ..db.tables import memories
 from .branch import Branch, Head, Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from, readable
@@ -41,47 +36,15 @@ Key = tuple[str, str]  # A memory's id and its text's digest.
 VECTORS_PER_TRANSACTION = 100
 
 
-class PackedVector(UserDefinedType[Vectors]):
-    """Little-endian float32 in a BLOB."""
-
-    cache_ok = True
-
-    def bind_processor(self, dialect: Dialect) -> Callable[[Any], bytes]:
-        return lambda vector: np.asarray(vector, dtype="<f4").tobytes()
-
-    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
-        return lambda packed: None if packed is None else np.frombuffer(packed, dtype="<f4")
-
-
-class ServerVector(UserDefinedType[Vectors]):
-    """The VECTOR type, sent as text and cast: the one form known to work on both servers."""
-
-    cache_ok = True
-
-    def get_col_spec(self, **_: Any) -> str:
-        return "VECTOR"
-
-    def bind_expression(self, bindvalue: BindParameter[Vectors]) -> ColumnElement[Vectors]:
-        return cast(bindvalue, self)
-
-    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str]:
-        return lambda vector: orjson.dumps(
-            np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY
-        ).decode()
-
-    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Vectors | None]:
-        return lambda text: None if text is None else np.array(orjson.loads(text), dtype=np.float32)
-
-
 @functools.cache
-def table_of(generation: int, embedded: bool) -> Table:
+def table_of(generation: int, backend: Backend) -> Table:
     return Table(
         f"memoryforge_vectors_{generation}",
         MetaData(),
         Column("namespace", Text, primary_key=True),
         Column("id", Text, primary_key=True),
         Column("digest", Text, primary_key=True),
-        Column("embedding", PackedVector if embedded else ServerVector),
+        Column("embedding", backend.vector_type),
     )
 
 
@@ -103,20 +66,22 @@ class VectorTable:
     def stage(self, branch: Branch, vectors: Mapping[Key, Vectors]) -> None:
         """On a server, store a large batch in small transactions. No search finds it before its rows."""
         database = branch.database
-        if database.backend.embedded or len(vectors) <= VECTORS_PER_TRANSACTION:
+        if not database.backend.stages_vectors or len(vectors) <= VECTORS_PER_TRANSACTION:
             return
         head = branch.read(lambda reader: reader.head)
         branch.require_writable(head)
         for keys in chunks(list(vectors), VECTORS_PER_TRANSACTION):
-            database.transact(functools.partial(self._insert, head, keys, vectors))
+            database.transact(functools.partial(self._insert, database.backend, head, keys, vectors))
 
     def put(self, writer: Writer, vectors: Mapping[Key, Vectors]) -> int:
         """Store those of the vectors that are not there yet, and count them."""
         # Where they were staged, asking is cheaper than sending them again.
-        staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.connection.dialect.name != "sqlite"
+        staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.backend.stages_vectors
         stored = self.stored_keys(writer, [id for id, _ in vectors]) if staged else ()
         missing = [key for key in vectors if key not in stored]
-        return self._insert(writer.head, missing, vectors, writer.connection) if missing else 0
+        return (
+            self._insert(writer.backend, writer.head, missing, vectors, writer.connection) if missing else 0
+        )
 
     def missing(self, reader: Reader, kind: str) -> list[Entry]:
         """The readable memories of a kind that have no vector."""
@@ -149,13 +114,17 @@ class VectorTable:
         }
 
     def _insert(
-        self, head: Head, keys: Sequence[Key], vectors: Mapping[Key, Vectors], connection: Connection
+        self,
+        backend: Backend,
+        head: Head,
+        keys: Sequence[Key],
+        vectors: Mapping[Key, Vectors],
+        connection: Connection,
     ) -> int:
         columns: dict[str, Sequence[Any]] = {
             "id": [id for id, _ in keys],
             "digest": [digest for _, digest in keys],
             "embedding": [vectors[key] for key in keys],
         }
-        return bulk_insert.insert(
-            connection, self.table, {"namespace": head.namespace}, columns, replace=False
-        )
+        bound = bulk_insert.bound(connection, self.table, {"namespace": head.namespace}, columns)
+        return backend.insert_columns(connection, self.table, bound, replace=False)

@@ -100,7 +100,11 @@ class _Either(FunctionElement[int]):
     inherit_cache = True
 
 
+@compiles(_Either, "sqlite")
+def _compile_first(either: _Either, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(either.clauses.clauses[0], **options)
+
+
 @compiles(_Either)
-def _compile_either(either: _Either, compiler: SQLCompiler, **options: Any) -> str:
-    on_sqlite, on_a_server = either.clauses
-    return compiler.process(on_sqlite if compiler.dialect.name == "sqlite" else on_a_server, **options)
+def _compile_second(either: _Either, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(either.clauses.clauses[1], **options)

@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import create_engine, text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-from memoryforge_integrations.core.storage.db import server, urls
+from memoryforge_integrations.core.storage.db import server, urls, vector_index
 from memoryforge_integrations.core.storage.db.database import Database
 from tests.support.postgres import PASSWORD, TOOLS, PostgresServer, free_port
 
@@ -108,7 +108,10 @@ def test_the_server_decides_the_dialect_not_the_scheme(postgres, announcing_cock
     def seen(url):
         with closing(Database(url)) as database:
             return database.read(
-                lambda connection: (connection.dialect.name, server.is_cockroachdb(connection))
+                lambda connection: (
+                    connection.dialect.name,
+                    vector_index.index_of(connection) is vector_index.COCKROACHDB,
+                )
             )
 
     assert seen(announcing_cockroachdb) == ("cockroachdb", True)
