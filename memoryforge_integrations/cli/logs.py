@@ -25,7 +25,6 @@ Failure = Annotated[
     str | None,
     typer.Option(help="A regular expression that finds the failures among a message log's results."),
 ]
-Unused = Annotated[str | None, typer.Option(help="Unused: a replay starts from an empty memory of its own.")]
 
 _TOP_LESSONS = 5
 
@@ -37,8 +36,6 @@ def replay(
         float, typer.Option(help="The share of good calls that may be held.")
     ] = DEFAULT_FALSE_ALARMS,
     failure: Failure = None,
-    url: Unused = None,
-    namespace: Unused = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what the guard would have saved you on your own logs. Nothing is stored."""

@@ -29,9 +29,8 @@ from ..core.storage.rows.memories import Entry
 from ..core.storage.rows.visibility import ALIVE, Point
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_id, checked_metadata, checked_text
 from ..core.versions.api import checked_name
-from .fields import LARGEST, instant, optional, required, to_entry, to_fields
+from .fields import LARGEST, instant, optional, require_declared_types, required, to_entry, to_fields
 from .json_lines import Item, read_items
-from .shapes import require_declared_types
 
 FORMAT = "memoryforge-export"
 VERSION = 2

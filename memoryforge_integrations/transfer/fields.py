@@ -1,8 +1,9 @@
 """Memories as JSON objects, and checks on the objects that come back."""
 
+import functools
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -13,7 +14,6 @@ from ..core.memories.confidence import UNRATED
 from ..core.records import LESSON_KIND, Memory
 from ..core.storage.rows.memories import Entry
 from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
-from .shapes import require_declared_types
 
 T = TypeVar("T")
 
@@ -54,6 +54,21 @@ def optional(fields: Any, name: str, kind: type[T]) -> T | None:
     if type(value) is not kind or too_large:
         raise InvalidInputError(f"`{name}` must be {_NAMES.get(kind, 'a number')}, not {value!r:.40}.")
     return value
+
+
+def require_declared_types(decoded: object) -> None:
+    """Raise a `ValueError` unless a dataclass built from outside data has the types that it declares."""
+    _validator(decoded.__class__)([decoded])
+
+
+@functools.cache
+def _validator(cls: Any) -> Callable[[list[Any]], object]:
+    from pydantic import ConfigDict, TypeAdapter  # Only an import pays for loading it, not every command.
+
+    # In a list, because pydantic takes no configuration for a bare dataclass.
+    return TypeAdapter(
+        list[cls], config=ConfigDict(strict=True, revalidate_instances="always")
+    ).validate_python
 
 
 def instant(value: Any, name: str) -> datetime:
