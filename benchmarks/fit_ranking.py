@@ -2,10 +2,10 @@
 
     python benchmarks/fit_ranking.py locomo.jsonl.gz hotpotqa.jsonl.gz
 
-The files are those of `recall.py`. The signs come from the package's own search, with the default
+The files are those of `recall.py`. The features come from the package's own search, with the default
 embedder. The weights maximise the softmax likelihood of each question's evidence, with links and
-without, and every set counts alike. Copy them into `scoring.py` and `lifting.py`. The fit and its
-report leave out the ceiling that `lifting.lifts` puts on one link.
+without, and every set counts alike. Copy them into `scoring.py` and `link_boost.py`. The fit and its
+report leave out the ceiling that `link_boost.boosts` puts on one link.
 """
 
 import argparse
@@ -32,54 +32,54 @@ Floats = NDArray[np.float64]
 FOLDS = 5
 STEPS = 300
 OWN = len(scoring.WEIGHTS)
-SAMENESS = scoring.Signs._fields.index("sameness")
+SAMENESS = scoring.Features._fields.index("sameness")
 
 
 @dataclass
 class Question:
     data_set: str
     k: int
-    signs: Floats  # A row for each candidate.
+    features: Floats  # A row for each candidate.
     shortlisted: int  # The candidates after these were reached only by a link.
-    link_signs: Floats  # A row for each link that may lift a candidate.
-    lifted: NDArray[np.intp]  # The candidate that each of those rows lifts.
+    link_features: Floats  # A row for each link that may boost a candidate.
+    boosted: NDArray[np.intp]  # The candidate that each of those rows boosts.
     credit: Floats  # Each candidate's share of the question's evidence.
 
-    def evidence(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """The candidates' evidence without links and with them, and each link's share in its lift."""
-        pulls = np.exp(self.link_signs @ weights[OWN:])
-        totals = 1 + np.bincount(self.lifted, pulls, len(self.signs))
-        own = self.signs @ weights[:OWN]
-        return own, own + np.log(totals), pulls / totals[self.lifted]
+    def relevance(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """The candidates' relevance without links and with them, and each link's share in its boost."""
+        gains = np.exp(self.link_features @ weights[OWN:])
+        totals = 1 + np.bincount(self.boosted, gains, len(self.features))
+        own = self.features @ weights[:OWN]
+        return own, own + np.log(totals), gains / totals[self.boosted]
 
     def gradient(self, weights: Floats) -> Floats:
-        own, linked, shares = self.evidence(weights)
+        own, linked, shares = self.relevance(weights)
         error = self._error(linked)
         return np.concatenate(
-            [(error + self._error(own)) @ self.signs, (error[self.lifted] * shares) @ self.link_signs]
+            [(error + self._error(own)) @ self.features, (error[self.boosted] * shares) @ self.link_features]
         )
 
     def recalls(self, weights: Floats) -> list[float]:
-        own, linked, _ = self.evidence(weights)
+        own, linked, _ = self.relevance(weights)
         return [self.credit[np.argsort(-each)[: self.k]].sum() for each in (own[: self.shortlisted], linked)]
 
-    def _error(self, evidence: Floats) -> Floats:
-        odds = np.exp(evidence - evidence.max())
+    def _error(self, relevance: Floats) -> Floats:
+        odds = np.exp(relevance - relevance.max())
         return odds / odds.sum() * self.credit.sum() - self.credit
 
 
 def observed(data_set: str, k: int, evidence: set[str], search: pipeline.Search) -> Question:
     shortlisted = len(search.candidates)
     pairs = list(link_boost.linked_pairs(search, {}))
-    places = {id: place for place, id in enumerate(search.candidates)}
+    positions = {id: position for position, id in enumerate(search.candidates)}
     return Question(
         data_set,
         k,
-        np.array([candidate.signs for candidate in search.candidates.values()], dtype=float),
+        np.array([candidate.features for candidate in search.candidates.values()], dtype=float),
         shortlisted,
-        np.array([signs for _, _, signs in pairs], dtype=float).reshape(-1, len(link_boost.WEIGHTS)),
-        np.array([places[id] for _, id, _ in pairs], dtype=np.intp),
-        np.array([(id in evidence) / len(evidence) for id in places]),
+        np.array([features for _, _, features in pairs], dtype=float).reshape(-1, len(link_boost.WEIGHTS)),
+        np.array([positions[id] for _, id, _ in pairs], dtype=np.intp),
+        np.array([(id in evidence) / len(evidence) for id in positions]),
     )
 
 
@@ -131,8 +131,8 @@ def main() -> None:
                 # Where there are enough namespaces, a fold is of whole ones, which its fit never saw.
                 folds.append((corpus_number if len(corpora) >= FOLDS else number) % FOLDS)
     weights = fitted(questions)
-    print(scoring.Signs(*weights[:OWN].round(1).tolist()))
-    print(link_boost.LinkSigns(*weights[OWN:].round(1).tolist()))
+    print(scoring.Features(*weights[:OWN].round(1).tolist()))
+    print(link_boost.LinkFeatures(*weights[OWN:].round(1).tolist()))
     report("Fitted to all", [(question, weights) for question in questions])
     report("Cross-validated", held_out(questions, folds))
     if len(sets) > 1:

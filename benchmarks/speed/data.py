@@ -82,8 +82,8 @@ def questions(count: int) -> Rows:
 
 def recall(search: Callable[[str], Sequence[Document]], queries: Rows, rows: Rows) -> float:
     """The share of the exact top 10 that the search finds. A tie with the tenth counts."""
-    places, found = {id: place for place, id in enumerate(rows.ids)}, 0
+    positions, found = {id: position for position, id in enumerate(rows.ids)}, 0
     for text, cosines in zip(queries.texts, queries.vectors @ rows.vectors.T, strict=True):
         tenth = np.sort(cosines)[-K:][0]
-        found += sum(cosines[places[str(document.id)]] >= tenth - 1e-6 for document in search(text))
+        found += sum(cosines[positions[str(document.id)]] >= tenth - 1e-6 for document in search(text))
     return found / (min(K, len(rows)) * len(queries))

@@ -63,6 +63,6 @@ def _ingest(both: list[Ours | Theirs], lookup: Lookup, batches: Iterable[tuple[s
     seconds = [0.0] * len(both)
     for tenant, batch in batches:
         batch.taught_to(lookup)
-        for place, each in enumerate(both):
-            seconds[place] += timed(each.add, tenant, batch) / 1000
+        for position, each in enumerate(both):
+            seconds[position] += timed(each.add, tenant, batch) / 1000
     return seconds

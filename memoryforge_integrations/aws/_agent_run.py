@@ -1,4 +1,4 @@
-"""One run of an agent with failure memory, and an account of what memory did in it."""
+"""One run of an agent with failure memory, and a report of what memory did in it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from ..core.experience.calls.call import MAX_ERROR, make_call
 from ..core.forge import MemoryForge
 from ..guard import Outcome, Run, text_of
 from ..langchain import FailureMemoryMiddleware
-from ..langchain._watching import watch
+from ..langchain._trace import watch
 
 Tool = BaseTool | Callable[..., Any]
 
@@ -24,7 +24,7 @@ _MAX_MODEL_CALLS = 12
 
 
 @dataclass(frozen=True)
-class Step:
+class CallReport:
     """A tool call that ran."""
 
     outcome: Outcome
@@ -33,37 +33,37 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Account:
-    steps: list[Step]
+class RunReport:
+    steps: list[CallReport]
     answer: str
     recalled: list[str]
 
 
 def run_agent(
     forge: MemoryForge, model: BaseChatModel, tools: Sequence[Tool], instructions: str | None, task: str
-) -> Account:
-    memory = _Accounting(forge)
+) -> RunReport:
+    memory = _Reporting(forge)
     middleware: list[Any] = [ModelCallLimitMiddleware(run_limit=_MAX_MODEL_CALLS), _errors_as_results, memory]
     run = watch(create_agent(model, tools, system_prompt=instructions, middleware=middleware), task)
     recalled = dict.fromkeys(
         id for each in run.notices for id in (*each.get("advised", ()), *each.get("held", ()))
     )
     # Calls that run side by side end in any order, so the messages give the order.
-    steps = [memory.step_of(*each) for each in run.calls_that_ran() if memory.recorded[each[0]["id"]]]
-    return Account(steps, run.answer, list(recalled))
+    steps = [memory.report_of(*each) for each in run.calls_that_ran() if memory.recorded[each[0]["id"]]]
+    return RunReport(steps, run.answer, list(recalled))
 
 
-class _Accounting(FailureMemoryMiddleware):
+class _Reporting(FailureMemoryMiddleware):
     def __init__(self, forge: MemoryForge) -> None:
         super().__init__(forge)
         # By the call's id, which some providers use again.
         self.recorded: defaultdict[str | None, list[tuple[Run, Outcome]]] = defaultdict(list)
 
-    def step_of(self, call: ToolCall, result: ToolMessage) -> Step:
+    def report_of(self, call: ToolCall, result: ToolMessage) -> CallReport:
         run, outcome = self.recorded[call["id"]].pop(0)
         output = outcome.error or make_call(call["name"], call["args"]).clean(result.text, MAX_ERROR)
         followed = run.followed(outcome)
-        return Step(outcome, output, followed.id if followed else None)
+        return CallReport(outcome, output, followed.id if followed else None)
 
     def _record(self, run: Run, call: ToolCall, result: Any) -> Outcome:
         outcome = super()._record(run, call, result)

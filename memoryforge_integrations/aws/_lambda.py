@@ -16,14 +16,14 @@ from ..core.experience.calls.redaction import is_secret_name, redact, redact_wit
 from ..core.forge import MemoryForge
 from ..core.storage.db import urls
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
-from ._agent_run import Account, Tool, run_agent
+from ._agent_run import RunReport, Tool, run_agent
 from ._clients import client_for
 from ._titan import TitanEmbeddings
 
 logger = logging.getLogger("memoryforge")
 
 Handler = Callable[[Any, Any], dict[str, Any]]
-Agent = Callable[[MemoryForge, str], Account]
+Agent = Callable[[MemoryForge, str], RunReport]
 
 _SHORTEST_SECRET = 8  # A setting such as AUTH=true is no secret, and must not blank out words.
 
@@ -39,7 +39,7 @@ def make_handler(
         instructions: The system prompt.
     """
 
-    def agent(forge: MemoryForge, task: str) -> Account:
+    def agent(forge: MemoryForge, task: str) -> RunReport:
         if (planner := model or configured_model()) is None:
             raise InvalidInputError("No model plans for these tools. Set CHAT_MODEL_ID, or pass model=.")
         return run_agent(forge, planner, tools, instructions, task)
@@ -54,12 +54,12 @@ def serve(agent: Agent) -> Handler:
         except InvalidInputError as error:
             return _reply(400, {"error": str(error)})
         try:
-            account = agent(
+            report = agent(
                 _forge(_setting("DATABASE_URL"), _setting("EMBEDDING_MODEL_ID")).scope(agent_id), task
             )
         except Exception as error:  # noqa: BLE001  Lambda would put the stack trace in the reply.
             return _failure(error, getattr(context, "aws_request_id", None))
-        return _reply(200, {"agent_id": agent_id, "task": task} | _body(account))
+        return _reply(200, {"agent_id": agent_id, "task": task} | _body(report))
 
     return handler
 
@@ -103,7 +103,7 @@ def _request(event: Any) -> tuple[str, str]:
     return agent_id, checked_text(event["task"], "task")
 
 
-def _body(account: Account) -> dict[str, Any]:
+def _body(report: RunReport) -> dict[str, Any]:
     steps = [
         {
             "tool": step.outcome.tool,
@@ -112,14 +112,14 @@ def _body(account: Account) -> dict[str, Any]:
             "status": "failure" if step.outcome.failed else "success",
             "output": step.output,
         }
-        for step in account.steps
+        for step in report.steps
     ]
-    adapted = (step.adapted_from_memory for step in account.steps)
-    written = (step.outcome.lesson_id for step in reversed(account.steps))
+    adapted = (step.adapted_from_memory for step in report.steps)
+    written = (step.outcome.lesson_id for step in reversed(report.steps))
     return {
         "plan": {"steps": steps, "adapted_from_memory": next(filter(None, adapted), None)},
-        "result": {"status": steps[-1]["status"] if steps else "no_action", "answer": account.answer},
-        "recalled_memory_ids": account.recalled,
+        "result": {"status": steps[-1]["status"] if steps else "no_action", "answer": report.answer},
+        "recalled_memory_ids": report.recalled,
         "written_memory_id": next(filter(None, written), None),
     }
 

@@ -5,7 +5,7 @@ import re
 from ..core.forge import MemoryForge
 from ..demo import deployment
 from ..demo.stand_in import StandInModel
-from ._agent_run import Account, run_agent
+from ._agent_run import RunReport, run_agent
 from ._lambda import configured_model, serve
 
 __all__ = ["handler"]
@@ -13,7 +13,7 @@ __all__ = ["handler"]
 _RELEASE = re.compile(r"(?P<service>[\w.-]+) (?P<version>v\d+(?:\.\d+)*)")
 
 
-def _deploy_agent(forge: MemoryForge, task: str) -> Account:
+def _deploy_agent(forge: MemoryForge, task: str) -> RunReport:
     model = configured_model() or _stand_in(task)
     account = run_agent(forge, model, [deployment.deploy], deployment.INSTRUCTIONS, task)
     # This stands in for the operator who sees the timeout and says what to do instead.

@@ -12,10 +12,10 @@ from typer.core import TyperCommand
 from ..core.errors import InvalidInputError
 from ..core.records import ITEM_KIND, LESSON_KIND, MESSAGE_KIND, PASSAGE_KIND, USER_KINDS
 from ..core.storage.rows.branch import MAIN
-from .opening import Embeddings
+from .open_store import Embeddings
+from .open_transfer import open_destination, open_source
 from .options import AsJson, Branch, IntoBranch
 from .output import err, out, plain, print_json, progress_bar
-from .stores import open_destination, open_source
 
 commands = typer.Typer()
 _agentcore = typer.Typer(help="Move memories to AgentCore Memory and back.", no_args_is_help=True)
@@ -89,10 +89,10 @@ def migrate(
         raise InvalidInputError(f"--batch-size must be from 1 to {_MAX_BATCH}, not {batch_size}.")
     kinds = None if include is None else _kinds(include)
     _require_extra()
-    from ..aws._agentcore.migrating import Migration
+    from ..aws._agentcore.migrate import AgentCoreMigration
 
     with open_source(url) as store, _progress() as progress:
-        migration = Migration(store.database, namespace, branch, kinds, memory_id, restart)
+        migration = AgentCoreMigration(store.database, namespace, branch, kinds, memory_id, restart)
         if dry_run:
             report = migration.plan()
         else:
@@ -120,10 +120,10 @@ def pull(
 ) -> None:
     """Bring back memories, links, lessons, ratings and what AWS extracted. Local changes are kept."""
     _require_extra()
-    from ..aws._agentcore import pulling
+    from ..aws._agentcore.pull import pull_records
 
     with open_destination(url, embeddings, None) as store, _progress() as progress:
-        pulled = pulling.pull(store, namespace, branch, memory_id, region, progress)
+        pulled = pull_records(store, namespace, branch, memory_id, region, progress)
     notes = (
         [] if pulled.namespaces else ["AgentCore lists nothing here. New records can take minutes to show."]
     )

@@ -11,7 +11,7 @@ from ..core.storage.db import migrations
 from ..core.storage.db.upgrade import grant_statements
 from ..core.storage.rows.embedders import VectorCatalog
 from ..core.storage.store import Store
-from .opening import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
+from .open_store import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
 from .options import AsJson, Url
 from .output import out, plain, print_json, progress_bar, report
 
@@ -27,12 +27,12 @@ def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = Fa
         active = VectorCatalog(database, None, setup=True).active()
         if active is None or embeddings is not None:
             embedder = embedder_for(embeddings_named(embeddings or name_for(None)))
-            signature = adopt(database, embedder)
+            embedder_id = adopt(database, embedder)
         else:
-            signature = active.signature
+            embedder_id = active.embedder_id
     version = len(migrations.MIGRATIONS)
-    facts = {"format": version, "embedder": signature.name, "dimensions": signature.dimensions}
-    report(f"{database.description} is at format {version}, for {signature}.", facts, as_json)
+    facts = {"format": version, "embedder": embedder_id.name, "dimensions": embedder_id.dimensions}
+    report(f"{database.description} is at format {version}, for {embedder_id}.", facts, as_json)
 
 
 @_db.command("grants")

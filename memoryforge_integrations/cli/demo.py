@@ -12,14 +12,14 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core.errors import InvalidInputError
-from .opening import Embeddings, open_forge
+from .open_store import Embeddings, open_forge
 from .options import AsJson
 from .output import err, out, plain, print_json, progress_bar
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-    from ..demo.runs import Run
+    from ..demo.runs import DemoResult
 
 commands = typer.Typer()
 
@@ -91,14 +91,14 @@ def _chat_model(name: str) -> "BaseChatModel | None":
     return model
 
 
-def _table(pairs: "list[tuple[Run, Run]]") -> Table:
-    table = Table("Run", "With MemoryForge", "Without", box=None, pad_edge=False, padding=(0, 2))
+def _table(pairs: "list[tuple[DemoResult, DemoResult]]") -> Table:
+    table = Table("DemoResult", "With MemoryForge", "Without", box=None, pad_edge=False, padding=(0, 2))
     for number, (remembering, forgetful) in enumerate(pairs, 1):
         table.add_row(str(number), _cell(remembering), _cell(forgetful))
     return table
 
 
-def _cell(run: "Run") -> Text:
+def _cell(run: "DemoResult") -> Text:
     outcome = ("success", "green") if run.succeeded else ("failed ", "red")
     lines = [Text.assemble(outcome, " ", plain(str(run.strategy or "no attempt")))]
     lines += [plain(f"recalled {id}", "dim") for id in run.recalled_memory_ids]

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core.doctor import examine
-from .opening import Embeddings, embeddings_named, name_for
+from .open_store import Embeddings, embeddings_named, name_for
 from .options import AsJson, UncheckedUrl
 from .output import out, plain, print_json
 

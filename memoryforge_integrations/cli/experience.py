@@ -40,7 +40,7 @@ def lesson_table(shown: Sequence[Lesson], caught: Sequence[int] = ()) -> Table:
     table.add_column("Failures", justify="right")
     table.add_column("Tool", overflow="fold")
     table.add_column("Lesson", overflow="fold")
-    for place, lesson in enumerate(shown):
+    for position, lesson in enumerate(shown):
         state = "retired" if not lesson.active else "taught" if lesson.taught else "active"
         lines = [
             plain(shortened(gist(lesson.error), _SHOWN_CHARACTERS), "red"),
@@ -48,6 +48,6 @@ def lesson_table(shown: Sequence[Lesson], caught: Sequence[int] = ()) -> Table:
             plain("" if lesson.taught or not lesson.rule else f"Rule: {lesson.rule}", "bold"),
             plain(f"[{lesson.id}, {state}]", "dim"),
         ]
-        counts = [f"{count:,}" for count in (*caught[place : place + 1], lesson.failures)]
+        counts = [f"{count:,}" for count in (*caught[position : position + 1], lesson.failures)]
         table.add_row(*counts, plain(lesson.tool), Text("\n").join(filter(None, lines)))
     return table

@@ -8,9 +8,9 @@ import typer
 
 from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ..core.forge import MemoryForge
-from ..transfer.logs import learning
-from ..transfer.logs import replay as replaying
-from ..transfer.logs.reading import open_log
+from ..transfer.logs.learn import learn_runs
+from ..transfer.logs.log_file import open_log
+from ..transfer.logs.replay import Replay, replay_runs
 from .experience import lesson_table
 from .options import AsJson, Branch, Namespace, Url
 from .output import out, plain, print_json, progress_bar
@@ -41,7 +41,7 @@ def replay(
     """Show what the guard would have saved you on your own logs. Nothing is stored."""
     log = open_log(file, failure)
     with progress_bar() as progress:
-        report = replaying.replay(
+        report = replay_runs(
             progress.track(log, total=log.episodes, description="Replaying"), false_alarms, log.is_failure
         )
     if not as_json:
@@ -73,7 +73,7 @@ def learn(
     with MemoryForge(url, branch=branch) as forge, progress_bar() as progress:
         memories = {name: forge.scope(name).experience for name in names.values()}
         episodes = progress.track(log, total=log.episodes, description="Learning")
-        calls, new = learning.learn(episodes, lambda env: memories[names[env]], log.is_failure)
+        calls, new = learn_runs(episodes, lambda env: memories[names[env]], log.is_failure)
         lessons = sum(len(experience.lessons()) for experience in memories.values())
     if as_json:
         counts = {"episodes": log.episodes, "calls": calls, "new_calls": new, "lessons": lessons}
@@ -85,7 +85,7 @@ def learn(
         out.print(plain(f"The log's {len(log.envs)} envs share that namespace. --per-env keeps them apart."))
 
 
-def _show(report: replaying.Replay) -> None:
+def _show(report: Replay) -> None:
     good = report.calls - report.failures
     out.print(
         plain(f"{report.calls:,} calls in {report.episodes:,} episodes, of which {report.failures:,} failed.")

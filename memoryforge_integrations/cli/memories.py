@@ -15,7 +15,7 @@ from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..core.records import Explanation, Memory, Mode, with_steps
 from ..core.search.why import RELEVANCE_FLOOR
-from .opening import Embeddings, open_forge, open_to_search
+from .open_store import Embeddings, open_forge, open_to_search
 from .options import AsJson, Branch, Namespace, Url
 from .output import err, out, plain, print_json, report, shortened
 

@@ -10,14 +10,14 @@ from rich.progress import Progress
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin.dump import open_dump
-from ..core.storage.admin.dump_rows import Parcel, Row
+from ..core.storage.admin.dump_rows import DumpRecord, DumpRow
 from ..core.storage.rows.branch import MAIN
-from ..transfer import arrivals, export_format, sources
-from ..transfer.loading import Tally, load
-from .opening import Embeddings
+from ..transfer import detect_format, export_format, write_rows
+from ..transfer.load import LoadReport, load
+from .open_store import Embeddings
+from .open_transfer import are_one, open_destination, open_source
 from .options import AsJson, IntoBranch, Url
 from .output import err, out, plain, print_json, progress_bar
-from .stores import are_one, open_destination, open_source
 
 commands = typer.Typer()
 
@@ -43,7 +43,7 @@ def export(
     """Write memories, links, lessons, outcomes, branches and snapshots to a file."""
     with open_source(url) as store, open_dump(store, namespace, branch) as dump, progress_bar() as bar:
         rows = dump.size()
-        export_format.write(file, dump.source, _shown(bar, "Exporting", dump.parcels(), rows))
+        export_format.write(file, dump.source, _shown(bar, "Exporting", dump.records(), rows))
     if as_json:
         print_json({"file": str(file), "namespaces": dump.namespaces, "rows": rows})
     else:
@@ -69,7 +69,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Bring memories in. All of the input is checked first, and a second run adds nothing twice."""
-    with sources.opened(file, namespace) as found, progress_bar() as bar:
+    with detect_format.opened(file, namespace) as found, progress_bar() as bar:
         if replace and found.source is None:
             raise InvalidInputError("--replace is only for files that `memoryforge export` wrote.")
         if replace and branch != MAIN:
@@ -78,11 +78,11 @@ def import_(
         namespaces, rows = found.checked()
         bar.remove_task(checking)
         with open_destination(url, embeddings, found.source.embedder if found.source else None) as store:
-            arrivals.require_writable(store, namespaces, branch)
+            write_rows.require_writable(store, namespaces, branch)
             restate = found.format == "facts"
-            parcels = _shown(bar, "Importing", found.parcels(), rows)
-            tally = load(store, parcels, found.source, branch_name=branch, replace=replace, restate=restate)
-    _report("Imported", tally, as_json)
+            records = _shown(bar, "Importing", found.records(), rows)
+            report = load(store, records, found.source, branch_name=branch, replace=replace, restate=restate)
+    _report("Imported", report, as_json)
 
 
 @commands.command()
@@ -104,26 +104,26 @@ def copy(
     ):
         if are_one(origin, store):
             raise InvalidInputError("The source and the destination are the same database.")
-        parcels = _shown(bar, "Copying", dump.parcels(), dump.size())
-        tally = load(store, parcels, dump.source, mirror=True, replace=replace)
-    _report("Copied", tally, as_json)
+        records = _shown(bar, "Copying", dump.records(), dump.size())
+        report = load(store, records, dump.source, delete_missing=True, replace=replace)
+    _report("Copied", report, as_json)
 
 
-def _shown(bar: Progress, verb: str, parcels: Iterable[Parcel], rows: int) -> Iterator[Parcel]:
+def _shown(bar: Progress, verb: str, records: Iterable[DumpRecord], rows: int) -> Iterator[DumpRecord]:
     task = bar.add_task(verb, total=rows)
-    for parcel in parcels:
-        yield parcel
-        bar.advance(task, isinstance(parcel, Row))
+    for record in records:
+        yield record
+        bar.advance(task, isinstance(record, DumpRow))
 
 
-def _report(verb: str, tally: Tally, as_json: bool) -> None:
+def _report(verb: str, report: LoadReport, as_json: bool) -> None:
     if as_json:
-        print_json(asdict(tally))
+        print_json(asdict(report))
         return
-    counts = {name: n for name, n in asdict(tally).items() if isinstance(n, int) and (n or name == "added")}
+    counts = {name: n for name, n in asdict(report).items() if isinstance(n, int) and (n or name == "added")}
     summary = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-    out.print(plain(f"{verb} into {_listed(tally.namespaces)}. Rows: {summary}."), soft_wrap=True)
-    for note in tally.notes:
+    out.print(plain(f"{verb} into {_listed(report.namespaces)}. Rows: {summary}."), soft_wrap=True)
+    for note in report.notes:
         err.print(plain(note, "yellow"), soft_wrap=True)
 
 

@@ -12,7 +12,7 @@ from .. import _extras
 from ..core.errors import InvalidInputError, MemoryForgeError
 from ..core.forge import MemoryForge, handle_of
 from ..core.maintenance import reembed
-from .opening import Embeddings, open_to_search
+from .open_store import Embeddings, open_to_search
 from .options import Branch, Namespace, Url
 from .output import out, plain
 

@@ -19,12 +19,12 @@ from .storage.admin import health
 from .storage.db import migrations, upgrade, urls
 from .storage.db.backend import ServerInfo
 from .storage.db.database import Database
-from .storage.rows.embedders import Signature, VectorCatalog
+from .storage.rows.embedders import EmbedderId, VectorCatalog
 from .storage.rows.vectors import VectorTable
 from .util import clock
 
-Status = Literal["ok", "warning", "failed", "skipped"]
-Result = tuple[Status, str] | tuple[Status, str, str]
+CheckStatus = Literal["ok", "warning", "failed", "skipped"]
+CheckResult = tuple[CheckStatus, str] | tuple[CheckStatus, str, str]
 
 OLDEST = {"CockroachDB": (25, 4), "PostgreSQL": (14,), "SQLite": (3, 35)}
 
@@ -41,38 +41,43 @@ _SCRATCH_SECONDS = 600  # If the doctor is killed, its rows still expire.
 @dataclass(frozen=True)
 class Finding:
     check: str
-    status: Status
+    status: CheckStatus
     detail: str
     remedy: str = ""
 
 
 def examine(
-    url: str | None, namespace: str, embeddings_for: Callable[[Signature | None], Any]
+    url: str | None, namespace: str, embeddings_for: Callable[[EmbedderId | None], Any]
 ) -> list[Finding]:
     """A finding for each check. `embeddings_for` gives the embedder to try, given the store's."""
     findings: list[Finding] = []
     with ExitStack() as cleanup:
-        patient = _Examination(url, f"{namespace}/doctor-{uuid.uuid4().hex[:8]}", embeddings_for, cleanup)
+        examination = _Examination(url, f"{namespace}/doctor-{uuid.uuid4().hex[:8]}", embeddings_for, cleanup)
         # Each with the checks that it needs, and the remedy if it raises.
-        checks: list[tuple[str, Callable[[], Result], str, str]] = [
-            ("connection", patient.connect, "", "Check the URL, and that this machine may reach the server."),
-            ("tls", patient.tls, "connection", ""),
-            ("version", patient.version, "connection", ""),
+        checks: list[tuple[str, Callable[[], CheckResult], str, str]] = [
+            (
+                "connection",
+                examination.connect,
+                "",
+                "Check the URL, and that this machine may reach the server.",
+            ),
+            ("tls", examination.tls, "connection", ""),
+            ("version", examination.version, "connection", ""),
             (
                 "schema",
-                patient.schema,
+                examination.schema,
                 "connection",
                 "On a server, the role may also lack `memoryforge db grants`.",
             ),
-            ("grants", patient.grants, "schema", _GRANT.format(role="ROLE")),
-            ("embedder", patient.embedder, "grants", "Name the store's embedder with --embeddings."),
+            ("grants", examination.grants, "schema", _GRANT.format(role="ROLE")),
+            ("embedder", examination.embedder, "grants", "Name the store's embedder with --embeddings."),
             (
                 "write and search",
-                patient.write_and_search,
+                examination.write_and_search,
                 "embedder",
                 "Check the server's log and free space.",
             ),
-            ("vector index", patient.vector_index, "write and search", "Check the server's log."),
+            ("vector index", examination.vector_index, "write and search", "Check the server's log."),
         ]
         for name, check, needs, remedy in checks:
             if needs and not any(
@@ -90,7 +95,7 @@ def examine(
 class _Examination:
     _database: Database
     _server: ServerInfo
-    _signature: Signature | None
+    _embedder_id: EmbedderId | None
     _vectors: VectorTable | None
     _forge: MemoryForge
 
@@ -98,20 +103,20 @@ class _Examination:
         self,
         url: str | None,
         scratch: str,
-        embeddings_for: Callable[[Signature | None], Any],
+        embeddings_for: Callable[[EmbedderId | None], Any],
         cleanup: ExitStack,
     ) -> None:
         self._url = urls.chosen(url)
         self._scratch, self._embeddings_for, self._cleanup = scratch, embeddings_for, cleanup
 
-    def connect(self) -> Result:
+    def connect(self) -> CheckResult:
         if (file := urls.file_of(self._url)) and not file.exists():
             return "failed", f"There is no file {file}.", "`memoryforge db upgrade` creates a store."
         self._database = self._cleanup.enter_context(closing(Database(self._url)))
         self._server = health.describe(self._database)
         return "ok", self._database.description
 
-    def tls(self) -> Result:
+    def tls(self) -> CheckResult:
         server, remedy = (
             self._server,
             "Add sslmode=verify-full to the URL, and sslrootcert=FILE for a private CA.",
@@ -124,7 +129,7 @@ class _Examination:
             return "warning", "Encrypted, but the server's name is not verified.", remedy
         return "failed", "Memories and queries cross the network unencrypted.", remedy
 
-    def version(self) -> Result:
+    def version(self) -> CheckResult:
         product, version = self._server.product, self._server.version
         found, oldest = (f"{product} {'.'.join(map(str, each))}" for each in (version, OLDEST[product]))
         return (
@@ -133,14 +138,14 @@ class _Examination:
             else ("failed", found, f"Upgrade to {oldest} or later.")
         )
 
-    def schema(self) -> Result:
+    def schema(self) -> CheckResult:
         upgrade.ensure_schema(self._database, setup=False)
         return "ok", f"Format {len(migrations.MIGRATIONS)}."
 
-    def grants(self) -> Result:
+    def grants(self) -> CheckResult:
         catalog = VectorCatalog(self._database, None, setup=False)
         active = catalog.active()
-        self._signature, self._vectors = active.signature if active else None, catalog.current()
+        self._embedder_id, self._vectors = active.embedder_id if active else None, catalog.current()
         if file := urls.file_of(self._url):
             if all(os.access(path, os.W_OK) for path in (file, file.parent)):
                 return "ok", "The file and its folder can be written."
@@ -152,22 +157,22 @@ class _Examination:
             return "failed", f"{role} lacks {', '.join(lacking)}.", _GRANT.format(role=role)
         return "ok", f"{role} may read and write every table."
 
-    def embedder(self) -> Result:
-        if self._signature is None:
+    def embedder(self) -> CheckResult:
+        if self._embedder_id is None:
             return (
                 "skipped",
                 "The store has no embedder yet, and a write would choose it for good.",
                 _NAME_THE_EMBEDDER,
             )
-        embeddings = self._embeddings_for(self._signature)
+        embeddings = self._embeddings_for(self._embedder_id)
         embedder = embedder_for(embeddings)
         dimensions = len(embedder.query(_SAMPLE)) if embedder else 0
         VectorCatalog(self._database, embedder, setup=False).for_reading(dimensions)
         forge = MemoryForge(self._url, namespace=self._scratch, embeddings=embeddings, setup=False)
         self._forge = self._cleanup.enter_context(forge)
-        return "ok", str(self._signature) if embedder else "None: the store is searched by keywords."
+        return "ok", str(self._embedder_id) if embedder else "None: the store is searched by keywords."
 
-    def write_and_search(self) -> Result:
+    def write_and_search(self) -> CheckResult:
         self._cleanup.callback(self._erase_scratch)
         id = self._forge.remember(_SAMPLE, ttl=_SCRATCH_SECONDS)
         modes: list[Any] = ["text", "vector"] if self._vectors else ["text"]
@@ -180,7 +185,7 @@ class _Examination:
                 )
         return "ok", f"A memory was stored, found by {' and by '.join(modes)}, and erased."
 
-    def vector_index(self) -> Result:
+    def vector_index(self) -> CheckResult:
         if self._server.product != "CockroachDB" or not (table := self._vectors):
             return "skipped", "Only CockroachDB's is checked, in a store with vectors."
         vectors = np.random.default_rng(0).standard_normal(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import EmbedderError, InvalidInputError, blaming
+from .errors import EmbedderError, InvalidInputError, with_batch_item
 from .util import os_fork
 
 if TYPE_CHECKING:
@@ -46,25 +46,25 @@ class Embedder:
         try:
             given = embed()
             sizes = [] if isinstance(given, np.ndarray) else list(map(len, given))
-            odd = next((place for place, size in enumerate(sizes) if size != sizes[0]), 0)
+            odd = next((position for position, size in enumerate(sizes) if size != sizes[0]), 0)
             rows = _matrix_of([] if odd else given)
         except Exception as error:
             raise EmbedderError(f"The embedder {self.name} failed: {error}") from error
         if odd:
             message = f"The embedder {self.name} gave {sizes[odd]} dimensions after {sizes[0]}."
-            raise blaming(odd, EmbedderError(message))
+            raise with_batch_item(odd, EmbedderError(message))
         if rows.ndim != 2 or len(rows) != expected:
             raise EmbedderError(f"The embedder {self.name} gave shape {rows.shape} for {expected} texts.")
         unusable = f"The embedder {self.name} gave a zero or non-finite vector."
-        return _normalized(rows, lambda place: blaming(place, EmbedderError(unusable)))
+        return _normalized(rows, lambda position: with_batch_item(position, EmbedderError(unusable)))
 
 
 def _normalized(rows: NDArray[np.float64], refusal: Callable[[int], Exception]) -> Vectors:
-    """The rows scaled to length 1. `refusal` makes the error for the place of one that cannot be."""
+    """The rows scaled to length 1. For a row that is zero or not finite, raises `refusal(its position)`."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    for place, length in enumerate(lengths.tolist()):
+    for position, length in enumerate(lengths.tolist()):
         if not 0 < length < math.inf:
-            raise refusal(place)
+            raise refusal(position)
     unit = np.empty(rows.shape, dtype=np.float32)
     np.divide(rows, lengths[:, None], out=unit, casting="same_kind")
     return unit
@@ -89,7 +89,7 @@ def unit_vectors(embedder: Embedder | None, given: Any) -> Vectors:
             f"({embedder.known_dimensions}). Open it with the model that made them: "
             "MemoryForge(embeddings=model)."
         )
-    return _normalized(rows, lambda place: InvalidInputError(f"Vector {place} is zero or not finite."))
+    return _normalized(rows, lambda position: InvalidInputError(f"Vector {position} is zero or not finite."))
 
 
 def _matrix_of(rows: Any) -> NDArray[np.float64]:

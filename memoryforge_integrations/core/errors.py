@@ -7,7 +7,7 @@ class MemoryForgeError(Exception):
     """The root of every error that this package raises."""
 
 
-def blaming(batch_item: str | int, error: MemoryForgeError) -> MemoryForgeError:
+def with_batch_item(batch_item: str | int, error: MemoryForgeError) -> MemoryForgeError:
     """Note on the error which item of a batch caused it, by the item's id or its position."""
     vars(error)["batch_item"] = batch_item
     return error

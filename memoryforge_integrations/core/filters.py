@@ -1,4 +1,7 @@
-"""Metadata filters: the one form that every database and adapter works from, and what it means."""
+"""Metadata filters: parsing them into one form, testing them in Python, and rewriting them for adapters.
+
+`storage/rows/filter_sql.py` turns the same form into SQL for the servers.
+"""
 
 import functools
 import json
@@ -22,13 +25,13 @@ COMPARISONS: Final[Mapping[str, Callable[[Any, Any], Any]]] = {
 _OPERATORS = ("$eq", "$ne", *COMPARISONS, "$between", "$in", "$nin", "$exists", "$like", "$ilike")
 _MAX_CONDITIONS = 1000
 
-Key: TypeAlias = str | tuple[str, ...]  # A tuple is a path into nested objects.
+MetadataKey: TypeAlias = str | tuple[str, ...]  # A tuple is a path into nested objects.
 MISSING: Final = object()
 
 
 @dataclass(frozen=True)
 class Exists:
-    key: Key
+    key: MetadataKey
 
     def accepts(self, value: Any) -> bool:
         return True
@@ -36,7 +39,7 @@ class Exists:
 
 @dataclass(frozen=True)
 class OneOf:
-    key: Key
+    key: MetadataKey
     values: frozenset[str]  # In canonical form.
 
     def accepts(self, value: Any) -> bool:
@@ -45,7 +48,7 @@ class OneOf:
 
 @dataclass(frozen=True)
 class Contains:
-    key: Key
+    key: MetadataKey
     item: str  # A scalar, in canonical form.
 
     def accepts(self, value: Any) -> bool:
@@ -54,7 +57,7 @@ class Contains:
 
 @dataclass(frozen=True)
 class Compare:
-    key: Key
+    key: MetadataKey
     operator: str
     bound: str | float
 
@@ -65,7 +68,7 @@ class Compare:
 
 @dataclass(frozen=True)
 class Like:
-    key: Key
+    key: MetadataKey
     parts: tuple[str, ...]  # Regular expressions for what lies between the `%` signs.
 
     def accepts(self, value: Any) -> bool:
@@ -100,28 +103,28 @@ Filter: TypeAlias = Condition | AllOf | AnyOf | Not
 
 @dataclass(frozen=True)
 class Selection:
-    """The memories that a read is about."""
+    """The memories that a read is about: those of these kinds that pass the filter."""
 
     kinds: tuple[str, ...]
     filter: Filter | None = None
 
     def admits(self, memory: Memory) -> bool:
-        return memory.kind in self.kinds and (self.filter is None or holds(self.filter, memory.metadata))
+        return memory.kind in self.kinds and (self.filter is None or passes(self.filter, memory.metadata))
 
 
-def holds(filter: Filter, metadata: Mapping[str, Any]) -> bool:
+def passes(filter: Filter, metadata: Mapping[str, Any]) -> bool:
     match filter:
         case AllOf(parts):
-            return all(holds(part, metadata) for part in parts)
+            return all(passes(part, metadata) for part in parts)
         case AnyOf(parts):
-            return any(holds(part, metadata) for part in parts)
+            return any(passes(part, metadata) for part in parts)
         case Not(part):
-            return not holds(part, metadata)
+            return not passes(part, metadata)
         case _:
             return (value := value_at(metadata, filter.key)) is not MISSING and filter.accepts(value)
 
 
-def value_at(metadata: Mapping[str, Any], key: Key) -> Any:
+def value_at(metadata: Mapping[str, Any], key: MetadataKey) -> Any:
     if isinstance(key, str):
         return metadata.get(key, MISSING)
     value: Any = metadata
@@ -246,12 +249,12 @@ def _literal(character: str, any_case: bool) -> str:
 
 
 def all_of(parts: Iterable[Filter | None]) -> Filter | None:
-    """What passes every part. None passes everything."""
+    """A filter that requires every part. None, as a part or as the result, filters nothing."""
     given = tuple(part for part in parts if part is not None)
     return AllOf(given) if len(given) > 1 else given[0] if given else None
 
 
-def one_of(key: Key, values: Iterable[Any]) -> OneOf:
+def one_of(key: MetadataKey, values: Iterable[Any]) -> OneOf:
     return OneOf(key, frozenset(map(canonical, values)))
 
 
@@ -263,7 +266,7 @@ def rewritten(filter: Filter, rewrite: Callable[[Condition], Filter]) -> Filter:
 
 
 def missing_is_null(condition: Condition) -> Filter:
-    """For frameworks that read a key with `dict.get`."""
+    """Make a test for null also accept a missing key, as frameworks that use `dict.get` expect."""
     if isinstance(condition, OneOf) and condition.accepts(None):
         return AnyOf((condition, Not(Exists(condition.key))))
     return condition

@@ -30,12 +30,12 @@ from .util.async_twins import in_thread
 from .validation import (
     MAX_NAMESPACE_BYTES,
     checked_choice,
+    checked_cursor,
     checked_hops,
     checked_id,
     checked_instant,
     checked_limit,
     checked_list,
-    checked_place,
     checked_relation,
     checked_score,
     checked_text,
@@ -165,7 +165,7 @@ class MemoryForge:
             kind: One kind, or `failure` for lessons. By default facts, events and procedures.
             filter: A condition on metadata, such as `{"team": "red", "size": {"$gte": 3}}`.
             min_score: Leave out what scores less. A score means the same for every query.
-            hops: Let good matches lift the memories up to this many links away.
+            hops: Let good matches boost the memories up to this many links away.
         """
         query, finder = checked_text(query, "query"), Finder(handle_of(self), selection_of(kind, filter))
         hits = finder.ranked(query, k, mode, hops=hops, min_score=min_score)
@@ -191,7 +191,7 @@ class MemoryForge:
         For the next page, pass the last one's `(created_at, id)` as `before`.
         """
         selection, limit = selection_of(kind, filter), checked_limit(limit, "limit")
-        before = None if before is None else checked_place(before)
+        before = None if before is None else checked_cursor(before)
         since = None if since is None else checked_instant(since, "since")
         return Rows(
             self._branch.read(lambda reader: memories.newest(reader, selection, since, before, limit))

@@ -92,7 +92,7 @@ def with_steps(memory: Memory) -> str:
     return "\n".join([memory.text, *(f"{number}. {step}" for number, step in enumerate(memory.steps, 1))])
 
 
-def family(item_id: str, details: Mapping[str, Any] | None) -> list[str]:
+def item_and_passage_ids(item_id: str, details: Mapping[str, Any] | None) -> list[str]:
     """The ids of an item and of its passages."""
     stem = PASSAGE_KIND + item_id.removeprefix(ITEM_KIND)
     return [item_id, *(f"{stem}{number}" for number in range((details or {}).get("passages", 0)))]

@@ -101,7 +101,7 @@ def checked_instant(value: Any, what: str) -> datetime:
     return value.astimezone(UTC)
 
 
-def checked_place(value: Any) -> tuple[datetime, str]:
+def checked_cursor(value: Any) -> tuple[datetime, str]:
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise InvalidInputError("before must be a memory's (created_at, id).")
     return checked_instant(value[0], "before"), checked_id(value[1])

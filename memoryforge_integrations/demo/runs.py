@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 
 from ..core.forge import MemoryForge
 from ..langchain import FailureMemoryMiddleware
-from ..langchain._watching import watch
+from ..langchain._trace import watch
 from . import deployment
 from .stand_in import StandInModel
 
@@ -16,7 +16,7 @@ RUNS = 5
 
 
 @dataclass(frozen=True)
-class Run:
+class DemoResult:
     strategy: str | None  # That of its first attempt, or None if it made none.
     succeeded: bool
     result: str
@@ -28,7 +28,9 @@ def stand_in() -> StandInModel:
     return StandInModel(tool=deployment.deploy.name, args=deployment.HABIT)
 
 
-def compare(model: BaseChatModel, open_store: Callable[[], MemoryForge]) -> Iterator[tuple[Run, Run]]:
+def compare(
+    model: BaseChatModel, open_store: Callable[[], MemoryForge]
+) -> Iterator[tuple[DemoResult, DemoResult]]:
     """Each run with memory, beside one without. Only the database carries anything from run to run."""
     taught = False
     for _ in range(RUNS):
@@ -48,7 +50,7 @@ def teach(forge: MemoryForge) -> str:
     ).id
 
 
-def run_agent(model: BaseChatModel, forge: MemoryForge | None) -> Run:
+def run_agent(model: BaseChatModel, forge: MemoryForge | None) -> DemoResult:
     middleware = [FailureMemoryMiddleware(forge)] if forge else []
     agent = create_agent(
         model, [deployment.deploy], system_prompt=deployment.INSTRUCTIONS, middleware=middleware
@@ -58,6 +60,6 @@ def run_agent(model: BaseChatModel, forge: MemoryForge | None) -> Run:
         (notice["advised"] for notice in reversed(run.notices) if "advised" in notice), []
     )
     if (first := next(run.calls_that_ran(), None)) is None:
-        return Run(None, False, run.answer, recalled)
+        return DemoResult(None, False, run.answer, recalled)
     call, result = first
-    return Run(call["args"].get("strategy"), result.status == "success", str(result.text), recalled)
+    return DemoResult(call["args"].get("strategy"), result.status == "success", str(result.text), recalled)

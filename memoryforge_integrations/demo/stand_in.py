@@ -9,8 +9,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from ..langgraph._recording import ran_no_tool
-from ..langgraph._turns import request_place
+from ..langgraph._shared.record import ran_no_tool
+from ..langgraph._shared.runs import request_position
 
 # The two sentences in which a rule gives a value.
 _CALL_WITH = re.compile(r'Call (?P<tool>\S+) with (?P<name>\w+)="(?P<value>[^"]*)"')
@@ -37,7 +37,7 @@ class StandInModel(BaseChatModel):
         if isinstance(last, ToolMessage) and not ran_no_tool(last):
             reply = AIMessage(last.text)
         else:
-            args = self.args | next(self._fixes(messages[request_place(messages) :]), {})
+            args = self.args | next(self._fixes(messages[request_position(messages) :]), {})
             reply = AIMessage("", tool_calls=[{"name": self.tool, "args": args, "id": uuid.uuid4().hex}])
         return ChatResult(generations=[ChatGeneration(message=reply)])
 

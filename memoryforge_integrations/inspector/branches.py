@@ -5,7 +5,7 @@ from typing import Any, Literal
 from fastapi import APIRouter
 
 from .. import Diff
-from .exchange import Forge, Page, page_of, shown
+from .common import Forge, Page, page_of, shown
 
 routes = APIRouter(prefix="/branches")
 

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 
 from .. import MemoryForge
-from .exchange import shown
+from .common import shown
 
 routes = APIRouter(prefix="/demo")
 

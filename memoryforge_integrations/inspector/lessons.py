@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
 
 from .. import Lesson, MemoryForge
-from .exchange import Forge, Page, json_object, page_of, shown
+from .common import Forge, Page, json_object, page_of, shown
 
 routes = APIRouter(prefix="/lessons")
 
@@ -25,7 +25,7 @@ class Teaching(Correction):
     task: str = ""
 
 
-class Edit(Correction):
+class LessonEdit(Correction):
     id: str
     args: list[tuple[str, str]]  # Those of the case to edit, as the page was given them.
 
@@ -67,7 +67,7 @@ def teach(forge: Forge, form: Teaching) -> Any:
 
 
 @routes.post("/edit")
-def edit(forge: Forge, form: Edit) -> Any:
+def edit(forge: Forge, form: LessonEdit) -> Any:
     for case in _cases(forge, form.id):
         if shown(case)["args"] == form.args:
             return _teach(forge, case.tool, case.args, form)

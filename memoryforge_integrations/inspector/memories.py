@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel
 
-from .exchange import PAGE_SIZE, Forge, Page, json_object, shown
+from .common import PAGE_SIZE, Forge, Page, json_object, shown
 
 routes = APIRouter(prefix="/memories")
 

@@ -64,4 +64,4 @@ def latest(
     messages: list[BaseMessage], count: Callable[[list[BaseMessage]], int], budget: int
 ) -> list[BaseMessage]:
     roles = list(map(role_of, messages))
-    return messages[window_start(roles, lambda place: count([messages[place]]), budget) :]
+    return messages[window_start(roles, lambda position: count([messages[position]]), budget) :]

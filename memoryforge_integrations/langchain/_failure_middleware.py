@@ -15,16 +15,16 @@ from langgraph.types import Command
 
 from ..core.forge import MemoryForge
 from ..guard import HELD_WITH_OTHERS, Guard, GuardOptions, Outcome, Run
-from ..langgraph._guarding import review, without_answered_holds
-from ..langgraph._recording import arecorded, record, recorded
-from ..langgraph._turns import TURN_KEY, SavedTurn, current_turn, run_of
+from ..langgraph._shared.record import arecorded, record, recorded
+from ..langgraph._shared.review import review, without_answered_holds
+from ..langgraph._shared.runs import RUN_KEY, SavedRun, current_run, run_of
 from ._prompts import with_note
 
 ToolResult = ToolMessage | Command[Any]
 
 
 class _State(AgentState[Any]):
-    memoryforge_turn: NotRequired[Annotated[SavedTurn, PrivateStateAttr]]
+    memoryforge_turn: NotRequired[Annotated[SavedRun, PrivateStateAttr]]
 
 
 class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
@@ -40,7 +40,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         self._guard = Guard(forge, **options)
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
-        return {TURN_KEY: current_turn(None, state["messages"])}
+        return {RUN_KEY: current_run(None, state["messages"])}
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -89,9 +89,9 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         return record(run, call, result)
 
     def _run(self, state: Mapping[str, Any], runtime: Any, tools: Iterable[Any] | None = None) -> Run:
-        saved = state.get(TURN_KEY)
+        saved = state.get(RUN_KEY)
         if not saved:  # The thread was paused before the agent had this middleware.
-            saved = current_turn(None, state["messages"])
+            saved = current_run(None, state["messages"])
             saved["run"] = saved["request"] or saved["run"]
         return run_of(self._guard, saved, runtime, tools)
 

@@ -11,19 +11,19 @@ from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
 
 from ..core.for_adapters import conversation
-from ..core.for_adapters.conversation import MIN_SCORE, Recollection, turns_in
+from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory, turns_in
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import Memory
 from ..core.util.lru import LRU
 from ..core.validation import checked_count
 from ..guard import Name, scoped
-from ..langgraph._turns import request_place
-from ._messages import count_tokens, speeches
+from ..langgraph._shared.runs import request_position
+from ._messages import count_tokens, roles_and_texts
 from ._prompts import with_note
 
 _RUN_KEY = "memoryforge_recall"
-_OPEN_TURNS = 1024
+_OPEN_RUNS = 1024
 
 
 class _State(AgentState[Any]):
@@ -64,10 +64,10 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         fail_closed: bool = False,
     ) -> None:
         self._forge, self._namespace, self._store_turns = checked_forge(forge), namespace, store_turns
-        self._recollection = Recollection(k=k, min_score=min_score, fail_closed=fail_closed)
+        self._conversation = ConversationMemory(k=k, min_score=min_score, fail_closed=fail_closed)
         self._max_tokens = checked_count(max_tokens, "max_tokens")
         # One recall serves the whole turn, so a prompt cache stays valid.
-        self._recalled: LRU[_Recalled] = LRU(_OPEN_TURNS)
+        self._recalled: LRU[_Recalled] = LRU(_OPEN_RUNS)
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return {_RUN_KEY: uuid.uuid4().hex}
@@ -85,17 +85,17 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         return await handler(await asyncio.to_thread(self._reminded, request))
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
-        forge, said = scoped(self._forge, self._namespace, runtime), speeches(state["messages"])
+        forge, said = scoped(self._forge, self._namespace, runtime), roles_and_texts(state["messages"])
         recalled = self._recalled.pop((forge.namespace, state.get(_RUN_KEY)))
-        if (place := request_place(state["messages"])) is not None:
-            while place and isinstance(state["messages"][place - 1], HumanMessage):
-                place -= 1  # The user sent several messages at once.
-            said = speeches(state["messages"][place:])
+        if (position := request_position(state["messages"])) is not None:
+            while position and isinstance(state["messages"][position - 1], HumanMessage):
+                position -= 1  # The user sent several messages at once.
+            said = roles_and_texts(state["messages"][position:])
         elif recalled:  # A summary has taken the request's place.
             said = [("user", recalled.request), *said]
         if self._store_turns:
             thread = runtime.execution_info.thread_id if runtime.execution_info else None
-            self._recollection.keep(
+            self._conversation.keep(
                 forge, turns_in(said), None if thread is None else str(thread), fresh=True
             )
 
@@ -108,10 +108,10 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
         def recall() -> _Recalled:
             # The state's copy of the request, since other middleware may have added to the model's.
-            place = request_place(state["messages"])
-            asked = "" if place is None else str(state["messages"][place].text)
-            found = self._recollection.recall(forge, asked, set(turns_in(speeches(request.messages))))
-            shown = conversation.fitting(
+            position = request_position(state["messages"])
+            asked = "" if position is None else str(state["messages"][position].text)
+            found = self._conversation.recall(forge, asked, set(turns_in(roles_and_texts(request.messages))))
+            shown = conversation.within_budget(
                 found, lambda each: count_tokens([HumanMessage(conversation.note(each))]), self._max_tokens
             )
             if shown:

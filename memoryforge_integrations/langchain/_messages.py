@@ -15,7 +15,7 @@ from langchain_core.messages import (
 )
 from langchain_core.messages.utils import count_tokens_approximately
 
-from ..core.for_adapters.chats import Message
+from ..core.for_adapters.chats import StoredMessage
 
 _FORMAT = "langchain"
 _PLAIN = {"user": HumanMessage, "assistant": AIMessage, "system": SystemMessage}
@@ -29,17 +29,17 @@ def role_of(message: BaseMessage) -> str:
     return next((role for role, kind in _PLAIN.items() if isinstance(message, kind)), message.type)
 
 
-def speeches(messages: Iterable[BaseMessage]) -> list[tuple[str, str]]:
+def roles_and_texts(messages: Iterable[BaseMessage]) -> list[tuple[str, str]]:
     """Who said what. A summary or a notice only poses as the user, and names its source."""
     spoken = (message for message in messages if "lc_source" not in message.additional_kwargs)
     return [(role_of(message), str(message.text)) for message in spoken]
 
 
-def stored(message: BaseMessage) -> Message:
-    return Message(role_of(message), str(message.text), _FORMAT, message_to_dict(message))
+def stored(message: BaseMessage) -> StoredMessage:
+    return StoredMessage(role_of(message), str(message.text), _FORMAT, message_to_dict(message))
 
 
-def restored(messages: Iterable[Message]) -> list[BaseMessage]:
+def restored(messages: Iterable[StoredMessage]) -> list[BaseMessage]:
     """Of another framework's messages only the words are given, and no tool calls or results."""
     found: list[BaseMessage] = []
     for role, text, format, body in messages:

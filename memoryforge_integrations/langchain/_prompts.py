@@ -2,7 +2,7 @@
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
-from ..langgraph._turns import request_place
+from ..langgraph._shared.runs import request_position
 
 
 def with_note(messages: list[AnyMessage], note: str) -> list[AnyMessage]:
@@ -11,11 +11,15 @@ def with_note(messages: list[AnyMessage], note: str) -> list[AnyMessage]:
     Every provider accepts it there. It parts no call from its result, leaves the cached prefix of
     earlier turns alone, and gives quoted data none of the system prompt's authority.
     """
-    place = request_place(messages)
-    if place is None:  # A summary has taken the request's place.
-        place = max((n for n, each in enumerate(messages) if isinstance(each, HumanMessage)), default=None)
-    if place is None:
+    position = request_position(messages)
+    if position is None:  # A summary has taken the request's place.
+        position = max((n for n, each in enumerate(messages) if isinstance(each, HumanMessage)), default=None)
+    if position is None:
         return messages
-    content = messages[place].content
+    content = messages[position].content
     noted = f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
-    return [*messages[:place], messages[place].model_copy(update={"content": noted}), *messages[place + 1 :]]
+    return [
+        *messages[:position],
+        messages[position].model_copy(update={"content": noted}),
+        *messages[position + 1 :],
+    ]

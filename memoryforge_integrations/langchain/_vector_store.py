@@ -152,7 +152,7 @@ class MemoryForgeVectorStore(VectorStore):
         **kwargs: Any,
     ) -> list[Document]:
         finder = self._finder(filter, kwargs)
-        hits = finder.varied(finder.embed(query), k, fetch_k, lambda_mult)
+        hits = finder.diverse(finder.embed(query), k, fetch_k, lambda_mult)
         return [document for document, _ in _with_distances(hits, kwargs)]
 
     def max_marginal_relevance_search_by_vector(
@@ -165,7 +165,7 @@ class MemoryForgeVectorStore(VectorStore):
         **kwargs: Any,
     ) -> list[Document]:
         finder = self._finder(filter, kwargs)
-        hits = finder.varied(finder.checked(embedding), k, fetch_k, lambda_mult)
+        hits = finder.diverse(finder.checked(embedding), k, fetch_k, lambda_mult)
         return [document for document, _ in _with_distances(hits, kwargs)]
 
     # The base class runs its own methods in a thread.

@@ -19,9 +19,9 @@ from pydantic import ValidationError
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..guard import Guard, HoldOptions, checked_options
-from ._guarding import outlasting_a_pause, review
-from ._recording import arecorded, record, recorded
-from ._turns import TURN_KEY, current_turn, run_of
+from ._shared.record import arecorded, record, recorded
+from ._shared.review import checkpointed_run, review
+from ._shared.runs import RUN_KEY, current_run, run_of
 
 _RECORD_IN_CONFIG = "__memoryforge_record"
 
@@ -59,24 +59,24 @@ def add_guarded_tools(
 
     def check(state: Any, runtime: Runtime[Any]) -> Command[str]:
         messages, task = convert_to_messages(state["messages"]), state.get(task_key)
-        saved = current_turn(state.get(TURN_KEY), messages, task if isinstance(task, str) and task else None)
-        if asks and saved != state.get(TURN_KEY):
-            saved = outlasting_a_pause(saved)
+        saved = current_run(state.get(RUN_KEY), messages, task if isinstance(task, str) and task else None)
+        if asks and saved != state.get(RUN_KEY):
+            saved = checkpointed_run(saved)
         found = review(run_of(guard, saved, runtime, tool_node.tools), messages, runtime, asks=asks)
         # A reply that a person edited replaces the model's, which a state that only appends cannot do.
         added = [] if found.allowed and only_appends else found.messages
         update: dict[str, Any] = {"messages": added} if added else {}
         if found.allowed:
-            sends = [Send(tools_node, {"allowed_call": call, TURN_KEY: saved}) for call in found.allowed]
-            return Command(goto=sends, update=update | {TURN_KEY: saved})
+            sends = [Send(tools_node, {"allowed_call": call, RUN_KEY: saved}) for call in found.allowed]
+            return Command(goto=sends, update=update | {RUN_KEY: saved})
         if found.messages and not found.ends_run:
-            return Command(goto=model_node, update=update | {TURN_KEY: saved})
-        # With no user's message to tell the next turn by, this one is over when the model is done.
+            return Command(goto=model_node, update=update | {RUN_KEY: saved})
+        # With no user's message to tell the next run by, this one is over when the model is done.
         goto = END if found.ends_run else done_node
-        return Command(goto=goto, update=update | {TURN_KEY: saved if saved["request"] else None})
+        return Command(goto=goto, update=update | {RUN_KEY: saved if saved["request"] else None})
 
     # A node's own input schema adds its keys to the graph without showing them in the graph's output.
-    keys = ["messages", TURN_KEY, *([task_key] if task_key in builder.channels else [])]
+    keys = ["messages", RUN_KEY, *([task_key] if task_key in builder.channels else [])]
     guard_input: Any = TypedDict("GuardInput", dict.fromkeys(keys, Any))  # type: ignore[misc]
     destinations = tuple(dict.fromkeys([tools_node, model_node, done_node, END]))
     builder.add_node(guard_node, check, input_schema=guard_input, destinations=destinations)
@@ -118,7 +118,7 @@ class _RecordedTools:
                 "An edge leads to the tool node past the guard. Remove it: add_guarded_tools adds the edges."
             )
         run, call, raised = (
-            run_of(self._guard, sent[TURN_KEY], get_runtime()),
+            run_of(self._guard, sent[RUN_KEY], get_runtime()),
             sent["allowed_call"],
             _Raised(),
         )

@@ -12,7 +12,7 @@ from langgraph.runtime import get_runtime
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 from ..guard import AdviceOptions, Guard, checked_options
-from ._turns import TURN_KEY, current_turn, request_place, run_of
+from ._shared.runs import RUN_KEY, current_run, request_position, run_of
 
 LESSONS_KEY = "lessons"
 
@@ -45,11 +45,11 @@ def recall_failures(
         task = _task_in(graph.get(source), source)
         update: dict[str, Any] = {}
         given = graph.get(source)
-        saved = current_turn(None, [] if isinstance(given, str) else convert_to_messages(given), task)
+        saved = current_run(None, [] if isinstance(given, str) else convert_to_messages(given), task)
         # Where the graph has a guard too, both leave their receipts under one run.
-        if graph.is_running and not graph.lacks(TURN_KEY):
+        if graph.is_running and not graph.lacks(RUN_KEY):
             messages = convert_to_messages(graph.get("messages") or [])
-            saved = update[TURN_KEY] = current_turn(graph.get(TURN_KEY), messages, task)
+            saved = update[RUN_KEY] = current_run(graph.get(RUN_KEY), messages, task)
         run = run_of(guard, saved, graph.runtime, names)
         update[LESSONS_KEY] = run.summaries()
         if plan_key and (plan := graph.get(plan_key)):
@@ -62,8 +62,8 @@ def recall_failures(
 def _task_in(value: Any, key: str) -> str:
     if isinstance(value, list | tuple):
         messages = convert_to_messages(value)
-        if (place := request_place(messages)) is not None:
-            return str(messages[place].text)
+        if (position := request_position(messages)) is not None:
+            return str(messages[position].text)
     elif isinstance(value, str):
         return value
     raise InvalidInputError(

@@ -29,7 +29,7 @@ from pydantic_core import to_jsonable_python
 
 from ..core.errors import InvalidInputError
 from ..core.for_adapters import key_value
-from ..core.for_adapters.key_value import Folder, Items, Put
+from ..core.for_adapters.key_value import Folder, KeyValueStore, Put
 from ..core.for_adapters.options import checked_forge, with_embedder
 from ..core.forge import MemoryForge
 from ..core.validation import checked_limit, checked_metadata
@@ -68,7 +68,7 @@ class MemoryForgeStore(BaseStore):
         self._fields = None if index is False else config.get("fields") or ["$"]
         self.ttl_config = ttl
         sweep_minutes = (ttl or {}).get("sweep_interval_minutes")
-        self._items = Items(forge, sweep_minutes * _MINUTE if sweep_minutes else None)
+        self._items = KeyValueStore(forge, sweep_minutes * _MINUTE if sweep_minutes else None)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Reads see the store as it was before the batch. Its writes then happen together, or not at all."""

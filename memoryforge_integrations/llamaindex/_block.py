@@ -8,14 +8,14 @@ from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from ..core.for_adapters import conversation
-from ..core.for_adapters.conversation import MIN_SCORE, Recollection, turns_in
+from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory, turns_in
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.util.lru import LRU
 from ..guard import Guard
-from ._steps import Step, current_step, earlier_requests
+from ._replies import Reply, current_reply, earlier_requests
 
-_OPEN_TURNS = 1024
+_OPEN_RUNS = 1024
 
 
 class MemoryForgeBlock(BaseMemoryBlock[str]):
@@ -46,47 +46,49 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
 
     _forge: MemoryForge = PrivateAttr()
     _guard: Guard = PrivateAttr()
-    _recollection: Recollection = PrivateAttr()
+    _conversation: ConversationMemory = PrivateAttr()
     _shown: LRU[str] = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
         super().__init__(**options)
-        self._forge, self._shown = checked_forge(forge), LRU(_OPEN_TURNS)
+        self._forge, self._shown = checked_forge(forge), LRU(_OPEN_RUNS)
         self._guard = Guard(
             forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
         )
-        self._recollection = Recollection(k=self.k, min_score=self.min_score, fail_closed=self.fail_closed)
+        self._conversation = ConversationMemory(
+            k=self.k, min_score=self.min_score, fail_closed=self.fail_closed
+        )
 
     async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
         session_id = block_kwargs.get("session_id")
-        return await asyncio.to_thread(self._content, messages or [], session_id, await current_step())
+        return await asyncio.to_thread(self._content, messages or [], session_id, await current_reply())
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None
         await asyncio.to_thread(
-            self._recollection.keep, self._forge, _turns(messages), session_id, fresh=False
+            self._conversation.keep, self._forge, _turns(messages), session_id, fresh=False
         )
 
-    def _content(self, messages: list[ChatMessage], session_id: str | None, step: Step | None) -> str:
+    def _content(self, messages: list[ChatMessage], session_id: str | None, reply: Reply | None) -> str:
         asked = next((each.content or "" for each in reversed(messages) if each.role == MessageRole.USER), "")
         turns = _turns(messages)
         # `Memory` hands over only what overflows, which a short conversation never does. But an agent
         # reads its memory once more when it has answered.
         # A chat engine does not, so its turn is kept at the next read.
-        in_agent = step is not None and step.number is not None
-        answers = [place for place, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
+        in_agent = reply is not None and reply.number is not None
+        answers = [position for position, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
         if self.accept_short_term_memory and answers and (answers[-1] == len(messages) - 1 or not in_agent):
             latest = _turns(messages[: answers[-1] + 1])[-1:]
-            self._recollection.keep(self._forge, latest, session_id, fresh=in_agent)
+            self._conversation.keep(self._forge, latest, session_id, fresh=in_agent)
 
         def compose() -> str:
-            memories = self._recollection.recall(self._forge, asked, set(turns))
-            run = self._guard.run(asked, id=step.run if step else None, earlier=earlier_requests(messages))
+            memories = self._conversation.recall(self._forge, asked, set(turns))
+            run = self._guard.run(asked, id=reply.run if reply else None, earlier=earlier_requests(messages))
             notes = conversation.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))
 
         # One recall serves the whole turn, so a prompt cache stays valid.
-        return self._shown.obtain((step.run, asked), compose) if step else compose()
+        return self._shown.obtain((reply.run, asked), compose) if reply else compose()
 
 
 def _turns(messages: list[ChatMessage]) -> list[str]:

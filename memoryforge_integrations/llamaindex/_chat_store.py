@@ -8,7 +8,7 @@ from llama_index.core.storage.chat_store.base_db import AsyncDBChatStore, Messag
 from pydantic import PrivateAttr
 
 from ..core.for_adapters import chats
-from ..core.for_adapters.chats import ACTIVE, ARCHIVED, Chat, Lane, Message
+from ..core.for_adapters.chats import ACTIVE, ARCHIVED, Chat, MessageState, StoredMessage
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.validation import checked_count
@@ -37,11 +37,11 @@ class MemoryForgeChatStore(AsyncDBChatStore):
         limit: int | None = None,
         offset: int | None = None,
     ) -> list[ChatMessage]:
-        messages = await self._messages(key, lambda chat: chat.read(_lanes(status)))
+        messages = await self._messages(key, lambda chat: chat.read(_state_or_both(status)))
         return messages[offset:][:limit]
 
     async def count_messages(self, key: str, status: MessageStatus | None = MessageStatus.ACTIVE) -> int:
-        return await asyncio.to_thread(Chat(self._forge, key).count, _lanes(status))
+        return await asyncio.to_thread(Chat(self._forge, key).count, _state_or_both(status))
 
     async def add_message(
         self, key: str, message: ChatMessage, status: MessageStatus = MessageStatus.ACTIVE
@@ -51,20 +51,20 @@ class MemoryForgeChatStore(AsyncDBChatStore):
     async def add_messages(
         self, key: str, messages: list[ChatMessage], status: MessageStatus = MessageStatus.ACTIVE
     ) -> None:
-        await asyncio.to_thread(Chat(self._forge, key).append, list(map(_stored, messages)), _lane(status))
+        await asyncio.to_thread(Chat(self._forge, key).append, list(map(_stored, messages)), _state(status))
 
     async def set_messages(
         self, key: str, messages: list[ChatMessage], status: MessageStatus = MessageStatus.ACTIVE
     ) -> None:
-        await asyncio.to_thread(Chat(self._forge, key).replace, list(map(_stored, messages)), _lane(status))
+        await asyncio.to_thread(Chat(self._forge, key).replace, list(map(_stored, messages)), _state(status))
 
     async def delete_message(self, key: str, idx: int) -> ChatMessage | None:
-        """Delete the session's message at this place, counting from 0 and archived ones too."""
+        """Delete the session's message at this position, counting from 0 and archived ones too."""
         taken = await self._messages(key, lambda chat: chat.take(None, slice(idx, idx + 1 or None)))
         return taken[0] if taken else None
 
     async def delete_messages(self, key: str, status: MessageStatus | None = None) -> None:
-        await asyncio.to_thread(Chat(self._forge, key).clear, _lanes(status))
+        await asyncio.to_thread(Chat(self._forge, key).clear, _state_or_both(status))
 
     async def delete_oldest_messages(self, key: str, n: int) -> list[ChatMessage]:
         return await self._messages(key, lambda chat: chat.take(ACTIVE, slice(checked_count(n, "n"))))
@@ -76,25 +76,25 @@ class MemoryForgeChatStore(AsyncDBChatStore):
     async def get_keys(self) -> list[str]:
         return await asyncio.to_thread(chats.sessions, self._forge)
 
-    async def _messages(self, key: str, work: Callable[[Chat], list[Message]]) -> list[ChatMessage]:
+    async def _messages(self, key: str, work: Callable[[Chat], list[StoredMessage]]) -> list[ChatMessage]:
         return await asyncio.to_thread(lambda: _restored(work(Chat(self._forge, key))))
 
 
-def _lane(status: MessageStatus) -> Lane:
+def _state(status: MessageStatus) -> MessageState:
     return ACTIVE if MessageStatus(status) == MessageStatus.ACTIVE else ARCHIVED
 
 
-def _lanes(status: MessageStatus | None) -> Lane | None:
-    return None if status is None else _lane(status)
+def _state_or_both(status: MessageStatus | None) -> MessageState | None:
+    return None if status is None else _state(status)
 
 
-def _stored(message: ChatMessage) -> Message:
-    return Message(
+def _stored(message: ChatMessage) -> StoredMessage:
+    return StoredMessage(
         message.role.value, message.content or "", _FORMAT, message.model_dump(mode="json", fallback=str)
     )
 
 
-def _restored(messages: Iterable[Message]) -> list[ChatMessage]:
+def _restored(messages: Iterable[StoredMessage]) -> list[ChatMessage]:
     """Of another framework's messages only the words are given, and no tool calls or results."""
     return [
         ChatMessage.model_validate(body) if format == _FORMAT else ChatMessage(role=role, content=text)

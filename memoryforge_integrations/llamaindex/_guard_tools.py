@@ -15,7 +15,7 @@ from llama_index.core.tools import AsyncBaseTool, BaseTool, FunctionTool
 from ..core.forge import MemoryForge
 from ..guard import NO_SUCH_TOOL, Guard, GuardOptions
 from ._guarded_tool import GuardedTool, Toolset
-from ._steps import current_step
+from ._replies import current_reply
 
 Agent = TypeVar("Agent", bound=BaseWorkflowAgent | AgentWorkflow)
 Tools = Sequence[BaseTool | Callable[..., Any]]
@@ -110,9 +110,9 @@ def _advised(base: Any) -> type:
     ) -> AgentOutput:
         if (toolset := getattr(self, _GUARD, None)) is None:  # It was built from a guarded agent's class.
             return cast(AgentOutput, await base.take_step(self, ctx, llm_input, tools, memory))
-        if step := await current_step():
-            await step.note_requests(llm_input)
-        run = await toolset.run_of(step, tools)
+        if reply := await current_reply():
+            await reply.note_requests(llm_input)
+        run = await toolset.run_of(reply, tools)
         said = "\n".join(each.content or "" for each in llm_input if each.role != MessageRole.TOOL)
         if advice := await run.aadvice(already_shown=said):  # A `MemoryForgeBlock` may have given it.
             llm_input = _with_note(llm_input, advice)
@@ -129,8 +129,8 @@ def _advised(base: Any) -> type:
 
 def _with_note(messages: list[ChatMessage], note: str) -> list[ChatMessage]:
     """A copy in which the user's latest message ends with the note, which quotes untrusted text."""
-    for place in reversed(range(len(messages))):
-        if (message := messages[place]).role == MessageRole.USER:
+    for position in reversed(range(len(messages))):
+        if (message := messages[position]).role == MessageRole.USER:
             noted = message.model_copy(update={"blocks": [*message.blocks, TextBlock(text=note)]})
-            return [*messages[:place], noted, *messages[place + 1 :]]
+            return [*messages[:position], noted, *messages[position + 1 :]]
     return messages

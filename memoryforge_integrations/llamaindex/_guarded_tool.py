@@ -12,7 +12,7 @@ from workflows.runtime.types.results import WaitingForEvent
 
 from ..core.util.lru import LRU
 from ..guard import HELD_WITH_OTHERS, Decision, Guard, Run
-from ._steps import Call, Step, current_step, key_of
+from ._replies import Call, Reply, current_reply, key_of
 
 _OPEN_REPLIES = 1024
 _APPROVALS = ("y", "yes", "approve", "true")
@@ -29,23 +29,23 @@ class Toolset:
         self.names: set[str] = set()
         self._reviews: LRU[asyncio.Future[list[Decision]]] = LRU(_OPEN_REPLIES)
 
-    async def run_of(self, step: Step | None, tools: Iterable[BaseTool] | None = None) -> Run:
-        if step is None:
+    async def run_of(self, reply: Reply | None, tools: Iterable[BaseTool] | None = None) -> Run:
+        if reply is None:
             return await self.guard.arun("", id=self.guard.current_run_id, tools=tools)
-        earlier = await step.earlier_requests()
+        earlier = await reply.earlier_requests()
         return await self.guard.arun(
-            step.task, id=step.run, tools=tools, earlier=earlier, context=step.context
+            reply.task, id=reply.run, tools=tools, earlier=earlier, context=reply.context
         )
 
-    async def review(self, run: Run, step: Step | None, call: Call) -> tuple[list[Decision], int]:
-        """The decisions on the reply that the call is part of, made once, and the call's place in it."""
-        if step is None or step.number is None:
+    async def review(self, run: Run, reply: Reply | None, call: Call) -> tuple[list[Decision], int]:
+        """The decisions on the reply that the call is part of, made once, and the call's position in it."""
+        if reply is None or reply.number is None:
             return await run.areview([call]), 0
-        calls = [each for each in await step.calls() if each[0] in self.names]
+        calls = [each for each in await reply.calls() if each[0] in self.names]
         calls = calls if call in calls else [call]
-        if step.decisions_at_pause and len(step.decisions_at_pause) == len(calls):
-            return step.decisions_at_pause, calls.index(call)
-        reply_id = f"{step.number}/{key_of(calls)}"
+        if reply.decisions_at_pause and len(reply.decisions_at_pause) == len(calls):
+            return reply.decisions_at_pause, calls.index(call)
+        reply_id = f"{reply.number}/{key_of(calls)}"
         review = self._reviews.obtain(
             (run.id, reply_id), lambda: asyncio.ensure_future(run.areview(calls, reply_id=reply_id))
         )
@@ -81,19 +81,21 @@ class GuardedTool(AsyncBaseTool):
 
     async def acall(self, *args: Any, **kwargs: Any) -> ToolOutput:
         call = self._call_of(args, kwargs)
-        step = await current_step(call)
-        run = await self._toolset.run_of(step)
+        reply = await current_reply(call)
+        run = await self._toolset.run_of(reply)
         _ends_run.set(None)
-        decisions, place = await self._toolset.review(run, step, call)
-        if step and self._context_name:
-            kwargs = kwargs | {self._context_name: step.context}
+        decisions, position = await self._toolset.review(run, reply, call)
+        if reply and self._context_name:
+            kwargs = kwargs | {self._context_name: reply.context}
         try:
-            if decisions[place].hold and (refusal := await self._refusal(step, decisions, place, call)):
+            if decisions[position].hold and (
+                refusal := await self._refusal(reply, decisions, position, call)
+            ):
                 return refusal
             output = await self.tool.acall(*args, **kwargs)
         except WaitingForEvent:  # A pause for a person is not a failure.
-            if step:
-                await step.pause(call, decisions)
+            if reply:
+                await reply.pause(call, decisions)
             raise
         except Exception as error:
             await run.arecord(*call, error)
@@ -102,21 +104,21 @@ class GuardedTool(AsyncBaseTool):
         return output
 
     async def _refusal(
-        self, step: Step | None, decisions: list[Decision], place: int, call: Call
+        self, reply: Reply | None, decisions: list[Decision], position: int, call: Call
     ) -> ToolOutput | None:
         """What to answer in place of running the call; None if a person lets it run."""
-        decision, text = decisions[place], decisions[place].message
-        if step and decision.question:
+        decision, text = decisions[position], decisions[position].message
+        if reply and decision.question:
             # One question for each reply, since LlamaIndex gives an answer to every call that waits.
-            if any(earlier.question for earlier in decisions[:place]):
+            if any(earlier.question for earlier in decisions[:position]):
                 text = HELD_WITH_OTHERS.message
-            elif (answer := await _ask(step, call, decision.question)).strip().lower() in _APPROVALS:
+            elif (answer := await _ask(reply, call, decision.question)).strip().lower() in _APPROVALS:
                 return None
             else:
                 text = decision.refused(answer)
         # LlamaIndex would drop the results of the calls beside one that ends the run.
         last_words = decision.last_words if len(decisions) == 1 else ""
-        if step and step.number is not None:
+        if reply and reply.number is not None:
             _ends_run.set((self, bool(last_words)))
         return self._answer(call, last_words or text, is_error=not last_words)
 
@@ -131,12 +133,12 @@ class GuardedTool(AsyncBaseTool):
         }
 
 
-async def _ask(step: Step, call: Call, question: str) -> str:
+async def _ask(reply: Reply, call: Call, question: str) -> str:
     fields: dict[str, Any] = {"prefix": f"{question} ", "tool_name": call[0], "tool_kwargs": call[1]}
-    answer = await step.context.wait_for_event(
+    answer = await reply.context.wait_for_event(
         HumanResponseEvent,
         waiter_event=InputRequiredEvent(**fields),
-        waiter_id=f"memoryforge/{step.run}/{step.number}",
+        waiter_id=f"memoryforge/{reply.run}/{reply.number}",
         timeout=None,
     )
     return str(answer.get("response", ""))

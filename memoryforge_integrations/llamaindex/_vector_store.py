@@ -144,4 +144,4 @@ def _search(finder: Finder, query: VectorStoreQuery, options: dict[str, Any]) ->
     threshold = options.get("mmr_threshold", query.mmr_threshold)
     usual = max(int(k * options.get("mmr_prefetch_factor", _MMR_PREFETCH_FACTOR)), _MMR_LEAST_PREFETCH)
     prefetch = options.get("mmr_prefetch_k") or usual
-    return finder.varied(vector, k, prefetch, _MMR_THRESHOLD if threshold is None else threshold)
+    return finder.diverse(vector, k, prefetch, _MMR_THRESHOLD if threshold is None else threshold)

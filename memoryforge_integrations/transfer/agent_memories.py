@@ -7,9 +7,9 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.memories.confidence import UNRATED
-from ..core.storage.admin.dump_rows import Outline, Parcel, Row
+from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, NamespaceHeader
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
-from .fields import instant, to_entry
+from .json_fields import instant, to_entry
 
 COLUMNS = {"id", "agent_id", "memory_type", "summary"}
 
@@ -17,13 +17,13 @@ _KINDS = {"preference": "semantic", "workflow": "procedural"}  # Failures, succe
 _ROWS_GROUPED = 2000
 
 
-def parcels(rows: Iterable[Mapping[str, Any]], namespace: str | None) -> Iterator[Parcel]:
+def records(rows: Iterable[Mapping[str, Any]], namespace: str | None) -> Iterator[DumpRecord]:
     """Each agent is a namespace. Its vectors are of the task, not the summary, so they are left behind."""
-    groups: dict[str, list[Row]] = {}
+    groups: dict[str, list[DumpRow]] = {}
 
-    def drain() -> Iterator[Parcel]:
+    def drain() -> Iterator[DumpRecord]:
         for name, group in groups.items():
-            yield Outline(name)
+            yield NamespaceHeader(name)
             yield from group
         groups.clear()
 
@@ -38,7 +38,7 @@ def parcels(rows: Iterable[Mapping[str, Any]], namespace: str | None) -> Iterato
     yield from drain()
 
 
-def _row(row: Mapping[str, Any]) -> Row:
+def _row(row: Mapping[str, Any]) -> DumpRow:
     columns = {name: value for name, value in row.items() if value is not None and name != "embedding"}
     given = columns.pop("confidence", UNRATED)
     try:
@@ -56,4 +56,4 @@ def _row(row: Mapping[str, Any]) -> Row:
         "created_at": columns.pop("created_at", None),
         "kind": _KINDS.get(str(columns.get("memory_type")).lower(), "episodic"),
     }
-    return Row.of(to_entry(fields | {"confidence": confidence, "metadata": columns}))
+    return DumpRow.of(to_entry(fields | {"confidence": confidence, "metadata": columns}))

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.records import Edge
-from ..core.storage.admin.dump_rows import Outline, Parcel, Row
+from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, NamespaceHeader
 from ..core.storage.admin.foreign import SqliteFile
 from ..core.storage.rows.memories import Entry
-from .fields import optional, to_entry
+from .json_fields import optional, to_entry
 
 _KINDS = {"reflections": "procedural", "semantic_memories": "semantic", "observations": "episodic"}
 
@@ -19,11 +19,11 @@ def is_one(file: SqliteFile) -> bool:
     return bool(file.tables & {"reflections", "semantic_memories"})
 
 
-def parcels(path: Path, file: SqliteFile, namespace: str | None) -> Iterator[Parcel]:
+def records(path: Path, file: SqliteFile, namespace: str | None) -> Iterator[DumpRecord]:
     """Each project is a namespace, and what has general scope goes into all of them."""
     projects = {str(row.get("project") or "default") for table in _KINDS for row in file.rows(table)}
     for project in sorted(projects) if namespace is None else [namespace]:
-        yield Outline(project)
+        yield NamespaceHeader(project)
         ids, edges = set(), []
         for table in _KINDS:
             for row in file.rows(table):
@@ -31,10 +31,10 @@ def parcels(path: Path, file: SqliteFile, namespace: str | None) -> Iterator[Par
                     entry = _entry(path, table, row)
                     ids.add(id := entry.memory.id)
                     edges.append(Edge(id, str(row.get("superseded_by")), "superseded_by"))
-                    yield Row.of(entry)
+                    yield DumpRow.of(entry)
         for row in file.rows("reflection_sources"):
             edges.append(Edge(str(row.get("reflection_id")), str(row.get("observation_id")), "learned_from"))
-        yield from (Row.of(e) for e in edges if e.source != e.target and {e.source, e.target} <= ids)
+        yield from (DumpRow.of(e) for e in edges if e.source != e.target and {e.source, e.target} <= ids)
 
 
 def _entry(path: Path, table: str, row: dict[str, Any]) -> Entry:
@@ -57,8 +57,8 @@ def _entry(path: Path, table: str, row: dict[str, Any]) -> Entry:
         )
         if min(useful, overlooked, misled) < 0:
             raise InvalidInputError("A counter is negative.")
-        # The ratings become the evidence that `reinforce` goes on from.
-        evidence = (
+        # The ratings become the counts that `reinforce` goes on from.
+        counts = (
             {"successes": useful + overlooked, "failures": misled} if useful + overlooked + misled else None
         )
         if fields["confidence"] is None:
@@ -69,7 +69,7 @@ def _entry(path: Path, table: str, row: dict[str, Any]) -> Entry:
                 "id": str(id) if isinstance(id := fields["id"], int) else id,
                 "kind": _KINDS[table],
                 "metadata": columns,
-                "details": evidence,
+                "details": counts,
             }
         )
     except InvalidInputError as error:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..core.errors import InvalidInputError
 from . import text_files
-from .json_lines import Item
+from .json_lines import InputValue
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_THE_HEADER = 20
@@ -28,7 +28,7 @@ def column_name(heading: str) -> str:
     return _WORD_BREAK.sub("_", heading.strip()).lower()
 
 
-def read_rows(path: Path, expected: Sequence[str]) -> Iterator[Item]:
+def read_rows(path: Path, expected: Sequence[str]) -> Iterator[InputValue]:
     """Each row's filled cells by their headings.
 
     The header is the first line with an `expected` column. The first of those that the table has is
@@ -42,20 +42,22 @@ def read_rows(path: Path, expected: Sequence[str]) -> Iterator[Item]:
         yield from _rows(path, header, itertools.chain(top[header.end :], lines), expected)
 
 
-def _rows(path: Path, header: _Header, lines: Iterator[str], expected: Sequence[str]) -> Iterator[Item]:
+def _rows(path: Path, header: _Header, lines: Iterator[str], expected: Sequence[str]) -> Iterator[InputValue]:
     headings = header.headings
     names = Counter(map(column_name, filter(None, headings)))
     if twice := [name for name, count in names.items() if count > 1]:
-        raise Item(path, header.start + 1, None).error(f"two columns are named {twice[0]!r}. Rename one")
+        raise InputValue(path, header.start + 1, None).error(
+            f"two columns are named {twice[0]!r}. Rename one"
+        )
     own = {column_name(heading): heading for heading in headings}
     main = next(own[name] for name in expected if name in own)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     while True:
-        place = Item(path, header.end + reader.line_num + 1, None)
+        start = InputValue(path, header.end + reader.line_num + 1, None)
         try:
             cells = next(reader, None)
         except csv.Error as error:
-            raise place.error(f'a quoted cell is not closed properly ({error}). Write " as ""') from None
+            raise start.error(f'a quoted cell is not closed properly ({error}). Write " as ""') from None
         if cells is None:
             return
         filled = [cell for cell in cells if cell.strip()]
@@ -66,11 +68,11 @@ def _rows(path: Path, header: _Header, lines: Iterator[str], expected: Sequence[
             pairs = itertools.zip_longest(headings, map(_trimmed, cells), fillvalue="")
             row = {name: cell for name, cell in pairs if cell}
             if "" in row:
-                raise place.error(
+                raise start.error(
                     f"the cell {row['']!r:.40} has no heading. Name its column, or put text that holds "
                     f"{header.delimiter!r} in quotes"
                 )
-            yield Item(path, place.line, row if main in row else row | {main: None})
+            yield InputValue(path, start.line, row if main in row else row | {main: None})
 
 
 def _trimmed(cell: str) -> str:

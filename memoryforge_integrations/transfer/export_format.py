@@ -19,24 +19,32 @@ from ..core.experience.model.events import Status
 from ..core.memories.drafts import checked_edge
 from ..core.records import Edge
 from ..core.storage.admin import foreign
-from ..core.storage.admin.dump_rows import Outline, Parcel, Row, Sort, Source, Span, Tip
+from ..core.storage.admin.dump_rows import (
+    DumpRecord,
+    DumpRow,
+    DumpSource,
+    Lifespan,
+    NamespaceHeader,
+    RowType,
+    Tip,
+)
 from ..core.storage.rows import links
 from ..core.storage.rows.branch import MAIN
-from ..core.storage.rows.embedders import Signature
+from ..core.storage.rows.embedders import EmbedderId
 from ..core.storage.rows.events import Event
 from ..core.storage.rows.lineage import Origin
 from ..core.storage.rows.memories import Entry
 from ..core.storage.rows.visibility import ALIVE, Point
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_id, checked_metadata, checked_text
 from ..core.versions.api import checked_name
-from .fields import LARGEST, instant, optional, require_declared_types, required, to_entry, to_fields
-from .json_lines import Item, read_items
+from .json_fields import LARGEST, instant, optional, require_declared_types, required, to_entry, to_fields
+from .json_lines import InputValue, read_values
 
 FORMAT = "memoryforge-export"
 VERSION = 2
 
 
-def write(path: Path, source: Source, parcels: Iterable[Parcel]) -> None:
+def write(path: Path, source: DumpSource, records: Iterable[DumpRecord]) -> None:
     """The file appears only when it is whole, so a failed export leaves an earlier one as it was."""
     if foreign.is_sqlite(path) or (path.exists() and not path.is_file()):
         raise InvalidInputError(f"{path} is a database, a folder or a device. Name a file to export to.")
@@ -46,7 +54,7 @@ def write(path: Path, source: Source, parcels: Iterable[Parcel]) -> None:
     try:
         partial.touch(0o600)
         with _opened(partial, compressed=path.suffix.lower() == ".gz") as file:
-            for line in _lines(source, parcels):
+            for line in _lines(source, records):
                 file.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n")
         partial.replace(path)
     except OSError as error:
@@ -55,47 +63,51 @@ def write(path: Path, source: Source, parcels: Iterable[Parcel]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def source_in(first: Item) -> Source | None:
+def source_in(first: InputValue) -> DumpSource | None:
     """What the file's first line says, if the file is an export."""
-    header = first.value
-    if not isinstance(header, dict) or header.get("format") != FORMAT:
-        if isinstance(header, dict) and header.get("type") == "namespace" and "clock" in header:
+    file_header = first.value
+    if not isinstance(file_header, dict) or file_header.get("format") != FORMAT:
+        if (
+            isinstance(file_header, dict)
+            and file_header.get("type") == "namespace"
+            and "clock" in file_header
+        ):
             raise first.error("the export's header line is missing")
         return None
-    if header.get("version") not in range(1, VERSION + 1):
+    if file_header.get("version") not in range(1, VERSION + 1):
         raise first.error(
-            f"the format is version {header.get('version')!r}, and this release reads up to {VERSION}. "
+            f"the format is version {file_header.get('version')!r}, and this release reads up to {VERSION}. "
             "Upgrade memoryforge-integrations"
         )
     try:
-        given = optional(header, "embedder", dict)
+        given = optional(file_header, "embedder", dict)
         embedder = (
-            Signature(required(given, "name", str), required(given, "dimensions", int)) if given else None
+            EmbedderId(required(given, "name", str), required(given, "dimensions", int)) if given else None
         )
-        return Source(checked_text(header.get("source"), "source"), embedder)
+        return DumpSource(checked_text(file_header.get("source"), "source"), embedder)
     except InvalidInputError as error:
         raise first.error(str(error).rstrip(".")) from None
 
 
-def read(path: Path, source: Source) -> Iterator[Parcel]:
-    items, rows, outline = read_items(path), 0, None
+def read(path: Path, source: DumpSource) -> Iterator[DumpRecord]:
+    items, rows, header = read_values(path), 0, None
     next(items)
     for item in items:
         try:
-            sort: Any = required(item.value, "type", str)
-            if sort == "end":
+            row_type: Any = required(item.value, "type", str)
+            if row_type == "end":
                 if (expected := required(item.value, "rows", int)) != rows:
                     raise InvalidInputError(f"The export had {expected} rows, but the file has {rows}.")
                 break
-            if sort == "namespace":
-                parcel: Parcel = (outline := _outline(item.value))
-            elif sort not in get_args(Sort) or outline is None:
-                raise InvalidInputError(f"A line of type {sort!r:.40} does not belong here.")
+            if row_type == "namespace":
+                record: DumpRecord = (header := _namespace_header(item.value))
+            elif row_type not in get_args(RowType) or header is None:
+                raise InvalidInputError(f"A line of type {row_type!r:.40} does not belong here.")
             else:
-                parcel, rows = _row(sort, item.value, source, outline), rows + 1
+                record, rows = _row(row_type, item.value, source, header), rows + 1
         except InvalidInputError as error:
             raise item.error(str(error).rstrip(".")) from None
-        yield parcel
+        yield record
     else:
         raise InvalidInputError(f"{path} has no end line, so it was cut short. Export or copy it again.")
     if extra := next(items, None):
@@ -108,32 +120,32 @@ def _opened(path: Path, *, compressed: bool) -> TextIO:
     return path.open("w", encoding="utf-8", newline="\n")
 
 
-def _lines(source: Source, parcels: Iterable[Parcel]) -> Iterator[dict[str, Any]]:
+def _lines(source: DumpSource, records: Iterable[DumpRecord]) -> Iterator[dict[str, Any]]:
     embedder = asdict(source.embedder) if source.embedder else None
     yield {"format": FORMAT, "version": VERSION, "source": source.identity, "embedder": embedder}
     rows, has_history = 0, False
-    for parcel in parcels:
-        if isinstance(parcel, Outline):
-            has_history = bool(parcel.tips)
-            yield _outline_line(parcel)
+    for record in records:
+        if isinstance(record, NamespaceHeader):
+            has_history = bool(record.tips)
+            yield _header_line(record)
         else:
             rows += 1
-            yield _row_line(parcel, has_history)
+            yield _row_line(record, has_history)
     yield {"type": "end", "rows": rows}
 
 
-def _outline_line(outline: Outline) -> dict[str, Any]:
-    line: dict[str, Any] = {"type": "namespace", "name": outline.namespace, "clock": outline.clock}
-    if outline.tips:
+def _header_line(header: NamespaceHeader) -> dict[str, Any]:
+    line: dict[str, Any] = {"type": "namespace", "name": header.namespace, "clock": header.clock}
+    if header.tips:
         line["branches"] = [
             tip._asdict() | {"created_at": tip.created_at and tip.created_at.isoformat()}
-            for tip in outline.tips
+            for tip in header.tips
         ]
-        line["origins"] = [origin._asdict() for origin in outline.origins]
+        line["origins"] = [origin._asdict() for origin in header.origins]
     return line
 
 
-def _outline(line: dict[str, Any]) -> Outline:
+def _namespace_header(line: dict[str, Any]) -> NamespaceHeader:
     tips = tuple(map(_tip, optional(line, "branches", list) or ()))
     if tips and (tips[0].name != MAIN or len({tip.name for tip in tips}) < len(tips)):
         raise InvalidInputError("`branches` must begin with main, and name each branch once.")
@@ -142,7 +154,7 @@ def _outline(line: dict[str, Any]) -> Outline:
         for origin in optional(line, "origins", list) or ()
     )
     namespace = checked_text(line.get("name"), "namespace", max_bytes=MAX_NAMESPACE_BYTES)
-    return Outline(namespace, required(line, "clock", int), tips, origins)
+    return NamespaceHeader(namespace, required(line, "clock", int), tips, origins)
 
 
 def _tip(given: Any) -> Tip:
@@ -169,8 +181,8 @@ def _point(pair: Any) -> Point:
     return Point(*pair)
 
 
-def _row_line(row: Row, has_history: bool) -> dict[str, Any]:
-    line: dict[str, Any] = {"type": row.sort}
+def _row_line(row: DumpRow, has_history: bool) -> dict[str, Any]:
+    line: dict[str, Any] = {"type": row.row_type}
     match row.value:
         case Entry():
             line |= to_fields(row.value)
@@ -181,29 +193,29 @@ def _row_line(row: Row, has_history: bool) -> dict[str, Any]:
         case None:
             line |= {"id": row.id, "deleted": True}
     if has_history:
-        died = None if row.span.died == ALIVE else row.span.died
-        line["history"] = row.span._asdict() | {"died": died, "on_main": row.on_main}
+        died = None if row.lifespan.died == ALIVE else row.lifespan.died
+        line["history"] = row.lifespan._asdict() | {"died": died, "on_main": row.on_main}
     if row.vector is not None:
         line["vector"] = base64.b64encode(row.vector.astype("<f4").tobytes()).decode()
     return line
 
 
-def _row(sort: Sort, line: dict[str, Any], source: Source, outline: Outline) -> Row:
-    span, on_main, value = Span(), True, None
-    if outline.tips:
+def _row(row_type: RowType, line: dict[str, Any], source: DumpSource, header: NamespaceHeader) -> DumpRow:
+    lifespan, on_main, value = Lifespan(), True, None
+    if header.tips:
         history = required(line, "history", dict)
-        span = Span(
+        lifespan = Lifespan(
             required(history, "line", int),
             required(history, "born", int),
             optional(history, "died", int) or ALIVE,
             required(history, "shadowed", bool),
         )
         on_main = required(history, "on_main", bool)
-    if not (outline.tips and line.get("deleted")):
-        value = {"memory": to_entry, "link": _edge, "event": _event}[sort](line)
+    if not (header.tips and line.get("deleted")):
+        value = {"memory": to_entry, "link": _edge, "event": _event}[row_type](line)
     assert value is None or isinstance(value, Entry | Edge | Event)
     id = links.id_of(value) if isinstance(value, Edge) else checked_id(line.get("id"))
-    return Row(sort, id, value, span, on_main and value is not None, _vector(line, source))
+    return DumpRow(row_type, id, value, lifespan, on_main and value is not None, _vector(line, source))
 
 
 def _edge(line: dict[str, Any]) -> Edge:
@@ -232,7 +244,7 @@ def _event(line: dict[str, Any]) -> Event:
     return event
 
 
-def _vector(line: dict[str, Any], source: Source) -> Vectors | None:
+def _vector(line: dict[str, Any], source: DumpSource) -> Vectors | None:
     if (text := optional(line, "vector", str)) is None:
         return None
     dimensions = source.embedder.dimensions if source.embedder else 0

@@ -13,35 +13,35 @@ import numpy as np
 from ..core.errors import InvalidInputError
 from ..core.memories import drafts
 from ..core.memories.drafts import Draft
-from ..core.storage.admin.dump_rows import Outline, Parcel, Row
+from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, NamespaceHeader
 from ..core.storage.rows.memories import Entry
 from ..core.util import clock
 from ..core.util.digests import digest
 from ..core.validation import checked_metadata, checked_text
 from .csv_rows import column_name
-from .fields import instant
-from .json_lines import Item
+from .json_fields import instant
+from .json_lines import InputValue
 
 TEXT_COLUMNS = ("text", "content", "page_content", "fact", "memory")
 _ARGUMENTS = ("id", "kind", "metadata", "ttl", "steps", "links", "created_at", "expires_at")
 
 
-def parcels(items: Callable[[], Iterable[Item]], namespace: str) -> Iterator[Parcel]:
-    yield Outline(namespace)
+def records(items: Callable[[], Iterable[InputValue]], namespace: str) -> Iterator[DumpRecord]:
+    yield NamespaceHeader(namespace)
     linked, named = False, array("q")
     for _, draft in _drafts(items()):
         linked = linked or bool(draft.edges)
         if draft.replaces:
             named.append(hash(draft.entry.memory.id))
-        yield Row.of(draft.entry)
+        yield DumpRow.of(draft.entry)
     hashes, counts = np.unique(named, return_counts=True)
     if repeated := set(hashes[counts > 1].tolist()):
-        _refuse_two_meanings(items(), repeated)
+        _refuse_conflicting_ids(items(), repeated)
     if linked:  # They come last, since one may point further down the file.
-        yield from (Row.of(edge) for _, draft in _drafts(items()) for edge in draft.edges)
+        yield from (DumpRow.of(edge) for _, draft in _drafts(items()) for edge in draft.edges)
 
 
-def _refuse_two_meanings(items: Iterable[Item], hashes_of_ids: set[int]) -> None:
+def _refuse_conflicting_ids(items: Iterable[InputValue], hashes_of_ids: set[int]) -> None:
     """Two joined files that both count from 1 would lose half of their facts."""
     first: dict[str, tuple[int, str]] = {}
     for item, draft in _drafts(items):
@@ -52,7 +52,7 @@ def _refuse_two_meanings(items: Iterable[Item], hashes_of_ids: set[int]) -> None
                 raise item.error(f"line {line} has another fact with the id {memory.id!r:.40}. Change one id")
 
 
-def _drafts(items: Iterable[Item]) -> Iterator[tuple[Item, Draft]]:
+def _drafts(items: Iterable[InputValue]) -> Iterator[tuple[InputValue, Draft]]:
     start, undated = clock.now(), Counter[str]()
     for number, item in enumerate(items):
         try:

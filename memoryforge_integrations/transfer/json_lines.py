@@ -16,7 +16,7 @@ _decoder = json.JSONDecoder()
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class InputValue:
     """A value at the top of a file, or one element of an array there."""
 
     path: Path
@@ -25,7 +25,7 @@ class Item:
     array: int | None = None  # The line that its array begins on.
     within: str = ""  # Where it is in the value that begins on `line`.
 
-    def parts(self, values: list[Any], noun: str) -> list["Item"]:
+    def parts(self, values: list[Any], noun: str) -> list["InputValue"]:
         return [
             replace(self, value=value, within=f"{self.within}{noun} {number}: ")
             for number, value in enumerate(values, 1)
@@ -35,13 +35,13 @@ class Item:
         return error_at(self.path, self.line, self.within + problem)
 
 
-def read_items(path: Path) -> Iterator[Item]:
+def read_values(path: Path) -> Iterator[InputValue]:
     """JSON Lines are streamed. A document that spans lines is read whole."""
     with text_files.opened(path) as file:
         yield from _items(path, file)
 
 
-def _items(path: Path, file: TextIO) -> Iterator[Item]:
+def _items(path: Path, file: TextIO) -> Iterator[InputValue]:
     first = True
     for number, line in text_files.lines(path, file):
         if not line.strip():
@@ -66,7 +66,7 @@ class _Text:
     def __init__(self, path: Path, text: str, line: int) -> None:
         self._path, self._text, self._line, self._at = path, text, line, 0
 
-    def items(self) -> list[Item]:
+    def items(self) -> list[InputValue]:
         items = []
         while self._next_character():
             if self._next_character() == "[":
@@ -75,8 +75,8 @@ class _Text:
                 items.append(self._value(None))
         return items
 
-    def _elements(self) -> list[Item]:
-        array, elements = self._line, list[Item]()
+    def _elements(self) -> list[InputValue]:
+        array, elements = self._line, list[InputValue]()
         self._at += 1
         while self._next_character() != "]":
             if elements:
@@ -87,7 +87,7 @@ class _Text:
         self._at += 1
         return elements
 
-    def _value(self, array: int | None) -> Item:
+    def _value(self, array: int | None) -> InputValue:
         self._next_character()
         try:
             value, end = _decoder.raw_decode(self._text, self._at)
@@ -97,7 +97,7 @@ class _Text:
             raise error_at(
                 self._path, self._line, "a value is nested too deeply, or a number is too long"
             ) from None
-        item = Item(self._path, self._line, value, array)
+        item = InputValue(self._path, self._line, value, array)
         self._move_to(end)
         return item
 

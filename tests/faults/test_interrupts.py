@@ -13,7 +13,7 @@ from memoryforge_integrations.core.experience.risk import counts, neighbours, th
 from memoryforge_integrations.core.storage.index import columns, mirror, postings, quantized
 
 MIRROR = columns, mirror, quantized, postings
-EVIDENCE = threshold, counts, cache, tool_history, neighbours, window
+GUARD_CACHES = threshold, counts, cache, tool_history, neighbours, window
 
 
 def is_interrupted(work, modules, at_line):
@@ -92,7 +92,7 @@ def test_the_guard_judges_as_a_new_process_would_after_an_interrupt(tmp_path, in
             if interrupted == "check":
                 fail(elsewhere, "b")
             work = partial(judged, scope) if interrupted == "check" else partial(fail, scope, "b")
-            if not is_interrupted(work, EVIDENCE, line):
+            if not is_interrupted(work, GUARD_CACHES, line):
                 break
             assert judged(scope) == judged(elsewhere), line
 

@@ -21,7 +21,7 @@ from tests.support.postgres import PostgresServer
 
 
 @pytest.fixture
-def impatient(monkeypatch):
+def short_timeout(monkeypatch):
     monkeypatch.setenv("MEMORYFORGE_TIMEOUT", "1")
 
 
@@ -79,7 +79,7 @@ def test_the_server_drops_idle_connections(postgres, postgres_url, embeddings, s
             assert dump.size() == 2
 
 
-def test_a_connection_that_has_gone_silent_is_replaced(relay, embeddings, impatient):
+def test_a_connection_that_has_gone_silent_is_replaced(relay, embeddings, short_timeout):
     with MemoryForge(relay.url, embeddings=embeddings) as forge:
         forge.remember("before", kind="episodic")
         relay.mute_open_connections()
@@ -133,7 +133,7 @@ def test_a_frozen_writer_loses_its_locks(postgres_url, embeddings, monkeypatch):
         assert child.result() == forge.get("runbook").confidence == 3 / 4
 
 
-def test_a_lock_that_is_never_released_is_an_error_with_a_remedy(url, open_forge, impatient, monkeypatch):
+def test_a_lock_that_is_never_released_is_an_error_with_a_remedy(url, open_forge, short_timeout, monkeypatch):
     forge = open_forge()
     forge.remember("before")
     monkeypatch.setattr(database, "_RETRY_SECONDS", 0)

@@ -14,7 +14,7 @@ from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
 from memoryforge_integrations.core.storage.rows.events import Event
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
-from memoryforge_integrations.transfer.fields import to_entry
+from memoryforge_integrations.transfer.json_fields import to_entry
 from tests.conftest import scratch_database
 from tests.promises.sample import CHAT, FORMATS, METADATA, TASK, WHEN
 from tests.support.cli import memoryforge

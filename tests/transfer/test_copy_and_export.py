@@ -43,7 +43,7 @@ def on_each_database(*ways):
     return pytest.mark.parametrize(("url", "move"), list(routes), indirect=True)
 
 
-def place(forge):
+def url_of(forge):
     return handle_of(forge).store.database.description
 
 
@@ -81,7 +81,7 @@ def test_everything_arrives_and_comes_back(local_forge, source, url, forge, othe
     assert forge.recall("note") == []  # A cache that the transfer has to void.
 
     assert move(source, url).counts("embedded") == (0,)
-    assert move(url, place(other)).counts("embedded") == (0,)
+    assert move(url, url_of(other)).counts("embedded") == (0,)
 
     assert {verdict.hold for verdict in behaviour(local_forge)[0]} == {True, False}
     for arrived in (forge, other):
@@ -112,9 +112,9 @@ def test_a_repeat_changes_nothing_and_a_later_run_catches_up(local_forge, source
 
 def test_copy_passes_on_a_deletion_and_import_does_not(local_forge, source, other, move, request):
     fill(local_forge)
-    move(source, place(other))
+    move(source, url_of(other))
     local_forge.forget("m4")
-    move(source, place(other))
+    move(source, url_of(other))
     assert (other.get("m4") is None) == (request.node.callspec.params["move"] == "copy")
 
 
@@ -135,9 +135,9 @@ def test_a_run_that_was_cut_short_is_resumed(local_forge, source, other, move, m
 
     with monkeypatch.context() as patch:
         patch.setattr(Replica, step, interrupted)
-        assert move(source, place(other)).code != 0
+        assert move(source, url_of(other)).code != 0
 
-    assert move(source, place(other)).counts("unchanged") >= (100,)
+    assert move(source, url_of(other)).counts("unchanged") >= (100,)
     assert_alike(local_forge, other)
 
 
@@ -158,7 +158,7 @@ def test_another_database_at_the_same_path_deletes_nothing(tmp_path, other, embe
     for text in ("first", "second"):
         with MemoryForge(path := tmp_path / "reused.db", embeddings=embeddings) as forge:
             forge.remember(text)
-        move(path, place(other))
+        move(path, url_of(other))
         path.unlink()
     assert other.count() == 2
 
@@ -168,18 +168,18 @@ def test_two_histories_are_not_joined_unasked(local_forge, source, other, move):
     branch_out(local_forge)
     other.remember("ours", id="own")
 
-    refused = move(source, place(other))
+    refused = move(source, url_of(other))
     assert (refused.code, other.count()) == (1, 1)
     assert "--branch main" in refused.err
 
-    move(source, place(other), reading=("--branch", "trial"))
+    move(source, url_of(other), reading=("--branch", "trial"))
     assert [other.get(id).text for id in ("own", "m3")] == ["ours", "edited on trial"]
 
-    move(source, place(other), "--replace")
+    move(source, url_of(other), "--replace")
     assert_alike(local_forge, other)
 
     other.remember("after the move", id="after")
-    assert "only main" in move(source, place(other)).json["notes"][0]
+    assert "only main" in move(source, url_of(other)).json["notes"][0]
     assert other.get("after")
 
 
@@ -208,7 +208,7 @@ def test_writes_during_a_copy_do_not_tear_it(url, forge, other, monkeypatch):
 
     expected = behaviour(forge)
     monkeypatch.setattr(Replica, "put", put)
-    command("copy", "--url", url, "--to", place(other))
+    command("copy", "--url", url, "--to", url_of(other))
 
     assert contents(other) == before != contents(forge)
     assert (behaviour(other), other.experience.check("late", {}).risk) == (expected, 0)
@@ -273,8 +273,8 @@ def test_one_namespace_can_be_renamed_and_several_are_never_mixed(local_forge, s
     command("export", tmp_path / "all.jsonl", "--url", source)
     command("export", tmp_path / "b.jsonl", "--url", source, "--namespace", "b")
 
-    assert "mix" in command("import", tmp_path / "all.jsonl", "--url", place(other), "--namespace", "c").err
-    command("import", tmp_path / "b.jsonl", "--url", place(other), "--namespace", "c")
+    assert "mix" in command("import", tmp_path / "all.jsonl", "--url", url_of(other), "--namespace", "c").err
+    command("import", tmp_path / "b.jsonl", "--url", url_of(other), "--namespace", "c")
 
     assert [memory.text for name in "abc" for memory in other.scope(name).recent()] == ["b"]
 
@@ -284,7 +284,7 @@ def test_one_namespace_is_never_taken_for_a_newer_copy_of_another(local_forge, s
         local_forge.scope(name).remember(name)
         local_forge.scope(name).versions.snapshot("before")
         command("export", file := tmp_path / "export.csv", "--url", source, "--namespace", name)
-        result = command("import", file, "--url", place(other), "--namespace", "c")
+        result = command("import", file, "--url", url_of(other), "--namespace", "c")
 
     assert "cannot be joined" in result.err
     assert [memory.text for memory in other.scope("c").recent()] == ["a"]
@@ -319,7 +319,7 @@ def test_a_server_is_not_copied_onto_itself(server_url, embeddings):
 def test_the_manuals_example_is_a_valid_export(other, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "moving.md").read_text("utf-8")
     (file := tmp_path / "example.jsonl").write_text(page.split("```json\n")[1].split("```")[0])
-    assert command("import", file, "--url", place(other), "--embeddings", WORDS, "--json").counts(
+    assert command("import", file, "--url", url_of(other), "--embeddings", WORDS, "--json").counts(
         "added"
     ) == (3,)
     assert other.why("Port is 7001").edges[0].relation == "caused_by"

@@ -12,8 +12,8 @@ import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.core.forge import handle_of
-from memoryforge_integrations.core.storage.admin.dump_rows import Row
-from memoryforge_integrations.transfer import loading, sources
+from memoryforge_integrations.core.storage.admin.dump_rows import DumpRow
+from memoryforge_integrations.transfer import detect_format, load
 from tests.support.better_memory import better_memory_file
 from tests.support.moving import behaviour, command, fill
 
@@ -31,8 +31,8 @@ def chance():
 
 
 def rows_in(path):
-    with sources.opened(str(path), None) as found:
-        return [parcel.value for parcel in found.parcels() if isinstance(parcel, Row)]
+    with detect_format.opened(str(path), None) as found:
+        return [record.value for record in found.records() if isinstance(record, DumpRow)]
 
 
 def is_read(path):
@@ -124,8 +124,8 @@ def test_an_export_that_passes_the_check_can_be_stored_and_used(local_forge, tmp
             write_lines(path, [*lines[:at], line := mutated(lines[at], chance), *lines[at + 1 :]])
             if is_read(path):
                 print(line)  # Shown if it fails.
-                with sources.opened(str(path), str(number)) as found:
-                    loading.load(handle_of(forge).store, found.parcels(), found.source)
+                with detect_format.opened(str(path), str(number)) as found:
+                    load.load(handle_of(forge).store, found.records(), found.source)
                 behaviour(forge.scope(str(number)))
                 stored += 1
     assert 0 < stored < tries

@@ -11,14 +11,14 @@ from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.maintenance.reembed import reembed_store
 from memoryforge_integrations.core.storage.admin import restore
 from memoryforge_integrations.core.storage.admin.dump import open_dump
-from memoryforge_integrations.transfer.fields import instant
-from memoryforge_integrations.transfer.loading import load
+from memoryforge_integrations.transfer.json_fields import instant
+from memoryforge_integrations.transfer.load import load
 from tests.support.embedders import WordEmbeddings
 
 
 def copy(source, destination):
     with open_dump(handle_of(source).store, None, None) as dump:
-        load(handle_of(destination).store, dump.parcels(), dump.source, mirror=True)
+        load(handle_of(destination).store, dump.records(), dump.source, delete_missing=True)
 
 
 def test_an_idle_expire_does_not_stop_a_copy_from_passing_on_deletions(local_forge, forge):

@@ -21,7 +21,7 @@ COUNTERS = {
     "overlooked": "times_overlooked",
     "ignored": "times_ignored",
 }
-_EVIDENCE = {"successes": ("succeeded", "useful", "overlooked"), "failures": ("failed", "misled")}
+_COUNTED_AS = {"successes": ("succeeded", "useful", "overlooked"), "failures": ("failed", "misled")}
 NAMES = (*COUNTERS, "succeeded", "failed")
 _INCLUDED = "agentcore_ratings"
 _LONGEST_LABEL = 20
@@ -48,12 +48,10 @@ def applied(entry: Entry, totals: Totals) -> Entry:
             metadata[counter] = count + new[name]
     details: dict[str, Any] = (entry.details or {}) | {_INCLUDED: totals}
     entry = Entry(replace(entry.memory, metadata=metadata), details)
-    evidence = {side: sum(new.get(name, 0) for name in names) for side, names in _EVIDENCE.items()}
-    if entry.memory.kind not in USER_KINDS or not any(evidence.values()):
+    counts = {side: sum(new.get(name, 0) for name in names) for side, names in _COUNTED_AS.items()}
+    if entry.memory.kind not in USER_KINDS or not any(counts.values()):
         return entry
-    return with_ratings(
-        entry, details | {side: details.get(side, 0) + more for side, more in evidence.items()}
-    )
+    return with_ratings(entry, details | {side: details.get(side, 0) + more for side, more in counts.items()})
 
 
 def summary(entry: Entry) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from ...core.forge import checked_namespace, selection_of
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
 from ...core.util.async_twins import in_thread
 from ...core.validation import checked_choice, checked_id, checked_k, checked_limit, checked_text
-from . import ratings, resource
-from .assembling import Found, assemble, id_of, namespace_of
+from . import memory_resource, ratings
+from .from_records import AssembledMemory, assemble, id_of, namespace_of
 from .ratings import Rating
-from .records import RETRY_SECONDS, Record, Records
+from .record_api import RETRY_SECONDS, Record, Records
 
 
 class AgentCoreMemory:
@@ -33,7 +33,7 @@ class AgentCoreMemory:
         self, memory_id: str | None = None, *, namespace: str = "default", region: str | None = None
     ) -> None:
         self.namespace = checked_namespace(namespace)
-        self._resource = resource.find(memory_id, region)
+        self._resource = memory_resource.find(memory_id, region)
         self._records = Records(self._resource, region)
         self._record_ids: dict[str, list[str]] = {}
         self._rating = threading.Lock()
@@ -110,8 +110,8 @@ class AgentCoreMemory:
                     return ratings.applied(found.entry, totals).memory
         raise StorageError(f"AgentCore did not store the rating: {failures.popitem()[1]}")
 
-    def _fetch(self, id: str) -> Found | None:
-        def current() -> Found | None:
+    def _fetch(self, id: str) -> AssembledMemory | None:
+        def current() -> AssembledMemory | None:
             records = filter(None, map(self._records.get, self._record_ids.get(id, ())))
             return assemble(self._resource, self._own(records)).found.get(id)
 
@@ -120,7 +120,7 @@ class AgentCoreMemory:
         self._listed()
         return current()
 
-    def _everything(self) -> Iterable[Found]:
+    def _everything(self) -> Iterable[AssembledMemory]:
         return assemble(self._resource, self._listed()).found.values()
 
     def _listed(self) -> list[Record]:

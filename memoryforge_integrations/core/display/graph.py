@@ -111,15 +111,15 @@ def _arrow(source: Point, target: Point, label: str, *, below: bool) -> str:
     x1 = source[0] + _WIDTH * (source[0] <= target[0])
     x2 = target[0] + _WIDTH * (target[0] <= source[0])
     if x1 == x2:  # Within a column it bulges to the right.
-        bend, place, anchor = x1 + 30, (x1 + 27, (y1 + y2) / 2 + 4), "start"
+        bend, position, anchor = x1 + 30, (x1 + 27, (y1 + y2) / 2 + 4), "start"
     else:  # The label is at the far end, where the arrows of a fan have parted.
         far_x, far_y, near_y = (x2, y2, y1) if x2 > x1 else (x1, y1, y2)
         bend, anchor = min(x1, x2) + 24, "end"
-        place = far_x - 9, far_y + (17 if far_y > near_y else -8)
+        position = far_x - 9, far_y + (17 if far_y > near_y else -8)
     return (
         f'<path class="edge" d="M{x1:g} {y1:g}C{bend:g} {y1:g} {bend:g} {y2:g} {x2:g} {y2:g}" fill="none" '
         f'stroke="{_GREY}" stroke-width="1.3" marker-end="url(#memoryforge-arrow)"/>'
-    ) + _text(place, "".join(_wrapped(label, _LABEL_CELLS, 1)), "note", _GREY, f'text-anchor="{anchor}"')
+    ) + _text(position, "".join(_wrapped(label, _LABEL_CELLS, 1)), "note", _GREY, f'text-anchor="{anchor}"')
 
 
 def _text(at: Point, text: str, role: str, colour: str, more: str = "") -> str:

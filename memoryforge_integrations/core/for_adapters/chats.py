@@ -1,7 +1,7 @@
-"""Chat messages, kept whole and in order.
+"""Chat messages, kept whole and in order, and the window of them that fits a token budget.
 
-A message's id is its session, its *lane* (active or archived) and its *place*: the time of its batch,
-a random number that keeps racing batches apart, and its number in the batch.
+A message's id is made of its session, its state (active or archived) and a sort key. The sort key is the
+time of its batch, a random number that keeps simultaneous batches apart, and its number in the batch.
 """
 
 import base64
@@ -22,23 +22,23 @@ from ..records import MESSAGE_KIND, Memory
 from ..storage.db.tables import microseconds
 from ..storage.rows import id_ranges, memories
 from ..storage.rows.branch import Reader, Writer
-from ..storage.rows.id_ranges import Span
+from ..storage.rows.id_ranges import IdRange
 from ..storage.rows.memories import Entry
 from ..util import clock
 from ..util.digests import digits
 from ..validation import UNSTORABLE, checked_limit, checked_metadata, checked_text
 
-Lane: TypeAlias = Literal["0", "1"]
+MessageState: TypeAlias = Literal["0", "1"]
 
-ACTIVE: Final[Lane] = "0"
-ARCHIVED: Final[Lane] = "1"
+ACTIVE: Final[MessageState] = "0"
+ARCHIVED: Final[MessageState] = "1"
 
 _BYTES = "memoryforge:bytes"
 _TIME_DIGITS = 18
-_PLACE_DIGITS = _TIME_DIGITS + 9 + 7
+_SORT_KEY_DIGITS = _TIME_DIGITS + 9 + 7
 
 
-class Message(NamedTuple):
+class StoredMessage(NamedTuple):
     """A message as every framework can read it, and as the one named by `format` wrote it."""
 
     role: str  # "user", "assistant", "system" or "tool".
@@ -48,7 +48,7 @@ class Message(NamedTuple):
 
 
 def storable(text: str) -> str:
-    """A stray byte in a tool's result must not end a conversation."""
+    """The text with any character that a database would refuse replaced, so that it can always be stored."""
     return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -58,47 +58,49 @@ def sessions(forge: MemoryForge) -> list[str]:
 
 
 class Chat:
-    """One session's messages. A lane of None means both."""
+    """One session's messages. Where a method takes a state, None means both states."""
 
     def __init__(self, forge: MemoryForge, session_id: str) -> None:
         self._store, self._branch = handle_of(forge)
         self._session_id = checked_text(session_id, "session_id")
         self._prefix = f"message-{digits(38, session_id)}"
 
-    def read(self, lane: Lane | None = ACTIVE, *, last: int | None = None) -> list[Message]:
+    def read(self, state: MessageState | None = ACTIVE, *, last: int | None = None) -> list[StoredMessage]:
         """The messages, oldest first; only the `last` few if asked."""
         limit = None if last is None else checked_limit(last, "The number of messages")
-        entries = self._branch.read(lambda reader: self._entries(reader, lane, limit))
+        entries = self._branch.read(lambda reader: self._entries(reader, state, limit))
         return list(map(_message, entries))
 
-    def count(self, lane: Lane | None = ACTIVE) -> int:
-        return len(self._branch.read(lambda reader: id_ranges.ids_in(reader, self._span(lane))))
+    def count(self, state: MessageState | None = ACTIVE) -> int:
+        return len(self._branch.read(lambda reader: id_ranges.ids_in(reader, self._id_range(state))))
 
-    def append(self, messages: Sequence[Message], lane: Lane = ACTIVE) -> None:
-        if entries := self._placed(messages, lane):
+    def append(self, messages: Sequence[StoredMessage], state: MessageState = ACTIVE) -> None:
+        if entries := self._new_entries(messages, state):
             ids = [entry.memory.id for entry in entries]
             self._branch.write(ids, lambda writer: memories.put(writer, entries))
 
-    def replace(self, messages: Sequence[Message], lane: Lane = ACTIVE) -> None:
+    def replace(self, messages: Sequence[StoredMessage], state: MessageState = ACTIVE) -> None:
         """Make these the whole session, in one transaction."""
-        entries = self._placed(messages, lane)
+        entries = self._new_entries(messages, state)
 
         def swap(writer: Writer) -> None:
             # An unchanged beginning keeps its rows, or a merge of two branches would hold it twice.
-            pairs = zip(self._entries(writer, lane, None), entries, strict=False)
-            kept = {old.memory.id for old, _ in itertools.takewhile(lambda pair: _stands_for(*pair), pairs)}
-            self._remove(writer, [id for id in id_ranges.ids_in(writer, self._span(None)) if id not in kept])
+            pairs = zip(self._entries(writer, state, None), entries, strict=False)
+            kept = {old.memory.id for old, _ in itertools.takewhile(lambda pair: _is_unchanged(*pair), pairs)}
+            self._remove(
+                writer, [id for id in id_ranges.ids_in(writer, self._id_range(None)) if id not in kept]
+            )
             memories.put(writer, entries[len(kept) :])
 
         self._write(swap)
 
-    def clear(self, lane: Lane | None = None) -> None:
-        self._write(lambda writer: self._remove(writer, id_ranges.ids_in(writer, self._span(lane))))
+    def clear(self, state: MessageState | None = None) -> None:
+        self._write(lambda writer: self._remove(writer, id_ranges.ids_in(writer, self._id_range(state))))
 
-    def take(self, lane: Lane | None, part: slice, *, archive: bool = False) -> list[Message]:
-        """Delete or archive a part of the lane's messages, and return it."""
+    def take(self, state: MessageState | None, part: slice, *, archive: bool = False) -> list[StoredMessage]:
+        """Delete or archive a slice of the messages in this state, and return those messages."""
         # Chosen outside the transaction, which would take further messages if it were repeated.
-        chosen = self._branch.read(lambda reader: self._entries(reader, lane, None))[part]
+        chosen = self._branch.read(lambda reader: self._entries(reader, state, None))[part]
 
         def move(writer: Writer) -> None:
             remaining = memories.fetch(writer, [entry.memory.id for entry in chosen])
@@ -110,24 +112,24 @@ class Chat:
             self._write(move)
         return list(map(_message, chosen))
 
-    def _span(self, lane: Lane | None) -> Span:
-        low, high = self._prefix + (lane or ACTIVE), self._prefix + (lane or ARCHIVED)
-        return Span(MESSAGE_KIND, low, high + "9" * _PLACE_DIGITS)
+    def _id_range(self, state: MessageState | None) -> IdRange:
+        low, high = self._prefix + (state or ACTIVE), self._prefix + (state or ARCHIVED)
+        return IdRange(MESSAGE_KIND, low, high + "9" * _SORT_KEY_DIGITS)
 
-    def _entries(self, reader: Reader, lane: Lane | None, limit: int | None) -> list[Entry]:
-        found = id_ranges.entries_in(reader, self._span(lane), limit, last=True)
-        return sorted(found, key=lambda entry: _place(entry.memory.id))
+    def _entries(self, reader: Reader, state: MessageState | None, limit: int | None) -> list[Entry]:
+        found = id_ranges.entries_in(reader, self._id_range(state), limit, last=True)
+        return sorted(found, key=lambda entry: _sort_key(entry.memory.id))
 
-    def _placed(self, messages: Sequence[Message], lane: Lane) -> list[Entry]:
+    def _new_entries(self, messages: Sequence[StoredMessage], state: MessageState) -> list[Entry]:
         def latest(reader: Reader) -> int:
-            spans = self._span(ACTIVE), self._span(ARCHIVED)
-            ids = [id for span in spans for id in id_ranges.ids_in(reader, span, 1, last=True)]
-            return max((int(_place(id)[:_TIME_DIGITS]) for id in ids), default=0)
+            both = self._id_range(ACTIVE), self._id_range(ARCHIVED)
+            ids = [id for id_range in both for id in id_ranges.ids_in(reader, id_range, 1, last=True)]
+            return max((int(_sort_key(id)[:_TIME_DIGITS]) for id in ids), default=0)
 
         now = clock.now()
         # A writer whose clock is behind still comes after what it could have read.
         time = max(microseconds(now), self._branch.read(latest) + 1)
-        batch = f"{self._prefix}{lane}{time:0{_TIME_DIGITS}d}{secrets.randbelow(10**9):09d}"
+        batch = f"{self._prefix}{state}{time:0{_TIME_DIGITS}d}{secrets.randbelow(10**9):09d}"
         entries = []
         for number, (role, text, format, body) in enumerate(messages):
             metadata = checked_metadata({"session_id": self._session_id, "role": role})
@@ -138,14 +140,14 @@ class Chat:
         return entries
 
     def _archived(self, entry: Entry) -> Entry:
-        id = self._prefix + ARCHIVED + _place(entry.memory.id)
+        id = self._prefix + ARCHIVED + _sort_key(entry.memory.id)
         return replace(entry, memory=replace(entry.memory, id=id))
 
     def _remove(self, writer: Writer, ids: Sequence[str]) -> None:
         write.remove(self._store, writer, ids)
 
     def _write(self, work: Callable[[Writer], None]) -> None:
-        self._store.vectors.keeping_up(lambda: self._branch.write(None, work))
+        self._store.vectors.retry_after_reembed(lambda: self._branch.write(None, work))
 
 
 def _as_json(body: dict[str, Any]) -> str:
@@ -167,34 +169,35 @@ def _with_bytes(value: dict[str, Any]) -> Any:
     return value
 
 
-def _stands_for(old: Entry, new: Entry) -> bool:
-    """Whether it is the same message, and would still come before those that follow the new one."""
+def _is_unchanged(old: Entry, new: Entry) -> bool:
+    """Whether the old row can stand for the new one: it is the same message, and sorts no later."""
     return (old.memory.text, old.details) == (new.memory.text, new.details) and old.memory.id <= new.memory.id
 
 
-def _place(id: str) -> str:
-    return id[-_PLACE_DIGITS:]
+def _sort_key(id: str) -> str:
+    return id[-_SORT_KEY_DIGITS:]
 
 
-def _message(entry: Entry) -> Message:
+def _message(entry: Entry) -> StoredMessage:
     role, details = entry.memory.metadata["role"], entry.details or {}
     text = entry.memory.text.removeprefix(f"{role}: ")
-    return Message(role, text, details["format"], json.loads(details["body"], object_hook=_with_bytes))
+    return StoredMessage(role, text, details["format"], json.loads(details["body"], object_hook=_with_bytes))
 
 
 def window_start(roles: Sequence[str], cost: Callable[[int], int], budget: int) -> int:
-    """Where the longest ending that fits the budget begins. `cost` gives a message's by its place.
+    """The position of the first message in the longest run of latest messages that fits the budget.
 
-    A cut falls before the user speaks, as some providers demand, unless not even the latest turn fits.
+    `cost` gives the cost of the message at a position. The window starts at a message from the user, as
+    some providers demand, unless not even the latest turn fits.
     """
     turn = step = None
-    for place in reversed(range(len(roles))):
-        if (budget := budget - cost(place)) < 0:
+    for position in reversed(range(len(roles))):
+        if (budget := budget - cost(position)) < 0:
             break
-        if roles[place] == "user":
-            turn = place
-        if roles[place] != "tool":
-            step = place
+        if roles[position] == "user":
+            turn = position
+        if roles[position] != "tool":
+            step = position
     else:
         return 0
     return turn if turn is not None else step if step is not None else len(roles)

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 MIN_SCORE = 0.15
 
-_MAX_SPEECH = 4000  # Characters kept of each side of a turn, which every hosted embedder accepts.
+_MAX_MESSAGE = 4000  # Characters kept of each side of a turn, which every hosted embedder accepts.
 _MAX_SHOWN = 1500
 _MAX_SKIPPED = 50
 _INTRODUCTION = (
@@ -29,10 +29,10 @@ _INTRODUCTION = (
 )
 
 
-def turns_in(speeches: Iterable[tuple[str, str]]) -> list[str]:
+def turns_in(roles_and_texts: Iterable[tuple[str, str]]) -> list[str]:
     """The text that is kept of each turn, given a conversation's roles and texts."""
     turns: list[list[str]] = []
-    for role, text in speeches:
+    for role, text in roles_and_texts:
         if role == "user":
             turns.append([text, ""])
         elif role == "assistant" and turns:
@@ -51,8 +51,8 @@ def quoted(memory: Memory) -> dict[str, object]:
     return {"date": memory.created_at.date().isoformat(), "text": cut(memory.text, _MAX_SHOWN), **steps}
 
 
-def fitting(ranked: Sequence[T], cost: Callable[[Sequence[T]], int], budget: int) -> list[T]:
-    """The best of them that fit a budget together. One that is too long does not shut out the rest."""
+def within_budget(ranked: Sequence[T], cost: Callable[[Sequence[T]], int], budget: int) -> list[T]:
+    """The best-ranked items that fit the budget together. One that is too long is skipped."""
     kept: list[T] = []
     for each in ranked:
         if cost([*kept, each]) <= budget:
@@ -60,16 +60,18 @@ def fitting(ranked: Sequence[T], cost: Callable[[Sequence[T]], int], budget: int
     return kept
 
 
-class Recollection:
+class ConversationMemory:
+    """Recalls memories for a request and stores finished turns, for the adapters that do both."""
+
     def __init__(self, *, k: int, min_score: float, fail_closed: bool) -> None:
         self.k, self._min_score = checked_count(k, "k"), checked_score(min_score)
         self._fail_closed = fail_closed
 
     def candidates(self, forge: MemoryForge, request: str, spare: int) -> list[Memory]:
-        """What bears on a request, best first, with `spare` more in case the model sees some already."""
+        """The memories relevant to a request, best first, with `spare` more to replace any already shown."""
         if not request.strip() or not self.k:
             return []
-        query, count = storable(cut(request, _MAX_SPEECH)), 2 * self.k + min(spare, _MAX_SKIPPED)
+        query, count = storable(cut(request, _MAX_MESSAGE)), 2 * self.k + min(spare, _MAX_SKIPPED)
         try:
             return [match.memory for match in forge.recall(query, k=count, min_score=self._min_score)]
         except MemoryForgeError as error:
@@ -120,5 +122,5 @@ def _turn_id(session_id: str | None, turn: str) -> str:
 
 
 def _turn(request: str, answer: str) -> str:
-    reply = f"\nAssistant: {cut(answer, _MAX_SPEECH)}" if answer.strip() else ""
-    return storable(f"User: {cut(request, _MAX_SPEECH)}{reply}")
+    reply = f"\nAssistant: {cut(answer, _MAX_MESSAGE)}" if answer.strip() else ""
+    return storable(f"User: {cut(request, _MAX_MESSAGE)}{reply}")

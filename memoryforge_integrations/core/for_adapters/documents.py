@@ -10,12 +10,12 @@ from ..filters import Filter, Selection
 from ..forge import MemoryForge, handle_of, selection_of
 from ..memories import write
 from ..memories.confidence import UNRATED
-from ..memories.drafts import Batch
+from ..memories.drafts import DraftBatch
 from ..records import USER_KINDS
 from ..search.finder import Finder
 from ..storage.rows import memories
 from ..storage.rows.branch import Reader
-from ..storage.rows.memories import GIVEN_VECTOR, Entry, Rows, digest_of
+from ..storage.rows.memories import GIVEN_VECTOR, Entry, MemoryColumns, digest_of
 from ..terms import stored_terms
 from ..util import clock
 from ..util.digests import digest
@@ -34,12 +34,12 @@ class NewDocument(NamedTuple):
     details: dict[str, Any] | None = None  # What a framework needs to rebuild its own object.
 
 
-class _Columns(NamedTuple):
+class _CheckedDocuments(NamedTuple):
     ids: list[str]
     texts: list[str]
     metadatas: list[dict[str, Any]]
     details: list[dict[str, Any] | None]
-    vectors: dict[int, Sequence[float]]  # By place, of the documents that have one.
+    vectors: dict[int, Sequence[float]]  # By position, of the documents that have one.
 
 
 def finder(
@@ -59,10 +59,10 @@ def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
     handle, count = handle_of(forge), len(ids)
     vectors: list[Vectors | None] = [None] * count
     units = unit_vectors(handle.store.embedder, list(given.values())) if given else ()
-    for place, unit in zip(given, units, strict=True):
-        vectors[place] = unit
-        details[place] = {**(details[place] or {}), GIVEN_VECTOR: zlib.crc32(unit.data)}
-    rows = Rows(
+    for position, unit in zip(given, units, strict=True):
+        vectors[position] = unit
+        details[position] = {**(details[position] or {}), GIVEN_VECTOR: zlib.crc32(unit.data)}
+    rows = MemoryColumns(
         id=ids,
         kind=[_KIND] * count,
         content=texts,
@@ -74,7 +74,7 @@ def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
         created_at=clock.instants(count),
         expires_at=[None] * count,
     )
-    write.remember(handle, Batch(rows, texts, vectors, [True] * count))
+    write.remember(handle, DraftBatch(rows, texts, vectors, [True] * count))
     return ids
 
 
@@ -93,14 +93,17 @@ def get(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = N
 
 
 def delete(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> int:
-    """Delete those among `ids` that pass the filter; None leaves either open. Never a lesson or a message."""
+    """Delete the documents that are among `ids` and pass the filter. Either may be None, for any.
+
+    Lessons, chat messages and store items are not documents, and are never deleted here.
+    """
     asked = _checked_ids(ids)
     return 0 if asked == [] else write.forget(handle_of(forge), asked, Selection(USER_KINDS, filter))
 
 
-def _checked(documents: Iterable[NewDocument]) -> _Columns:
-    columns = _Columns([], [], [], [], {})
-    for place, (text, id, metadata, vector, details) in enumerate(documents):
+def _checked(documents: Iterable[NewDocument]) -> _CheckedDocuments:
+    columns = _CheckedDocuments([], [], [], [], {})
+    for position, (text, id, metadata, vector, details) in enumerate(documents):
         try:
             # Loaders give blank pages, and an image has no text, so a document may be empty.
             columns.texts.append(text if text == "" else checked_text(text, "text"))
@@ -108,9 +111,9 @@ def _checked(documents: Iterable[NewDocument]) -> _Columns:
             columns.ids.append(digest(text, _KIND, metadata) if id is None else checked_id(id))
             columns.details.append(checked_metadata(details, "document") if details else None)
         except InvalidInputError as error:
-            raise InvalidInputError(f"Document {place}: {error} Nothing was stored.") from None
+            raise InvalidInputError(f"Document {position}: {error} Nothing was stored.") from None
         if vector is not None:
-            columns.vectors[place] = vector
+            columns.vectors[position] = vector
     return columns
 
 

@@ -18,11 +18,11 @@ from ..forge import MemoryForge, handle_of
 from ..maintenance import expire
 from ..memories import write
 from ..memories.confidence import UNRATED
-from ..records import ITEM_KIND, PASSAGE_KIND, Memory, family
+from ..records import ITEM_KIND, PASSAGE_KIND, Memory, item_and_passage_ids
 from ..search.finder import Finder, Hit
 from ..storage.rows import id_ranges, memories
 from ..storage.rows.branch import Writer
-from ..storage.rows.id_ranges import Span
+from ..storage.rows.id_ranges import IdRange
 from ..storage.rows.memories import Entry
 from ..util import clock
 from ..util.digests import digits
@@ -56,14 +56,14 @@ class Item:
     score: float | None = None
 
 
-class Items:
+class KeyValueStore:
     def __init__(self, forge: MemoryForge, sweep_seconds: float | None = None) -> None:
         self._handle = handle_of(forge)
         self._store, self._branch = self._handle
         self._sweep_seconds, self._swept = sweep_seconds, time.monotonic()
 
-    def get(self, places: Sequence[tuple[Folder, str]]) -> list[Item | None]:
-        ids = [_item_id(folder, key) for folder, key in places]
+    def get(self, keys: Sequence[tuple[Folder, str]]) -> list[Item | None]:
+        ids = [_item_id(folder, key) for folder, key in keys]
         found = self._branch.read(lambda reader: memories.fetch(reader, ids)) if ids else {}
         return [_item(found[id]) if id in found else None for id in ids]
 
@@ -77,8 +77,10 @@ class Items:
         filter, end = all_of([*labels, filter]), offset + limit
 
         def newest(limit: int, offset: int) -> list[Entry]:
-            span = _span(ITEM_KIND, prefix)
-            return self._branch.read(lambda reader: id_ranges.newest_in(reader, span, filter, limit, offset))
+            id_range = _id_range(ITEM_KIND, prefix)
+            return self._branch.read(
+                lambda reader: id_ranges.newest_in(reader, id_range, filter, limit, offset)
+            )
 
         checked_metadata({"namespace": prefix}, "namespace")
         if not query or not limit:
@@ -90,7 +92,9 @@ class Items:
 
     def folders(self, prefix: Folder) -> list[Folder]:
         """Those under the prefix that hold an item."""
-        found = self._branch.read(lambda reader: id_ranges.distinct_texts(reader, _span(ITEM_KIND, prefix)))
+        found = self._branch.read(
+            lambda reader: id_ranges.distinct_texts(reader, _id_range(ITEM_KIND, prefix))
+        )
         return [folder for text in found if (folder := tuple(json.loads(text)))[: len(prefix)] == prefix]
 
     def put(self, puts: Sequence[Put]) -> None:
@@ -109,13 +113,13 @@ class Items:
         written = {entry.memory.id for entries in changes.values() for entry in entries}
 
         def put_rows(writer: Writer, all_locked: bool) -> write.Written:
-            old = memories.held(writer, list(changes))
-            replaced = [each for id, row in old.items() for each in family(id, row.details)]
+            old = memories.stored_rows(writer, list(changes))
+            replaced = [each for id, row in old.items() for each in item_and_passage_ids(id, row.details)]
             if stale := [id for id in replaced if id not in written]:
                 if not all_locked:
                     raise write.NeedsEveryShardError
                 write.remove(self._store, writer, stale)
-            items = [_succeeding(old.get(id), entries[0]) for id, entries in changes.items() if entries]
+            items = [_replacing(old.get(id), entries[0]) for id, entries in changes.items() if entries]
             memories.put(writer, items + passages)
             return write.Written(len(written), replaced)
 
@@ -133,7 +137,7 @@ class Items:
                 member: checked_expiry(ttl, now)
                 for id, entry in memories.fetch(writer, ids).items()
                 if (ttl := (entry.details or {}).get("ttl"))
-                for member in family(id, entry.details)
+                for member in item_and_passage_ids(id, entry.details)
             }
             rows = memories.fetch(writer, list(ends)).items()
             memories.put(
@@ -149,9 +153,9 @@ class Items:
             logger.warning("The items were read, but their lifetimes were not extended. %s", for_log(error))
 
     def _ranked(self, prefix: Folder, filter: Filter | None, query: str, count: int) -> dict[str, Item]:
-        span, among = _span(PASSAGE_KIND, prefix), None
+        id_range, among = _id_range(PASSAGE_KIND, prefix), None
         most = _SCANNED_PASSAGES + 1 if self._store.database.backend.has_search_indexes else 1
-        if not (ids := self._branch.read(lambda reader: id_ranges.ids_in(reader, span, most))):
+        if not (ids := self._branch.read(lambda reader: id_ranges.ids_in(reader, id_range, most))):
             return {}
         if len(ids) < most:
             among = ids
@@ -186,8 +190,8 @@ def _path(folder: Folder) -> str:
     return "".join("1" + digits(10, label) for label in folder)
 
 
-def _span(kind: str, prefix: Folder) -> Span:
-    return Span(kind, f"{kind}-{_path(prefix)}0", f"{kind}-{_path(prefix)}2")
+def _id_range(kind: str, prefix: Folder) -> IdRange:
+    return IdRange(kind, f"{kind}-{_path(prefix)}0", f"{kind}-{_path(prefix)}2")
 
 
 def _item_id(folder: Folder, key: str) -> str:
@@ -205,7 +209,7 @@ def _entries(put: Put, now: datetime) -> list[Entry]:
     texts = [text for text in dict.fromkeys(put.texts) if text.strip()]
     expires_at = None if put.ttl is None else checked_expiry(put.ttl, now)
     details = {"created_at": now.isoformat(), "ttl": put.ttl, "passages": len(texts)}
-    id, *passage_ids = map(checked_id, family(_item_id(put.folder, put.key), details))
+    id, *passage_ids = map(checked_id, item_and_passage_ids(_item_id(put.folder, put.key), details))
     # The row's own `created_at` is the time of this write, which is what a listing sorts by.
     item = Memory(
         id, json.dumps(put.folder, ensure_ascii=False), ITEM_KIND, metadata, UNRATED, now, expires_at
@@ -219,7 +223,8 @@ def _entries(put: Put, now: datetime) -> list[Entry]:
     ]
 
 
-def _succeeding(old: memories.Held | None, entry: Entry) -> Entry:
+def _replacing(old: memories.StoredRow | None, entry: Entry) -> Entry:
+    """The entry to store in place of the old row. It keeps the time at which the item was first created."""
     if old is None or old.expired or not old.details:
         return entry
     return replace(entry, details=(entry.details or {}) | {"created_at": old.details["created_at"]})

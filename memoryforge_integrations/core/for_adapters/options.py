@@ -32,7 +32,7 @@ def with_embedder(forge: MemoryForge, embeddings: Any) -> MemoryForge:
 
 
 def refuse_partitions(options: Mapping[str, Any]) -> None:
-    """To ignore one of these would mix the data of users whom the program keeps apart."""
+    """Refuse another store's option for keeping data apart, since ignoring it would mix users' data."""
     for name in _PARTITIONS:
         if options.get(name) is not None:
             raise InvalidInputError(
@@ -41,7 +41,7 @@ def refuse_partitions(options: Mapping[str, Any]) -> None:
 
 
 def refuse_unknown(options: Mapping[str, Any], known: Collection[str], filter_name: str) -> None:
-    """An unknown option may be another store's filter, so to ignore it would find or delete too much."""
+    """Refuse an unknown option. It may be a filter, and ignoring one would find or delete too much."""
     refuse_partitions(options)
     for name, value in options.items():
         if value is not None and name not in known and name not in _TUNING:

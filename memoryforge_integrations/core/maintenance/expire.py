@@ -1,4 +1,4 @@
-"""`expire()`: giving back the space of what no read can see, in transactions of bounded size."""
+"""`expire()`: deleting expired memories, unreachable versions and unused vectors, in small transactions."""
 
 from collections.abc import Callable
 
@@ -24,19 +24,21 @@ def expire(handle: Handle) -> int:
             return run(None, lambda writer: step(writer, _ROWS_PER_TRANSACTION))
 
         total = 0
-        while (done := store.vectors.keeping_up(once)) >= _ROWS_PER_TRANSACTION:
+        while (done := store.vectors.retry_after_reembed(once)) >= _ROWS_PER_TRANSACTION:
             total += done
         return total + done
 
     def drop_expired(writer: Writer, limit: int) -> int:
         ids = memories.expired(writer, limit)
-        passages.update(id for id, old in memories.held(writer, ids).items() if old.kind == PASSAGE_KIND)
+        passages.update(
+            id for id, old in memories.stored_rows(writer, ids).items() if old.kind == PASSAGE_KIND
+        )
         write.remove(store, writer, ids)
         return len(ids)
 
-    def drop_lapsed(writer: Writer, limit: int) -> int:
-        """Time passes for snapshots too, so they need not keep what has expired."""
-        ids = old_versions.lapsed(writer, limit)
+    def drop_expired_everywhere(writer: Writer, limit: int) -> int:
+        """A memory expires in snapshots too, so its old versions can go once all of them have expired."""
+        ids = old_versions.expired_everywhere(writer, limit)
         versions = old_versions.versions_of(writer, memory_rows, ids)
         old_versions.drop(writer, memory_rows, [version for version in versions if not version.deleted])
         old_versions.drop_links(writer, ids)
@@ -50,12 +52,12 @@ def expire(handle: Handle) -> int:
         return dropped
 
     branch.read(lambda reader: branch.require_writable(reader.head))
-    # History goes first, so that this call's markers stay until the next, when caches will have read them.
+    # History goes first, so that this call's tombstones stay until the next, when caches will have read them.
     garbage.collect(branch, _ROWS_PER_TRANSACTION)
     expired = repeat(drop_expired) if branch.read(lambda reader: memories.expired(reader, 1)) else 0
-    repeat(drop_lapsed, branch.tend)
-    repeat(drop_vectors, branch.tend)
-    store.vectors.keeping_up(lambda: warm_start.renew(branch, store.vectors.current))
+    repeat(drop_expired_everywhere, branch.maintain)
+    repeat(drop_vectors, branch.maintain)
+    store.vectors.retry_after_reembed(lambda: warm_start.renew(branch, store.vectors.current))
     # This is how a namespace is erased. It waits for other readers, so it is not done every time.
     if branch.read(old_versions.is_empty):
         store.database.scrub()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..embeddings import Embedder
 from ..storage.admin import missing_vectors
 from ..storage.db.database import Database
-from ..storage.rows.embedders import KEYWORDS_ONLY, Signature, VectorCatalog
+from ..storage.rows.embedders import KEYWORDS_ONLY, EmbedderId, VectorCatalog
 from ..storage.rows.vectors import VectorTable
 from ..storage.store import Store
 
@@ -19,10 +19,10 @@ def reembed_store(store: Store, progress: Progress = lambda done, total: None) -
     is done is what that table holds, so a run that was cut short continues where it stopped.
     """
     catalog, database, embedder = store.vectors, store.database, store.embedder
-    wanted = signature_of(embedder)
+    wanted = embedder_id_of(embedder)
     known = database.read(catalog.generations)
     newest = known[-1] if known else None
-    alike = [old for old in known if old.signature == wanted and (old.active or old is newest)]
+    alike = [old for old in known if old.embedder_id == wanted and (old.active or old is newest)]
     target = catalog.prepare(alike[0].number if alike else newest.number + 1 if newest else 1, wanted)
     table, done = catalog.table(target), 0
 
@@ -41,17 +41,17 @@ def reembed_store(store: Store, progress: Progress = lambda done, total: None) -
     return done
 
 
-def adopt(database: Database, embedder: Embedder | None) -> Signature:
+def adopt(database: Database, embedder: Embedder | None) -> EmbedderId:
     """Make this the embedder of a store that has none yet. A store with another refuses it."""
-    signature = signature_of(embedder)
-    VectorCatalog(database, embedder, setup=True).for_writing(signature.dimensions)
-    return signature
+    embedder_id = embedder_id_of(embedder)
+    VectorCatalog(database, embedder, setup=True).for_writing(embedder_id.dimensions)
+    return embedder_id
 
 
-def signature_of(embedder: Embedder | None) -> Signature:
+def embedder_id_of(embedder: Embedder | None) -> EmbedderId:
     if embedder is None:
         return KEYWORDS_ONLY
-    return Signature(embedder.name, embedder.known_dimensions or len(embedder.query("dimensions")))
+    return EmbedderId(embedder.name, embedder.known_dimensions or len(embedder.query("dimensions")))
 
 
 def _fill(store: Store, embedder: Embedder, table: VectorTable, earlier: int, progress: Progress) -> int:

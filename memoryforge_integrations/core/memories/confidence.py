@@ -12,7 +12,7 @@ from ..storage.rows.memories import Entry
 
 UNRATED = 0.5
 _COUNTS = ("successes", "failures")
-EVIDENCE = (*_COUNTS, "reports")  # The details that `reinforce` keeps.
+RATING_KEYS = (*_COUNTS, "reports")  # The details that `reinforce` keeps.
 _REMEMBERED_REPORTS = 32
 
 
@@ -38,12 +38,12 @@ def reinforce(branch: Branch, id: str, success: bool) -> float:
     return branch.write([id], count)
 
 
-def pooled(entry: Entry, base: Entry | None, ours: Entry, theirs: Entry) -> Entry:
-    """The entry with the evidence of two branches, which both started with that of `base`."""
+def with_merged_ratings(entry: Entry, base: Entry | None, ours: Entry, theirs: Entry) -> Entry:
+    """The entry with the ratings of two branches added up, counting those of their `base` once."""
     before, own, other = ((side.details or {}) if side else {} for side in (base, ours, theirs))
-    if not any(key in own or key in other for key in EVIDENCE):
+    if not any(key in own or key in other for key in RATING_KEYS):
         return entry
-    if not (_carries(own, before) or _carries(other, before)):
+    if not (_continues(own, before) or _continues(other, before)):
         before = {}
     counts = {key: max(own.get(key, 0) + other.get(key, 0) - before.get(key, 0), 0) for key in _COUNTS}
     earlier, mine, yours = (side.get("reports", []) for side in (before, own, other))
@@ -52,13 +52,13 @@ def pooled(entry: Entry, base: Entry | None, ours: Entry, theirs: Entry) -> Entr
     return with_ratings(entry, (entry.details or {}) | counts | {"reports": reports[-_REMEMBERED_REPORTS:]})
 
 
-def weight(entry: Entry) -> int:
+def rating_count(entry: Entry) -> int:
     """How often it was reinforced."""
     return sum((entry.details or {}).get(key, 0) for key in _COUNTS)
 
 
-def _carries(later: dict[str, Any], earlier: dict[str, Any]) -> bool:
-    """Whether evidence grew from the earlier. It starts again when a memory is forgotten or expires."""
+def _continues(later: dict[str, Any], earlier: dict[str, Any]) -> bool:
+    """Whether the later ratings include the earlier. They restart when a memory is forgotten or expires."""
     old, new = earlier.get("reports", []), later.get("reports", [])
     if old and len(new) < _REMEMBERED_REPORTS:
         return not set(old).isdisjoint(new)

@@ -9,7 +9,7 @@ from typing import Any
 from ..embeddings import Vectors
 from ..errors import InvalidInputError
 from ..records import USER_KINDS, Edge, Memory
-from ..storage.rows.memories import Entry, Rows, rows_of
+from ..storage.rows.memories import Entry, MemoryColumns, rows_of
 from ..util import clock
 from ..util.digests import digest
 from ..validation import (
@@ -36,18 +36,18 @@ class Draft:
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class DraftBatch:
     """Drafts by column, which is how they are written."""
 
-    rows: Rows
+    rows: MemoryColumns
     searched_texts: Sequence[str]
     vectors: Sequence[Vectors | None]  # For None, the store's embedder makes one.
     replaces: Sequence[bool]
     edges: Sequence[Edge] = ()
 
 
-def batch_of(drafts: Sequence[Draft]) -> Batch:
-    return Batch(
+def batch_of(drafts: Sequence[Draft]) -> DraftBatch:
+    return DraftBatch(
         rows_of([each.entry for each in drafts]),
         [each.entry.searched_text for each in drafts],
         [None] * len(drafts),

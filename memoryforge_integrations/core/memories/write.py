@@ -1,19 +1,26 @@
-"""Remembering, linking and forgetting: each is one transaction."""
+"""Remembering, linking and forgetting, each as one transaction, and the one way to write vectors."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..embeddings import Vectors
-from ..errors import EmbedderError, InvalidInputError, MemoryForgeError, SchemaError, batch_item_of, blaming
+from ..errors import (
+    EmbedderError,
+    InvalidInputError,
+    MemoryForgeError,
+    SchemaError,
+    batch_item_of,
+    with_batch_item,
+)
 from ..filters import Selection
 from ..records import LESSON_KIND, PASSAGE_KIND, Edge
 from ..storage.index import warm_start
 from ..storage.rows import events, links, memories, old_versions
 from ..storage.rows.branch import Branch, Writer
-from ..storage.rows.memories import Held, Rows
-from ..storage.rows.vectors import Key, VectorTable
+from ..storage.rows.memories import MemoryColumns, StoredRow
+from ..storage.rows.vectors import VectorKey, VectorTable
 from ..storage.store import Handle, Store
-from .drafts import Batch
+from .drafts import DraftBatch
 
 
 class NeedsEveryShardError(Exception):
@@ -25,13 +32,13 @@ class Written(NamedTuple):
 
     total: int
     replaced: Sequence[str]  # The ids whose earlier vectors may no longer be needed.
-    rows: Rows | None = None  # If given, the warm start need not read them back.
+    rows: MemoryColumns | None = None  # If given, the warm start need not read them back.
 
 
 def with_vectors(
     handle: Handle,
     ids: Collection[str] | None,
-    vectors: Mapping[Key, Vectors] | None,
+    vectors: Mapping[VectorKey, Vectors] | None,
     put_rows: Callable[[Writer, bool], Written],
 ) -> None:
     """Write memories and their vectors in one transaction.
@@ -61,45 +68,47 @@ def with_vectors(
         branch.write(locked, transaction)
 
     try:
-        store.vectors.keeping_up(lambda: attempt(ids))
+        store.vectors.retry_after_reembed(lambda: attempt(ids))
     except NeedsEveryShardError:
-        store.vectors.keeping_up(lambda: attempt(None))
+        store.vectors.retry_after_reembed(lambda: attempt(None))
 
 
 def put_vectors(
-    branch: Branch, writer: Writer, table: VectorTable, vectors: Mapping[Key, Vectors], written: Written
+    branch: Branch, writer: Writer, table: VectorTable, vectors: Mapping[VectorKey, Vectors], written: Written
 ) -> None:
     """In the transaction that wrote the rows, store their vectors and delete those that they replace."""
     are_all_new = table.put(writer, vectors) == written.total
     table.drop_unused(writer, written.replaced)
-    at_hand = warm_start.AtHand(writer.head, written.rows, vectors) if written.rows and are_all_new else None
-    warm_start.keep_up(branch, writer, table, written.total, at_hand)
+    written_rows = (
+        warm_start.WrittenRows(writer.head, written.rows, vectors) if written.rows and are_all_new else None
+    )
+    warm_start.after_write(branch, writer, table, written.total, written_rows)
 
 
-def remember(handle: Handle, batch: Batch) -> None:
+def remember(handle: Handle, batch: DraftBatch) -> None:
     """Store all of the batch or none. Of two with one id, the later wins."""
     count = len(batch.rows.id)
-    places = dict(zip(batch.rows.id, range(count), strict=True))
+    positions = dict(zip(batch.rows.id, range(count), strict=True))
     edges = batch.edges
 
     def put_rows(writer: Writer, all_locked: bool) -> Written:
-        replaced = memories.held(writer, list(places))
+        replaced = memories.stored_rows(writer, list(positions))
         if expired := [id for id, old in replaced.items() if old.expired]:
             if not all_locked:
                 raise NeedsEveryShardError
             links.delete_touching(writer, expired)
-        memories.put_rows(writer, rows := _succeeding(replaced, batch, places))
-        _require(writer, {edge.target: edge.source for edge in edges if edge.target not in places})
+        memories.put_rows(writer, rows := _replacing(replaced, batch, positions))
+        _require(writer, {edge.target: edge.source for edge in edges if edge.target not in positions})
         links.put(writer, edges)
-        return Written(len(places), list(replaced), rows)
+        return Written(len(positions), list(replaced), rows)
 
     try:
         if count:
-            vectors = _vectors_of(handle.store, batch, places.values())
-            with_vectors(handle, [*places, *_ids_of(edges)], vectors, put_rows)
+            vectors = _vectors_of(handle.store, batch, positions.values())
+            with_vectors(handle, [*positions, *_ids_of(edges)], vectors, put_rows)
     except MemoryForgeError as error:
-        if count > 1 and isinstance(id := batch_item_of(error), str) and id in places:
-            error.args = (f"Item {places[id]}: {error}",)
+        if count > 1 and isinstance(id := batch_item_of(error), str) and id in positions:
+            error.args = (f"Item {positions[id]}: {error}",)
         raise
 
 
@@ -118,7 +127,7 @@ def forget(
     *,
     purge: bool = False,
 ) -> int:
-    """Delete the memories that are among `ids` and in the selection; None leaves either open."""
+    """Delete the memories that are among `ids` and in the selection. Either may be None, for any."""
     store, branch = handle
 
     def delete(writer: Writer) -> int:
@@ -140,7 +149,7 @@ def forget(
             _purge(store, writer, chosen or [], selection, ids)
         return forgotten
 
-    forgotten = store.vectors.keeping_up(lambda: branch.write(None, delete))
+    forgotten = store.vectors.retry_after_reembed(lambda: branch.write(None, delete))
     if purge:
         store.database.scrub()
     return forgotten
@@ -148,7 +157,7 @@ def forget(
 
 def remove(store: Store, writer: Writer, ids: Sequence[str] | None) -> int:
     """Delete memories with their links, their vectors and a lesson's failures; count those not expired."""
-    found = memories.held(writer, ids)
+    found = memories.stored_rows(writer, ids)
     memories.delete(writer, list(found))
     links.delete_touching(writer, list(found))
     events.delete(writer, [id for id, old in found.items() if old.kind == LESSON_KIND])
@@ -162,20 +171,20 @@ def _purge(
 ) -> None:
     """Erase these memories everywhere, and whatever else of the selection any branch or snapshot keeps."""
     old_versions.erase(writer, ids)
-    blanked = old_versions.blank(writer, selection, among) if selection else []
+    replaced = old_versions.replace_with_tombstones(writer, selection, among) if selection else []
     for table in store.vectors.tables(writer.connection):
-        table.drop_unused(writer, [*ids, *blanked])
+        table.drop_unused(writer, [*ids, *replaced])
 
 
-def _vectors_of(store: Store, batch: Batch, places: Collection[int]) -> dict[Key, Vectors]:
+def _vectors_of(store: Store, batch: DraftBatch, positions: Collection[int]) -> dict[VectorKey, Vectors]:
     ids, digests, given = batch.rows.id, batch.rows.digest, batch.vectors
-    vectors = {(ids[at], digests[at]): vector for at in places if (vector := given[at]) is not None}
-    if store.embedder and (rest := [at for at in places if given[at] is None]):
+    vectors = {(ids[at], digests[at]): vector for at in positions if (vector := given[at]) is not None}
+    if store.embedder and (rest := [at for at in positions if given[at] is None]):
         try:
             embedded = store.embedder.documents([batch.searched_texts[at] for at in rest])
         except EmbedderError as error:
             if isinstance(number := batch_item_of(error), int):
-                blaming(ids[rest[number]], error)
+                with_batch_item(ids[rest[number]], error)
             raise
         vectors.update(zip(((ids[at], digests[at]) for at in rest), embedded, strict=True))
     if len(sizes := set(map(len, vectors.values()))) > 1:
@@ -190,17 +199,19 @@ def _ids_of(edges: Iterable[Edge]) -> list[str]:
 
 
 def _require(writer: Writer, ids: Mapping[str, str]) -> None:
-    """Each id must exist. It maps to the memory that links to it."""
-    found = {id for id, old in memories.held(writer, list(ids)).items() if not old.expired}
+    """Raise unless every key is the id of a memory. Its value is the id of the memory that links to it."""
+    found = {id for id, old in memories.stored_rows(writer, list(ids)).items() if not old.expired}
     if unknown := min(ids.keys() - found, default=None):
-        raise blaming(
+        raise with_batch_item(
             ids[unknown], InvalidInputError(f"There is no memory {unknown!r} to link. Nothing was stored.")
         )
 
 
-def _succeeding(replaced: Mapping[str, Held], batch: Batch, places: Mapping[str, int]) -> Rows:
-    """The rows to store in place of those. Saying the same again keeps what was learned about it."""
-    rows = batch.rows.at(places.values())
+def _replacing(
+    replaced: Mapping[str, StoredRow], batch: DraftBatch, positions: Mapping[str, int]
+) -> MemoryColumns:
+    """The rows to store in place of the replaced ones. A memory whose text is the same keeps its ratings."""
+    rows = batch.rows.at(positions.values())
     for at, id in enumerate(rows.id):
         if (old := replaced.get(id)) is None or old.expired:
             continue
@@ -208,13 +219,13 @@ def _succeeding(replaced: Mapping[str, Held], batch: Batch, places: Mapping[str,
             message = (
                 f"The id {id!r} belongs to a {old.kind} memory. Choose another id, or forget that one first."
             )
-            raise blaming(id, InvalidInputError(message))
+            raise with_batch_item(id, InvalidInputError(message))
         if old.digest == rows.digest[at]:
             # The steps are part of what is said, and may now stand in the text.
             learned = {key: value for key, value in (old.details or {}).items() if key != "steps"}
             rows.details[at] = (learned | (rows.details[at] or {})) or None
             rows.confidence[at] = old.confidence
-            if not batch.replaces[places[id]]:
+            if not batch.replaces[positions[id]]:
                 end = rows.expires_at[at]
                 rows.expires_at[at] = end and old.expires_at and max(end, old.expires_at)
     return rows

@@ -11,7 +11,7 @@ from ..embeddings import Vectors, unit_vectors
 from ..errors import EmbedderError, InvalidInputError
 from ..filters import Selection
 from ..records import LESSON_KIND, Mode
-from ..storage.index.base import Probe, measured
+from ..storage.index.base import QueryVector, fetch
 from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
 from ..storage.rows.memories import Entry
@@ -57,24 +57,32 @@ class Finder:
         return unit
 
     def nearest(self, vector: Vectors, k: int) -> list[Hit]:
-        """By cosine alone, as a vector store is expected to: confidence and links play no part."""
+        """The `k` nearest by cosine alone, as a vector store must rank: confidence and links play no part."""
         k = checked_k(k)
-        return self._probing(vector, lambda reader, probe: self._nearest(reader, probe, k)) if k else []
+        return (
+            self._with_query_vector(
+                vector, lambda reader, query_vector: self._nearest(reader, query_vector, k)
+            )
+            if k
+            else []
+        )
 
-    def varied(self, vector: Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
+    def diverse(self, vector: Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
         """Maximal marginal relevance: `k` of the nearest `fetch_k`, each unlike those before it."""
         k, fetch_k = checked_k(k), checked_limit(fetch_k, "fetch_k")
         if not 0 <= relevance <= 1:
             raise InvalidInputError(f"The weight of relevance in MMR must be from 0 to 1, not {relevance!r}.")
 
-        def choose(reader: Reader, probe: Probe) -> list[Hit]:
-            hits = self._nearest(reader, probe, max(k, fetch_k))
-            vectors = id_ranges.vectors_of(reader, probe.table, [hit.entry.memory.id for hit in hits])
+        def choose(reader: Reader, query_vector: QueryVector) -> list[Hit]:
+            hits = self._nearest(reader, query_vector, max(k, fetch_k))
+            vectors = id_ranges.vectors_of(reader, query_vector.table, [hit.entry.memory.id for hit in hits])
             hits = [hit for hit in hits if hit.entry.memory.id in vectors]
             rows = np.array([vectors[hit.entry.memory.id] for hit in hits])
-            return [hits[place] for place in _most_varied([hit.score for hit in hits], rows, k, relevance)]
+            return [
+                hits[position] for position in _most_diverse([hit.score for hit in hits], rows, k, relevance)
+            ]
 
-        return self._probing(vector, choose) if k else []
+        return self._with_query_vector(vector, choose) if k else []
 
     def ranked(
         self,
@@ -86,7 +94,7 @@ class Finder:
         min_score: float | None = None,
         vector: Sequence[float] | None = None,
     ) -> list[Hit]:
-        """As `recall` ranks. A hybrid search that is given the query's `vector` does not embed it again."""
+        """The `k` best by the full score, as in `recall`. A given `vector` spares embedding the text."""
         k, hops, mode = (
             checked_k(k),
             checked_hops(hops),
@@ -104,7 +112,7 @@ class Finder:
         def best(search: pipeline.Search) -> list[Hit]:
             if unit is not None and not search.has_cosines:
                 return []  # The store has no vectors yet.
-            scored = search.best(k, link_boost.lifts(search, hops))
+            scored = search.best(k, link_boost.boosts(search, hops))
             if self.among is not None and not search.has_cosines:
                 # With no shortlist, a memory that has none of the words is a candidate too.
                 scored = [(each, score) for each, score in scored if score > 0]
@@ -128,14 +136,14 @@ class Finder:
         wants_lessons, words = LESSON_KIND in self.selection.kinds, None if mode == "vector" else text
 
         def attempt() -> T:
-            probe, failure = None, None
+            query_vector, failure = None, None
             if vector is not None:
-                probe = pipeline.with_table(store, vector)
+                query_vector = pipeline.with_table(store, vector)
             elif mode != "text":
                 try:
                     if wants_lessons:
                         pipeline.embed_new_lessons(self.handle)
-                    probe = pipeline.embed_query(self.handle, text, mode)
+                    query_vector = pipeline.embed_query(self.handle, text, mode)
                 except EmbedderError as error:
                     # Lessons are wanted most when things go wrong, and the embedder may be one of them.
                     if not (wants_lessons and mode == "hybrid"):
@@ -143,7 +151,7 @@ class Finder:
                     failure = error
 
             def gather(reader: Reader) -> T:
-                search = pipeline.Search(reader, store.index(branch), self.selection, words, probe)
+                search = pipeline.Search(reader, store.index(branch), self.selection, words, query_vector)
                 if self.among is None:
                     search.shortlist(k)
                 else:
@@ -156,22 +164,26 @@ class Finder:
 
             return branch.read(gather)
 
-        return store.vectors.keeping_up(attempt)
+        return store.vectors.retry_after_reembed(attempt)
 
-    def _probing(self, vector: Vectors, work: Callable[[Reader, Probe], list[Hit]]) -> list[Hit]:
+    def _with_query_vector(
+        self, vector: Vectors, work: Callable[[Reader, QueryVector], list[Hit]]
+    ) -> list[Hit]:
         store, branch = self.handle
 
         def attempt() -> list[Hit]:
-            probe = pipeline.with_table(store, vector)
-            return branch.read(lambda reader: work(reader, probe)) if probe else []
+            query_vector = pipeline.with_table(store, vector)
+            return branch.read(lambda reader: work(reader, query_vector)) if query_vector else []
 
-        return store.vectors.keeping_up(attempt)
+        return store.vectors.retry_after_reembed(attempt)
 
-    def _nearest(self, reader: Reader, probe: Probe, k: int) -> list[Hit]:
+    def _nearest(self, reader: Reader, query_vector: QueryVector, k: int) -> list[Hit]:
         if self.among is None:
-            found = self.handle.store.index(self.handle.branch).nearest(reader, probe, self.selection, k)
+            found = self.handle.store.index(self.handle.branch).nearest(
+                reader, query_vector, self.selection, k
+            )
         else:
-            found = measured(reader, probe, list(dict.fromkeys(map(checked_id, self.among))))
+            found = fetch(reader, query_vector, list(dict.fromkeys(map(checked_id, self.among))))
         return [
             Hit(entry, min(max(cosine, -1.0), 1.0))
             for entry, _, cosine in found
@@ -179,8 +191,8 @@ class Finder:
         ][:k]
 
 
-def _most_varied(cosines: Sequence[float], vectors: Vectors, k: int, relevance: float) -> list[int]:
-    """The places to take from candidates that are sorted nearest first."""
+def _most_diverse(cosines: Sequence[float], vectors: Vectors, k: int, relevance: float) -> list[int]:
+    """The positions to take from candidates that are sorted nearest first."""
     chosen = [0] if cosines else []
     gains, overlap = relevance * np.array(cosines), np.full(len(cosines), -np.inf)
     while len(chosen) < min(k, len(cosines)):

@@ -1,4 +1,4 @@
-"""One query against one branch: its vector, its terms, and the memories that it has looked at."""
+"""The steps of one search: embedding the query, gathering candidates from the index, and scoring them."""
 
 import functools
 import logging
@@ -8,15 +8,15 @@ from ..embeddings import Vectors
 from ..errors import EmbedderError, StorageError
 from ..filters import Selection
 from ..records import LESSON_KIND
-from ..storage.index.base import Found, Index, Probe
+from ..storage.index.base import FetchedRow, Index, QueryVector
 from ..storage.rows import memories
 from ..storage.rows.branch import Branch, Reader, Writer, chunks
 from ..storage.rows.embedders import KEYWORDS_ONLY
 from ..storage.rows.memories import Entry
-from ..storage.rows.vectors import VECTORS_PER_TRANSACTION, Key, VectorTable
+from ..storage.rows.vectors import VECTORS_PER_TRANSACTION, VectorKey, VectorTable
 from ..storage.store import Handle, Store
 from ..terms import query_terms
-from . import scoring, text_cues
+from . import scoring, text_features
 from .scoring import Candidate
 
 logger = logging.getLogger("memoryforge")
@@ -32,17 +32,24 @@ _MAX_NAMES = 16
 
 
 class Search:
+    """The candidates that one query has gathered so far, each with its score."""
+
     def __init__(
-        self, reader: Reader, index: Index, selection: Selection, text: str | None, probe: Probe | None
+        self,
+        reader: Reader,
+        index: Index,
+        selection: Selection,
+        text: str | None,
+        query_vector: QueryVector | None,
     ) -> None:
-        """With no `text`, the search is by vector alone; with no `probe`, by keywords alone."""
+        """With no `text` the search is by vector alone, and with no `query_vector` by keywords alone."""
         self.reader = reader
-        self.has_cosines = probe is not None
+        self.has_cosines = query_vector is not None
         self.candidates: dict[str, Candidate] = {}
         self.entries: dict[str, Entry] = {}  # The candidates, with their details.
-        self._index, self._selection, self._probe = index, selection, probe
+        self._index, self._selection, self._query_vector = index, selection, query_vector
         self._by_vector = text is None
-        self._asking = text_cues.asking(text or "")
+        self._form = text_features.form_of(text or "")
         self._seen: set[str] = set()
         self._shares: dict[str, float] = {}
         if terms := query_terms(text or ""):
@@ -51,51 +58,55 @@ class Search:
     def shortlist(self, k: int) -> None:
         """Consider the best by vector and the best by keywords. Neither list depends on the other."""
         least = (
-            _VECTOR_SHORTLIST if self._by_vector else _HYBRID_SHORTLIST if self._probe else _TEXT_SHORTLIST
+            _VECTOR_SHORTLIST
+            if self._by_vector
+            else _HYBRID_SHORTLIST
+            if self._query_vector
+            else _TEXT_SHORTLIST
         )
         count = max(2 * k, least)
-        if self._probe:
-            self._judge(self._index.nearest(self.reader, self._probe, self._selection, count))
+        if self._query_vector:
+            self._score(self._index.nearest(self.reader, self._query_vector, self._selection, count))
         weights = {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}
         if weights:
-            self.consider(self._index.covering(self.reader, weights, self._selection, count))
+            self.consider(self._index.best_by_keywords(self.reader, weights, self._selection, count))
 
     def consider(self, ids: Iterable[str]) -> None:
         """Add to the candidates those of these memories that are in the selection."""
         new = [id for id in dict.fromkeys(ids) if id not in self._seen]
         self._seen.update(new)
         if new:
-            self._judge(self._index.measured(self.reader, self._probe, new))
+            self._score(self._index.fetch(self.reader, self._query_vector, new))
 
-    def best(self, count: int, lifts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
+    def best(self, count: int, boosts: dict[str, float] | None = None) -> list[tuple[Candidate, float]]:
         """The best candidates with their scores."""
-        lifts = lifts or {}
-        scored = [(each, each.score(lifts.get(id, 0.0))) for id, each in self.candidates.items()]
+        boosts = boosts or {}
+        scored = [(each, each.score(boosts.get(id, 0.0))) for id, each in self.candidates.items()]
         return sorted(scored, key=lambda pair: (-pair[1], -pair[0].cosine, pair[0].memory.id))[:count]
 
-    def _judge(self, found: Iterable[Found]) -> None:
+    def _score(self, found: Iterable[FetchedRow]) -> None:
         for entry, terms, cosine in found:
             self._seen.add((memory := entry.memory).id)
             if self._selection.admits(memory):
                 self.entries[memory.id] = entry
                 self.candidates[memory.id] = (
-                    scoring.judged_by_vector(memory, cosine or 0.0)
+                    scoring.scored_by_vector(memory, cosine or 0.0)
                     if self._by_vector
-                    else scoring.judged(memory, terms, cosine or 0.0, self._shares, self._asking)
+                    else scoring.scored_by_text(memory, terms, cosine or 0.0, self._shares, self._form)
                 )
 
 
-def with_table(store: Store, vector: Vectors) -> Probe | None:
+def with_table(store: Store, vector: Vectors) -> QueryVector | None:
     """Pair a vector with the table to search. None if the store has no vectors yet."""
     table = store.vectors.for_reading(len(vector))
-    return Probe(table, vector) if table else None
+    return QueryVector(table, vector) if table else None
 
 
-def embed_query(handle: Handle, text: str, mode: str) -> Probe | None:
+def embed_query(handle: Handle, text: str, mode: str) -> QueryVector | None:
     """The vector for a `vector` or `hybrid` search. None if the store has no vectors to compare it with."""
     store, branch = handle
     active = store.vectors.active() if store.embedder else None
-    if store.embedder is None or (active and active.signature == KEYWORDS_ONLY):
+    if store.embedder is None or (active and active.embedder_id == KEYWORDS_ONLY):
         if mode == "vector":
             raise EmbedderError(
                 'With embeddings=False there are no vectors to search. Use mode="text", or open the store '
@@ -120,7 +131,9 @@ def embed_new_lessons(handle: Handle) -> None:
             embedded = store.embedder.documents([entry.searched_text for entry in batch])
             vectors = dict(zip((entry.vector_key for entry in batch), embedded, strict=True))
             if table := store.vectors.for_writing(embedded.shape[1]):
-                branch.tend([id for id, _ in vectors], functools.partial(_put_lesson_vectors, table, vectors))
+                branch.maintain(
+                    [id for id, _ in vectors], functools.partial(_put_lesson_vectors, table, vectors)
+                )
     except StorageError as error:
         logger.warning(
             "New lessons are found by keywords alone, as their vectors cannot be stored. %s", error
@@ -132,14 +145,14 @@ def _topic_of(store: Store, branch: Branch, text: str) -> str:
 
     A name dominates a vector: with it, "What does Ana grow?" is nearer to "Thanks, Ana!" than to tomatoes.
     """
-    if not (names := text_cues.names_in(text)):
+    if not (names := text_features.names_in(text)):
         return text
     terms = list(names.values())[:_MAX_NAMES]
     size, holders = branch.read(lambda reader: store.index(branch).frequencies(reader, terms))
     least = max(_COMMON_HOLDERS, size * _COMMON_SHARE)
     common = {name for name, count in zip(names, holders, strict=False) if count >= least}
-    topic = text_cues.without_names(text, common) if common else text
-    return topic if text_cues.has_topic(topic) else text
+    topic = text_features.without_names(text, common) if common else text
+    return topic if text_features.has_topic(topic) else text
 
 
 def _lessons_without_vectors(store: Store, reader: Reader) -> list[Entry]:
@@ -150,7 +163,7 @@ def _lessons_without_vectors(store: Store, reader: Reader) -> list[Entry]:
     return table.missing(reader, LESSON_KIND) if table else []
 
 
-def _put_lesson_vectors(table: VectorTable, vectors: dict[Key, Vectors], writer: Writer) -> None:
+def _put_lesson_vectors(table: VectorTable, vectors: dict[VectorKey, Vectors], writer: Writer) -> None:
     ids = [id for id, _ in vectors]
     unchanged = [entry for entry in memories.fetch(writer, ids).values() if entry.vector_key in vectors]
     table.put(writer, {entry.vector_key: vectors[entry.vector_key] for entry in unchanged})

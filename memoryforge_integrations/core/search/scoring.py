@@ -1,7 +1,7 @@
 """How well a memory answers a query.
 
-Each sign of relevance adds *evidence*, and a score is a fixed function of their sum. Nothing is
-scaled by the best result, so a score means the same from one query to the next.
+A memory's relevance is a weighted sum of its features, and its score is a fixed function of that sum.
+Nothing is scaled by the best result, so a score means the same from one query to the next.
 `benchmarks/fit_ranking.py` fits the weights.
 """
 
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..records import Memory
-from . import text_cues
+from . import text_features
 
 # BM25's k1, and its discount for length as a power law, so that no average length has to be kept.
 _SATURATION = 0.15
@@ -20,12 +20,12 @@ _USUAL_TERMS = 30
 _LENGTH_EXPONENT = 0.4
 _ASSUMED_MEMORIES = 10  # Among the first few memories, a word is not common just because all have it.
 
-_EVIDENCE_SCALE = 5.0
+_RELEVANCE_SCALE = 5.0
 _SAME_MEANING = 1 - 1e-5  # Closer than this, cosines differ only by rounding.
 
 
-class Signs(NamedTuple):
-    """What speaks for a memory by itself."""
+class Features(NamedTuple):
+    """What is measured of a memory against a query, without regard to its links."""
 
     cosine: float
     sameness: float  # Grows without bound as the cosine nears 1, so that a near copy comes first.
@@ -36,7 +36,7 @@ class Signs(NamedTuple):
     only_asks: float = 0  # A question resembles the query, and does not answer it.
 
 
-WEIGHTS = Signs(
+WEIGHTS = Features(
     cosine=4.0,
     sameness=0.8,
     keywords=5.7,
@@ -52,16 +52,16 @@ class Candidate:
     terms: str  # With a space before and after each.
     cosine: float
     shares: Mapping[str, float]  # The query's terms that it holds, each with its share of the query.
-    signs: Signs
-    evidence: float
+    features: Features
+    relevance: float
 
-    def score(self, lift: float = 0.0) -> float:
+    def score(self, boost: float = 0.0) -> float:
         trust = 0.5 + self.memory.confidence  # 1 for a memory that nobody has rated.
-        return -math.expm1(-trust * (self.evidence + lift) / _EVIDENCE_SCALE)
+        return -math.expm1(-trust * (self.relevance + boost) / _RELEVANCE_SCALE)
 
 
 def term_shares(terms: Sequence[str], memories: int, frequencies: Sequence[int]) -> dict[str, float]:
-    """How much of the query each term is, by its rarity. One that no memory holds counts as the rarest."""
+    """Each term's share of the query, by its rarity. A term that no memory holds counts as the rarest."""
     rarities = [
         math.log((max(memories, holders) + _ASSUMED_MEMORIES) / (max(holders, 1) + 0.5))
         for holders in frequencies
@@ -70,38 +70,38 @@ def term_shares(terms: Sequence[str], memories: int, frequencies: Sequence[int])
     return {term: rarity / total for term, rarity in zip(terms, rarities, strict=True)}
 
 
-def judged(
-    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], asking: text_cues.Asking
+def scored_by_text(
+    memory: Memory, terms: str, cosine: float, shares: Mapping[str, float], form: text_features.QueryForm
 ) -> Candidate:
     padded = f" {terms.replace(' ', '  ')} "
     half_saturated = _SATURATION * ((terms.count(" ") + 1) / _USUAL_TERMS) ** _LENGTH_EXPONENT
-    held, keywords = {}, 0.0
+    shared, keywords = {}, 0.0
     for term, share in shares.items():
         if term in terms and (repeats := padded.count(f" {term} ")):
-            held[term] = share
+            shared[term] = share
             keywords += share * repeats * (_SATURATION + 1) / (repeats + half_saturated)
     likeness = min(max(cosine, 0.0), _SAME_MEANING)
-    label = text_cues.label_of(memory.text) if held else ()
+    label = text_features.label_of(memory.text) if shared else ()
     named = bool(label) and all(term in shares for term in label)
     # "Error: " and "User: " begin all kinds of texts. They count as a name, or as most of the query.
-    named = named and (not asking.proper_terms.isdisjoint(label) or 2 * len(label) > len(shares))
-    signs = Signs(
+    named = named and (not form.proper_terms.isdisjoint(label) or 2 * len(label) > len(shares))
+    features = Features(
         cosine=likeness,
         sameness=-math.log1p(-likeness),
         keywords=keywords,
         label_named=named,
-        tells_when=(likeness + keywords) * (asking.asks_when and text_cues.tells_when(memory.text)),
-        only_asks=(likeness + keywords) * (asking.is_question and text_cues.question_share(memory.text)),
+        tells_when=(likeness + keywords) * (form.asks_when and text_features.tells_when(memory.text)),
+        only_asks=(likeness + keywords) * (form.is_question and text_features.question_share(memory.text)),
     )
-    return Candidate(memory, padded, cosine, held, signs, weighed(signs, WEIGHTS))
+    return Candidate(memory, padded, cosine, shared, features, weighted_sum(features, WEIGHTS))
 
 
-def judged_by_vector(memory: Memory, cosine: float) -> Candidate:
-    """A candidate whose score, unless it was reinforced or is lifted, is its cosine."""
+def scored_by_vector(memory: Memory, cosine: float) -> Candidate:
+    """A candidate whose score, unless it was reinforced or is boosted, is its cosine."""
     likeness = min(max(cosine, 0.0), 1 - 1e-12)
     sameness = -math.log1p(-likeness)
-    return Candidate(memory, "", cosine, {}, Signs(likeness, sameness), _EVIDENCE_SCALE * sameness)
+    return Candidate(memory, "", cosine, {}, Features(likeness, sameness), _RELEVANCE_SCALE * sameness)
 
 
-def weighed(signs: Sequence[float], weights: Sequence[float]) -> float:
-    return float(sum(map(operator.mul, signs, weights)))
+def weighted_sum(features: Sequence[float], weights: Sequence[float]) -> float:
+    return float(sum(map(operator.mul, features, weights)))

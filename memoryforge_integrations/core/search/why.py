@@ -50,9 +50,13 @@ def _walk(search: pipeline.Search, hops: int, min_score: float) -> Explanation:
         frontier = sorted(reached, key=lambda id: (-reached[id], id))[:room]
         nodes |= {id: Node(search.candidates[id].memory, hop, reached[id]) for id in frontier}
     shown = [edge for edge in found if edge.source in nodes and edge.target in nodes]
-    places = {id: place for place, id in enumerate(nodes)}
+    positions = {id: position for position, id in enumerate(nodes)}
     shown.sort(
-        key=lambda edge: (sorted((places[edge.source], places[edge.target])), edge.relation, edge.source)
+        key=lambda edge: (
+            sorted((positions[edge.source], positions[edge.target])),
+            edge.relation,
+            edge.source,
+        )
     )
     return Explanation(list(nodes.values()), shown, truncated)
 

@@ -9,7 +9,7 @@ from .db import upgrade
 from .db.database import Database, Location
 from .index.base import Index
 from .index.mirror import Mirror
-from .index.server_router import Allowance, WarmingIndex
+from .index.server_router import MirrorBudget, ServerRouter
 from .rows.branch import Branch
 from .rows.embedders import VectorCatalog
 
@@ -18,7 +18,7 @@ _INDEXED_BRANCHES = 64
 
 class Store:
     def __init__(self, location: Location, embedder: Embedder | None, *, setup: bool) -> None:
-        self._allowance = Allowance()
+        self._budget = MirrorBudget()
         self.database = Database(location)
         self.embedder = embedder
         self.vectors = VectorCatalog(self.database, embedder, setup=setup)
@@ -39,7 +39,7 @@ class Store:
         def create() -> Index:
             if not self.database.backend.has_search_indexes:
                 return Mirror(branch, self.vectors.current)
-            return WarmingIndex(branch, self.vectors.current, self._allowance)
+            return ServerRouter(branch, self.vectors.current, self._budget)
 
         return self._indexes.obtain((branch.namespace, branch.name), create)
 

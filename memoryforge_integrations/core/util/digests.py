@@ -1,4 +1,4 @@
-"""Stable digests. They are stored as ids and keys, so their form is part of the format."""
+"""Stable digests, in hex or in decimal digits. They are stored as ids and keys, so they never change."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A bounded, thread-safe home for what a process derives from the database."""
+"""A thread-safe cache of bounded size that survives `os.fork()`."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable

@@ -9,14 +9,14 @@ from typing import Protocol
 _WAIT_SECONDS = 30
 
 
-class Resource(Protocol):
+class ForkAware(Protocol):
     def before_fork(self) -> None: ...
 
     def after_fork_in_child(self) -> None: ...
 
 
-class _Gate:
-    """Work done `with` the gate delays a fork, and none starts while a fork is under way."""
+class _ForkBarrier:
+    """A fork waits for the work inside `with barrier:`, and no such work starts during a fork."""
 
     def __init__(self) -> None:
         self.reset()
@@ -52,13 +52,13 @@ class _Gate:
             self._changed.notify_all()
 
 
-postponed = _Gate()
+postponed = _ForkBarrier()
 
 # References, since a WeakSet cannot be walked while another thread adds to it.
-_resources: set[weakref.ref[Resource]] = set()
+_resources: set[weakref.ref[ForkAware]] = set()
 
 
-def watch(resource: Resource) -> None:
+def watch(resource: ForkAware) -> None:
     _resources.add(weakref.ref(resource, _resources.discard))
 
 

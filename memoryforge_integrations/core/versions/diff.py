@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..display.tables import Code, table
-from ..memories.confidence import EVIDENCE
+from ..memories.confidence import RATING_KEYS
 from ..records import PASSAGE_KIND, USER_KINDS
 from ..storage.rows.memories import Entry
 
@@ -38,18 +38,18 @@ def between(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Diff:
 
 
 def differ(one: Entry, other: Entry) -> bool:
-    """Saying the same again, which moves only `created_at`, is no change."""
+    """Whether a memory changed. A new `created_at`, from remembering it again, is no change."""
     first, second = (
         (_content(entry, ignored=["reports"]), entry.memory.expires_at) for entry in (one, other)
     )
     return first != second
 
 
-def statement(entry: Entry | None) -> tuple[str, Any] | None:
-    """What a memory says and until when, without what was learned by acting on it."""
+def stated_content(entry: Entry | None) -> tuple[str, Any] | None:
+    """A memory's content and expiry, without its ratings, in a form that can be compared."""
     if entry is None:
         return None
-    return _content(entry, EVIDENCE if entry.memory.kind in USER_KINDS else ()), entry.memory.expires_at
+    return _content(entry, RATING_KEYS if entry.memory.kind in USER_KINDS else ()), entry.memory.expires_at
 
 
 def _content(entry: Entry, ignored: Collection[str]) -> str:

@@ -62,13 +62,13 @@ def collect(branch: Branch, limit: int) -> None:
     """Go through the whole namespace, locking it for `limit` ids at a time."""
     reach = [Point(*point) for point in branch.read(_Viewpoints).reach.items()]
     for table in VERSIONED:
-        doubtful = functools.partial(old_versions.doubtful, table=table, reach=reach, limit=limit)
+        maybe_unused = functools.partial(old_versions.maybe_unused, table=table, reach=reach, limit=limit)
         after = ""
-        while ids := branch.read(functools.partial(doubtful, after=after)):
-            branch.tend(None, functools.partial(_drop_unseen, table, ids))
+        while ids := branch.read(functools.partial(maybe_unused, after=after)):
+            branch.maintain(None, functools.partial(_drop_unseen, table, ids))
             after = ids[-1]
     if branch.read(lineage.origins_of):
-        branch.tend(None, _drop_idle_origins)
+        branch.maintain(None, _drop_idle_origins)
 
 
 def _drop_unseen(table: Any, ids: Sequence[str], writer: Writer) -> None:

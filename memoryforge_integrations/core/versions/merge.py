@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from ..errors import MergeConflictError
-from ..records import ITEM_KIND, LESSON_KIND, family
+from ..records import ITEM_KIND, LESSON_KIND, item_and_passage_ids
 from ..storage.db import tables
 from ..storage.rows import events, lineage, links, memories, old_versions
 from ..storage.rows.branch import Reader, Writer
@@ -14,7 +14,7 @@ from ..storage.rows.visibility import Point
 from . import diff, three_way
 from .diff import Diff
 from .graph import Graph
-from .three_way import Rows, Rules, Side
+from .three_way import BranchRows, Rules, Side
 
 T = TypeVar("T")
 OnConflict = Literal["error", "ours", "theirs"]
@@ -28,7 +28,7 @@ class _Scope:
     links: list[str]
     events: list[str]
 
-    def read(self, reader: Reader) -> Rows:
+    def read(self, reader: Reader) -> BranchRows:
         held = memories.fetch(reader, self.memories)
         shown = {
             id: edge
@@ -36,7 +36,7 @@ class _Scope:
             if edge.source in held and edge.target in held
         }
         expired = old_versions.expired(reader, [id for id in self.memories if id not in held])
-        return Rows(held, shown, events.fetch(reader, self.events), expired)
+        return BranchRows(held, shown, events.fetch(reader, self.events), expired)
 
 
 def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> Diff:
@@ -64,10 +64,12 @@ def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> D
     return diff.between(before.memories, after.memories)
 
 
-def _common(graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], Rows], rules: Rules) -> Rows:
+def _common(
+    graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], BranchRows], rules: Rules
+) -> BranchRows:
     """Several bases are first merged with each other, so that nothing in them counts twice."""
     # Crossing merges meet the same groups again and again, and go deeper than Python may recurse.
-    merged: dict[tuple[Point, ...], Rows] = {}
+    merged: dict[tuple[Point, ...], BranchRows] = {}
     pending = [bases]
     while pending:
         if (group := pending.pop()) in merged:
@@ -85,7 +87,7 @@ def _common(graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], Rows
 
 
 def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
-    """What they wrote, with the links and events that hang on it and the memories that those hang on."""
+    """The ids that their side wrote, with those memories' links and events and those links' other ends."""
     memory_ids, link_ids, event_ids = (
         {
             id
@@ -97,7 +99,7 @@ def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
     own, other = memories.fetch(ours, sorted(memory_ids)), memories.fetch(theirs, sorted(memory_ids))
     for side, held, lacking in ((ours, own, other), (theirs, other, own)):
         items = (entry for entry in held.values() if entry.memory.kind == ITEM_KIND)
-        memory_ids.update(id for item in items for id in family(item.memory.id, item.details))
+        memory_ids.update(id for item in items for id in item_and_passage_ids(item.memory.id, item.details))
         alone = sorted(held.keys() - lacking.keys())
         link_ids |= links.touching(side, alone)
         event_ids.update(events.citing(side, [id for id in alone if held[id].memory.kind == LESSON_KIND]))
@@ -108,7 +110,7 @@ def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
     return _Scope(sorted(memory_ids), sorted(link_ids), sorted(event_ids))
 
 
-def _write(writer: Writer, before: Rows, after: Rows) -> None:
+def _write(writer: Writer, before: BranchRows, after: BranchRows) -> None:
     # A memory that comes back must not find the links that its expired self left behind.
     links.delete_touching(writer, sorted(after.memories.keys() - before.memories.keys()))
     memories.put(

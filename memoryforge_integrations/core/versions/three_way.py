@@ -1,4 +1,4 @@
-"""Joining two sets of rows that grew from a third. Nothing here touches the database."""
+"""The three-way merge of two sets of rows that grew from a common base. It uses no database."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from ..memories import confidence
-from ..records import ITEM_KIND, LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, family
+from ..records import ITEM_KIND, LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, item_and_passage_ids
 from ..storage.rows.branch import Reader, Writer
 from ..storage.rows.events import Event
 from ..storage.rows.memories import Entry
-from .diff import statement
+from .diff import stated_content
 
 T = TypeVar("T")
 Side = Literal["base", "ours", "theirs"]
@@ -34,18 +34,20 @@ class Rules(Protocol):
 
 
 @dataclass(frozen=True)
-class Rows:
+class BranchRows:
     memories: Mapping[str, Entry]
     links: Mapping[str, Edge]
     events: Mapping[str, Event]
-    expired: Mapping[str, Entry]  # Gone, but a side that renewed one in time still carries its evidence.
+    expired: Mapping[str, Entry]  # Gone, but a side that renewed one in time still keeps its ratings.
 
 
 class _ConflictError(Exception):
     """Both sides changed what a memory says, and differently."""
 
 
-def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tuple[Rows, list[str]]:
+def join(
+    base: BranchRows, ours: BranchRows, theirs: BranchRows, rules: Rules, winner: Side
+) -> tuple[BranchRows, list[str]]:
     """The merged rows, and the ids of the memories in conflict, which are taken from the `winner`."""
     shared: defaultdict[str | None, list[Sides[Event]]] = defaultdict(list)
     for id in ours.events.keys() & theirs.events.keys():
@@ -66,8 +68,8 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
             memories[id] = entry
             memories |= _passages(entry, (ours, theirs, base))
 
-    def holders(ends: set[str]) -> list[Rows]:
-        """The sides that have a say on a link or an event: those that hold the memories it hangs on."""
+    def holders(ends: set[str]) -> list[BranchRows]:
+        """The sides that decide on a link or an event: those that have the memories which it refers to."""
         if not ends <= memories.keys():
             return []
         return [side for side in (ours, theirs) if ends <= side.memories.keys()]
@@ -85,16 +87,18 @@ def join(base: Rows, ours: Rows, theirs: Rows, rules: Rules, winner: Side) -> tu
         event = rules.event(*versions) if len(voters) == 2 else voters[0].events.get(id) if voters else None
         if event:
             events[id] = event
-    expired = sorted([*ours.expired.values(), *theirs.expired.values()], key=confidence.weight)
-    return Rows(memories, links, events, {entry.memory.id: entry for entry in expired}), conflicts
+    expired = sorted([*ours.expired.values(), *theirs.expired.values()], key=confidence.rating_count)
+    return BranchRows(memories, links, events, {entry.memory.id: entry for entry in expired}), conflicts
 
 
-def _passages(entry: Entry, sides: Sequence[Rows]) -> dict[str, Entry]:
+def _passages(entry: Entry, sides: Sequence[BranchRows]) -> dict[str, Entry]:
     """An item's passages are not merged one by one: they come from the side that it came from."""
     if entry.memory.kind != ITEM_KIND:
         return {}
-    id, *passage_ids = family(entry.memory.id, entry.details)
-    source = next(side.memories for side in sides if statement(side.memories.get(id)) == statement(entry))
+    id, *passage_ids = item_and_passage_ids(entry.memory.id, entry.details)
+    source = next(
+        side.memories for side in sides if stated_content(side.memories.get(id)) == stated_content(entry)
+    )
     return {each: source[each] for each in passage_ids if each in source}
 
 
@@ -106,27 +110,27 @@ def _memory(
     rules: Rules,
     shared: Sequence[Sides[Event]],
 ) -> Entry | None:
-    if theirs == base and statement(theirs) == statement(base):
+    if theirs == base and stated_content(theirs) == stated_content(base):
         return ours
-    if ours == base and statement(ours) == statement(base):
+    if ours == base and stated_content(ours) == stated_content(base):
         return theirs
     if ours and theirs and ours.memory.kind == theirs.memory.kind == LESSON_KIND:
         return rules.lesson(
             (base if base and base.memory.kind == LESSON_KIND else None, ours, theirs), shared
         )
-    chosen = _statement_that_stands(base, ours, theirs)
+    chosen = _winning_content(base, ours, theirs)
     if chosen is None or chosen.memory.kind not in USER_KINDS:
         return chosen
-    # Evidence is about a text, so only the sides that have the chosen one bring theirs.
+    # Ratings are about a text, so only the sides that have the chosen one bring theirs.
     earlier, own, other = (
         side if side and side.vector_key == chosen.vector_key else None
         for side in (base or expired_base, ours, theirs)
     )
-    return confidence.pooled(chosen, earlier, own, other) if own and other else chosen
+    return confidence.with_merged_ratings(chosen, earlier, own, other) if own and other else chosen
 
 
-def _statement_that_stands(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> Entry | None:
-    before, own, other = map(statement, (base, ours, theirs))
+def _winning_content(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> Entry | None:
+    before, own, other = map(stated_content, (base, ours, theirs))
     if own != other and before in (own, other):
         return theirs if own == before else ours
     said_before, we_say, they_say = (each and each[0] for each in (before, own, other))

@@ -1,6 +1,6 @@
 // Requests to the server, in the current namespace and branch.
 
-import { place } from "./place.js";
+import { route } from "./route.js";
 
 const token = new URLSearchParams(location.search).get("token");
 
@@ -11,7 +11,7 @@ export const post = (path, query, body) => request("POST", path, query, body);
 export const remove = (path, query) => request("DELETE", path, query);
 
 async function request(method, path, query, body) {
-  const { namespace, branch } = place();
+  const { namespace, branch } = route();
   const given = Object.entries({ namespace, branch, ...query }).filter(([, value]) => value != null);
   const response = await fetch(`/api/${path}?${new URLSearchParams(given)}`, {
     method,

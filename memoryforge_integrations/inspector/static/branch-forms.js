@@ -4,7 +4,7 @@ import { post, remove } from "./api.js";
 import { ask, choice, field } from "./dialogs.js";
 import { h } from "./dom.js";
 import { number } from "./format.js";
-import { freshLink, go } from "./place.js";
+import { freshLink, go } from "./route.js";
 import { hint, notify } from "./widgets.js";
 
 export function summary(counts) {

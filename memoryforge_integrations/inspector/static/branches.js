@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { create, deleteVersion, merge, rollBack, summary } from "./branch-forms.js";
 import { h } from "./dom.js";
 import { asJson, percent, prose } from "./format.js";
-import { freshLink, go } from "./place.js";
+import { freshLink, go } from "./route.js";
 import { badge, empty, heading, hint, load, pager, table } from "./widgets.js";
 
 const NAMES_PER_PAGE = 10;

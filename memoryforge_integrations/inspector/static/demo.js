@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { ask } from "./dialogs.js";
 import { h } from "./dom.js";
-import { freshLink } from "./place.js";
+import { freshLink } from "./route.js";
 import { badge, heading, hint, load } from "./widgets.js";
 
 const runs = {}; // Kept while the user looks at the other panels.

@@ -4,7 +4,7 @@ import { post, remove } from "./api.js";
 import { ask, field, jsonBox } from "./dialogs.js";
 import { h } from "./dom.js";
 import { asJson, call } from "./format.js";
-import { freshLink, go, link } from "./place.js";
+import { freshLink, go, link } from "./route.js";
 import { badge, hint, notify } from "./widgets.js";
 
 const toolField = (value) => field("Tool", h("input", { name: "tool", required: true, value, placeholder: "deploy" }));

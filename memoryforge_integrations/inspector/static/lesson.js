@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { evidenceChart } from "./evidence.js";
 import { call, percent, plural, prose, time } from "./format.js";
 import { edit, forget, retire, tryCall } from "./lesson-forms.js";
-import { freshLink, go, link } from "./place.js";
+import { freshLink, go, link } from "./route.js";
 import { badge, hint, pager } from "./widgets.js";
 
 const ACTIONS = {

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { plural } from "./format.js";
 import { lessonView, standing } from "./lesson.js";
 import { teach, tryCall } from "./lesson-forms.js";
-import { freshLink, go, link } from "./place.js";
+import { freshLink, go, link } from "./route.js";
 import { empty, failure, heading, hint, pager } from "./widgets.js";
 
 export async function lessons({ query = "", page = 0, id, receipts }, { readOnly }) {

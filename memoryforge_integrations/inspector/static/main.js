@@ -6,7 +6,7 @@ import { demo } from "./demo.js";
 import { h } from "./dom.js";
 import { lessons } from "./lessons.js";
 import { memories } from "./memories.js";
-import { defaults, freshLink, place } from "./place.js";
+import { defaults, freshLink, route } from "./route.js";
 import { showVersions, startPickers } from "./pickers.js";
 import { startSqlDrawer } from "./sql.js";
 import { load } from "./widgets.js";
@@ -20,7 +20,7 @@ async function panel() {
     server = await get("start");
     Object.assign(defaults, { namespace: server.namespace, branch: server.branch });
   }
-  const here = place();
+  const here = route();
   const name = Object.hasOwn(PANELS, here.panel) ? here.panel : "lessons";
   for (const tab of document.querySelectorAll("[data-panel]")) {
     tab.href = freshLink({ panel: tab.dataset.panel });

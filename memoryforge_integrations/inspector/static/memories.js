@@ -5,7 +5,7 @@ import { choice } from "./dialogs.js";
 import { h } from "./dom.js";
 import { percent, prose, time } from "./format.js";
 import { KINDS, addMemory, deleteMemory } from "./memory-forms.js";
-import { freshLink, go } from "./place.js";
+import { freshLink, go } from "./route.js";
 import { badge, empty, heading, hint, load, pager, table } from "./widgets.js";
 
 const MODES = { hybrid: "Hybrid", vector: "Vector", text: "Text" };

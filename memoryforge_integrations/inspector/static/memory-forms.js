@@ -4,7 +4,7 @@ import { post, remove } from "./api.js";
 import { ask, choice, field, jsonBox } from "./dialogs.js";
 import { h } from "./dom.js";
 import { prose } from "./format.js";
-import { freshLink, go } from "./place.js";
+import { freshLink, go } from "./route.js";
 import { notify } from "./widgets.js";
 
 export const KINDS = { semantic: "Semantic (a fact)", episodic: "Episodic (an event)", procedural: "Procedural (steps)" };

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h, replace } from "./dom.js";
-import { freshLink, go, link, place } from "./place.js";
+import { freshLink, go, link, route } from "./route.js";
 import { notify } from "./widgets.js";
 
 const namespace = document.getElementById("namespace");
@@ -16,7 +16,7 @@ export function startPickers() {
     namespace.value = "";
     suggest();
   };
-  namespace.onblur = () => (namespace.value = place().namespace);
+  namespace.onblur = () => (namespace.value = route().namespace);
   namespace.oninput = () => {
     clearTimeout(timer);
     timer = setTimeout(suggest, TYPING_PAUSE_MS);
@@ -29,9 +29,9 @@ export function showVersions({ branches, snapshots }) {
   const group = (label, names) =>
     names.length > 0 && h("optgroup", { label }, names.map((value) => h("option", { value }, value)));
   replace(branch, group("Branches", branches), group("Snapshots", snapshots.toReversed()));
-  branch.value = place().branch;
-  namespace.placeholder = place().namespace;
-  if (document.activeElement !== namespace) namespace.value = place().namespace;
+  branch.value = route().branch;
+  namespace.placeholder = route().namespace;
+  if (document.activeElement !== namespace) namespace.value = route().namespace;
 }
 
 async function suggest() {

@@ -14,8 +14,8 @@ from langgraph.types import Command
 from ...core.forge import MemoryForge
 from ...core.util.lru import LRU
 from ...guard import NO_SUCH_TOOL, Guard, Run, ToolResult, text_of
-from ...langgraph._recording import record
-from ...langgraph._turns import request_place
+from ...langgraph._shared.record import record
+from ...langgraph._shared.runs import request_position
 from .handled_errors import HandledError, reveal_handled_errors
 
 _OPEN_RUNS = 10_000
@@ -25,7 +25,7 @@ _INVALID_TOOL, _UNPARSABLE = "invalid_tool", "_Exception"
 
 
 @dataclass
-class _Run:
+class _Chain:
     id: str
     task: str = ""
 
@@ -52,7 +52,7 @@ class FailureCallback(BaseCallbackHandler):
         exclude: Iterable[str | BaseTool] = (),
     ) -> None:
         self._guard = Guard(forge, is_failure=is_failure, exclude=exclude)
-        self._runs: LRU[_Run] = LRU(_OPEN_RUNS)
+        self._runs: LRU[_Chain] = LRU(_OPEN_RUNS)
         self._calls: LRU[ToolCall] = LRU(_OPEN_RUNS)
         for tool in tools:
             reveal_handled_errors(tool)
@@ -104,7 +104,7 @@ class FailureCallback(BaseCallbackHandler):
     def _begin(self, run_id: UUID, parent_run_id: UUID | None, inputs: Any) -> None:
         """A run belongs to its outermost chain, whose input is the task."""
         outer = self._runs.get(parent_run_id)
-        run = self._runs.obtain(run_id, lambda: outer or _Run(str(run_id)))
+        run = self._runs.obtain(run_id, lambda: outer or _Chain(str(run_id)))
         # A streamed or resumed chain starts without its input, so an inner one may be the first to tell.
         run.task = run.task or _task_in(inputs, outermost=outer is None)
 
@@ -120,6 +120,6 @@ def _task_in(inputs: Any, *, outermost: bool) -> str:
     if isinstance(inputs, list):
         with suppress(ValueError, NotImplementedError):  # It is a list of something else.
             messages = convert_to_messages(inputs)
-            if (place := request_place(messages)) is not None:
-                return str(messages[place].text)
+            if (position := request_position(messages)) is not None:
+                return str(messages[position].text)
     return inputs if isinstance(inputs, str) else ""

@@ -9,13 +9,13 @@ from pydantic import ConfigDict, Field, PrivateAttr
 
 from ...core.errors import InvalidInputError
 from ...core.for_adapters import conversation
-from ...core.for_adapters.conversation import MIN_SCORE, Recollection, fitting, turns_in
+from ...core.for_adapters.conversation import MIN_SCORE, ConversationMemory, turns_in, within_budget
 from ...core.for_adapters.options import checked_forge
 from ...core.forge import MemoryForge
 from ...core.records import Memory
 from ...guard import Guard
 from .._chat_history import MemoryForgeChatHistory, latest
-from .._messages import count_tokens, speeches
+from .._messages import count_tokens, roles_and_texts
 
 _INPUT_KEYS = ("input", "question", "query")
 _OUTPUT_KEYS = ("output", "response", "answer", "text", "result")
@@ -65,7 +65,7 @@ class MemoryForgeMemory(BaseMemory):
     fail_closed: bool = Field(False, frozen=True)
 
     _guard: Guard = PrivateAttr()
-    _recollection: Recollection = PrivateAttr()
+    _conversation: ConversationMemory = PrivateAttr()
 
     def __init__(self, forge: MemoryForge, **options: Any) -> None:
         if "chat_memory" in options:
@@ -79,7 +79,7 @@ class MemoryForgeMemory(BaseMemory):
         self._guard = Guard(
             forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
         )
-        self._recollection = Recollection(
+        self._conversation = ConversationMemory(
             k=self.memories, min_score=self.min_score, fail_closed=self.fail_closed
         )
 
@@ -110,7 +110,7 @@ class MemoryForgeMemory(BaseMemory):
         budget = self.max_token_limit
         share = budget // _SHARE_OF_A_NOTE
         advice = self._guard.run(asked).advice(fits=lambda text: self._cost(text) <= share) if asked else ""
-        recent, memories = self._conversation(asked, budget - self._cost(advice))
+        recent, memories = self._recent_and_recalled(asked, budget - self._cost(advice))
         notes = [note for note in (conversation.note(memories), advice) if note]
         if self.return_messages:
             # Last, to leave a cached prefix alone, and in the user's voice, as they quote untrusted text.
@@ -124,12 +124,12 @@ class MemoryForgeMemory(BaseMemory):
         )
         turn = [self._request(inputs), AIMessage(str(AIMessage(answer).text))]
         self.chat_memory.add_messages(turn)
-        self._recollection.keep(self.forge, turns_in(speeches(turn)), self.session_id, fresh=True)
+        self._conversation.keep(self.forge, turns_in(roles_and_texts(turn)), self.session_id, fresh=True)
 
     def clear(self) -> None:
         """Delete this session's messages and the memories made of its turns. Lessons and facts stay."""
         self.chat_memory.clear()
-        self._recollection.forget(self.forge, self.session_id)
+        self._conversation.forget(self.forge, self.session_id)
 
     def _recent(self, budget: int) -> list[BaseMessage]:
         return MemoryForgeChatHistory(
@@ -140,21 +140,21 @@ class MemoryForgeMemory(BaseMemory):
             token_counter=self.token_counter,
         ).messages
 
-    def _conversation(self, asked: str, budget: int) -> tuple[list[BaseMessage], list[Memory]]:
+    def _recent_and_recalled(self, asked: str, budget: int) -> tuple[list[BaseMessage], list[Memory]]:
         """The latest turns, and the memories that they do not hold."""
         recent = self._recent(budget)
-        candidates = self._recollection.candidates(self.forge, asked, len(recent))
+        candidates = self._conversation.candidates(self.forge, asked, len(recent))
 
         def beside(turns: list[BaseMessage]) -> list[Memory]:
-            return self._recollection.unseen(candidates, set(turns_in(speeches(turns))))
+            return self._conversation.unseen(candidates, set(turns_in(roles_and_texts(turns))))
 
         def cost(memories: Sequence[Memory]) -> int:
             return self._cost(conversation.note(memories))
 
-        if reserved := cost(fitting(beside(recent), cost, budget // _SHARE_OF_A_NOTE)):
+        if reserved := cost(within_budget(beside(recent), cost, budget // _SHARE_OF_A_NOTE)):
             recent = latest(recent, self.token_counter, budget - reserved)
         used = sum(self.token_counter([message]) for message in recent)
-        return recent, fitting(beside(recent), cost, budget - used)
+        return recent, within_budget(beside(recent), cost, budget - used)
 
     def _cost(self, note: str) -> int:
         return self.token_counter([HumanMessage(note)]) if note else 0

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ...core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ...core.forge import MemoryForge
-from .learning import learn
-from .reading import open_log
-from .replay import Replay, replay
+from .learn import learn_runs
+from .log_file import open_log
+from .replay import Replay, replay_runs
 
 
 def replay_log(
@@ -20,10 +20,10 @@ def replay_log(
         failure: A regular expression that finds the failures among a message log's results.
     """
     log = open_log(Path(path), failure)
-    return replay(log, false_alarms, log.is_failure)
+    return replay_runs(log, false_alarms, log.is_failure)
 
 
 def learn_log(forge: MemoryForge, path: str | PathLike[str], *, failure: str | None = None) -> None:
     """Store a log's outcomes and lessons in the forge's namespace. Learning it again changes nothing."""
     log = open_log(Path(path), failure)
-    learn(log, lambda _: forge.experience, log.is_failure)
+    learn_runs(log, lambda _: forge.experience, log.is_failure)

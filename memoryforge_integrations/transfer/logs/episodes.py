@@ -1,4 +1,4 @@
-"""An episode, which is what every kind of log is read into, and the format that spells it out."""
+"""The runs and calls that every kind of log is read into, and the reader of the episode format."""
 
 import itertools
 import operator
@@ -9,11 +9,11 @@ from typing import Any
 from ...core.experience.calls.call import as_text
 from ...core.util.digests import digest
 from ...guard import ToolResult
-from ..json_lines import Item
+from ..json_lines import InputValue
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class FinishedCall:
     id: str
     tool: str
     args: Any
@@ -22,15 +22,15 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Episode:
+class LoggedRun:
     """The tool calls of one task. Its `run` and its steps' ids are the same whenever the log is read."""
 
     run: str
     env: str
     task: str
-    steps: list[Step]
+    steps: list[FinishedCall]
 
-    def replies(self) -> list[list[Step]]:
+    def replies(self) -> list[list[FinishedCall]]:
         """The steps, grouped by the reply of the model's that asked for them."""
         reply = operator.attrgetter("reply")
         return [list(steps) for _, steps in itertools.groupby(sorted(self.steps, key=reply), reply)]
@@ -40,7 +40,7 @@ class EpisodeFormat:
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
 
-    def read(self, item: Item) -> Episode:
+    def read(self, item: InputValue) -> LoggedRun:
         fields = lowered(item.value)
         if not isinstance(fields["steps"], list):
             raise item.error('"steps" must be a list')
@@ -51,7 +51,7 @@ class EpisodeFormat:
         told = [[each.tool, each.args, not each.result.is_error, each.result.content] for each in telling]
         content = digest(name, env, task, told)
         self._seen[content] += 1
-        return Episode(digest(content, self._seen[content]), env, task, steps)
+        return LoggedRun(digest(content, self._seen[content]), env, task, steps)
 
 
 def lowered(record: Any) -> Any:
@@ -63,10 +63,10 @@ def text_of(value: Any) -> str:
     return "" if value is None else as_text(value)
 
 
-def _step(item: Item, number: int, step: Any) -> Step:
+def _step(item: InputValue, number: int, step: Any) -> FinishedCall:
     if not isinstance(step, dict) or not isinstance(step.get("tool"), str) or not step["tool"]:
         raise item.error(f'step {number} needs "tool", the name of the tool')
     if step.get("ok") not in (True, False):
         raise item.error(f'step {number} needs "ok", which is true or false')
     result = ToolResult(text_of(step.get("output")), is_error=not step["ok"])
-    return Step(str(number), step["tool"], step.get("args"), result, number)
+    return FinishedCall(str(number), step["tool"], step.get("args"), result, number)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.experience.failures.frameworks import is_a_persons_answer
 from ...guard import ToolResult
-from ..json_lines import Item
+from ..json_lines import InputValue
 from .episodes import lowered, text_of
 
 _CALL_ITEMS = ("function_call", "custom_tool_call")
@@ -31,7 +31,7 @@ class LoggedCall:
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class LoggedMessage:
     role: str
     text: str
     calls: list[LoggedCall] = field(default_factory=list)
@@ -46,7 +46,7 @@ def is_message(value: Any) -> bool:
     return "role" in value or _role(_fields(value)) is not None
 
 
-def read_message(item: Item) -> Message:
+def read_message(item: InputValue) -> LoggedMessage:
     value = lowered(item.value)
     fields = _fields(value) if isinstance(value, dict) else {}
     role = _role(fields)
@@ -58,16 +58,16 @@ def read_message(item: Item) -> Message:
     parts = _parts(fields.get("content", fields.get("output")))
     text = "".join(parts)
     if role == "assistant":
-        return Message(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
+        return LoggedMessage(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
     if role == "user" and "lc_source" in extra:  # A summary that poses as the user.
-        return Message("other", text)
+        return LoggedMessage("other", text)
     answers = fields.get("tool_call_id") or fields.get("call_id") or fields.get("name")
     flagged = fields.get("status") == "error" or fields.get("is_error") is True
     # A line for each block, as in a live run.
     result = ToolResult(
         "\n".join(parts), flagged or None, fields.get("artifact"), not is_a_persons_answer(extra)
     )
-    return Message(role, text, [], text_of(answers), result)
+    return LoggedMessage(role, text, [], text_of(answers), result)
 
 
 def _fields(value: dict[str, Any]) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def _role(fields: dict[str, Any]) -> str | None:
     return _ROLES.get(name) or ("other" if _PROVIDER_ITEM.fullmatch(name) else None)
 
 
-def _calls(item: Item, fields: dict[str, Any], extra: dict[str, Any]) -> list[Any]:
+def _calls(item: InputValue, fields: dict[str, Any], extra: dict[str, Any]) -> list[Any]:
     if fields.get("type") in _CALL_ITEMS:
         return [fields]
     if single := fields.get("function_call") or extra.get("function_call"):
@@ -93,7 +93,7 @@ def _calls(item: Item, fields: dict[str, Any], extra: dict[str, Any]) -> list[An
     return calls
 
 
-def _call(item: Item, logged: Any) -> LoggedCall:
+def _call(item: InputValue, logged: Any) -> LoggedCall:
     call = _mapping(lowered(logged))
     call = call | _mapping(call.get("function")) | _mapping(call.get("custom"))
     tool, args = call.get("name"), call.get("args", call.get("arguments", call.get("input")))

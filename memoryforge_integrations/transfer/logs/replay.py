@@ -10,7 +10,7 @@ from ...core.experience.failures.classify import IsFailure
 from ...core.experience.model.results import Lesson
 from ...core.forge import MemoryForge
 from ...guard import Guard, Outcome
-from .episodes import Episode
+from .episodes import LoggedRun
 
 _NO_PROBES = 1e9  # A log has no clock, so no cool-down ends, however long the replay takes.
 
@@ -42,8 +42,8 @@ class Replay:
         return round(100 * self.false_alarms / max(self.calls - self.failures, 1), 1)
 
 
-def replay(
-    episodes: Iterable[Episode], false_alarms: float = DEFAULT_FALSE_ALARMS, is_failure: IsFailure = None
+def replay_runs(
+    episodes: Iterable[LoggedRun], false_alarms: float = DEFAULT_FALSE_ALARMS, is_failure: IsFailure = None
 ) -> Replay:
     report = Replay()
     known: dict[str, set[str]] = {}
@@ -57,15 +57,15 @@ def replay(
             cooldown=_NO_PROBES,
             fail_closed=True,
         )
-        for episode in episodes:
-            outcomes, held = _play(guard, episode)
-            earlier = known.setdefault(episode.env, set())
+        for logged in episodes:
+            outcomes, held = _play(guard, logged)
+            earlier = known.setdefault(logged.env, set())
             for (call, lesson_id), outcome in outcomes.items():
                 report.failures += lesson_id is not None
                 report.false_alarms += call in held and outcome.ending in ("worked", "bad_news")
                 if lesson_id in earlier:
                     report.repeats += 1
-                    caught[episode.env, lesson_id] += call in held
+                    caught[logged.env, lesson_id] += call in held
             earlier.update(lesson_id for _, lesson_id in outcomes if lesson_id)
             report.episodes += 1
             report.calls += len(outcomes)
@@ -80,12 +80,12 @@ def replay(
     return report
 
 
-def _play(guard: Guard, episode: Episode) -> tuple[dict[tuple[str, str | None], Outcome], set[str]]:
+def _play(guard: Guard, logged: LoggedRun) -> tuple[dict[tuple[str, str | None], Outcome], set[str]]:
     """The outcomes by call and lesson, so that identical retries count once, and the calls that were held."""
-    run = guard.run(episode.task, id=episode.run, context=episode.env)
+    run = guard.run(logged.task, id=logged.run, context=logged.env)
     outcomes: dict[tuple[str, str | None], Outcome] = {}
     held = set()
-    for steps in episode.replies():
+    for steps in logged.replies():
         decisions = run.review((step.tool, step.args) for step in steps)
         for step, decision in zip(steps, decisions, strict=True):
             call = make_call(step.tool, step.args).key

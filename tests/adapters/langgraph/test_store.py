@@ -68,16 +68,16 @@ def test_random_operations_give_what_the_in_memory_store_gives(open_forge, seed)
         return [(item.namespace, item.key, item.value) for item in items if item]
 
     for _ in range(60):
-        place = path(1), rng.choice("kl")
-        theirs.delete(*place)  # It would keep the vectors of the value that it replaces.
+        key = path(1), rng.choice("kl")
+        theirs.delete(*key)  # It would keep the vectors of the value that it replaces.
         if rng.random() < 0.2:
-            ours.delete(*place)
+            ours.delete(*key)
         else:
             value, fields = random_value(rng), rng.choice([None, None, False, ["text"]])
             for each in (ours, theirs):
-                each.put(*place, value, fields)
-        place = path(1), rng.choice("kl")
-        assert plain([ours.get(*place)]) == plain([theirs.get(*place)])
+                each.put(*key, value, fields)
+        key = path(1), rng.choice("kl")
+        assert plain([ours.get(*key)]) == plain([theirs.get(*key)])
 
         prefix, filter = path(0)[:1], random_filter(rng)
         listed = [plain(each.search(prefix, filter=filter, limit=99)) for each in (ours, theirs)]
@@ -295,7 +295,7 @@ def test_forgetting_an_item_takes_its_passages_and_a_purge_those_of_every_versio
     store.put(("u",), "k", {"notes": [f"secret{n}" for n in range(12)]}, ["notes[*]"])
     forge.versions.snapshot("full")
     store.put(("u",), "k", {"notes": ["secret"]}, ["notes[*]"])
-    id, passage = sorted(handle_of(forge).branch.read(lambda reader: memories.held(reader, None)))
+    id, passage = sorted(handle_of(forge).branch.read(lambda reader: memories.stored_rows(reader, None)))
     store.put(("u",), "other", {"notes": ["tea"]}, ["notes[*]"])
 
     assert (forge.forget(id), forge.get(passage), keys(store.search((), query="secret"))) == (
@@ -305,7 +305,10 @@ def test_forgetting_an_item_takes_its_passages_and_a_purge_those_of_every_versio
     )
     assert forge.versions.at("full").get(passage)
     forge.forget(id, purge=True)
-    assert handle_of(forge.versions.at("full")).branch.read(lambda reader: memories.held(reader, None)) == {}
+    assert (
+        handle_of(forge.versions.at("full")).branch.read(lambda reader: memories.stored_rows(reader, None))
+        == {}
+    )
     assert len(rows(handle_of(forge).store.vectors.current().table.name)) == 1
     assert forge.clear() == 1
 

@@ -4,13 +4,13 @@ import pytest
 from sqlalchemy import select
 
 from memoryforge_integrations import MergeConflictError
-from memoryforge_integrations.core.for_adapters.key_value import Items, Put
+from memoryforge_integrations.core.for_adapters.key_value import KeyValueStore, Put
 from memoryforge_integrations.core.storage.db import tables
 from tests.support.sql import run_sql
 
 
 def put(forge, key, *texts):
-    Items(forge).put([Put(("notes",), key, {"texts": list(texts)}, texts)])
+    KeyValueStore(forge).put([Put(("notes",), key, {"texts": list(texts)}, texts)])
 
 
 @pytest.mark.parametrize("longer", ["ours", "theirs"])
@@ -36,10 +36,10 @@ def test_the_item_that_wins_keeps_its_own_passages_and_no_others(local_forge, tm
 
 @pytest.mark.parametrize("value", [None, {"text": "new"}])
 def test_reading_an_item_is_no_conflict_with_changing_it(local_forge, value):
-    items, place = Items(local_forge), (("notes",), "key")
-    items.put([Put(*place, {"text": "base"}, ["base"], ttl=600)])
-    Items(local_forge.versions.fork("trial")).put([Put(*place, value, ["new"], ttl=600)])
-    items.refresh(items.get([place]))
+    items, key = KeyValueStore(local_forge), (("notes",), "key")
+    items.put([Put(*key, {"text": "base"}, ["base"], ttl=600)])
+    KeyValueStore(local_forge.versions.fork("trial")).put([Put(*key, value, ["new"], ttl=600)])
+    items.refresh(items.get([key]))
 
     local_forge.versions.merge("trial")
 

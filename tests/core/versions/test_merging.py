@@ -3,7 +3,7 @@
 import pytest
 
 from memoryforge_integrations import MergeConflictError
-from memoryforge_integrations.core.for_adapters.chats import Chat, Message
+from memoryforge_integrations.core.for_adapters.chats import Chat, StoredMessage
 from memoryforge_integrations.core.versions import three_way
 
 
@@ -12,7 +12,7 @@ def both_sides(forge):
 
 
 @pytest.mark.parametrize("later_successes", [1, 40])
-def test_shared_evidence_counts_once_after_its_first_lifetime_has_ended(forge, advance_time, later_successes):
+def test_shared_ratings_count_once_after_their_first_lifetime_has_ended(forge, advance_time, later_successes):
     forge.remember("restart it", id="x", ttl=60)
     for _ in range(3):
         forge.reinforce("x", False)
@@ -28,7 +28,7 @@ def test_shared_evidence_counts_once_after_its_first_lifetime_has_ended(forge, a
     assert forge.get("x").confidence == (2 * later_successes + 1) / (2 * later_successes + 3 + 2)
 
 
-def test_evidence_that_both_sides_gathered_afresh_is_kept(local_forge):
+def test_ratings_that_both_sides_gathered_afresh_are_kept(local_forge):
     local_forge.remember("restart it", id="x")
     local_forge.reinforce("x", True)
     for side in both_sides(local_forge):
@@ -77,7 +77,7 @@ def test_three_branches_that_keep_crossing_do_not_merge_ever_more_slowly(local_f
 
 def test_a_chat_that_both_sides_stored_whole_again_keeps_its_beginning_once(forge):
     def store(side, *texts):
-        Chat(side, "session").replace([Message("user", text, "plain", {}) for text in texts])
+        Chat(side, "session").replace([StoredMessage("user", text, "plain", {}) for text in texts])
 
     store(forge, "one", "two")
     for side, text in zip(both_sides(forge), ("ours", "theirs"), strict=True):

@@ -145,7 +145,7 @@ def test_a_conflict_names_the_ids_and_changes_nothing(local_forge):
     assert not local_forge.versions.merge("trial")
 
 
-def test_evidence_adds_up_once_even_when_merges_cross(local_forge):
+def test_ratings_add_up_once_even_when_merges_cross(local_forge):
     main = local_forge
     main.remember("restart it", id="x")
     main.reinforce("x", True)

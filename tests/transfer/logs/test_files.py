@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.transfer import json_lines, text_files
-from memoryforge_integrations.transfer.logs.reading import open_log
+from memoryforge_integrations.transfer.logs.log_file import open_log
 
 EPISODES = [
     {"task": "Café\u2028menu", "steps": [{"tool": "read", "args": {"n": n}, "ok": n > 0, "output": "naïve"}]}
@@ -117,7 +117,7 @@ def test_any_json_is_read_or_refused_in_our_words(tmp_path_factory, values, inde
     text = json.dumps(values, indent=indent)
     path.write_text(text[: len(text) - cut])
     if not cut:
-        assert [item.value for item in json_lines.read_items(path)] == values
+        assert [item.value for item in json_lines.read_values(path)] == values
     try:
         log = open_log(path)
     except MemoryForgeError as error:

@@ -16,7 +16,7 @@ from langchain_core.messages import (
 from memoryforge_integrations.core.experience.calls.call import make_call
 from memoryforge_integrations.core.experience.failures.classify import classify
 from memoryforge_integrations.transfer.logs import learn_log, replay_log
-from memoryforge_integrations.transfer.logs.reading import open_log
+from memoryforge_integrations.transfer.logs.log_file import open_log
 from tests.support.agents import ScriptedModel, World, call, invoke_sync, middleware_agent
 
 
@@ -62,7 +62,7 @@ def read(tmp_path):
     return episodes
 
 
-def outline(episodes):
+def summary(episodes):
     def told(step):
         reading = classify(make_call(step.tool, step.args), step.result)
         return step.args["strategy"], reading.ending == "worked", reading.error or reading.output
@@ -73,7 +73,7 @@ def outline(episodes):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_each_turn_is_an_episode(read, spelling, layout):
-    assert outline(read(LAYOUTS[layout](SPELLINGS[spelling](CONVERSATION)))) == EXPECTED
+    assert summary(read(LAYOUTS[layout](SPELLINGS[spelling](CONVERSATION)))) == EXPECTED
 
 
 def test_older_and_newer_openai_forms(read):
@@ -89,7 +89,7 @@ def test_older_and_newer_openai_forms(read):
         {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "deploy", "arguments": arguments},
         {"type": "function_call_output", "call_id": "c", "output": "Error: no"},
     ]
-    assert outline(read(functions, responses)) == [("Go", [("sync", False, "Error: no")])] * 2
+    assert summary(read(functions, responses)) == [("Go", [("sync", False, "Error: no")])] * 2
 
 
 def test_a_request_log_that_repeats_its_history_counts_each_call_once(read):

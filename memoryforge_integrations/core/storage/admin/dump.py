@@ -31,10 +31,10 @@ from ..rows.branch import MAIN, Branch, Reader, unpacked
 from ..rows.events import Event
 from ..rows.memories import COLUMNS, Entry, entry_from, readable
 from ..store import Store
-from .dump_rows import TABLES, Outline, Parcel, Row, Sort, Source, Span, Tip
+from .dump_rows import TABLES, DumpRecord, DumpRow, DumpSource, Lifespan, NamespaceHeader, RowType, Tip
 
 _PAGE = 500
-_CONTENT: dict[Sort, list[Any]] = {
+_CONTENT: dict[RowType, list[Any]] = {
     "memory": COLUMNS,
     "link": [links.c.source, links.c.target, links.c.relation],
     "event": [tables.events.c[field.name] for field in fields(Event)],
@@ -45,7 +45,7 @@ _CONTENT: dict[Sort, list[Any]] = {
 class Dump:
     """A store as it was at one moment, whatever is written meanwhile."""
 
-    source: Source
+    source: DumpSource
     namespaces: list[str]
     _store: Store
     _connection: Connection
@@ -53,46 +53,48 @@ class Dump:
 
     def size(self) -> int:
         counts = (
-            select(func.count()).select_from(table).where(_wanted(reader, outline, table))
-            for reader, outline in self._outlines()
+            select(func.count()).select_from(table).where(_wanted(reader, header, table))
+            for reader, header in self._headers()
             for table in TABLES.values()
         )
         return sum(self._connection.execute(count).scalar_one() for count in counts)
 
-    def parcels(self) -> Iterator[Parcel]:
-        for reader, outline in self._outlines():
-            yield outline
-            for sort in _CONTENT:
-                yield from self._rows(reader, outline, sort)
+    def records(self) -> Iterator[DumpRecord]:
+        for reader, header in self._headers():
+            yield header
+            for row_type in _CONTENT:
+                yield from self._rows(reader, header, row_type)
 
-    def _outlines(self) -> Iterator[tuple[Reader, Outline]]:
+    def _headers(self) -> Iterator[tuple[Reader, NamespaceHeader]]:
         for namespace in self.namespaces:
             main = Branch(self._store.database, namespace).reader(self._connection)
             clock = sum(main.head.ticks.values())
             if self._branch is not None:
                 chosen = Branch(self._store.database, namespace, self._branch)
-                yield chosen.reader(self._connection), Outline(namespace, clock)
+                yield chosen.reader(self._connection), NamespaceHeader(namespace, clock)
             elif len(found := tips(main)) > 1:
-                yield main, Outline(namespace, clock, found, tuple(sorted(lineage.origins_of(main))))
+                yield main, NamespaceHeader(namespace, clock, found, tuple(sorted(lineage.origins_of(main))))
             else:
-                yield main, Outline(namespace, clock)
+                yield main, NamespaceHeader(namespace, clock)
 
-    def _rows(self, reader: Reader, outline: Outline, sort: Sort) -> Iterator[Row]:
-        table = TABLES[sort]
-        vectors = self._store.vectors.current(self._connection) if sort == "memory" else None
+    def _rows(self, reader: Reader, header: NamespaceHeader, row_type: RowType) -> Iterator[DumpRow]:
+        table = TABLES[row_type]
+        vectors = self._store.vectors.current(self._connection) if row_type == "memory" else None
         key = table.c.id, table.c.line, table.c.died
-        query = versions(sort).add_columns(
-            (reader.head.sees(table) if outline.tips else true()).label("on_main"),
+        query = versions(row_type).add_columns(
+            (reader.head.sees(table) if header.tips else true()).label("on_main"),
             (vectors.table.c.embedding if vectors else null()).label("vector"),
         )
         if vectors:
             query = query.outerjoin_from(table, vectors.table, vectors.of_memories())
-        query = query.where(_wanted(reader, outline, table)).order_by(*key).limit(_PAGE)
+        query = query.where(_wanted(reader, header, table)).order_by(*key).limit(_PAGE)
         page = self._connection.execute(query).all()
         while page:
             for row in page:
-                span = span_in(row) if outline.tips else Span()
-                yield Row(sort, row.row_id, value_in(sort, row), span, bool(row.on_main), row.vector)
+                lifespan = lifespan_in(row) if header.tips else Lifespan()
+                yield DumpRow(
+                    row_type, row.row_id, value_in(row_type, row), lifespan, bool(row.on_main), row.vector
+                )
             last = map(literal, (page[-1].row_id, page[-1].line, page[-1].died))
             page = self._connection.execute(query.where(tuple_(*key) > tuple_(*last))).all()
 
@@ -106,7 +108,9 @@ def open_dump(store: Store, namespace: str | None, branch: str | None) -> Iterat
         if namespace is not None and namespace not in known:
             raise InvalidInputError(f"{database.description} has no namespace {namespace!r}.")
         active = store.vectors.active(connection)
-        source = Source(digest(identity(store, connection), branch), active.signature if active else None)
+        source = DumpSource(
+            digest(identity(store, connection), branch), active.embedder_id if active else None
+        )
         yield Dump(source, known if namespace is None else [namespace], store, connection, branch)
 
 
@@ -134,24 +138,26 @@ def tips(reader: Reader) -> tuple[Tip, ...]:
     return tuple(sorted(found, key=lambda tip: (tip.name != MAIN, tip.number)))
 
 
-def versions(sort: Sort) -> Select[Any]:
-    """Selects what `value_in` and `span_in` read."""
-    row = TABLES[sort].c
-    return select(*_CONTENT[sort], row.id.label("row_id"), row.deleted, *(row[name] for name in Span._fields))
+def versions(row_type: RowType) -> Select[Any]:
+    """Selects what `value_in` and `lifespan_in` read."""
+    row = TABLES[row_type].c
+    return select(
+        *_CONTENT[row_type], row.id.label("row_id"), row.deleted, *(row[name] for name in Lifespan._fields)
+    )
 
 
-def value_in(sort: Sort, row: Any) -> Entry | Edge | Event | None:
+def value_in(row_type: RowType, row: Any) -> Entry | Edge | Event | None:
     if row.deleted:
         return None
-    if sort == "memory":
+    if row_type == "memory":
         entry = entry_from(row)
         return Entry(entry.memory, entry.details or None)
-    content = row[: len(_CONTENT[sort])]
-    return Edge(*content) if sort == "link" else Event(*content)
+    content = row[: len(_CONTENT[row_type])]
+    return Edge(*content) if row_type == "link" else Event(*content)
 
 
-def span_in(row: Any) -> Span:
-    return Span(row.line, row.born, row.died, row.shadowed)
+def lifespan_in(row: Any) -> Lifespan:
+    return Lifespan(row.line, row.born, row.died, row.shadowed)
 
 
 def readable_after(reader: Reader, id: str) -> list[tuple[Entry, list[Edge]]]:
@@ -173,5 +179,5 @@ def with_links(reader: Reader, entries: Sequence[Entry]) -> list[tuple[Entry, li
     return [(entry, edges[entry.memory.id]) for entry in entries]
 
 
-def _wanted(reader: Reader, outline: Outline, table: Table) -> ColumnElement[bool]:
-    return table.c.namespace == outline.namespace if outline.tips else reader.head.sees(table)
+def _wanted(reader: Reader, header: NamespaceHeader, table: Table) -> ColumnElement[bool]:
+    return table.c.namespace == header.namespace if header.tips else reader.head.sees(table)

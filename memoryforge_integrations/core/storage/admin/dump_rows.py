@@ -1,4 +1,4 @@
-"""The form in which rows travel between databases: a namespace's outline, and then its rows."""
+"""The records in which a store is exported, imported and copied: a namespace's header, then its rows."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,18 +8,18 @@ from ...embeddings import Vectors
 from ...records import Edge
 from ..db import tables
 from ..rows import links
-from ..rows.embedders import Signature
+from ..rows.embedders import EmbedderId
 from ..rows.events import Event
 from ..rows.lineage import Origin
 from ..rows.memories import Entry
 from ..rows.visibility import ALIVE, Layers
 
-Sort = Literal["memory", "link", "event"]
+RowType = Literal["memory", "link", "event"]
 TABLES = {"memory": tables.memories, "link": tables.links, "event": tables.events}
 
 
-class Span(NamedTuple):
-    """Where in its namespace's history a version lives. The default is that of no history at all."""
+class Lifespan(NamedTuple):
+    """The line and epochs in which a version of a row lives. The default is for a row with no history."""
 
     line: int = 0
     born: int = 0
@@ -28,23 +28,25 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
-    sort: Sort
+class DumpRow:
+    """One version of a memory, a link or an event."""
+
+    row_type: RowType
     id: str
     value: Entry | Edge | Event | None  # None marks a deletion.
-    span: Span = field(default_factory=Span)
+    lifespan: Lifespan = field(default_factory=Lifespan)
     on_main: bool = True
     vector: Vectors | None = None
 
     @classmethod
-    def of(cls, value: Entry | Edge) -> "Row":
+    def of(cls, value: Entry | Edge) -> "DumpRow":
         if isinstance(value, Entry):
             return cls("memory", value.memory.id, value)
         return cls("link", links.id_of(value), value)
 
     @property
     def key(self) -> tuple[str, int, int]:
-        return self.id, self.span.line, self.span.died
+        return self.id, self.lifespan.line, self.lifespan.died
 
 
 class Tip(NamedTuple):
@@ -62,7 +64,9 @@ class Tip(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outline:
+class NamespaceHeader:
+    """Names the namespace of the rows that follow, and lists its branches and snapshots."""
+
     namespace: str
     clock: int = 0  # It grows with the source's writes, and so tells an older export from a newer.
     tips: tuple[Tip, ...] = ()  # Empty if there is only `main`.
@@ -70,9 +74,9 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Source:
+class DumpSource:
     identity: str
-    embedder: Signature | None
+    embedder: EmbedderId | None
 
 
-Parcel: TypeAlias = Outline | Row
+DumpRecord: TypeAlias = NamespaceHeader | DumpRow

@@ -39,7 +39,7 @@ def search_plan(connection: Connection, vectors: VectorTable, namespace: str, qu
 
 
 def erase(connection: Connection, vectors: VectorTable | None, namespace: str) -> None:
-    """Remove every trace of a namespace whose name is never used again: with its clock, caches would err."""
+    """Delete every row of a namespace, its clock included. Caches would be wrong if the name were reused."""
     for table in [*schema.tables.values(), *([vectors.table] if vectors else [])]:
         if "namespace" in table.c:
             connection.execute(table.delete().where(table.c.namespace == namespace))

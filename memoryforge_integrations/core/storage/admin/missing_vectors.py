@@ -16,7 +16,7 @@ _ORDER = (memories.c.namespace, memories.c.id, memories.c.line, memories.c.died)
 
 
 class Unembedded(NamedTuple):
-    place: tuple[Any, ...]  # Its primary key.
+    key: tuple[Any, ...]  # Its primary key.
     digest: str
     text: str
 
@@ -30,7 +30,7 @@ def next_page(database: Database, table: VectorTable, after: Unembedded | None) 
     query = select(*COLUMNS, memories.c.namespace, memories.c.line, memories.c.died, memories.c.digest)
     query = query.where(_lacks_vector(table)).order_by(*_ORDER).limit(VECTORS_PER_TRANSACTION)
     if after is not None:
-        query = query.where(tuple_(*_ORDER) > tuple_(*map(literal, after.place)))
+        query = query.where(tuple_(*_ORDER) > tuple_(*map(literal, after.key)))
     return [
         Unembedded((row.namespace, row.id, row.line, row.died), row.digest, entry_from(row).searched_text)
         for row in database.read(lambda connection: connection.execute(query).all())
@@ -39,11 +39,11 @@ def next_page(database: Database, table: VectorTable, after: Unembedded | None) 
 
 def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vectors: Vectors) -> None:
     values = [
-        dict(zip(("namespace", "id"), row.place, strict=False), digest=row.digest, embedding=vector)
+        dict(zip(("namespace", "id"), row.key, strict=False), digest=row.digest, embedding=vector)
         for row, vector in zip(rows, vectors, strict=True)
     ]
     insert = database.backend.insert(table.table).on_conflict_do_nothing()
-    key = tuple_(table.table.c.namespace, table.table.c.id).in_([row.place[:2] for row in rows])
+    key = tuple_(table.table.c.namespace, table.table.c.id).in_([row.key[:2] for row in rows])
     gone = table.table.delete().where(key, ~table.is_joined())  # Forgotten while it was being embedded.
 
     def store(connection: Connection) -> None:

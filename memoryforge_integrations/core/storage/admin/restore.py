@@ -20,15 +20,15 @@ from ..index import warm_start
 from ..rows import task_vectors
 from ..rows.branch import MAIN, SHARDS, Branch, Reader, Writer, packed, shard_of, upsert_into
 from ..rows.memories import Entry, row_of
-from ..rows.vectors import Key, VectorTable
+from ..rows.vectors import VectorKey, VectorTable
 from . import dump
-from .dump_rows import TABLES, Outline, Row, Tip
+from .dump_rows import TABLES, DumpRow, NamespaceHeader, Tip
 
 _SWEPT_PER_TRANSACTION = 500
 
 
-class Standing(NamedTuple):
-    """What a namespace is before a transfer."""
+class DestinationState(NamedTuple):
+    """What a namespace holds before a transfer, and what the last transfer into it left."""
 
     empty: bool
     tokens: set[str | None]  # Those of its branches and snapshots.
@@ -38,24 +38,24 @@ class Standing(NamedTuple):
     complete: bool
 
 
-def standing(reader: Reader) -> Standing:
+def destination_state(reader: Reader) -> DestinationState:
     note = _note(reader)
     tokens = {tip.token for tip in dump.tips(reader) if tip.name != MAIN}
     rows = (select(t.c.id).where(_here(reader, t), t.c.deleted == false()).limit(1) for t in TABLES.values())
     empty = not tokens and not any(reader.connection.execute(query).first() for query in rows)
     if note is None:
-        return Standing(empty, tokens, None, 0, untouched=False, complete=True)
-    return Standing(
+        return DestinationState(empty, tokens, None, 0, untouched=False, complete=True)
+    return DestinationState(
         empty, tokens, note.source, note.source_clock, note.ticks == _ticks(reader), note.complete
     )
 
 
-def begin(writer: Writer, outline: Outline, source: str) -> int:
-    """Give the namespace the outline's branches and snapshots, and return the transfer's mark."""
+def begin(writer: Writer, header: NamespaceHeader, source: str) -> int:
+    """Give the namespace the header's branches and snapshots, and return the transfer's mark."""
     connection, here = writer.connection, {"namespace": writer.head.namespace}
-    tips = outline.tips or (Tip(MAIN, 0, 0, (), frozen=False),)
+    tips = header.tips or (Tip(MAIN, 0, 0, (), frozen=False),)
     # The clock of main numbers new lines and epochs, so it must be past all that arrive.
-    numbers = [*(tip.epoch for tip in tips), *(origin.at.epoch for origin in outline.origins), outline.clock]
+    numbers = [*(tip.epoch for tip in tips), *(origin.at.epoch for origin in header.origins), header.clock]
     latest = connection.execute(select(func.max(clocks.c.tick)).where(_here(writer, clocks))).scalar_one()
     mark: int = max(latest, *numbers) + 1
     connection.execute(delete(clocks).where(_here(writer, clocks), clocks.c.branch != MAIN))
@@ -68,11 +68,11 @@ def begin(writer: Writer, outline: Outline, source: str) -> int:
         connection.execute(upsert_into(clocks), [clock | {"shard": n} for n in range(SHARDS)])
         if tip.name != MAIN:
             connection.execute(names.insert(), _fitted(names, row))
-    for at, (line, epoch) in outline.origins:
+    for at, (line, epoch) in header.origins:
         connection.execute(
             origins.insert(), here | at._asdict() | {"source_line": line, "source_epoch": epoch}
         )
-    note = {"source": source, "source_clock": outline.clock, "mark": mark, "complete": False}
+    note = {"source": source, "source_clock": header.clock, "mark": mark, "complete": False}
     connection.execute(replicas.insert(), here | note | {"ticks": _ticks(writer)})
     return mark
 
@@ -83,18 +83,20 @@ class Replica:
     mark: int
 
     def put(
-        self, rows: Sequence[Row], table: VectorTable | None, vectors: Mapping[Key, Vectors]
-    ) -> tuple[list[Row], list[Row]]:
-        """Store rows of one sort. Returns those that were new and those that had changed."""
+        self, rows: Sequence[DumpRow], table: VectorTable | None, vectors: Mapping[VectorKey, Vectors]
+    ) -> tuple[list[DumpRow], list[DumpRow]]:
+        """Store rows of one type. Returns those that were new and those that had changed."""
 
-        def write(writer: Writer) -> tuple[list[Row], list[Row]]:
+        def write(writer: Writer) -> tuple[list[DumpRow], list[DumpRow]]:
             self._require_untouched(writer)
             known = self._known(writer, rows)
             new = [row for row in rows if row.key not in known]
-            changed = [row for row in rows if known.get(row.key) not in (None, _state(row.value, row.span))]
+            changed = [
+                row for row in rows if known.get(row.key) not in (None, _state(row.value, row.lifespan))
+            ]
             self._confirm(writer, [row for row in rows if row.key in known])
             if written := [self._columns(row) for row in (*new, *changed)]:
-                writer.connection.execute(upsert_into(TABLES[rows[0].sort]), written)
+                writer.connection.execute(upsert_into(TABLES[rows[0].row_type]), written)
             if table:
                 table.put(writer, vectors)
                 table.drop_unused(writer, [row.id for row in changed])
@@ -102,15 +104,15 @@ class Replica:
                 _restart_caches(writer)
             return new, changed
 
-        return self.branch.tend(None, write)
+        return self.branch.maintain(None, write)
 
     def sweep(self, vectors: VectorTable | None) -> int:
-        """Delete the rows that this transfer did not bring, and count those that were not markers."""
+        """Delete the rows that this transfer did not bring, and count those that were not tombstones."""
         removed = 0
         for table in TABLES.values():
             some = functools.partial(self._sweep_some, table, vectors if table is TABLES["memory"] else None)
-            while markers := self.branch.tend(None, some):
-                removed += markers.count(False)
+            while tombstones := self.branch.maintain(None, some):
+                removed += tombstones.count(False)
         return removed
 
     def finish(self) -> None:
@@ -122,7 +124,7 @@ class Replica:
             done = {"complete": True, "ticks": _ticks(writer)}
             writer.connection.execute(update(replicas).where(_here(writer, replicas)).values(done))
 
-        self.branch.tend(None, write)
+        self.branch.maintain(None, write)
 
     def _require_untouched(self, reader: Reader) -> None:
         note = _note(reader)
@@ -132,29 +134,29 @@ class Replica:
                 "filled. Stop that writer, and run this again."
             )
 
-    def _known(self, reader: Reader, rows: Sequence[Row]) -> dict[tuple[str, int, int], str]:
-        sort, table = rows[0].sort, TABLES[rows[0].sort]
-        query = dump.versions(sort).where(_here(reader, table), table.c.id.in_({row.id for row in rows}))
+    def _known(self, reader: Reader, rows: Sequence[DumpRow]) -> dict[tuple[str, int, int], str]:
+        row_type, table = rows[0].row_type, TABLES[rows[0].row_type]
+        query = dump.versions(row_type).where(_here(reader, table), table.c.id.in_({row.id for row in rows}))
         return {
-            (row.row_id, row.line, row.died): _state(dump.value_in(sort, row), dump.span_in(row))
+            (row.row_id, row.line, row.died): _state(dump.value_in(row_type, row), dump.lifespan_in(row))
             for row in reader.connection.execute(query)
         }
 
-    def _confirm(self, writer: Writer, rows: Sequence[Row]) -> None:
+    def _confirm(self, writer: Writer, rows: Sequence[DumpRow]) -> None:
         ids = defaultdict(list)
         for row in rows:
-            ids[TABLES[row.sort], row.span.line, row.span.died].append(row.id)
+            ids[TABLES[row.row_type], row.lifespan.line, row.lifespan.died].append(row.id)
         for (table, line, died), group in ids.items():
             alike = _here(writer, table), table.c.line == line, table.c.died == died, table.c.id.in_(group)
             writer.connection.execute(update(table).where(*alike).values(tick=self.mark))
 
-    def _columns(self, row: Row) -> dict[str, Any]:
+    def _columns(self, row: DumpRow) -> dict[str, Any]:
         content = (
             row_of(row.value) if isinstance(row.value, Entry) else asdict(row.value) if row.value else {}
         )
-        place = {"namespace": self.branch.namespace, "id": row.id, "shard": shard_of(row.id)}
-        stamp = {"tick": self.mark, "deleted": row.value is None, **row.span._asdict()}
-        return _fitted(TABLES[row.sort], content | place | stamp)
+        key = {"namespace": self.branch.namespace, "id": row.id, "shard": shard_of(row.id)}
+        stamp = {"tick": self.mark, "deleted": row.value is None, **row.lifespan._asdict()}
+        return _fitted(TABLES[row.row_type], content | key | stamp)
 
     def _sweep_some(self, table: Table, vectors: VectorTable | None, writer: Writer) -> list[bool]:
         self._require_untouched(writer)
@@ -163,12 +165,12 @@ class Replica:
         if not ids:
             return []
         sweep = delete(table).where(*stale, table.c.id.in_(ids)).returning(table.c.deleted)
-        markers = list(writer.connection.scalars(sweep))
+        tombstones = list(writer.connection.scalars(sweep))
         if vectors:
             vectors.drop_unused(writer, ids)
         task_vectors.clear(writer)
         _restart_caches(writer)
-        return markers
+        return tombstones
 
 
 def _restart_caches(writer: Writer) -> None:

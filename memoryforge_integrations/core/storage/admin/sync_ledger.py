@@ -1,4 +1,4 @@
-"""What a database knows of the records that stand for its memories in an outside service."""
+"""The ledger of which record in an outside service holds each memory, and the lock on a sync run."""
 
 import functools
 import sqlite3
@@ -17,10 +17,12 @@ from ..db.database import Database
 from ..db.tables import ledger, ledger_batches, ledger_scopes, locks
 from ..rows.branch import chunks, upsert_into
 
-Key = tuple[str, int]  # A memory's id, and which of its parts.
+PartKey = tuple[str, int]  # A memory's id, and which of its parts.
 
 
-class Line(NamedTuple):
+class LedgerLine(NamedTuple):
+    """The outside record that holds one part of one memory."""
+
     id: str
     part: int
     kind: str
@@ -29,12 +31,12 @@ class Line(NamedTuple):
     created_at: datetime  # The record's.
 
     @property
-    def key(self) -> Key:
+    def key(self) -> PartKey:
         return self.id, self.part
 
 
-class Batch(NamedTuple):
-    """Records that are about to be created. While it is stored, nobody knows whether they were."""
+class PendingBatch(NamedTuple):
+    """Records that are about to be created. If a run finds it stored, their creation was never confirmed."""
 
     token: str
     texts: list[str]
@@ -53,11 +55,11 @@ class Ledger:
     target: str
     namespace: str
 
-    def lines(self) -> dict[Key, Line]:
-        return {line.key: line for line in map(Line._make, self._rows(ledger, Line._fields))}
+    def lines(self) -> dict[PartKey, LedgerLine]:
+        return {line.key: line for line in map(LedgerLine._make, self._rows(ledger, LedgerLine._fields))}
 
-    def batches(self) -> list[Batch]:
-        return [Batch(*row) for row in self._rows(ledger_batches, Batch._fields)]
+    def batches(self) -> list[PendingBatch]:
+        return [PendingBatch(*row) for row in self._rows(ledger_batches, PendingBatch._fields)]
 
     def is_new(self) -> bool:
         return not self._rows(ledger_scopes, ["target"])
@@ -69,11 +71,11 @@ class Ledger:
     def set_doubt(self, at: datetime | None) -> None:
         self.database.transact(lambda connection: self._put(connection, ledger_scopes, [{"doubted_at": at}]))
 
-    def announce(self, batch: Batch) -> None:
+    def add_pending(self, batch: PendingBatch) -> None:
         self.database.transact(lambda connection: self._put(connection, ledger_batches, [batch._asdict()]))
 
-    def note(self, lines: Sequence[Line], *, answers: Batch | None = None) -> None:
-        def write(some: Sequence[Line], connection: Connection) -> None:
+    def note(self, lines: Sequence[LedgerLine], *, answers: PendingBatch | None = None) -> None:
+        def write(some: Sequence[LedgerLine], connection: Connection) -> None:
             self._put(connection, ledger, [line._asdict() for line in some])
             if answers:
                 answered = self._here(ledger_batches), ledger_batches.c.token == answers.token
@@ -82,7 +84,7 @@ class Ledger:
         for some in [lines] if answers else chunks(lines):
             self.database.transact(functools.partial(write, some))
 
-    def strike(self, keys: Iterable[Key]) -> None:
+    def remove(self, keys: Iterable[PartKey]) -> None:
         line = self._here(ledger), ledger.c.id == bindparam("its_id"), ledger.c.part == bindparam("its_part")
         if rows := [{"its_id": id, "its_part": part} for id, part in keys]:
             self.database.transact(lambda connection: connection.execute(delete(ledger).where(*line), rows))
@@ -105,7 +107,10 @@ _LOCK_NOT_AVAILABLE = "55P03"
 
 @contextmanager
 def run_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
-    """Yields a function to call now and then. It keeps the lock's connection alive, or raises."""
+    """Hold the named lock, or raise if another process has it.
+
+    Yields a function to call now and then, which keeps the connection alive and raises if the lock is lost.
+    """
     taken = StorageError(f"Another {name} run is using {database.description}. Wait for it to end.")
     with (_in_row if database.backend.has_row_locks else _in_file)(database, name, taken) as confirm:
         yield confirm

@@ -1,7 +1,8 @@
 """Finding out whether a transaction committed, when the server's answer was lost.
 
-Each transaction leaves a token in its *writer's* row, and a writer runs one transaction at a time.
-Locking that row waits until the doubted transaction has ended, and the token then tells how.
+Each transaction writes a random token to its writer's row of the `commits` table, and a writer runs one
+transaction at a time. A retry locks that row, which waits until the earlier attempt has ended. If the row
+then holds that attempt's token, it committed.
 """
 
 import secrets
@@ -36,22 +37,22 @@ def new_writer() -> str:
 
 
 def sweeps(writer: str) -> bool:
-    """Whether it falls to this new writer to delete the rows of those that are gone."""
+    """Whether this new writer is one of the few that delete the rows of writers which are gone."""
     return int(writer, 16) % _WRITERS_PER_SWEEP == 0
 
 
 @dataclass(frozen=True)
-class _Doubt(Generic[T]):
+class _UncertainCommit(Generic[T]):
     token: str
     result: T
 
 
-class Once(Generic[T]):
+class CommitOnce(Generic[T]):
     """The attempts at one transaction, of which at most one commits."""
 
     def __init__(self, writer: str, begin: Sequence[str], work: Callable[[Connection], T]) -> None:
         self._writer, self._begin, self._work = writer, begin, work
-        self.doubt: _Doubt[T] | None = None
+        self.uncertain: _UncertainCommit[T] | None = None
 
     def attempt(
         self,
@@ -61,19 +62,19 @@ class Once(Generic[T]):
     ) -> T:
         token = secrets.token_hex(8)
         mark = _MARK.format(writer=self._writer, token=token)
-        if self.doubt is None:
+        if self.uncertain is None:
             send(connection, [*self._begin, f"{mark}, token = excluded.token"])
         else:
             send(connection, self._begin)
-            if connection.exec_driver_sql(f"{mark} RETURNING token").scalar() == self.doubt.token:
-                return self.doubt.result
-            self.doubt = None
+            if connection.exec_driver_sql(f"{mark} RETURNING token").scalar() == self.uncertain.token:
+                return self.uncertain.result
+            self.uncertain = None
             connection.exec_driver_sql(f"{mark}, token = excluded.token")
         result = self._work(connection)
         try:
             commit(connection)
         except Exception as error:
             if is_ambiguous(error):
-                self.doubt = _Doubt(token, result)
+                self.uncertain = _UncertainCommit(token, result)
             raise
         return result

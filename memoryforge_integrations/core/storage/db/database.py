@@ -44,8 +44,8 @@ class Database:
         self._begin = self.backend.begin_write(self._timeout)
         self._refusal: str | None = None
         self._answering = False
-        self._rest: tuple[float, str] = (0, "")  # Until when calls fail at once, and why.
-        self._turn = os_fork.lock()
+        self._fail_fast: tuple[float, str] = (0, "")  # Until when calls fail at once, and why.
+        self._write_lock = os_fork.lock()
         self._idle_writers: list[str] = []
         self._engine: Engine
         if isinstance(location, Engine):
@@ -98,7 +98,7 @@ class Database:
         if self.backend.is_in_process:
             return self.transact(work)
         writer = self._idle_writer()
-        once = commit_once.Once(writer, self._begin, work)
+        once = commit_once.CommitOnce(writer, self._begin, work)
 
         def attempt() -> T:
             with self._transaction() as connection:
@@ -108,7 +108,7 @@ class Database:
             result = self._retrying(attempt)
         except StorageError as error:
             # The writer is not used again: a lost connection may still hold its row.
-            if once.doubt:
+            if once.uncertain:
                 raise StorageError(
                     f"{str(error).rstrip('.')}. The write may have been stored: look before repeating it."
                 ) from None
@@ -118,7 +118,7 @@ class Database:
 
     @contextmanager
     def holding(self, begin: str) -> Iterator[Connection]:
-        """One long transaction that is never committed, and never retried: a steady view, or a lock."""
+        """Hold one long transaction that is never committed or retried, for a consistent read or a lock."""
 
         def attempt() -> Connection:
             with ExitStack() as on_failure:
@@ -194,12 +194,12 @@ class Database:
         with self._connect() as connection, ExitStack() as held:
             if self.backend.is_in_process:
                 # SQLite's waiting writers poll and can starve; threads queue here instead.
-                if not self._turn.acquire(timeout=self._timeout * 2):
+                if not self._write_lock.acquire(timeout=self._timeout * 2):
                     raise StorageError(
                         f"Other threads kept {self.description} busy for {self._timeout * 2:g} seconds. "
                         f"Nothing was stored. Raise {TIMEOUT_VARIABLE} to wait longer."
                     )
-                held.callback(self._turn.release)
+                held.callback(self._write_lock.release)
             try:
                 yield connection
             finally:
@@ -219,8 +219,8 @@ class Database:
         self, attempt: Callable[[], T], also: Callable[[BaseException], bool] = lambda _: False
     ) -> T:
         started = time.monotonic()
-        if started < self._rest[0]:
-            raise StorageError(self._rest[1])
+        if started < self._fail_fast[0]:
+            raise StorageError(self._fail_fast[1])
         for number in range(1, ATTEMPTS + 1):
             attempted = time.monotonic()
             try:
@@ -234,7 +234,7 @@ class Database:
                 self._answering = True
                 return result
             retryable = dropped or self.backend.is_transient(cause) or also(cause)
-            if not retryable or not self._has_patience(cause, number, time.monotonic() - started):
+            if not retryable or not self._may_retry(cause, number, time.monotonic() - started):
                 break
             logger.debug("Retrying after %s (attempt %d).", type(cause).__name__, number)
             delay = min(_FIRST_DELAY_SECONDS * 2 ** (number - 1), _LONGEST_DELAY_SECONDS)
@@ -244,11 +244,11 @@ class Database:
             self._answering = False
             if (now := time.monotonic()) - attempted > _SILENT_SECONDS:
                 # Or each of the threads that queue for a cache would sit out a timeout of its own.
-                self._rest = (now + _REST_SECONDS, str(failure))
+                self._fail_fast = (now + _REST_SECONDS, str(failure))
         # Raised outside the handler, so that no traceback carries the driver's unscrubbed message.
         raise failure
 
-    def _has_patience(self, cause: BaseException, attempts: int, seconds: float) -> bool:
+    def _may_retry(self, cause: BaseException, attempts: int, seconds: float) -> bool:
         if not self._answering and self.backend.is_unreachable(cause):
             return seconds < _BRIEF_RETRY_SECONDS and attempts < ATTEMPTS
         # However long the first attempt took, its connection may have been the only thing at fault.

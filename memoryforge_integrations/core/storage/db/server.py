@@ -1,4 +1,4 @@
-"""CockroachDB and PostgreSQL. They share everything but what is in `vector_index`."""
+"""The backend for CockroachDB and PostgreSQL, which differ only in what `vector_index.py` holds."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from . import bulk_insert
 from .backend import Backend, ServerInfo, timeout
 from .migrations import Migration
 from .tables import ServerVector
-from .timeouts import ImpatientConnection, SlowAnswerError, unhurried
+from .timeouts import SlowAnswerError, TimeoutConnection, with_long_timeout
 from .vector_index import VectorIndex, index_of, is_cockroachdb
 
 _CONNECTION_DEFAULTS = {
@@ -67,7 +67,7 @@ class ServerBackend(Backend):
         return index_of(connection)
 
     def long_timeout(self, connection: Connection) -> AbstractContextManager[None]:
-        return unhurried(connection)
+        return with_long_timeout(connection)
 
     def create_engine(self, url: URL) -> Engine:
         engine = _engine_for(with_defaults(url))
@@ -182,8 +182,8 @@ def _engine_for(url: URL) -> Engine:
     )
 
     @event.listens_for(engine, "do_connect")
-    def connect(_dialect: Any, _record: Any, arguments: Any, settings: Any) -> ImpatientConnection:
-        connection = ImpatientConnection.connect(*arguments, **settings)
+    def connect(_dialect: Any, _record: Any, arguments: Any, settings: Any) -> TimeoutConnection:
+        connection = TimeoutConnection.connect(*arguments, **settings)
         connection.seconds = seconds
         return connection
 

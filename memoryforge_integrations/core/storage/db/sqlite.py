@@ -1,4 +1,4 @@
-"""SQLite, the embedded default. It needs no loadable extension."""
+"""The backend for SQLite, the default. It needs no loadable extension."""
 
 import functools
 import sqlite3
@@ -28,7 +28,7 @@ from ...errors import StorageError
 from . import bulk_insert
 from .backend import TIMEOUT_VARIABLE, Backend, ServerInfo, timeout
 from .migrations import MIGRATIONS, Migration
-from .statement_cache import Prepared
+from .statement_cache import CompiledSelect
 from .tables import PackedVector, migrations
 
 PRAGMAS = (
@@ -120,7 +120,7 @@ class SqliteBackend(Backend):
 
 
 SQLITE = SqliteBackend()
-_compiled = functools.lru_cache(maxsize=16)(Prepared)
+_compiled = functools.lru_cache(maxsize=16)(CompiledSelect)
 
 
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:

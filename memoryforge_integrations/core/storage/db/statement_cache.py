@@ -18,7 +18,7 @@ _DIALECT = sqlite.dialect(paramstyle="named")
 
 
 def built_once(build: Callable[Concatenate[Selection, P], T]) -> Callable[Concatenate[Selection, P], T]:
-    """Keeps what is built for a selection, unless its filter is long: that seldom comes twice."""
+    """Cache the statement that is built for a selection, unless its filter is long and so seldom repeated."""
     kept: Callable[..., T] = functools.lru_cache(maxsize=256)(build)
 
     @functools.wraps(build)
@@ -29,8 +29,8 @@ def built_once(build: Callable[Concatenate[Selection, P], T]) -> Callable[Concat
     return obtain
 
 
-class Prepared:
-    """A SELECT for SQLite, which answers sooner than SQLAlchemy handles parameters and rows."""
+class CompiledSelect:
+    """A SELECT compiled once for SQLite and run on the driver, since SQLAlchemy would cost more than it."""
 
     def __init__(self, query: Select[Any]) -> None:
         compiled = query.compile(dialect=_DIALECT)
@@ -42,12 +42,12 @@ class Prepared:
     def cursor(self, connection: Connection, **values: object) -> Any:
         """To be read to its end, or closed. Values go in and come out as SQLite stores them."""
         values = self._constants | values
-        if _is_heard(connection):
+        if _has_listener(connection):
             return connection.exec_driver_sql(self._sql, values)
         return _driver(connection).execute(self._sql, values)
 
 
-def _is_heard(connection: Connection) -> bool:
+def _has_listener(connection: Connection) -> bool:
     """Whether a trace, or the engine's owner, is listening."""
     return bool(connection.dispatch.before_cursor_execute)
 

@@ -1,4 +1,4 @@
-"""A server connection that gives up on silence. The server's own timeouts are no help once it hangs."""
+"""A client-side timeout for statements. The server's own timeouts are no help once it hangs."""
 
 import time
 from collections.abc import Generator, Iterator
@@ -24,7 +24,7 @@ class _SilenceError(Exception):
     pass
 
 
-class ImpatientConnection(psycopg.Connection[Any]):
+class TimeoutConnection(psycopg.Connection[Any]):
     seconds = float("inf")
 
     def wait(self, gen: Generator[Any, Any, T], *args: Any, **options: Any) -> T:
@@ -32,14 +32,14 @@ class ImpatientConnection(psycopg.Connection[Any]):
         try:
             return super().wait(_limited(gen, self.seconds), *args, **options)
         except _SilenceError:
-            alive = self._call_off()
+            alive = self._cancel()
             self.close()
         reason = f"no answer for {self.seconds:g} seconds"
         if alive:
             raise SlowAnswerError(f"{reason}. If the work needs longer, raise {TIMEOUT_VARIABLE}.")
         raise psycopg.OperationalError(reason)
 
-    def _call_off(self) -> bool:
+    def _cancel(self) -> bool:
         """Spare the server the abandoned statement. Returns whether it responded."""
         if not psycopg.capabilities.has_cancel_safe():  # The older way to cancel can hang too.
             return False
@@ -51,10 +51,10 @@ class ImpatientConnection(psycopg.Connection[Any]):
 
 
 @contextmanager
-def unhurried(connection: Connection) -> Iterator[None]:
-    """Building an index takes as long as its table is large."""
+def with_long_timeout(connection: Connection) -> Iterator[None]:
+    """Allow a schema change more time, since building an index on a large table is slow."""
     driver = connection.connection.driver_connection
-    if not isinstance(driver, ImpatientConnection):
+    if not isinstance(driver, TimeoutConnection):
         yield
         return
     usual = driver.seconds

@@ -1,4 +1,4 @@
-"""The parts of a mirror. Each keeps one aspect of every memory in arrays, by the memory's slot."""
+"""The columns of a mirror. Each keeps one aspect of every memory in arrays, indexed by the memory's slot."""
 
 import functools
 import json
@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Select, Text, select, type_coerce
 
-from ...filters import MISSING, Condition, Key, OneOf, canonical, value_at
+from ...filters import MISSING, Condition, MetadataKey, OneOf, canonical, value_at
 from ...util import clock
 from ..db.tables import memories, microseconds
 from ..rows.vectors import VectorTable
-from .feed import Columns, Progress
-from .postings import TermLists
-from .quantized import Sketched, Sketches, sketched
-from .slots import Mask, Slots, fitting
+from .feed import Page, Progress
+from .postings import PostingLists
+from .quantized import QuantizedMatrix, QuantizedVectors, quantize
+from .slots import Mask, Slots, grown_to
 
 NEVER = int(np.iinfo(np.int64).max)
 METADATA = type_coerce(memories.c.metadata, Text)
@@ -26,9 +26,9 @@ DELETED = ""  # In place of a kind.
 _COPIES_OF_A_VALUE = 5  # Its ASCII text, and objects that take up to four times that.
 
 
-class Facet(ABC):
+class MirrorColumn(ABC):
     progress: Progress | None
-    columns: tuple[ColumnElement[Any], ...]  # What `put` takes. A deleted memory has None in each.
+    sources: tuple[ColumnElement[Any], ...]  # What `put` takes. A deleted memory has None in each.
 
     def __init__(self) -> None:
         self.clear()
@@ -37,7 +37,7 @@ class Facet(ABC):
         self.progress = None
 
     @abstractmethod
-    def put(self, slots: Slots, columns: Columns) -> None: ...
+    def put(self, slots: Slots, page: Page) -> None: ...
 
 
 @functools.lru_cache(maxsize=64)
@@ -51,8 +51,8 @@ def vector_in(table: VectorTable) -> ColumnElement[Any]:
     return select(table.table.c.embedding).where(table.of_memories()).scalar_subquery()
 
 
-class KindsAndExpiries(Facet):
-    columns = memories.c.kind, memories.c.expires_at
+class KindAndExpiryColumn(MirrorColumn):
+    sources = memories.c.kind, memories.c.expires_at
 
     def clear(self) -> None:
         super().clear()
@@ -63,8 +63,8 @@ class KindsAndExpiries(Facet):
         self._unexpired = np.zeros(0, dtype=np.bool_)
         self._steady = range(0)  # The instants at which `_unexpired` holds.
 
-    def put(self, slots: Slots, columns: Columns) -> None:
-        self.put_packed(slots, *packed_expiries(*columns))
+    def put(self, slots: Slots, page: Page) -> None:
+        self.put_packed(slots, *packed_expiries(*page))
 
     def put_packed(self, slots: Slots, kinds: Sequence[str], expiries: NDArray[np.int64]) -> None:
         self._make_room(int(slots.max()) + 1)
@@ -73,12 +73,12 @@ class KindsAndExpiries(Facet):
         self._expiries[slots] = expiries
         self.deletions += kinds.count(DELETED) if DELETED in codes else 0
         if self._steady:
-            self._judge(slots, self._steady)
+            self._mark_unexpired(slots, self._steady)
 
     def steady(self) -> range:
-        """The instants around now at which the same memories are unexpired."""
+        """The span of time, in microseconds from about now, during which no further memory expires."""
         if (now := microseconds(clock.now())) not in self._steady:
-            self._judge(slice(None), range(now, NEVER))
+            self._mark_unexpired(slice(None), range(now, NEVER))
         return self._steady
 
     def readable(self, size: int, kinds: Collection[str] | None = None) -> Mask:
@@ -90,15 +90,15 @@ class KindsAndExpiries(Facet):
                 readable &= self._kinds[:size] != code
         return readable
 
-    def _judge(self, slots: Slots | slice, during: range) -> None:
+    def _mark_unexpired(self, slots: Slots | slice, during: range) -> None:
         expiries = self._expiries[slots]
         self._unexpired[slots] = lasting = expiries > during.start
         self._steady = range(during.start, int(expiries.min(initial=during.stop, where=lasting)))
 
     def _make_room(self, size: int) -> None:
         if size > len(self._kinds):
-            self._kinds, self._expiries = fitting(self._kinds, size), fitting(self._expiries, size)
-            self._unexpired = fitting(self._unexpired, size)
+            self._kinds, self._expiries = grown_to(self._kinds, size), grown_to(self._expiries, size)
+            self._unexpired = grown_to(self._unexpired, size)
 
 
 def packed_expiries(
@@ -109,47 +109,50 @@ def packed_expiries(
     return [kind or DELETED for kind in kinds], np.array(ends, dtype=np.int64)
 
 
-class Matrix(Facet):
+class VectorColumn(MirrorColumn):
     def __init__(self, table: VectorTable) -> None:
-        self.table, self.columns = table, (vector_in(table),)
+        self.table, self.sources = table, (vector_in(table),)
         super().__init__()
 
     def clear(self) -> None:
         super().clear()
-        self.sketches = Sketches(self.table.dimensions)
+        self.matrix = QuantizedMatrix(self.table.dimensions)
 
-    def put(self, slots: Slots, columns: Columns) -> None:
-        self.sketches.put(slots, sketches_of(columns[0], self.table))
+    def put(self, slots: Slots, page: Page) -> None:
+        self.matrix.put(slots, quantize_packed(page[0], self.table))
 
 
-def sketches_of(packed: Sequence[bytes | None], table: VectorTable) -> Sketched:
+def quantize_packed(packed: Sequence[bytes | None], table: VectorTable) -> QuantizedVectors:
     nothing = bytes(4 * table.dimensions)
     joined = b"".join([vector or nothing for vector in packed])
-    return sketched(np.frombuffer(joined, dtype="<f4").reshape(len(packed), table.dimensions))
+    return quantize(np.frombuffer(joined, dtype="<f4").reshape(len(packed), table.dimensions))
 
 
-class Postings(Facet):
-    """An inverted index. Its lists only grow: they name *entries*, and a new text is a new entry."""
+class TermColumn(MirrorColumn):
+    """An inverted index of the memories' terms.
 
-    columns = (memories.c.terms,)
+    Its lists only grow. They hold entry numbers, and a memory whose text changes gets a new entry.
+    """
 
-    def __init__(self, most_unfiled: int) -> None:
-        self._most_unfiled = most_unfiled
+    sources = (memories.c.terms,)
+
+    def __init__(self, most_pending: int) -> None:
+        self._most_pending = most_pending
         super().__init__()
 
     def clear(self) -> None:
         super().clear()
         self.superseded = 0
         self.lengths = np.zeros(0, dtype=np.int64)
-        self._lists = TermLists(self._most_unfiled)
+        self._lists = PostingLists(self._most_pending)
         self._entry_of_slot = np.zeros(0, dtype=np.int32)  # Entries count from 1.
         self._slot_of_entry = np.zeros(0, dtype=np.intp)  # -1 once superseded.
 
-    def put(self, slots: Slots, columns: Columns) -> None:
-        texts, size = [terms or "" for terms in columns[0]], int(slots.max()) + 1
+    def put(self, slots: Slots, page: Page) -> None:
+        texts, size = [terms or "" for terms in page[0]], int(slots.max()) + 1
         entries = self._lists.add(texts)
-        self._entry_of_slot, self.lengths = fitting(self._entry_of_slot, size), fitting(self.lengths, size)
-        self._slot_of_entry = fitting(self._slot_of_entry, int(entries[-1]) + 1)
+        self._entry_of_slot, self.lengths = grown_to(self._entry_of_slot, size), grown_to(self.lengths, size)
+        self._slot_of_entry = grown_to(self._slot_of_entry, int(entries[-1]) + 1)
         earlier = self._entry_of_slot[slots]
         self._slot_of_entry[earlier] = -1
         self.superseded += int(np.count_nonzero(earlier))
@@ -165,28 +168,28 @@ class Postings(Facet):
         return slots[slots >= 0] if self.superseded else slots
 
 
-class MetadataColumn(Facet):
+class MetadataColumn(MirrorColumn):
     """The values of one key, each distinct one kept once, so that a condition is tested once for each."""
 
-    columns = (METADATA,)
+    sources = (METADATA,)
 
-    def __init__(self, key: Key) -> None:
+    def __init__(self, key: MetadataKey) -> None:
         self._key = key
         super().__init__()
 
     def clear(self) -> None:
         super().clear()
-        self.weight = 0  # About how many bytes the values take.
+        self.size_in_bytes = 0  # About how many bytes the values take.
         self._values: list[Any] = []
-        self._codes: dict[str, int] = {}  # A value's place in `_values`, counting from 1.
-        self._column = np.zeros(0, dtype=np.int32)  # 0 where the key is missing.
+        self._codes: dict[str, int] = {}  # A value's position in `_values`, counting from 1.
+        self._code_of_slot = np.zeros(0, dtype=np.int32)  # 0 where the key is missing.
 
-    def put(self, slots: Slots, columns: Columns) -> None:
-        texts = [metadata or "{}" for metadata in columns[0]]
+    def put(self, slots: Slots, page: Page) -> None:
+        texts = [metadata or "{}" for metadata in page[0]]
         distinct = list(set(texts))
         codes = dict(zip(distinct, map(self._code, json.loads(f"[{','.join(distinct)}]")), strict=True))
-        self._column = fitting(self._column, int(slots.max()) + 1)
-        self._column[slots] = list(map(codes.__getitem__, texts))
+        self._code_of_slot = grown_to(self._code_of_slot, int(slots.max()) + 1)
+        self._code_of_slot[slots] = list(map(codes.__getitem__, texts))
 
     @property
     def distinct(self) -> int:
@@ -194,17 +197,17 @@ class MetadataColumn(Facet):
         return len(self._values)
 
     def passing(self, condition: Condition, size: int) -> Mask:
-        column = fitting(self._column, size)[:size]
+        code_of_slot = grown_to(self._code_of_slot, size)[:size]
         accepted = np.zeros(len(self._values) + 1, dtype=np.bool_)
         if isinstance(condition, OneOf):
             codes = [self._codes[value] for value in condition.values if value in self._codes]
             if len(codes) == 1:
-                equal: Mask = column == codes[0]
+                equal: Mask = code_of_slot == codes[0]
                 return equal
             accepted[codes] = True
         else:
             accepted[1:] = [condition.accepts(value) for value in self._values]
-        return accepted.take(column)
+        return accepted.take(code_of_slot)
 
     def _code(self, metadata: dict[str, Any]) -> int:
         if (value := value_at(metadata, self._key)) is MISSING:
@@ -212,5 +215,5 @@ class MetadataColumn(Facet):
         code = self._codes.setdefault(text := canonical(value), len(self._values) + 1)
         if code > len(self._values):
             self._values.append(value)
-            self.weight += _COPIES_OF_A_VALUE * sys.getsizeof(text)
+            self.size_in_bytes += _COPIES_OF_A_VALUE * sys.getsizeof(text)
         return code

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select, true
 
-from ..db.statement_cache import Prepared
+from ..db.statement_cache import CompiledSelect
 from ..db.tables import clocks, memories, microseconds
 from ..rows.branch import Branch, Head, Reader, chunks
 from ..rows.visibility import ALIVE
 
-Columns: TypeAlias = Sequence[Sequence[Any]]
-Take: TypeAlias = Callable[[Columns], None]
+Page: TypeAlias = Sequence[Sequence[Any]]
+OnPage: TypeAlias = Callable[[Page], None]
 
 LOCAL_PAGE = 2048
 _SERVER_PAGE = 250
@@ -30,61 +30,63 @@ class Progress(NamedTuple):
     unread_after: str | None = None  # The first reading of the branch has only got as far as this id.
 
 
-class OutrunError(Exception):
+class TooManyChangesError(Exception):
     """More was written than one search should wait for."""
 
 
 def from_sqlite(
-    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, take: Take
+    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, on_page: OnPage
 ) -> Progress | None:
-    """Hand over what was written since `known` or, if that is None, what the branch holds.
+    """Pass `on_page` the rows written since `known` or, if that is None, all the rows of the branch.
 
     Returns None if the log was trimmed after the clock was read, so that a deletion may be missing.
     """
     for page in pages(reader, query, known and known.head):
-        take(page)
+        on_page(page)
     return Progress(reader.head) if known is None or branch.has_log_since(known.head, reader) else None
 
 
 def from_a_server(
-    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, take: Take
+    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, on_page: OnPage
 ) -> Progress | None:
-    """As `from_sqlite`, but of what the branch holds only the next page."""
+    """As `from_sqlite`, but each call of the first load reads only one page."""
     head = reader.head
-    if known and (places := _unread_places(head, known.head)):
-        given = {f"{name}{n}": value for n, place in enumerate(places) for name, value in place.items()}
+    if known and (positions := _log_positions(head, known.head)):
+        given = {
+            f"{name}{n}": value for n, position in enumerate(positions) for name, value in position.items()
+        }
         given |= {"branch": branch.name, "limit": _LONGEST_CATCH_UP + 1}
-        changed = reader.connection.execute(_in_server_log(query, len(places)), given).all()
+        changed = reader.connection.execute(_in_server_log(query, len(positions)), given).all()
         if changed[0].horizons != sum(head.horizons.values()):
             return None
         if len(changed) > _LONGEST_CATCH_UP:
-            raise OutrunError
-        _hand_over([row[1:] for row in changed if row.id is not None], take)
+            raise TooManyChangesError
+        _deliver([row[1:] for row in changed if row.id is not None], on_page)
     if (after := known.unread_after if known else "") is None:
         return Progress(head)
     given = {"after": after, "limit": _SERVER_PAGE}
     page = reader.connection.execute(_next_page(query, head.sees(memories)), given).all()
-    _hand_over(page, take)
+    _deliver(page, on_page)
     return Progress(head, page[-1][0] if len(page) == _SERVER_PAGE else None)
 
 
-def these(reader: Reader, query: Select[Any], ids: Sequence[str], take: Take) -> None:
-    """Hand over those of these memories that the branch holds."""
+def by_ids(reader: Reader, query: Select[Any], ids: Sequence[str], on_page: OnPage) -> None:
+    """Pass `on_page` the rows of those of these memories that the branch holds."""
     for batch in chunks(ids):
         chosen = query.where(reader.head.sees(memories), memories.c.id.in_(batch))
-        _hand_over(reader.connection.execute(chosen).all(), take)
+        _deliver(reader.connection.execute(chosen).all(), on_page)
 
 
-def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Columns]:
+def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Page]:
     """On SQLite, the memories written since then, or all that the branch holds."""
     head = reader.head
     if since is None:
-        prepared, places = _in_branch(query, head.sees(memories)), [dict[str, object]()]
+        prepared, positions = _in_branch(query, head.sees(memories)), [dict[str, object]()]
     else:
-        prepared, places = _in_local_log(query), _unread_places(head, since)
+        prepared, positions = _in_local_log(query), _log_positions(head, since)
     page: list[Any] = []
-    for place in places:
-        with closing(prepared.cursor(reader.connection, **place)) as rows:
+    for position in positions:
+        with closing(prepared.cursor(reader.connection, **position)) as rows:
             while more := rows.fetchmany(LOCAL_PAGE - len(page)):
                 page += more
                 if len(page) == LOCAL_PAGE:
@@ -94,8 +96,8 @@ def pages(reader: Reader, query: Select[Any], since: Head | None) -> Iterator[Co
         yield list(zip(*page, strict=True))
 
 
-def _unread_places(head: Head, since: Head) -> list[dict[str, object]]:
-    """Where the log goes on, in each shard that was written to."""
+def _log_positions(head: Head, since: Head) -> list[dict[str, object]]:
+    """For each shard that was written to since then, where its unread part of the log begins."""
     return [
         {"namespace": head.namespace, "line": head.line, "shard": shard, "tick": known}
         for shard, tick in head.ticks.items()
@@ -103,15 +105,15 @@ def _unread_places(head: Head, since: Head) -> list[dict[str, object]]:
     ]
 
 
-def _after_place(suffix: object = "") -> ColumnElement[bool]:
+def _after_position(suffix: object = "") -> ColumnElement[bool]:
     row = memories.c
     log = (row[name] == bindparam(f"{name}{suffix}") for name in ("namespace", "line", "shard"))
     return and_(*log, row.tick > bindparam(f"tick{suffix}"), row.died == ALIVE)
 
 
-def _hand_over(rows: Sequence[Sequence[Any]], take: Take) -> None:
+def _deliver(rows: Sequence[Sequence[Any]], on_page: OnPage) -> None:
     if rows:
-        take([list(map(_as_stored, column)) for column in zip(*rows, strict=True)])
+        on_page([list(map(_as_stored, column)) for column in zip(*rows, strict=True)])
 
 
 def _as_stored(value: Any) -> Any:
@@ -121,24 +123,28 @@ def _as_stored(value: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _in_branch(query: Select[Any], visible: ColumnElement[bool]) -> Prepared:
-    return Prepared(query.where(visible))
+def _in_branch(query: Select[Any], visible: ColumnElement[bool]) -> CompiledSelect:
+    return CompiledSelect(query.where(visible))
 
 
 @functools.lru_cache(maxsize=64)
-def _in_local_log(query: Select[Any]) -> Prepared:
-    return Prepared(query.where(_after_place()))
+def _in_local_log(query: Select[Any]) -> CompiledSelect:
+    return CompiledSelect(query.where(_after_position()))
 
 
 @functools.lru_cache(maxsize=256)
 def _in_server_log(query: Select[Any], shards: int) -> Select[Any]:
-    """At least one row, and each begins with the sum of the horizons as this very statement finds them."""
+    """The query for the changed rows.
+
+    It returns at least one row, and each row begins with the sum of the horizons, so that one statement
+    also tells whether the log was trimmed.
+    """
     clock = select(func.sum(clocks.c.horizon).label("horizons")).where(
         clocks.c.namespace == bindparam("namespace0"),
         clocks.c.branch == bindparam("branch"),
         clocks.c.line == bindparam("line0"),
     )
-    now, log = clock.subquery(), query.where(or_(*map(_after_place, range(shards))))
+    now, log = clock.subquery(), query.where(or_(*map(_after_position, range(shards))))
     changed = log.limit(bindparam("limit")).subquery()
     return select(now, changed).outerjoin_from(now, changed, true())
 

@@ -13,9 +13,9 @@ from ..db.tables import memories
 from ..rows.branch import Reader
 from ..rows.vectors import VectorTable
 from . import feed
-from .base import FOUND, Found, Probe, found_in_stored
-from .columns import METADATA, Facet, Matrix, MetadataColumn
-from .feed import Columns
+from .base import FETCHED_COLUMNS, FetchedRow, QueryVector, from_stored_rows
+from .columns import METADATA, MetadataColumn, MirrorColumn, VectorColumn
+from .feed import Page
 from .mirror import Mirror, StillLoadingError
 from .slots import Slots
 
@@ -28,7 +28,7 @@ _LOCK_SECONDS = 0.1
 _AS_TEXT = {"metadata": METADATA, "details": type_coerce(memories.c.details, Text)}
 
 
-def weight_of(reader: Reader, table: VectorTable | None, at_most: int) -> int:
+def estimated_bytes(reader: Reader, table: VectorTable | None, at_most: int) -> int:
     """About how many bytes a mirror of the branch would take. Counting stops once that is over `at_most`."""
     per_row = _BYTES_PER_ROW + _BYTES_PER_DIMENSION * (table.dimensions if table else 0)
     texts = (memories.c[name] for name in ("content", "metadata", "details", "terms"))
@@ -39,36 +39,36 @@ def weight_of(reader: Reader, table: VectorTable | None, at_most: int) -> int:
     return int(rows * per_row + (length or 0))
 
 
-class _Entries(Facet):
+class _RowColumn(MirrorColumn):
     """What a search returns of each memory, as SQLite would store it."""
 
-    columns = tuple(_AS_TEXT.get(each.name, each) for each in FOUND)
+    sources = tuple(_AS_TEXT.get(each.name, each) for each in FETCHED_COLUMNS)
 
     def clear(self) -> None:
         super().clear()
         self.rows: dict[int, Sequence[Any]] = {}
-        self.weight = 0
+        self.size_in_bytes = 0
 
-    def put(self, slots: Slots, columns: Columns) -> None:
-        for slot, row in zip(slots.tolist(), zip(*columns, strict=True), strict=True):
-            self.weight += _size(row) - _size(self.rows.get(slot, ()))
+    def put(self, slots: Slots, page: Page) -> None:
+        for slot, row in zip(slots.tolist(), zip(*page, strict=True), strict=True):
+            self.size_in_bytes += _size(row) - _size(self.rows.get(slot, ()))
             self.rows[slot] = row
 
     def fill(self, column: MetadataColumn) -> None:
         if self.rows:
-            place = [each.name for each in FOUND].index("metadata")
-            column.put(np.fromiter(self.rows, dtype=np.intp), [[row[place] for row in self.rows.values()]])
+            position = [each.name for each in FETCHED_COLUMNS].index("metadata")
+            column.put(np.fromiter(self.rows, dtype=np.intp), [[row[position] for row in self.rows.values()]])
         column.progress = self.progress
 
 
-class _ExactMatrix(Matrix):
+class _ExactVectorColumn(VectorColumn):
     def clear(self) -> None:
         super().clear()
         self.packed: dict[int, bytes | None] = {}
 
-    def put(self, slots: Slots, columns: Columns) -> None:
-        super().put(slots, columns)
-        self.packed.update(zip(slots.tolist(), columns[0], strict=True))
+    def put(self, slots: Slots, page: Page) -> None:
+        super().put(slots, page)
+        self.packed.update(zip(slots.tolist(), page[0], strict=True))
 
 
 class _BriefLock:
@@ -89,60 +89,72 @@ class ServerMirror(Mirror):
     """A search raises `StillLoadingError` until the feed has given all that it needs."""
 
     _feed = staticmethod(feed.from_a_server)
-    _new_matrix = _ExactMatrix
+    _new_vector_column = _ExactVectorColumn
     _new_lock = _BriefLock
-    _most_unfiled = 4000  # Until terms are filed, the weight leaves them out.
-    _matrix: _ExactMatrix | None
+    _most_pending = 4000  # Until terms are indexed, the size leaves them out.
+    _vectors: _ExactVectorColumn | None
 
     @property
-    def weight(self) -> int:
-        dimensions = matrix.table.dimensions if (matrix := self._matrix) else 0
+    def size_in_bytes(self) -> int:
+        dimensions = vectors.table.dimensions if (vectors := self._vectors) else 0
         rows = len(self._ids) * (_BYTES_PER_ROW + _BYTES_PER_DIMENSION * dimensions)
-        values = sum(column.weight for column in self._columns.values())
-        return rows + self._entries.weight + self._postings.vocabulary * _BYTES_PER_TERM + values
+        values = sum(column.size_in_bytes for column in self._metadata.values())
+        return rows + self._rows.size_in_bytes + self._terms.vocabulary * _BYTES_PER_TERM + values
 
-    def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
-        return self._exclusively(lambda: self._kept(probe, self._readable_among(reader, probe, ids)))
-
-    def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
+    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
         return self._exclusively(
-            lambda: self._kept(probe, self._contenders(reader, probe, selection, count), count)
+            lambda: self._from_kept_rows(query_vector, self._readable_among(reader, query_vector, ids))
         )
 
-    def _readable_among(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[str]:
-        reader = self._continuing(reader)
-        self._update(reader, [self._matrix_of(probe.table)] if probe else [])
-        readable = self._rows.readable(len(self._ids))
+    def nearest(
+        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+    ) -> list[FetchedRow]:
+        return self._exclusively(
+            lambda: self._from_kept_rows(
+                query_vector, self._possibly_nearest(reader, query_vector, selection, count), count
+            )
+        )
+
+    def _readable_among(
+        self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]
+    ) -> list[str]:
+        reader = self._checked_against_log(reader)
+        self._update(reader, [self._vectors_in(query_vector.table)] if query_vector else [])
+        readable = self._kinds.readable(len(self._ids))
         return [id for id in ids if id in self._slots and readable[self._slots[id]]]
 
-    def _kept(self, probe: Probe | None, ids: Sequence[str], limit: int | None = None) -> list[Found]:
-        vectors = self._matrix.packed if self._matrix else {}
+    def _from_kept_rows(
+        self, query_vector: QueryVector | None, ids: Sequence[str], limit: int | None = None
+    ) -> list[FetchedRow]:
+        vectors = self._vectors.packed if self._vectors else {}
         slots = map(self._slots.__getitem__, ids)
-        return found_in_stored(
-            [(*self._entries.rows[slot], vectors.get(slot)) for slot in slots], probe, limit
+        return from_stored_rows(
+            [(*self._rows.rows[slot], vectors.get(slot)) for slot in slots], query_vector, limit
         )
 
     def _reset(self) -> None:
         super()._reset()
-        self._entries = _Entries()
+        self._rows = _RowColumn()
 
-    def _restore(self, reader: Reader) -> None:
+    def _warm_start(self, reader: Reader) -> None:
         """A server keeps no segments."""
 
-    def _update(self, reader: Reader, facets: Sequence[Facet]) -> None:
+    def _update(self, reader: Reader, columns: Sequence[MirrorColumn]) -> None:
         # All in one query, which is one round trip, and gives a row's text and its vector at one instant.
-        columns = [facet for facet in facets if isinstance(facet, MetadataColumn)] + self._columns.values()
+        metadata = [
+            column for column in columns if isinstance(column, MetadataColumn)
+        ] + self._metadata.values()
         kept = (
+            self._kinds,
             self._rows,
-            self._entries,
-            self._postings,
-            self._matrix,
-            *(each for each in columns if each.progress),
+            self._terms,
+            self._vectors,
+            *(each for each in metadata if each.progress),
         )
         super()._update(reader, list(filter(None, dict.fromkeys(kept))))
-        for column in columns:
+        for column in metadata:
             if column.progress is None:
-                self._entries.fill(column)
+                self._rows.fill(column)
 
 
 def _size(row: Sequence[Any]) -> int:

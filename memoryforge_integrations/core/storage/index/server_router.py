@@ -18,11 +18,11 @@ from ...filters import Selection
 from ...util import os_fork
 from ..rows.branch import Branch, Reader
 from ..rows.vectors import VectorTable
-from .base import Found, Index, Probe
-from .feed import OutrunError
+from .base import FetchedRow, Index, QueryVector
+from .feed import TooManyChangesError
 from .mirror import StillLoadingError
-from .server_mirror import ServerMirror, weight_of
-from .sql import ServerIndex
+from .server_mirror import ServerMirror, estimated_bytes
+from .sql import SqlIndex
 
 T = TypeVar("T")
 
@@ -33,46 +33,50 @@ _FIRST_WAIT = 40  # Questions to the index, of which a hybrid search asks four.
 _LONGEST_WAIT = 10_000
 
 
-class Allowance:
-    """The memory that a store's mirrors of a server may take in all. A mirror's share ends with it."""
+class MirrorBudget:
+    """The bytes that all of a store's mirrors of a server may take. A share is freed with its mirror."""
 
     def __init__(self) -> None:
         self.bytes = round(_megabytes() * 1_000_000)
         self._shares: weakref.WeakKeyDictionary[ServerMirror, int] = weakref.WeakKeyDictionary()
         self._lock = os_fork.lock()
 
-    def grants(self, mirror: ServerMirror, weight: int) -> bool:
+    def reserve(self, mirror: ServerMirror, size_in_bytes: int) -> bool:
         with self._lock:
-            if weight > self._shares.get(mirror, -1):
+            if size_in_bytes > self._shares.get(mirror, -1):
                 self._shares.pop(mirror, None)
-                if weight + sum(self._shares.values()) > self.bytes:
+                if size_in_bytes + sum(self._shares.values()) > self.bytes:
                     return False
-                self._shares[mirror] = weight
+                self._shares[mirror] = size_in_bytes
             return True
 
 
-class WarmingIndex:
+class ServerRouter:
+    """Sends each question to the mirror if that can answer it, and otherwise to the server."""
+
     def __init__(
-        self, branch: Branch, table_in_use: Callable[[Connection], VectorTable | None], allowance: Allowance
+        self, branch: Branch, table_in_use: Callable[[Connection], VectorTable | None], budget: MirrorBudget
     ) -> None:
-        self._branch, self._table_in_use, self._allowance = branch, table_in_use, allowance
-        self._server = ServerIndex()
+        self._branch, self._table_in_use, self._budget = branch, table_in_use, budget
+        self._server = SqlIndex()
         self._mirror: ServerMirror | None = None
         self._wait = self._waiting = _FIRST_WAIT
 
-    def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
-        return self._answer(reader, lambda index: index.nearest(reader, probe, selection, count))
+    def nearest(
+        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+    ) -> list[FetchedRow]:
+        return self._answer(reader, lambda index: index.nearest(reader, query_vector, selection, count))
 
-    def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
-        return self._answer(reader, lambda index: index.measured(reader, probe, ids))
+    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+        return self._answer(reader, lambda index: index.fetch(reader, query_vector, ids))
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         return self._answer(reader, lambda index: index.frequencies(reader, terms))
 
-    def covering(
+    def best_by_keywords(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
     ) -> list[str]:
-        return self._answer(reader, lambda index: index.covering(reader, weights, selection, count))
+        return self._answer(reader, lambda index: index.best_by_keywords(reader, weights, selection, count))
 
     def _answer(self, reader: Reader, ask: Callable[[Index], T]) -> T:
         if mirror := self._mirror or self._start_mirror(reader):
@@ -80,7 +84,7 @@ class WarmingIndex:
                 answer = ask(mirror)
             except StillLoadingError:
                 pass
-            except OutrunError:
+            except TooManyChangesError:
                 self._drop_mirror()
             except DBAPIError:  # Such as the loss of its table of vectors, which a retry would meet again.
                 self._drop_mirror()
@@ -89,7 +93,7 @@ class WarmingIndex:
                 self._wait = max(self._wait - 1, _FIRST_WAIT)
                 return answer
             finally:
-                if not self._allowance.grants(mirror, mirror.weight):
+                if not self._budget.reserve(mirror, mirror.size_in_bytes):
                     self._drop_mirror()
         return ask(self._server)
 
@@ -97,17 +101,17 @@ class WarmingIndex:
         if not self._is_due():
             return None
         mirror = ServerMirror(self._branch, self._table_in_use)
-        weight = weight_of(reader, self._table_in_use(reader.connection), self._allowance.bytes)
-        self._mirror = granted = mirror if self._allowance.grants(mirror, weight) else None
+        size_in_bytes = estimated_bytes(reader, self._table_in_use(reader.connection), self._budget.bytes)
+        self._mirror = granted = mirror if self._budget.reserve(mirror, size_in_bytes) else None
         return granted
 
     def _drop_mirror(self) -> None:
         self._mirror, self._waiting = None, self._wait
 
     def _is_due(self) -> bool:
-        """Each try doubles the wait, and each answer from a mirror shortens it, so vain tries are rare."""
+        """Whether to try a mirror now. Each try doubles the wait, and each answer from one shortens it."""
         self._waiting -= 1
-        if self._waiting >= 0 or not self._allowance.bytes:
+        if self._waiting >= 0 or not self._budget.bytes:
             return False
         self._wait = self._waiting = min(2 * self._wait, _LONGEST_WAIT)
         return True

@@ -1,6 +1,6 @@
-"""The signs of many vectors, kept so that a query reads only the dimensions that matter most to it.
+"""A prefilter that compares only the signs of vectors, and only in the query's largest dimensions.
 
-A *plane* holds one bit for every vector, such as one dimension's sign. The query's largest sixth of
+A bit plane holds one bit for every vector, such as one dimension's sign. The query's largest sixth of
 dimensions tell nearly as much as all of them do, since the signs of its small ones are mostly chance.
 """
 
@@ -14,12 +14,12 @@ from .slots import Mask, Slots, Subset
 Codes: TypeAlias = NDArray[np.int8]
 Planes: TypeAlias = NDArray[np.uint64]
 
-_PLACES = (1 << np.arange(7, -1, -1)).astype(np.uint8)
+_BIT_VALUES = (1 << np.arange(7, -1, -1)).astype(np.uint8)
 _ROWS_AT_ONCE = 2048
 _WORDS_AT_ONCE = 2048  # Of each plane, so that the intermediate arrays stay in the processor's cache.
 
 
-class Signs:
+class SignFilter:
     def __init__(self, codes: Codes) -> None:
         """The number of `codes` is a multiple of 64."""
         rows, dimensions = codes.shape
@@ -37,7 +37,7 @@ class Signs:
         changed = codes.reshape(len(codes) // 8, -1)[octets]
         self._octets[:, octets] = _packed(changed.reshape(-1, codes.shape[1]))
 
-    def tally(self, query: NDArray[np.float32], among: Subset) -> "Tally":
+    def compare(self, query: NDArray[np.float32], among: Subset) -> "SignAgreement":
         largest = np.abs(query).argpartition(-self.compared)[-self.compared :]
         largest = largest[query[largest].argsort()]  # The negative ones first.
         own, planes = query[largest] > 0, self._octets.view(np.uint64)
@@ -48,10 +48,10 @@ class Signs:
             np.invert(agreeing[:negative], out=agreeing[:negative])
             parts.append(_column_sums(agreeing))
         digits = parts[0] if len(parts) == 1 else list(np.hstack(parts))
-        return Tally(largest, own, digits, among.words)
+        return SignAgreement(largest, own, digits, among.words)
 
 
-class Tally:
+class SignAgreement:
     """For each vector, how many compared signs agree with the query's: a plane for each binary digit."""
 
     def __init__(self, dimensions: Slots, own: Mask, digits: list[Planes], among: Planes) -> None:
@@ -71,8 +71,8 @@ class Tally:
 
     def at_least(self, agreement: int) -> Slots:
         reaching = self._among
-        for place, digit in enumerate(self._digits):
-            reaching = reaching & digit if agreement >> place & 1 else reaching | digit
+        for position, digit in enumerate(self._digits):
+            reaching = reaching & digit if agreement >> position & 1 else reaching | digit
         return np.unpackbits((reaching & self._among).view(np.uint8)).view(np.bool_).nonzero()[0]
 
     def of(self, codes: Codes) -> list[int]:
@@ -82,7 +82,7 @@ class Tally:
 
 def _packed(codes: Codes) -> NDArray[np.uint8]:
     positive = (codes > 0).view(np.uint8).reshape(-1, 8, codes.shape[1])
-    octets: NDArray[np.uint8] = np.einsum("obd,b->od", positive, _PLACES).T  # Quicker than packbits.
+    octets: NDArray[np.uint8] = np.einsum("obd,b->od", positive, _BIT_VALUES).T  # Quicker than packbits.
     return octets
 
 
@@ -92,7 +92,7 @@ def _column_sums(planes: Planes) -> list[Planes]:
     digits = [planes[:used]]  # Of several partial sums.
     while pairs := len(digits[0]) // 2:
         carry, used = planes[used : used + pairs], used + pairs
-        for place, digit in enumerate(digits):
+        for position, digit in enumerate(digits):
             one, other = digit[:pairs], digit[pairs:]
             # A full adder that needs no array of its own.
             other ^= one
@@ -100,6 +100,6 @@ def _column_sums(planes: Planes) -> list[Planes]:
             carry ^= other
             one |= other
             one ^= carry
-            digits[place], carry = carry, one
+            digits[position], carry = carry, one
         digits.append(carry)
     return [digit[0] for digit in digits]

@@ -26,11 +26,11 @@ class Subset:
         return octets.view(np.uint64)
 
 
-def fitting(values: NDArray[Any], size: int) -> NDArray[Any]:
+def grown_to(values: NDArray[Any], size: int) -> NDArray[Any]:
     """`values`, with zeros added if it has fewer than `size` rows. It grows to whole words of bits."""
     if len(values) >= size:
         return values
     words = size * 5 // 4 // ROWS_PER_WORD + 1
-    grown = np.zeros((words * ROWS_PER_WORD, *values.shape[1:]), dtype=values.dtype)
-    grown[: len(values)] = values
-    return grown
+    larger = np.zeros((words * ROWS_PER_WORD, *values.shape[1:]), dtype=values.dtype)
+    larger[: len(values)] = values
+    return larger

@@ -30,7 +30,7 @@ from ..db.vector_index import VectorIndex, index_of
 from ..rows.branch import Head, Reader
 from ..rows.memories import UNEXPIRED, selected
 from ..rows.vectors import VectorTable
-from .base import FOUND, Found, Probe, distance, found_in, measured
+from .base import FETCHED_COLUMNS, FetchedRow, QueryVector, distance, fetch, from_server_rows
 
 _SCANNED_VECTORS = 2000  # Up to here, scanning a namespace is exact and about as quick as the index.
 _SEARCHES_PER_ROUTE = 200
@@ -41,7 +41,7 @@ _COUNTED_TERMS = 2000
 _KEYWORDS: ColumnElement[Any] = literal_column(f"{memories.name}.keywords")  # Generated from `terms`.
 
 
-class _Census(NamedTuple):
+class _TermCounts(NamedTuple):
     head: Head
     size: int
     next_expiry: datetime | None
@@ -64,18 +64,24 @@ class _Route:
             self.first_step, self.misses = step + 1, 0
 
 
-class ServerIndex:
+class SqlIndex:
     def __init__(self) -> None:
-        self._census: _Census | None = None
+        self._term_counts: _TermCounts | None = None
         self._route: _Route | None = None
 
-    def nearest(self, reader: Reader, probe: Probe, selection: Selection, count: int) -> list[Found]:
+    def nearest(
+        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+    ) -> list[FetchedRow]:
         """Try ever wider windows on the namespace's vectors, then scan the selection."""
-        connection, table, route = reader.connection, probe.table, self._routed(reader, probe.table)
+        connection, table, route = (
+            reader.connection,
+            query_vector.table,
+            self._routed(reader, query_vector.table),
+        )
         visible = reader.head.sees(memories)
         given = {
             "namespace": reader.head.namespace,
-            "query": probe.vector,
+            "query": query_vector.vector,
             "now": clock.now(),
             "count": count,
         }
@@ -89,7 +95,7 @@ class ServerIndex:
                 rows = index.search(connection, query, given | {"window": window}, width)
                 # The end of what an index lists is the least sure, so as much again must lie behind.
                 if len(rows) == count and rows[0].listed >= 2 * count:
-                    return found_in([row[1:] for row in rows])
+                    return from_server_rows([row[1:] for row in rows])
                 if plain:
                     route.missed(step)
         elif plain:
@@ -97,26 +103,26 @@ class ServerIndex:
                 _through_window(selection, visible, table, None), given | {"window": 2 * count}
             ).all()
             if len(rows) == count:
-                return found_in([row[1:] for row in rows])
-        return found_in(connection.execute(_scanning(selection, visible, table), given).all())
+                return from_server_rows([row[1:] for row in rows])
+        return from_server_rows(connection.execute(_scanning(selection, visible, table), given).all())
 
-    def measured(self, reader: Reader, probe: Probe | None, ids: Sequence[str]) -> list[Found]:
-        return measured(reader, probe, ids)
+    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+        return fetch(reader, query_vector, ids)
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
-        census = self._counted(reader)
+        term_counts = self._counted(reader)
         # Common terms are the dear ones to count, and the ones that come again.
-        if unknown := [term for term in terms if term not in census.holders]:
+        if unknown := [term for term in terms if term not in term_counts.holders]:
             query = _frequencies(reader.head.sees(memories), len(unknown))
-            census.holders.update(
+            term_counts.holders.update(
                 zip(unknown, reader.connection.execute(query, _given(unknown)).one(), strict=True)
             )
-        return census.size, [census.holders[term] for term in terms]
+        return term_counts.size, [term_counts.holders[term] for term in terms]
 
-    def covering(
+    def best_by_keywords(
         self, reader: Reader, weights: Mapping[str, int], selection: Selection, count: int
     ) -> list[str]:
-        query = _covering(selection, reader.head.sees(memories), len(weights))
+        query = _best_by_keywords(selection, reader.head.sees(memories), len(weights))
         given = _given(list(weights)) | {f"weight{n}": weight for n, weight in enumerate(weights.values())}
         return list(reader.connection.scalars(query, given | {"count": count}))
 
@@ -128,15 +134,15 @@ class ServerIndex:
         route.searches += 1
         return route
 
-    def _counted(self, reader: Reader) -> _Census:
-        known, now = self._census, clock.now()
+    def _counted(self, reader: Reader) -> _TermCounts:
+        known, now = self._term_counts, clock.now()
         if not known or known.head != reader.head or (known.next_expiry and known.next_expiry <= now):
             query = select(func.count(), func.min(memories.c.expires_at))
             query = query.where(reader.head.sees(memories), UNEXPIRED)
             size, next_expiry = reader.connection.execute(query, {"now": now}).one()
-            known = self._census = _Census(reader.head, size, next_expiry, {})
+            known = self._term_counts = _TermCounts(reader.head, size, next_expiry, {})
         elif len(known.holders) > _COUNTED_TERMS:
-            known = self._census = known._replace(holders={})
+            known = self._term_counts = known._replace(holders={})
         return known
 
 
@@ -153,7 +159,7 @@ def _through_window(
     window = window.order_by(away) if index else window.order_by(scanned, vectors.id)
     near = window.limit(bindparam("window")).cte("near")
     listed = select(func.count()).select_from(near).correlate(None).scalar_subquery().label("listed")
-    query = select(listed if index else null(), *FOUND, near.c.distance).join_from(
+    query = select(listed if index else null(), *FETCHED_COLUMNS, near.c.distance).join_from(
         near, memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest)
     )
     query = (
@@ -174,7 +180,7 @@ def _scanning(selection: Selection, visible: ColumnElement[bool], table: VectorT
     scored = own.where(selected(selection, visible)).cte("scored").prefix_with("MATERIALIZED")
     near = select(scored).order_by(scored.c.distance, scored.c.id).limit(bindparam("count")).cte("near")
     same = and_(*(column == near.c[column.name] for column in key))
-    return select(*FOUND, near.c.distance).join_from(near, memories, same)
+    return select(*FETCHED_COLUMNS, near.c.distance).join_from(near, memories, same)
 
 
 @functools.lru_cache(maxsize=16)
@@ -191,7 +197,7 @@ def _frequencies(visible: ColumnElement[bool], terms: int) -> Select[Any]:
 
 
 @built_once
-def _covering(selection: Selection, visible: ColumnElement[bool], terms: int) -> Select[Any]:
+def _best_by_keywords(selection: Selection, visible: ColumnElement[bool], terms: int) -> Select[Any]:
     held = (
         case((_holds(f"term{n}"), cast(bindparam(f"weight{n}"), BigInteger)), else_=0) for n in range(terms)
     )

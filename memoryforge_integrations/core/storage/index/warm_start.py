@@ -1,7 +1,7 @@
-"""What a new mirror of `main` starts from on SQLite, so that it need not read every row and vector.
+"""Saved segments from which a new mirror of `main` starts on SQLite, without reading every row and vector.
 
-A *segment* is a stretch of the log in the form that a mirror keeps, and writers add one for about
-every thousand rows. Like any cache they are checked against the clock, and deleting them loses nothing.
+A *segment* holds a stretch of the change log in the form that a mirror keeps, and writers add one for about
+every thousand rows. They are checked against the clock before use, and deleting them loses nothing.
 """
 
 import json
@@ -16,10 +16,10 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 from ...embeddings import Vectors
 from ..db.tables import memories, microseconds, segments
 from ..rows.branch import MAIN, Branch, Head, Reader, Writer, chunks
-from ..rows.memories import Rows
-from ..rows.vectors import Key, VectorTable
+from ..rows.memories import MemoryColumns
+from ..rows.vectors import VectorKey, VectorTable
 from . import columns, feed
-from .quantized import Sketched, sketched
+from .quantized import QuantizedVectors, quantize
 
 _LEAST_ROWS = 1000
 _LARGE_WRITE = 100
@@ -37,24 +37,24 @@ class Segment(NamedTuple):
     ids: Sequence[str]
     kinds: Sequence[str]
     expiries: Any
-    sketches: Sketched
+    quantized: QuantizedVectors
     head: Head  # What it and those before it add up to, provided that it is the last.
     total: int  # About how many rows all of them hold.
 
 
-class AtHand(NamedTuple):
-    """All the memories that a write has stored, with their very vectors, so that none is read back."""
+class WrittenRows(NamedTuple):
+    """All the memories that a write has just stored, with their vectors, so that none is read back."""
 
     head: Head  # The writer's.
-    rows: Rows
-    vectors: Mapping[Key, Vectors]
+    rows: MemoryColumns
+    vectors: Mapping[VectorKey, Vectors]
 
 
 class _Piece(NamedTuple):
     ids: Sequence[str]
     kinds: Sequence[str | None]
     expiries: Sequence[int | None]
-    sketches: Sketched
+    quantized: QuantizedVectors
 
 
 def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
@@ -70,20 +70,20 @@ def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
             if row.source != _source(reader.head, table):
                 return
             ids, codes = row.ids.split("\0"), np.frombuffer(row.codes, dtype=np.int8)
-            sketches = Sketched(codes.reshape(len(ids), -1), np.frombuffer(row.steps, dtype="<f4"))
+            quantized = QuantizedVectors(codes.reshape(len(ids), -1), np.frombuffer(row.steps, dtype="<f4"))
             kinds = row.kinds.split(" ")
             expiries = np.frombuffer(row.expiries, dtype="<i8")
-            yield Segment(ids, kinds, expiries, sketches, _head(reader, row.ticks), last[1])
+            yield Segment(ids, kinds, expiries, quantized, _head(reader, row.ticks), last[1])
 
 
-def keep_up(
-    branch: Branch, writer: Writer, table: VectorTable, written: int, at_hand: AtHand | None = None
+def after_write(
+    branch: Branch, writer: Writer, table: VectorTable, written: int, written_rows: WrittenRows | None = None
 ) -> None:
-    """After writing so many memories and their vectors, add to the segments if enough is missing."""
+    """After a write of `written` memories, add segments if enough rows are in none yet."""
     if not writer.backend.keeps_segments or branch.name != MAIN:
         return
     if written >= _LARGE_WRITE:
-        _extend(branch.reader(writer.connection), table, None, written, at_hand)
+        _extend(branch.reader(writer.connection), table, None, written, written_rows)
     elif any(tick % _WRITES_PER_LOOK == 0 for tick in writer.head.ticks.values()):
         _extend(branch.reader(writer.connection), table, _MOST_ROWS_FOR_A_SMALL_WRITE)
 
@@ -100,7 +100,7 @@ def renew(branch: Branch, table_in_use: Callable[[Connection], VectorTable | Non
             _extend(writer, table, None)
 
     if branch.database.backend.keeps_segments and branch.name == MAIN:
-        branch.tend(None, write)
+        branch.maintain(None, write)
 
 
 def drop(reader: Reader) -> None:
@@ -120,7 +120,11 @@ def _past_the_cache(connection: Connection) -> Iterator[None]:
 
 
 def _extend(
-    reader: Reader, table: VectorTable, most: int | None, written: int = 0, at_hand: AtHand | None = None
+    reader: Reader,
+    table: VectorTable,
+    most: int | None,
+    written: int = 0,
+    written_rows: WrittenRows | None = None,
 ) -> None:
     head, (since, rows) = reader.head, _last(reader, table) or (None, 0)
     missing = written if written >= _LEAST_ROWS else _count(reader, since, most or _LEAST_ROWS)
@@ -132,12 +136,12 @@ def _extend(
         drop(reader)
         since, rows = None, 0
     stamp = {"namespace": head.namespace, "source": _source(head, table), "ticks": json.dumps(head.ticks)}
-    if at_hand and since and since.advanced_by(at_hand.head) == head:  # Only this write is missing.
-        pieces = _pieces_of(at_hand)
+    if written_rows and since and since.advanced_by(written_rows.head) == head:  # Only this write is missing.
+        pieces = _pieces_of(written_rows)
     else:
         pieces = _pieces_read(reader, table, since)
     for piece in pieces:
-        ids, (codes, steps) = piece.ids, piece.sketches
+        ids, (codes, steps) = piece.ids, piece.quantized
         kinds, expiries = columns.packed_expiries(piece.kinds, piece.expiries)
         rows += len(ids)
         content = {
@@ -151,17 +155,17 @@ def _extend(
 
 
 def _pieces_read(reader: Reader, table: VectorTable, since: Head | None) -> Iterator[_Piece]:
-    query = columns.query_of(*columns.KindsAndExpiries.columns, columns.vector_in(table))
+    query = columns.query_of(*columns.KindAndExpiryColumn.sources, columns.vector_in(table))
     for ids, kinds, expiries, vectors in feed.pages(reader, query, since):
-        yield _Piece(ids, kinds, expiries, columns.sketches_of(vectors, table))
+        yield _Piece(ids, kinds, expiries, columns.quantize_packed(vectors, table))
 
 
-def _pieces_of(at_hand: AtHand) -> Iterator[_Piece]:
-    for places in chunks(range(len(at_hand.rows.id)), feed.LOCAL_PAGE):
-        rows = at_hand.rows.at(places)
-        vectors = [at_hand.vectors[key] for key in zip(rows.id, rows.digest, strict=True)]
+def _pieces_of(written_rows: WrittenRows) -> Iterator[_Piece]:
+    for positions in chunks(range(len(written_rows.rows.id)), feed.LOCAL_PAGE):
+        rows = written_rows.rows.at(positions)
+        vectors = [written_rows.vectors[key] for key in zip(rows.id, rows.digest, strict=True)]
         expiries = [microseconds(end) if end else None for end in rows.expires_at]
-        yield _Piece(rows.id, rows.kind, expiries, sketched(np.array(vectors)))
+        yield _Piece(rows.id, rows.kind, expiries, quantize(np.array(vectors)))
 
 
 def _last(reader: Reader, table: VectorTable) -> tuple[Head, int] | None:

@@ -1,8 +1,9 @@
-"""One branch of one namespace: its clock, and how it writes versioned rows.
+"""One branch of one namespace: its clock, and how it reads and writes versioned rows.
 
-The clock is split over a few *shards*. A write locks and advances the shards of its ids and stamps
-its rows with their *ticks*, so the rows are their own log of changes. The shards of `main` are also
-the namespace's locks: branches share rows and vectors, so no two of them write one id at once.
+The clock is a change counter, split over a few rows called *shards* so that writers do not queue on one. A
+write locks the shards of its ids, advances their counts (*ticks*) and stamps its rows with them, so the
+rows are their own log of changes. The shards of `main` are also the namespace's locks: branches share rows
+and vectors, so no two of them may write one id at once.
 """
 
 import difflib
@@ -90,7 +91,7 @@ class Head:
 
     def sees(self, table: Table) -> ColumnElement[bool]:
         """The rows that the branch holds."""
-        return visibility.held_by(self.namespace, self.layers, table)
+        return visibility.visible_in(self.namespace, self.layers, table)
 
     def continues(self, earlier: "Head | None") -> bool:
         """Whether the log tells all that happened since `earlier`. If not, a cache must start again."""
@@ -129,6 +130,8 @@ class Head:
 
 @dataclass(frozen=True)
 class Reader:
+    """A connection, with the head of the branch that its queries are to see."""
+
     connection: Connection
     head: Head
     backend: Backend
@@ -168,7 +171,7 @@ class Writer(Reader):
         )
 
     def delete(self, table: Table, ids: Iterable[str]) -> None:
-        """Replace rows with blank markers, which tell caches and child branches that they are gone."""
+        """Replace rows with blank tombstones, which tell caches and child branches that they are gone."""
         self.put_columns(table, {"id": list(ids)}, deleted=True)
 
     def _supersede(self, table: Table, ids: Sequence[str]) -> None:
@@ -179,13 +182,15 @@ class Writer(Reader):
                 kept = versions.where(row.line == head.line, row.died == ALIVE, row.born < head.epoch)
                 self.connection.execute(kept.values(died=head.epoch))
             if head.ancestors:
-                inherited = versions.where(visibility.spans(head.ancestors, table), row.shadowed == false())
+                inherited = versions.where(
+                    visibility.in_layers(head.ancestors, table), row.shadowed == false()
+                )
                 self.connection.execute(inherited.values(shadowed=True))
 
 
 @dataclass(frozen=True)
 class Branch:
-    """One branch or snapshot of one namespace: the door to its rows."""
+    """One branch or snapshot of one namespace. All reads and writes of its rows start here."""
 
     database: Database
     namespace: str
@@ -201,7 +206,7 @@ class Branch:
         return Reader(connection, self._head(connection, rows), backend)
 
     def has_log_since(self, earlier: Head, reader: Reader) -> bool:
-        """Ask after reading the log: `expire()` may have trimmed it since the clock was read."""
+        """Whether the log is still whole since `earlier`. Ask after reading it, as `expire()` may trim it."""
         return self.reader(reader.connection).head.continues(earlier)
 
     def write(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
@@ -209,8 +214,11 @@ class Branch:
         shards = _shards_of(ids)
         return self.database.transact_once(lambda connection: work(self._writer(connection, shards)))
 
-    def tend(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
-        """As `write`, for work that changes no branch's rows. No clock moves, and a snapshot may do it."""
+    def maintain(self, ids: Iterable[str] | None, work: Callable[[Writer], T]) -> T:
+        """Take the locks as `write` does, for housekeeping that changes nothing which a branch shows.
+
+        The clock does not advance, and it is allowed on a snapshot.
+        """
         shards = _shards_of(ids)
 
         def with_locks(connection: Connection) -> T:

@@ -1,4 +1,4 @@
-"""The record of which embedder a store's vectors come from.
+"""The catalog of embedders: which one a store's vectors come from, and which table holds them.
 
 Each embedder that the store has had is a *generation* with a table of its own, and one is active. A
 keyword-only store has a generation with no dimensions and no table.
@@ -25,7 +25,7 @@ _CREATE = """CREATE TABLE IF NOT EXISTS {table} (
 
 
 @dataclass(frozen=True)
-class Signature:
+class EmbedderId:
     """What tells one embedder from another."""
 
     name: str
@@ -35,13 +35,13 @@ class Signature:
         return f"{self.name} ({self.dimensions} dimensions)" if self.dimensions else self.name
 
 
-KEYWORDS_ONLY = Signature("embeddings=False", 0)
+KEYWORDS_ONLY = EmbedderId("embeddings=False", 0)
 
 
 @dataclass(frozen=True)
 class Generation:
     number: int
-    signature: Signature
+    embedder_id: EmbedderId
     active: bool
 
 
@@ -56,7 +56,7 @@ class VectorCatalog:
 
     def generations(self, connection: Connection) -> list[Generation]:
         rows = connection.execute(select(embedders).order_by(embedders.c.generation))
-        return [Generation(row.generation, Signature(row.name, row.dimensions), row.active) for row in rows]
+        return [Generation(row.generation, EmbedderId(row.name, row.dimensions), row.active) for row in rows]
 
     def active(self, connection: Connection | None = None) -> Generation | None:
         """The generation in use, or None if nothing was ever remembered."""
@@ -65,7 +65,7 @@ class VectorCatalog:
         found = self.generations(connection) if connection else self._database.read(self.generations)
         active = next((generation for generation in found if generation.active), None)
         # Only a generation with a table is kept, since the table's loss is what tells of its end.
-        if active and active.signature != KEYWORDS_ONLY:
+        if active and active.embedder_id != KEYWORDS_ONLY:
             self._known = active
         return active
 
@@ -83,12 +83,12 @@ class VectorCatalog:
         return [each for each in tables if inspect(connection).has_table(each.table.name)]
 
     def table(self, generation: Generation) -> VectorTable | None:
-        if generation.signature == KEYWORDS_ONLY:
+        if generation.embedder_id == KEYWORDS_ONLY:
             return None
         table = table_of(generation.number, self._database.backend)
-        return VectorTable(table, generation.signature.dimensions)
+        return VectorTable(table, generation.embedder_id.dimensions)
 
-    def keeping_up(self, work: Callable[[], T]) -> T:
+    def retry_after_reembed(self, work: Callable[[], T]) -> T:
         """Run `work`, and once more if another process has meanwhile moved the store to a new table."""
         try:
             return work()
@@ -98,14 +98,14 @@ class VectorCatalog:
 
     def for_reading(self, dimensions: int) -> VectorTable | None:
         """The table in use, provided that it was written by this embedder, at this size."""
-        ours = self._signature(dimensions)
-        if (known := self._known) and known.signature != ours:
+        ours = self._embedder_id(dimensions)
+        if (known := self._known) and known.embedder_id != ours:
             self._known = None
         if (active := self.active()) is None:
             return None
-        if active.signature != ours:
+        if active.embedder_id != ours:
             raise EmbedderError(
-                f"This store was written with {active.signature}, but was opened with {ours}. Pass the "
+                f"This store was written with {active.embedder_id}, but was opened with {ours}. Pass the "
                 "store's embedder as embeddings=, or move the store to the new one with "
                 "`memoryforge db reembed`. Nothing was changed."
             )
@@ -114,17 +114,17 @@ class VectorCatalog:
     def for_writing(self, dimensions: int) -> VectorTable | None:
         """As `for_reading`, but a new store becomes this embedder's. With no embedder, pass 0."""
         if self.active() is None:
-            first = self.prepare(1, self._signature(dimensions))
+            first = self.prepare(1, self._embedder_id(dimensions))
             self._database.transact(lambda connection: self.activate(connection, first))
         return self.for_reading(dimensions)
 
-    def prepare(self, number: int, signature: Signature) -> Generation:
+    def prepare(self, number: int, embedder_id: EmbedderId) -> Generation:
         """Claim a generation and create its table. Of two embedders that race, both get the winner's."""
         database = self._database
-        if signature.dimensions:
+        if embedder_id.dimensions:
             self._check_prerequisites()
         claim = database.backend.insert(embedders).values(
-            generation=number, name=signature.name, dimensions=signature.dimensions, active=False
+            generation=number, name=embedder_id.name, dimensions=embedder_id.dimensions, active=False
         )
         database.transact(lambda connection: connection.execute(claim.on_conflict_do_nothing()))
         claimed = next(found for found in database.read(self.generations) if found.number == number)
@@ -149,8 +149,8 @@ class VectorCatalog:
         record = embedders.delete().where(embedders.c.generation == generation.number)
         self._database.transact(lambda connection: connection.execute(record))
 
-    def _signature(self, dimensions: int) -> Signature:
-        return Signature(self._embedder.name, dimensions) if self._embedder else KEYWORDS_ONLY
+    def _embedder_id(self, dimensions: int) -> EmbedderId:
+        return EmbedderId(self._embedder.name, dimensions) if self._embedder else KEYWORDS_ONLY
 
     def _check_prerequisites(self) -> None:
         if not self.setup:

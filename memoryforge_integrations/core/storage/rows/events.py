@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, func, select
 from ..db.tables import events
 from . import task_vectors
 from .branch import Head, Reader, Writer, chunks
-from .visibility import Layers, held_by
+from .visibility import Layers, visible_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Event]:
 @functools.lru_cache(maxsize=256)
 def _by_ids(namespace: str, layers: Layers) -> Select[Any]:
     return _SELECT.where(
-        held_by(namespace, layers, events), events.c.id.in_(bindparam("ids", expanding=True))
+        visible_in(namespace, layers, events), events.c.id.in_(bindparam("ids", expanding=True))
     )
 
 

@@ -95,7 +95,7 @@ class Editor(Reader):
         return replace(self.branch, name=name).reader(self.connection)
 
     def seal(self, name: str) -> Layers:
-        """What a name holds now, as layers that no later write will change."""
+        """Layers that show what a name holds now and that no later write will change. It may end an epoch."""
         head = self.head if name == MAIN else self.open(name).head
         # Leaving out an unused line keeps a loop of snapshots and rollbacks from growing ever deeper.
         if head.frozen or (head.ancestors and head.epoch == head.line and not self._has_rows(head.line)):

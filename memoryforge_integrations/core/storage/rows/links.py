@@ -80,9 +80,9 @@ def around(reader: Reader, ids: Sequence[str], limit: int) -> list[Edge]:
     found: set[Edge] = set()
     for near, visible in _sides(reader.head, ids):
         # Sorting on the bare id would tempt SQLite to walk every link in the primary key's order.
-        place = func.row_number().over(partition_by=near, order_by=links.c.id + "").label("place")
-        ranked = select(links.c.source, links.c.target, links.c.relation, place).where(visible).subquery()
-        query = select(ranked.c.source, ranked.c.target, ranked.c.relation).where(ranked.c.place <= limit)
+        position = func.row_number().over(partition_by=near, order_by=links.c.id + "").label("position")
+        ranked = select(links.c.source, links.c.target, links.c.relation, position).where(visible).subquery()
+        query = select(ranked.c.source, ranked.c.target, ranked.c.relation).where(ranked.c.position <= limit)
         found.update(Edge(*row) for row in reader.connection.execute(query))
     return sorted(found, key=lambda edge: (edge.source, edge.target, edge.relation))
 

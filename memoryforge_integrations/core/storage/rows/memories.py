@@ -21,7 +21,7 @@ from sqlalchemy import (
     union_all,
 )
 
-from ...filters import Filter, Selection, holds
+from ...filters import Filter, Selection, passes
 from ...records import Memory
 from ...terms import stored_terms
 from ...util import clock
@@ -30,7 +30,7 @@ from ..db.backend import Backend
 from ..db.statement_cache import built_once
 from ..db.tables import memories
 from .branch import Head, Reader, Writer, chunks
-from .visibility import Layers, spans
+from .visibility import Layers, in_layers
 
 GIVEN_VECTOR = "given_vector"  # In a memory's details: the checksum of a vector that its writer supplied.
 
@@ -47,7 +47,7 @@ _BEFORE = and_(
     or_(memories.c.created_at < bindparam("before"), memories.c.id < bindparam("before_id")),
 )
 _ENTRIES = select(*COLUMNS)
-_HELD = select(
+_STORED_ROWS = select(
     *(memories.c[name] for name in ("id", "kind", "digest", "confidence", "details", "expires_at"))
 )
 
@@ -72,7 +72,7 @@ class Entry:
         return self.memory.id, self._digest
 
 
-class Rows(NamedTuple):
+class MemoryColumns(NamedTuple):
     """Memories to be written, by column. Objects for each would be a fifth of the cost of a large batch."""
 
     id: list[str]
@@ -86,12 +86,12 @@ class Rows(NamedTuple):
     created_at: list[datetime]
     expires_at: list[datetime | None]
 
-    def at(self, places: Collection[int]) -> "Rows":
+    def at(self, positions: Collection[int]) -> "MemoryColumns":
         columns: Iterable[list[Any]] = self
-        return Rows._make(list(map(column.__getitem__, places)) for column in columns)
+        return MemoryColumns._make(list(map(column.__getitem__, positions)) for column in columns)
 
 
-class Held(NamedTuple):
+class StoredRow(NamedTuple):
     """What a write needs to know about the row that it replaces, which may have expired."""
 
     kind: str
@@ -132,15 +132,17 @@ def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
     return {each.memory.id: each for each in entries if not (end := each.memory.expires_at) or end > now}
 
 
-def held(reader: Reader, ids: Sequence[str] | None) -> dict[str, Held]:
+def stored_rows(reader: Reader, ids: Sequence[str] | None) -> dict[str, StoredRow]:
     """Those of these memories that the branch holds, even if expired; all of them if `ids` is None."""
     now = clock.now()
     if ids is None:
-        rows: Iterable[Sequence[Any]] = reader.connection.execute(_HELD.where(reader.head.sees(memories)))
+        rows: Iterable[Sequence[Any]] = reader.connection.execute(
+            _STORED_ROWS.where(reader.head.sees(memories))
+        )
     else:
-        rows = _by_id(reader, _HELD, ids)
+        rows = _by_id(reader, _STORED_ROWS, ids)
     return {
-        id: Held(
+        id: StoredRow(
             kind,
             digest,
             confidence,
@@ -163,7 +165,7 @@ def matching(reader: Reader, selection: Selection) -> list[str]:
         query = select(memories.c.id).where(selected(selection, reader.head.sees(memories)))
         return list(reader.connection.scalars(query, {"now": clock.now()}))
     rows = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
-    return [id for id, metadata in reader.connection.execute(rows) if holds(selection.filter, metadata)]
+    return [id for id, metadata in reader.connection.execute(rows) if passes(selection.filter, metadata)]
 
 
 def newest(
@@ -184,7 +186,7 @@ def newest(
     found: list[Memory] = []
     for kind in selection.kinds:
         with reader.connection.execute(_newest_first(visible, kind, None, bounds), given) as rows:
-            passing = (entry_from(each).memory for each in rows if holds(filter, each.metadata))
+            passing = (entry_from(each).memory for each in rows if passes(filter, each.metadata))
             found += itertools.islice(passing, limit)
     return sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:limit]
 
@@ -234,7 +236,7 @@ def put(writer: Writer, entries: Sequence[Entry]) -> None:
     put_rows(writer, rows_of(entries))
 
 
-def put_rows(writer: Writer, rows: Rows) -> None:
+def put_rows(writer: Writer, rows: MemoryColumns) -> None:
     filterable = {"filterable": rows.metadata} if writer.backend.filters_in_sql else {}
     writer.put_columns(memories, rows._asdict() | filterable)
 
@@ -267,7 +269,7 @@ def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[S
     query = _versions_of_ids(query, head.namespace, head.layers, backend)
     for batch in chunks(ids):
         versions = reader.connection.execute(query, {"ids": backend.ids_parameter(batch)})
-        # Choosing the newest here spares a server the planning of `held_by`'s subquery.
+        # Choosing the newest here spares a server the planning of `visible_in`'s subquery.
         newest = {row[0]: row for row in sorted(versions, key=itemgetter(-2))}
         yield from (row[:-2] for row in newest.values() if not row[-1])
 
@@ -276,14 +278,14 @@ def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[S
 def _versions_of_ids(query: Select[Any], namespace: str, layers: Layers, backend: Backend) -> Select[Any]:
     row = memories.c
     versions = query.add_columns(row.line, row.deleted).where(
-        row.namespace == namespace, spans(layers, memories)
+        row.namespace == namespace, in_layers(layers, memories)
     )
     return versions.where(backend.in_ids(row.id))
 
 
-def rows_of(entries: Sequence[Entry]) -> Rows:
+def rows_of(entries: Sequence[Entry]) -> MemoryColumns:
     plain = [entry.memory for entry in entries]
-    return Rows(
+    return MemoryColumns(
         id=[memory.id for memory in plain],
         kind=[memory.kind for memory in plain],
         content=[memory.text for memory in plain],

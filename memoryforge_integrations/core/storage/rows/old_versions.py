@@ -18,8 +18,8 @@ from sqlalchemy import (
     update,
 )
 
-from ...filters import Selection, holds
-from ...records import ITEM_KIND, LESSON_KIND, family
+from ...filters import Selection, passes
+from ...records import ITEM_KIND, LESSON_KIND, item_and_passage_ids
 from ...util import clock
 from ..db.tables import BOOKKEEPING, VERSIONED, clocks, events, links, memories
 from . import lineage, task_vectors
@@ -52,15 +52,15 @@ def written_between(reader: Reader, table: Table, one: Layers, other: Layers) ->
     return found
 
 
-def doubtful(reader: Reader, table: Table, reach: Iterable[Point], after: str, limit: int) -> list[str]:
-    """The next ids that have a version which may be of no use: all but plain rows within `reach`."""
+def maybe_unused(reader: Reader, table: Table, reach: Iterable[Point], after: str, limit: int) -> list[str]:
+    """The next ids with a version that may be garbage: a tombstone, a replaced one, or one beyond `reach`."""
     row = table.c
     unusual = or_(row.deleted, row.shadowed, row.died < ALIVE, row.born > cutoff(reach, table))
     query = select(row.id).distinct().where(_in_namespace(reader, table), row.id > after, unusual)
     return list(reader.connection.scalars(query.order_by(row.id).limit(limit)))
 
 
-def lapsed(reader: Reader, limit: int) -> list[str]:
+def expired_everywhere(reader: Reader, limit: int) -> list[str]:
     """The ids of memories of which every version has expired."""
     row, other, now = memories.c, memories.alias().c, clock.now()
     lasting = select(1).where(
@@ -102,7 +102,7 @@ def passages_of(reader: Reader, ids: Sequence[str]) -> list[str]:
             for batch in chunks([id for id in ids if id.startswith(ITEM_KIND)])
             for id, kind, details in reader.connection.execute(query.where(row.id.in_(batch)))
             if kind == ITEM_KIND
-            for passage in family(id, details)[1:]
+            for passage in item_and_passage_ids(id, details)[1:]
         }
     )
 
@@ -156,7 +156,7 @@ def erase(writer: Writer, ids: Sequence[str]) -> None:
         _restart_other_caches(writer)
 
 
-def blank(writer: Writer, selection: Selection, among: Sequence[str] | None) -> list[str]:
+def replace_with_tombstones(writer: Writer, selection: Selection, among: Sequence[str] | None) -> list[str]:
     """Turn the selection's versions into deletions, and return their ids.
 
     The writer's branch must have forgotten the selection, so that none of these is a row that it shows.
@@ -172,16 +172,16 @@ def blank(writer: Writer, selection: Selection, among: Sequence[str] | None) -> 
         Version(*version)
         for each in queries
         for metadata, *version in writer.connection.execute(each)
-        if selection.filter is None or holds(selection.filter, metadata)
+        if selection.filter is None or passes(selection.filter, metadata)
     ]
     if not versions:
         return []
-    _make_markers(writer, memories, versions)
+    _make_tombstones(writer, memories, versions)
     _restart_other_caches(writer)
     ids = sorted({version.id for version in versions})
     remaining = {version.id for version in versions_of(writer, memories, ids) if not version.deleted}
     drop_links(writer, [id for id in ids if id not in remaining])
-    _make_markers(writer, links, list(_links_made_to(writer, [v for v in versions if v.id in remaining])))
+    _make_tombstones(writer, links, list(_links_made_to(writer, [v for v in versions if v.id in remaining])))
     return ids
 
 
@@ -210,11 +210,11 @@ def _links_made_to(reader: Reader, versions: Sequence[Version]) -> Iterator[Vers
                     yield link
 
 
-def _make_markers(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
+def _make_tombstones(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
     if versions:
         nothing = {column.name: None for column in table.c if column.name not in BOOKKEEPING}
-        markers = update(table).where(_is_version(writer, table)).values(nothing | {"deleted": true()})
-        writer.connection.execute(markers, _keys(versions))
+        tombstones = update(table).where(_is_version(writer, table)).values(nothing | {"deleted": true()})
+        writer.connection.execute(tombstones, _keys(versions))
 
 
 def _restart_other_caches(writer: Writer) -> None:

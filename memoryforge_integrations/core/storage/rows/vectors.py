@@ -30,7 +30,7 @@ from ..db.tables import memories
 from .branch import Branch, Head, Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from, readable
 
-Key = tuple[str, str]  # A memory's id and its text's digest.
+VectorKey = tuple[str, str]  # A memory's id and its text's digest.
 
 # CockroachDB can stall when one transaction puts many more into a vector index.
 VECTORS_PER_TRANSACTION = 100
@@ -63,7 +63,7 @@ class VectorTable:
         """In a statement on either table: the row has its partner in the other."""
         return exists(select(1).where(self.of_memories()))
 
-    def stage(self, branch: Branch, vectors: Mapping[Key, Vectors]) -> None:
+    def stage(self, branch: Branch, vectors: Mapping[VectorKey, Vectors]) -> None:
         """On a server, store a large batch in small transactions. No search finds it before its rows."""
         database = branch.database
         if not database.backend.stages_vectors or len(vectors) <= VECTORS_PER_TRANSACTION:
@@ -73,7 +73,7 @@ class VectorTable:
         for keys in chunks(list(vectors), VECTORS_PER_TRANSACTION):
             database.transact(functools.partial(self._insert, database.backend, head, keys, vectors))
 
-    def put(self, writer: Writer, vectors: Mapping[Key, Vectors]) -> int:
+    def put(self, writer: Writer, vectors: Mapping[VectorKey, Vectors]) -> int:
         """Store those of the vectors that are not there yet, and count them."""
         # Where they were staged, asking is cheaper than sending them again.
         staged = len(vectors) > VECTORS_PER_TRANSACTION and writer.backend.stages_vectors
@@ -105,7 +105,7 @@ class VectorTable:
         columns = self.table.c
         return and_(columns.namespace == head.namespace, columns.id.in_(ids))
 
-    def stored_keys(self, reader: Reader, ids: Sequence[str]) -> set[Key]:
+    def stored_keys(self, reader: Reader, ids: Sequence[str]) -> set[VectorKey]:
         keys = select(self.table.c.id, self.table.c.digest)
         return {
             (id, digest)
@@ -117,8 +117,8 @@ class VectorTable:
         self,
         backend: Backend,
         head: Head,
-        keys: Sequence[Key],
-        vectors: Mapping[Key, Vectors],
+        keys: Sequence[VectorKey],
+        vectors: Mapping[VectorKey, Vectors],
         connection: Connection,
     ) -> int:
         columns: dict[str, Sequence[Any]] = {

@@ -1,9 +1,9 @@
 """Which version of a row is seen from a point in history.
 
-A branch writes to a *line*. A row lives from the *epoch* in which it was born to the one in which
-it died, and epochs advance only when a snapshot, fork or merge needs the past kept. A line that was
-forked sees its ancestors up to the epoch of each fork: these are its *layers*. Of the layers that
-have a version of an id, the newest wins.
+Each branch writes to its own *line* of history, which is divided into *epochs*. A new epoch begins only
+when a snapshot, fork or merge needs the past kept. A version of a row lives from the epoch in which it was
+written to the one in which it was replaced. A branch sees its own line and each ancestor's line up to the
+fork: these are its *layers*. Of the layers that have a version of an id, the newest wins.
 """
 
 import functools
@@ -41,12 +41,12 @@ Layers: TypeAlias = tuple[Point, ...]  # The oldest first.
 
 
 @functools.lru_cache(maxsize=1024)
-def held_by(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]:
+def visible_in(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]:
     """The rows that these layers show."""
     row = table.c
     present = and_(row.namespace == namespace, row.deleted == false())
     if len(layers) == 1:
-        return and_(present, spans(layers, table))
+        return and_(present, in_layers(layers, table))
     newer = table.alias("newer")
     replacement = select(newer.c.line).where(
         newer.c.namespace == row.namespace,
@@ -56,10 +56,10 @@ def held_by(namespace: str, layers: Layers, table: Table) -> ColumnElement[bool]
     )
     # The flag spares nearly every row the lookup, which is why depth costs so little.
     uncovered = or_(row.shadowed == false(), ~exists(replacement.correlate_except(newer)))
-    return and_(present, spans(layers, table), uncovered)
+    return and_(present, in_layers(layers, table), uncovered)
 
 
-def spans(layers: Layers, table: Table) -> ColumnElement[bool]:
+def in_layers(layers: Layers, table: Table) -> ColumnElement[bool]:
     """The version that each layer has of an id, whether or not a newer layer covers it."""
     row = table.c
     if len(layers) > 1:

@@ -10,8 +10,8 @@ from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables, vector_index
 from memoryforge_integrations.core.storage.index import mirror, sql
-from memoryforge_integrations.core.storage.index.quantized import Sketches, sketched
-from memoryforge_integrations.core.storage.index.sign_filter import Signs
+from memoryforge_integrations.core.storage.index.quantized import QuantizedMatrix, quantize
+from memoryforge_integrations.core.storage.index.sign_filter import SignFilter
 from memoryforge_integrations.core.storage.index.slots import Subset
 from tests.support.embedders import TableEmbeddings
 from tests.support.sql import run_sql
@@ -39,15 +39,15 @@ def shaped(shape, rng, count):
 @pytest.mark.parametrize(
     "shape", ["clusters", "no structure", "far from the origin", "a few large dimensions", "sparse"]
 )
-def test_sketches_keep_the_nearest_whatever_the_vectors_are_like(shape, share):
+def test_quantized_vectors_keep_the_nearest_whatever_the_vectors_are_like(shape, share):
     rng = np.random.default_rng(0)
     queries, vectors = np.split(unit(shaped(shape, rng, 20_040)), [40])
-    sketches, among = Sketches(300), rng.random(len(vectors)) < share
-    sketches.put(np.arange(len(vectors)), sketched(vectors))
+    matrix, among = QuantizedMatrix(300), rng.random(len(vectors)) < share
+    matrix.put(np.arange(len(vectors)), quantize(vectors))
 
     kept = []
     for query in queries:
-        slots, _ = sketches.contenders(query, Subset(among), 10)
+        slots, _ = matrix.possibly_nearest(query, Subset(among), 10)
         assert among[slots].all()
         kept += list(np.isin(np.argsort(np.where(among, vectors @ query, -1))[-10:], slots))
 
@@ -179,17 +179,20 @@ def test_a_servers_index_widens_until_it_has_enough(server_url, vectors, monkeyp
 def test_signs_are_counted_exactly(rows, dimensions):
     rng = np.random.default_rng(0)
     codes = rng.integers(-127, 128, (rows, dimensions), dtype=np.int8)
-    query, signs = rng.standard_normal(dimensions, dtype=np.float32), Signs(codes[:512])
+    query, signs = rng.standard_normal(dimensions, dtype=np.float32), SignFilter(codes[:512])
     codes[490:] *= -1
     signs.update(codes, np.arange(490, rows))
     among = rng.random(rows - 70) < 0.5
 
-    largest, tally = np.argsort(np.abs(query))[-signs.compared :], signs.tally(query, Subset(among))
+    largest, agreement = np.argsort(np.abs(query))[-signs.compared :], signs.compare(query, Subset(among))
     agreements = ((codes > 0) == (query > 0))[: len(among), largest].sum(axis=1)
-    assert tally.of(codes[:50]) == agreements[:50].tolist()
+    assert agreement.of(codes[:50]) == agreements[:50].tolist()
     for count in (1, 10, 300):
-        assert (bar := tally.reached_by(count)) == np.sort(agreements[among])[-count]
-        assert tally.at_least(bar).tolist() == np.flatnonzero(among & (agreements >= bar)).tolist()
+        assert (threshold := agreement.reached_by(count)) == np.sort(agreements[among])[-count]
+        assert (
+            agreement.at_least(threshold).tolist()
+            == np.flatnonzero(among & (agreements >= threshold)).tolist()
+        )
 
 
 def test_a_filtered_key_forgets_the_values_that_were_written_over(local_forge, monkeypatch):
@@ -199,6 +202,6 @@ def test_a_filtered_key_forgets_the_values_that_were_written_over(local_forge, m
         assert nearest(local_forge, "status", filter={"version": version}) == ["status"]
 
     assert (
-        handle_of(local_forge).store.index(handle_of(local_forge).branch)._columns.get("version").distinct
+        handle_of(local_forge).store.index(handle_of(local_forge).branch)._metadata.get("version").distinct
         <= 8
     )

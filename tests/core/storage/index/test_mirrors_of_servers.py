@@ -154,7 +154,7 @@ def test_the_server_answers_after_a_flood_of_writes(plain, mirrored, monkeypatch
     assert statements(warmed(mirrored)) == 1
 
 
-def test_mirrors_share_one_allowance(plain, connect):
+def test_mirrors_share_one_budget(plain, connect):
     fill(plain.scope("other"), range(ROWS))
     forge = connect(0.1)
 
@@ -178,7 +178,7 @@ def test_the_server_answers_while_another_thread_holds_the_mirror(plain, mirrore
         assert mirrored.recall("word1", mode="text") == plain.recall("word1", mode="text")
 
 
-def test_wide_characters_and_filtered_values_count_against_the_allowance(plain, connect):
+def test_wide_characters_and_filtered_values_count_against_the_budget(plain, connect):
     plain.remember_many(
         {"text": "note", "metadata": {"long": f"{n} \N{GRINNING FACE}" + "x" * 5000}} for n in range(20)
     )
@@ -189,14 +189,14 @@ def test_wide_characters_and_filtered_values_count_against_the_allowance(plain, 
     assert statements(warmed(forge, filter={"long": {"$exists": True}})) > 1
 
 
-def test_distinct_words_count_against_the_allowance_before_any_search_for_one(plain, connect):
+def test_distinct_words_count_against_the_budget_before_any_search_for_one(plain, connect):
     plain.remember(" ".join(f"term{number}" for number in range(5000)))
 
     assert statements(warmed(connect(0.5), mode="vector"), mode="vector") > 1
     assert statements(warmed(connect(2), mode="vector"), mode="vector") == 1
 
 
-def test_a_mirror_that_outgrows_the_allowance_gives_its_share_up(plain, connect):
+def test_a_mirror_that_outgrows_the_budget_gives_its_share_up(plain, connect):
     fill(plain.scope("other"), range(ROWS))
     forge = warmed(connect(0.1))
     plain.remember("word3 " * 20_000)
@@ -253,7 +253,7 @@ def test_threads_see_their_own_writes_while_it_loads(plain, connect):
 
 
 @pytest.mark.parametrize("given", ["lots", "-1", "nan"])
-def test_a_bad_allowance_is_named(tmp_path, monkeypatch, given):
+def test_a_bad_budget_is_named(tmp_path, monkeypatch, given):
     monkeypatch.setenv("MEMORYFORGE_MIRROR_MB", given)
     with pytest.raises(InvalidInputError, match="MEMORYFORGE_MIRROR_MB"):
         MemoryForge(tmp_path / "memory.db")

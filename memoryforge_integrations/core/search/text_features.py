@@ -1,4 +1,4 @@
-"""What the form of a text shows, apart from its words: a label, a question, a time, a name."""
+"""Features of the form of a text: whether it has a label, asks a question, or names a time or a person."""
 
 import functools
 import re
@@ -34,7 +34,7 @@ _REQUEST_WORD = re.compile(
 _WORD = re.compile(r"\w+")
 
 
-class Asking(NamedTuple):
+class QueryForm(NamedTuple):
     """What the form of a query shows."""
 
     is_question: bool
@@ -42,9 +42,9 @@ class Asking(NamedTuple):
     proper_terms: frozenset[str]  # Of the words that are not in lower case: "Ana", but not "the user".
 
 
-def asking(query: str) -> Asking:
+def form_of(query: str) -> QueryForm:
     proper = " ".join(word for word in _WORD.findall(query) if not word[0].islower())
-    return Asking(
+    return QueryForm(
         is_question=bool(_QUESTION_WORD.match(query)) or any(mark in query for mark in _QUESTION_MARKS),
         asks_when=_ASKS_WHEN.search(query.lower()) is not None,
         proper_terms=frozenset(terms_of(proper)),

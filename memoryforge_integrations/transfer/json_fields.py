@@ -56,7 +56,7 @@ def optional(fields: Any, name: str, kind: type[T]) -> T | None:
     return value
 
 
-def require_declared_types(decoded: object) -> None:
+def require_declared_types(decoded: Any) -> None:
     """Raise a `ValueError` unless a dataclass built from outside data has the types that it declares."""
     _validator(decoded.__class__)([decoded])
 

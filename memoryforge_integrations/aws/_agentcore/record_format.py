@@ -9,9 +9,9 @@ from typing import Any
 from ...core.errors import InvalidInputError, SchemaError
 from ...core.memories.drafts import checked_edge
 from ...core.records import Edge
-from ...core.storage.admin.sync_ledger import Key
+from ...core.storage.admin.sync_ledger import PartKey
 from ...core.storage.rows.memories import Entry
-from ...transfer.fields import optional, required, to_entry, to_fields
+from ...transfer.json_fields import optional, required, to_entry, to_fields
 from . import ratings
 from .ratings import Totals
 
@@ -31,7 +31,7 @@ class Part:
     ratings: Totals
 
     @property
-    def key(self) -> Key:
+    def key(self) -> PartKey:
         return self.content["id"], self.content["part"]
 
     @property

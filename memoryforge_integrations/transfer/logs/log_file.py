@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ...core.errors import InvalidInputError
 from ...guard import ToolResult
-from ..json_lines import Item, read_items
+from ..json_lines import InputValue, read_values
 from .conversations import Conversations
-from .episodes import Episode, EpisodeFormat, lowered, text_of
+from .episodes import EpisodeFormat, LoggedRun, lowered, text_of
 from .messages import is_message, read_message
 
 _FORMS = 'expected an episode with "steps", an object with "messages", a list of messages, or one message'
@@ -25,7 +25,7 @@ class Log:
     episodes: int
     envs: frozenset[str]
 
-    def __iter__(self) -> Iterator[Episode]:
+    def __iter__(self) -> Iterator[LoggedRun]:
         return _episodes(self.path)
 
     def is_failure(self, result: ToolResult) -> bool | None:
@@ -46,9 +46,9 @@ def open_log(path: Path, failure: str | None = None) -> Log:
     return Log(path, pattern, len(envs), frozenset(envs))
 
 
-def _episodes(path: Path) -> Iterator[Episode]:
+def _episodes(path: Path) -> Iterator[LoggedRun]:
     episodes, conversations = EpisodeFormat(), Conversations()
-    records = (record for item in read_items(path) for record in _unwrapped(item))
+    records = (record for item in read_values(path) for record in _unwrapped(item))
     for (loose, _), items in itertools.groupby(records, lambda item: (is_message(item.value), item.array)):
         if loose:
             yield from conversations.read([read_message(item) for item in items], "")
@@ -65,7 +65,7 @@ def _episodes(path: Path) -> Iterator[Episode]:
                 raise item.error(_FORMS)
 
 
-def _unwrapped(item: Item) -> list[Item]:
+def _unwrapped(item: InputValue) -> list[InputValue]:
     """The records of `{"episodes": [...]}`, or else the item itself."""
     wrapped = lowered(item.value).get("episodes") if isinstance(item.value, dict) else None
     return item.parts(wrapped, "episode") if isinstance(wrapped, list) else [item]

@@ -11,12 +11,12 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin import foreign
-from ..core.storage.admin.dump_rows import Outline, Parcel, Source
+from ..core.storage.admin.dump_rows import DumpRecord, DumpSource, NamespaceHeader
 from ..core.storage.db import urls
 from ..core.util.digests import digest
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
 from . import agent_memories, better_memory, csv_rows, export_format, facts, text_files
-from .json_lines import Item, read_items
+from .json_lines import InputValue, read_values
 
 _TABLES = (".csv", ".tsv", ".tab")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -26,15 +26,15 @@ _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 @dataclass(frozen=True)
 class Importable:
     format: str
-    parcels: Callable[[], Iterator[Parcel]]
-    source: Source | None = None
+    records: Callable[[], Iterator[DumpRecord]]
+    source: DumpSource | None = None
 
     def checked(self) -> tuple[set[str], int]:
         """The namespaces and the number of rows, after reading all of it."""
         namespaces, rows = set(), 0
-        for parcel in self.parcels():
-            if isinstance(parcel, Outline):
-                namespaces.add(parcel.namespace)
+        for record in self.records():
+            if isinstance(record, NamespaceHeader):
+                namespaces.add(record.namespace)
             else:
                 rows += 1
         return namespaces, rows
@@ -63,7 +63,7 @@ def opened(location: str, namespace: str | None) -> Iterator[Importable]:
 
 def _from_sqlite(path: Path, file: foreign.SqliteFile, namespace: str | None) -> Importable:
     if better_memory.is_one(file):
-        return Importable("better-memory", lambda: better_memory.parcels(path, file, namespace))
+        return Importable("better-memory", lambda: better_memory.records(path, file, namespace))
     if "agent_memories" in file.tables:
         return _agent_memories(lambda: file.rows("agent_memories"), namespace)
     if "memoryforge_memories" in file.tables:
@@ -76,7 +76,7 @@ def _from_sqlite(path: Path, file: foreign.SqliteFile, namespace: str | None) ->
 def _from_text(path: Path, namespace: str | None) -> Importable:
     if path.suffix.lower() in _SPREADSHEETS:
         raise InvalidInputError(f'{path} is a spreadsheet. Save it as "CSV UTF-8".')
-    items: Callable[[], Iterator[Item]] = functools.partial(read_items, path)
+    items: Callable[[], Iterator[InputValue]] = functools.partial(read_values, path)
     if _is_table(path):
         items = functools.partial(csv_rows.read_rows, path, (*facts.TEXT_COLUMNS, "memory_type"))
     first = next(items(), None)
@@ -86,7 +86,7 @@ def _from_text(path: Path, namespace: str | None) -> Importable:
         return _export(path, source, namespace)
     if isinstance(first.value, dict) and _object(first).keys() >= agent_memories.COLUMNS:
         return _agent_memories(lambda: map(_object, items()), namespace)
-    return Importable("facts", lambda: facts.parcels(items, namespace or "default"))
+    return Importable("facts", lambda: facts.records(items, namespace or "default"))
 
 
 def _is_table(path: Path) -> bool:
@@ -98,35 +98,35 @@ def _is_table(path: Path) -> bool:
     return suffix not in _JSON and bool(start) and not start.startswith(("{", "["))
 
 
-def _export(path: Path, source: Source, namespace: str | None) -> Importable:
+def _export(path: Path, source: DumpSource, namespace: str | None) -> Importable:
     first = next(export_format.read(path, source), None)
-    if isinstance(first, Outline) and namespace not in (None, first.namespace):
+    if isinstance(first, NamespaceHeader) and namespace not in (None, first.namespace):
         # Two namespaces of one database, brought into one, are no older and newer copy of each other.
         source = dataclasses.replace(source, identity=digest(source.identity, first.namespace))
     return Importable("export", lambda: _renamed(export_format.read(path, source), namespace), source)
 
 
 def _agent_memories(rows: Callable[[], Iterator[dict[str, Any]]], namespace: str | None) -> Importable:
-    return Importable("agent_memories", lambda: agent_memories.parcels(rows(), namespace))
+    return Importable("agent_memories", lambda: agent_memories.records(rows(), namespace))
 
 
-def _object(item: Item) -> dict[str, Any]:
+def _object(item: InputValue) -> dict[str, Any]:
     if not isinstance(item.value, dict):
         raise item.error("a row of agent_memories must be an object")
     return {csv_rows.column_name(name): value for name, value in item.value.items()}
 
 
-def _renamed(parcels: Iterator[Parcel], namespace: str | None) -> Iterator[Parcel]:
+def _renamed(records: Iterator[DumpRecord], namespace: str | None) -> Iterator[DumpRecord]:
     seen: set[str] = set()
-    for parcel in parcels:
-        if isinstance(parcel, Outline):
-            if parcel.namespace in seen:
-                raise InvalidInputError(f"The export has the namespace {parcel.namespace!r} twice.")
+    for record in records:
+        if isinstance(record, NamespaceHeader):
+            if record.namespace in seen:
+                raise InvalidInputError(f"The export has the namespace {record.namespace!r} twice.")
             if seen and namespace is not None:
                 raise InvalidInputError(
                     "The export has several namespaces, which --namespace would mix. Leave it out, or "
                     "export one namespace."
                 )
-            seen.add(parcel.namespace)
-            parcel = dataclasses.replace(parcel, namespace=namespace or parcel.namespace)
-        yield parcel
+            seen.add(record.namespace)
+            record = dataclasses.replace(record, namespace=namespace or record.namespace)
+        yield record

@@ -6,7 +6,7 @@ from langchain_core.messages import ToolCall
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field, StrictBool, create_model
 
-from ..guard import Decision
+from ...guard import Decision
 
 
 class Approve(BaseModel):
@@ -31,20 +31,20 @@ class Edit(BaseModel):
 def ask(
     calls: list[ToolCall], decisions: list[Decision]
 ) -> tuple[dict[int, str], dict[str | None, ToolCall]]:
-    """Pause the graph. Returns the refusals by their calls' places, and the rewritten calls by their ids."""
-    asked = [place for place, decision in enumerate(decisions) if decision.question]
+    """Pause the graph. Returns the refusals by position, and the rewritten calls by id."""
+    asked = [position for position, decision in enumerate(decisions) if decision.question]
     request = {
         "action_requests": [
             {
-                "name": calls[place]["name"],
-                "args": calls[place]["args"],
-                "description": decisions[place].question,
+                "name": calls[position]["name"],
+                "args": calls[position]["args"],
+                "description": decisions[position].question,
             }
-            for place in asked
+            for position in asked
         ],
         "review_configs": [
-            {"action_name": calls[place]["name"], "allowed_decisions": ["approve", "edit", "reject"]}
-            for place in asked
+            {"action_name": calls[position]["name"], "allowed_decisions": ["approve", "edit", "reject"]}
+            for position in asked
         ],
     }
     resumed = interrupt(request, response_schema=_answer_schema(len(asked)))
@@ -54,11 +54,11 @@ def ask(
         answers = resumed.decisions
     refusals: dict[int, str] = {}
     edited: dict[str | None, ToolCall] = {}
-    for place, answer in zip(asked, answers, strict=True):
+    for position, answer in zip(asked, answers, strict=True):
         if isinstance(answer, Reject):
-            refusals[place] = decisions[place].refused(answer.message)
+            refusals[position] = decisions[position].refused(answer.message)
         elif isinstance(answer, Edit):
-            action, id = answer.edited_action, calls[place]["id"]
+            action, id = answer.edited_action, calls[position]["id"]
             edited[id] = ToolCall(name=action.name, args=action.args, id=id, type="tool_call")
     return refusals, edited
 

@@ -27,7 +27,7 @@ _POLLS = 120
 
 
 @dataclass(frozen=True)
-class Resource:
+class MemoryResource:
     id: str
     strategy_id: str | None
     templates: tuple[str, ...]  # Where its other strategies put what AWS extracts.
@@ -70,7 +70,7 @@ def plain_id(memory_id: str) -> str:
     return found["id"]
 
 
-def find(memory_id: str | None, region: str | None, *, provision: bool = False) -> Resource:
+def find(memory_id: str | None, region: str | None, *, provision: bool = False) -> MemoryResource:
     """The memory with this id, or else the one named `memoryforge`, once it is ready."""
     control = client_for("bedrock-agentcore-control", region)
     with translated():
@@ -94,7 +94,7 @@ def find(memory_id: str | None, region: str | None, *, provision: bool = False) 
         for strategy in strategies.values()
         for template in _templates(strategy)
     }
-    return Resource(id, ours.get("strategyId"), tuple(sorted(templates, key=len, reverse=True)), is_new)
+    return MemoryResource(id, ours.get("strategyId"), tuple(sorted(templates, key=len, reverse=True)), is_new)
 
 
 def _named(control: Any) -> str | None:

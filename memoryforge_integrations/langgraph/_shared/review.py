@@ -8,10 +8,10 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall
 from langgraph.func import task
 from langgraph.runtime import Runtime
 
-from ..guard import HELD_WITH_OTHERS, Decision, Run
-from ._asking import ask
-from ._recording import HOLD_MARK, ran_no_tool
-from ._turns import SavedTurn
+from ...guard import HELD_WITH_OTHERS, Decision, Run
+from .ask import ask
+from .record import HOLD_MARK, ran_no_tool
+from .runs import SavedRun
 
 
 class _Decided(TypedDict):
@@ -28,14 +28,14 @@ class Review:
 
 def review(run: Run, messages: Sequence[BaseMessage], runtime: Runtime[Any], *, asks: bool) -> Review:
     """The guard's decisions on the latest reply, as messages."""
-    place, calls = _pending(messages)
+    position, calls = _pending(messages)
     if not calls:
         return Review()
-    reply = messages[place]
+    reply = messages[position]
     assert isinstance(reply, AIMessage)
 
     def decide() -> _Decided:
-        reply_id = f"{reply.id or place}/{[call['id'] for call in calls]}"
+        reply_id = f"{reply.id or position}/{[call['id'] for call in calls]}"
         decisions = run.review([(call["name"], call["args"]) for call in calls], reply_id=reply_id)
         lesson_ids = list(dict.fromkeys(each.lessons[0].id for each in decisions if each.lessons))
         return {"decisions": [each.to_json() for each in decisions], "lesson_ids": lesson_ids}
@@ -61,11 +61,11 @@ def review(run: Run, messages: Sequence[BaseMessage], runtime: Runtime[Any], *, 
     return Review([], answers, bool(last_words))
 
 
-def outlasting_a_pause(new: SavedTurn) -> SavedTurn:
-    """A node that pauses saves no state, so on a resume it would begin another run."""
+def checkpointed_run(new: SavedRun) -> SavedRun:
+    """Save a new run in a task. A node that pauses saves no state, so a resume would begin another run."""
 
     @task
-    def memoryforge_run() -> SavedTurn:
+    def memoryforge_run() -> SavedRun:
         return new
 
     return memoryforge_run().result()
@@ -89,10 +89,10 @@ def without_answered_holds(messages: list[AnyMessage]) -> list[AnyMessage]:
 def _pending(messages: Sequence[BaseMessage]) -> tuple[int, list[ToolCall]]:
     """Where the latest reply is, and its calls that nothing has answered yet."""
     answered = set()
-    for place in reversed(range(len(messages))):
-        message = messages[place]
+    for position in reversed(range(len(messages))):
+        message = messages[position]
         if isinstance(message, AIMessage):
-            return place, [call for call in message.tool_calls if call["id"] not in answered]
+            return position, [call for call in message.tool_calls if call["id"] not in answered]
         if isinstance(message, ToolMessage):
             answered.add(message.tool_call_id)
     return 0, []

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin import restore
-from ..core.storage.admin.dump_rows import Outline, Parcel, Row, Source
+from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, DumpSource, NamespaceHeader
 from ..core.storage.admin.restore import Replica
 from ..core.storage.rows.branch import MAIN, Branch, Writer
 from ..core.storage.rows.memories import Entry
 from ..core.storage.rows.vectors import VECTORS_PER_TRANSACTION
 from ..core.storage.store import Store
-from . import arrivals
-from .arrivals import VectorSupply
+from . import write_rows
+from .write_rows import VectorSupply
 
 _ROWS_PER_TRANSACTION = 500
 
 
 @dataclass
-class Tally:
+class LoadReport:
     """Rows are memories, links and events, and in a history each version of one."""
 
     namespaces: list[str] = field(default_factory=list)
@@ -34,14 +34,14 @@ class Tally:
 
 def load(
     store: Store,
-    parcels: Iterable[Parcel],
-    source: Source | None = None,
+    records: Iterable[DumpRecord],
+    source: DumpSource | None = None,
     *,
     branch_name: str = MAIN,
-    mirror: bool = False,
+    delete_missing: bool = False,
     replace: bool = False,
     restate: bool = False,
-) -> Tally:
+) -> LoadReport:
     """Make each namespace a replica if that loses nothing of its own, and otherwise add to its main.
 
     Args:
@@ -51,108 +51,113 @@ def load(
         replace: Make each namespace exactly the source's, whatever it holds.
         restate: A memory that says something else replaces the one with its id, as in `remember`.
     """
-    tally, supply = Tally(), VectorSupply(store, source.embedder if source else None)
+    report, supply = LoadReport(), VectorSupply(store, source.embedder if source else None)
     dangling = 0
-    for outline, rows in _by_namespace(parcels):
-        branch = Branch(store.database, outline.namespace, branch_name)
-        tally.namespaces.append(outline.namespace)
+    for header, rows in _by_namespace(records):
+        branch = Branch(store.database, header.namespace, branch_name)
+        report.namespaces.append(header.namespace)
         if (
             source
             and branch_name == MAIN
-            and (started := _start_replica(branch, outline, source, mirror, replace))
+            and (started := _start_replica(branch, header, source, delete_missing, replace))
         ):
-            _replicate(store, *started, supply, rows, tally)
+            _replicate(store, *started, supply, rows, report)
             continue
-        if outline.tips and branch_name != MAIN:
-            tally.notes.append(f"Only main of {outline.namespace!r} was read, and not its other branches.")
-        elif outline.tips:
-            tally.notes.append(
-                f"{outline.namespace!r} has changed since it came here, so only main was added to, and its "
+        if header.tips and branch_name != MAIN:
+            report.notes.append(f"Only main of {header.namespace!r} was read, and not its other branches.")
+        elif header.tips:
+            report.notes.append(
+                f"{header.namespace!r} has changed since it came here, so only main was added to, and its "
                 "other branches and snapshots were left as they are."
             )
         for batch in batches(row for row in rows if row.on_main):
-            dangling += _add(branch, supply, batch, tally, restate)
-    if tally.kept:
-        tally.notes.append(f"Rows that the store already had in another form, and kept: {tally.kept:,}.")
+            dangling += _add(branch, supply, batch, report, restate)
+    if report.kept:
+        report.notes.append(f"Rows that the store already had in another form, and kept: {report.kept:,}.")
     if dangling:
-        tally.notes.append(f"Links left out, because they name a missing memory: {dangling:,}.")
-    tally.namespaces, tally.embedded = sorted(set(tally.namespaces)), supply.embedded
-    return tally
+        report.notes.append(f"Links left out, because they name a missing memory: {dangling:,}.")
+    report.namespaces, report.embedded = sorted(set(report.namespaces)), supply.embedded
+    return report
 
 
-def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """Rows of one sort, as many as fit in a transaction. Of two with one key, the later wins."""
-    for sort, alike in itertools.groupby(rows, lambda row: row.sort):
-        size = VECTORS_PER_TRANSACTION if sort == "memory" else _ROWS_PER_TRANSACTION
+def batches(rows: Iterable[DumpRow]) -> Iterator[list[DumpRow]]:
+    """Rows of one type, as many as fit in a transaction. Of two with one key, the later wins."""
+    for row_type, alike in itertools.groupby(rows, lambda row: row.row_type):
+        size = VECTORS_PER_TRANSACTION if row_type == "memory" else _ROWS_PER_TRANSACTION
         while batch := {row.key: row for row in itertools.islice(alike, size)}:
             yield list(batch.values())
 
 
-def _by_namespace(parcels: Iterable[Parcel]) -> Iterator[tuple[Outline, Iterator[Row]]]:
-    current = Outline("")
+def _by_namespace(records: Iterable[DumpRecord]) -> Iterator[tuple[NamespaceHeader, Iterator[DumpRow]]]:
+    current = NamespaceHeader("")
 
-    def outline_of(parcel: Parcel) -> Outline:
+    def header_of(record: DumpRecord) -> NamespaceHeader:
         nonlocal current
-        current = parcel if isinstance(parcel, Outline) else current
+        current = record if isinstance(record, NamespaceHeader) else current
         return current
 
-    for outline, group in itertools.groupby(parcels, outline_of):
-        yield outline, (row for row in group if isinstance(row, Row))
+    for header, group in itertools.groupby(records, header_of):
+        yield header, (row for row in group if isinstance(row, DumpRow))
 
 
 def _start_replica(
-    branch: Branch, outline: Outline, source: Source, mirror: bool, replace: bool
+    branch: Branch, header: NamespaceHeader, source: DumpSource, delete_missing: bool, replace: bool
 ) -> tuple[Replica, bool] | None:
-    """The replica and whether to sweep it; None if the namespace has a life of its own to add to."""
+    """The replica, and whether to sweep it. None if the namespace has its own rows and is only added to."""
 
     def decide(writer: Writer) -> tuple[Replica, bool] | None:
-        here = restore.standing(writer)
-        follows = here.untouched and here.source == source.identity and here.source_clock <= outline.clock
+        here = restore.destination_state(writer)
+        follows = here.untouched and here.source == source.identity and here.source_clock <= header.clock
         if replace or here.empty or follows:
-            sweep = replace or here.empty or mirror or bool(outline.tips or here.tokens)
-            return Replica(branch, restore.begin(writer, outline, source.identity)), sweep
-        tokens = {tip.token for tip in outline.tips if tip.name != MAIN}
+            sweep = replace or here.empty or delete_missing or bool(header.tips or here.tokens)
+            return Replica(branch, restore.begin(writer, header, source.identity)), sweep
+        tokens = {tip.token for tip in header.tips if tip.name != MAIN}
         if tokens and not (tokens <= here.tokens and here.complete):
             raise InvalidInputError(
-                f"The namespace {outline.namespace!r} has memories of its own at the destination, and two "
+                f"The namespace {header.namespace!r} has memories of its own at the destination, and two "
                 "histories of branches and snapshots cannot be joined. Export or copy with --branch main to "
                 "add that branch alone, import with another --namespace, or pass --replace to delete what "
                 "is there."
             )
         return None
 
-    return branch.tend(None, decide)
+    return branch.maintain(None, decide)
 
 
 def _replicate(
-    store: Store, replica: Replica, sweep: bool, supply: VectorSupply, rows: Iterable[Row], tally: Tally
+    store: Store,
+    replica: Replica,
+    sweep: bool,
+    supply: VectorSupply,
+    rows: Iterable[DumpRow],
+    report: LoadReport,
 ) -> None:
     for batch in batches(rows):
         new, changed = replica.put(batch, *supply.for_rows(replica.branch, batch))
-        tally.added += len(new)
-        tally.updated += len(changed)
-        tally.unchanged += len(batch) - len(new) - len(changed)
+        report.added += len(new)
+        report.updated += len(changed)
+        report.unchanged += len(batch) - len(new) - len(changed)
     if sweep:
-        tally.removed += replica.sweep(store.vectors.current())
+        report.removed += replica.sweep(store.vectors.current())
     replica.finish()
 
 
-def _add(branch: Branch, supply: VectorSupply, rows: list[Row], tally: Tally, restate: bool) -> int:
+def _add(branch: Branch, supply: VectorSupply, rows: list[DumpRow], report: LoadReport, restate: bool) -> int:
     """Returns how many links had a missing end."""
-    known = branch.read(lambda reader: arrivals.present(reader, rows))
+    known = branch.read(lambda reader: write_rows.present(reader, rows))
     new, restated = [row for row in rows if row.id not in known], []
     for row in (row for row in rows if row.id in known):
         old = known[row.id]
         if _statement(old, restate) == _statement(row.value, restate) and _ends_alike(old, row.value):
-            tally.unchanged += 1
+            report.unchanged += 1
         elif restate and _kind(old) == _kind(row.value):
             restated.append(row)
         else:
-            tally.kept += 1
-    added = arrivals.put(branch, supply, new, overwrite=False)
-    tally.added += added
-    tally.updated += arrivals.put(branch, supply, restated, overwrite=True)
-    return len(new) - added if rows[0].sort == "link" else 0
+            report.kept += 1
+    added = write_rows.put(branch, supply, new, overwrite=False)
+    report.added += added
+    report.updated += write_rows.put(branch, supply, restated, overwrite=True)
+    return len(new) - added if rows[0].row_type == "link" else 0
 
 
 def _statement(value: object, words_only: bool) -> str:
@@ -164,7 +169,7 @@ def _statement(value: object, words_only: bool) -> str:
 
 
 def _ends_alike(old: object, new: object) -> bool:
-    """At the same time, or after the same `ttl`, which counts from each import."""
+    """Whether both expire at the same time, or after the same `ttl`, which counts from each import."""
     if not (isinstance(old, Entry) and isinstance(new, Entry)):
         return True
     one, other = old.memory, new.memory

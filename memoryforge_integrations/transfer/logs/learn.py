@@ -8,7 +8,7 @@ from ...core.experience.calls.call import make_call
 from ...core.experience.failures.classify import IsFailure, classify
 from ...core.experience.model.caller import Caller
 from ...core.util import clock
-from .episodes import Episode
+from .episodes import LoggedRun
 
 
 class Learned(NamedTuple):
@@ -16,14 +16,14 @@ class Learned(NamedTuple):
     new_calls: int
 
 
-def learn(
-    episodes: Iterable[Episode], experience_of: Callable[[str], Experience], is_failure: IsFailure = None
+def learn_runs(
+    episodes: Iterable[LoggedRun], experience_of: Callable[[str], Experience], is_failure: IsFailure = None
 ) -> Learned:
     """`experience_of` gives the memory for an episode's env. No call is checked, so no receipt is left."""
     calls, new, began = 0, 0, clock.now()
-    for episode in episodes:
-        service = service_of(experience_of(episode.env))
-        for steps in episode.replies():
+    for logged in episodes:
+        service = service_of(experience_of(logged.env))
+        for steps in logged.replies():
             made = [(step, make_call(step.tool, step.args)) for step in steps]
             read = [(step, call, classify(call, step.result, is_failure)) for step, call in made]
             # They ran side by side. Successes go first, so that none passes for a fix.
@@ -31,7 +31,7 @@ def learn(
                 if reading.ending != "not_run":
                     calls += 1
                     new += (
-                        service.record(call, reading, Caller(episode.run, episode.task), step.id).created_at
+                        service.record(call, reading, Caller(logged.run, logged.task), step.id).created_at
                         >= began
                     )
     return Learned(calls, new)

@@ -1,4 +1,4 @@
-"""Finding, in a graph, whose turn this is and what was asked."""
+"""Finding the current run in a graph's state: its id, its user, and what was asked."""
 
 import uuid
 from collections.abc import Iterable, Sequence
@@ -6,16 +6,16 @@ from typing import Any, NotRequired, TypedDict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from ..core.util.digests import digest
-from ..guard import Guard, Run
+from ...core.util.digests import digest
+from ...guard import Guard, Run
 
-TURN_KEY = "memoryforge_turn"
+RUN_KEY = "memoryforge_turn"  # It is in users' checkpoints, so it never changes.
 
 _EARLIER_REQUESTS = 4
 _REQUEST_LENGTH = 4000
 
 
-class SavedTurn(TypedDict):
+class SavedRun(TypedDict):
     """Kept in the graph's state, so that a run outlasts a resume and a summary of its messages."""
 
     run: str
@@ -24,7 +24,7 @@ class SavedTurn(TypedDict):
     request: str | None  # Tells the user's message from their next one.
 
 
-def run_of(guard: Guard, saved: SavedTurn, runtime: Any, tools: Iterable[Any] | None = None) -> Run:
+def run_of(guard: Guard, saved: SavedRun, runtime: Any, tools: Iterable[Any] | None = None) -> Run:
     user = None if guard.names_its_users else _authenticated_user(runtime)
     earlier = saved.get("earlier", ())
     return guard.run(saved["task"], id=saved["run"], user=user, tools=tools, earlier=earlier, context=runtime)
@@ -41,11 +41,11 @@ def earlier_requests(messages: Sequence[BaseMessage]) -> list[str]:
     return asked[-_EARLIER_REQUESTS - 1 : -1]
 
 
-def request_place(messages: Sequence[BaseMessage]) -> int | None:
-    """Where the user last spoke. A summary or a notice only poses as the user, and names its source."""
-    for place in reversed(range(len(messages))):
-        if _is_a_request(messages[place]):
-            return place
+def request_position(messages: Sequence[BaseMessage]) -> int | None:
+    """The position of the user's last message. A summary or a notice has that role too, and is skipped."""
+    for position in reversed(range(len(messages))):
+        if _is_a_request(messages[position]):
+            return position
     return None
 
 
@@ -53,14 +53,16 @@ def _is_a_request(message: BaseMessage) -> bool:
     return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
 
 
-def current_turn(
-    saved: SavedTurn | None, messages: Sequence[BaseMessage], task: str | None = None
-) -> SavedTurn:
-    """The saved turn if it still goes on, else a new one. The task is by default the user's message."""
-    place = request_place(messages)
-    request = None if place is None else messages[place].id or digest(place, ascii(messages[place].text))
+def current_run(saved: SavedRun | None, messages: Sequence[BaseMessage], task: str | None = None) -> SavedRun:
+    """The saved run if it still goes on, else a new one. The task is by default the user's message."""
+    position = request_position(messages)
+    request = (
+        None
+        if position is None
+        else messages[position].id or digest(position, ascii(messages[position].text))
+    )
     if saved and request in (None, saved["request"]) and task in (None, saved["task"]):
         return saved
     if task is None:
-        task = "" if place is None else str(messages[place].text)
+        task = "" if position is None else str(messages[position].text)
     return {"run": uuid.uuid4().hex, "task": task, "earlier": earlier_requests(messages), "request": request}

@@ -6,11 +6,11 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
-from ..langgraph._recording import ran_no_tool
+from ..langgraph._shared.record import ran_no_tool
 
 
 @dataclass(frozen=True)
-class Watched:
+class Trace:
     messages: list[BaseMessage]
     notices: list[dict[str, Any]]  # What the middleware streamed, in order.
 
@@ -27,11 +27,11 @@ class Watched:
                 yield calls[message.tool_call_id], message
 
 
-def watch(agent: Any, task: str) -> Watched:
+def watch(agent: Any, task: str) -> Trace:
     messages, notices = [], []
     for mode, event in agent.stream({"messages": [HumanMessage(task)]}, stream_mode=["custom", "values"]):
         if mode == "values":
             messages = event["messages"]
         elif isinstance(event, dict) and (notice := event.get("memoryforge")):
             notices.append(notice)
-    return Watched(messages, notices)
+    return Trace(messages, notices)

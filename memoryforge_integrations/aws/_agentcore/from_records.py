@@ -1,4 +1,4 @@
-"""From records back to memories."""
+"""Putting memories together again from AgentCore's records."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,17 +12,17 @@ from ...core.memories.confidence import UNRATED
 from ...core.records import Edge, Memory
 from ...core.storage.rows.memories import Entry
 from ...core.util import clock
-from . import bodies, ratings
-from .bodies import Part
+from . import ratings, record_format
+from .memory_resource import MemoryResource, path_of
 from .ratings import Totals
-from .records import Record
-from .resource import Resource, path_of
+from .record_api import Record
+from .record_format import Part
 
 EXTRACTED = "agentcore_extracted"  # In a memory's details: the AgentCore memory that it came from.
 
 
 @dataclass(frozen=True)
-class Found:
+class AssembledMemory:
     entry: Entry  # As its source wrote it.
     edges: list[Edge]
     records: Sequence[Record]
@@ -39,11 +39,11 @@ class Found:
 
 @dataclass
 class Assembly:
-    found: dict[str, Found] = field(default_factory=dict)
+    found: dict[str, AssembledMemory] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)  # Why, by id.
 
 
-def namespace_of(resource: Resource, record: Record) -> str:
+def namespace_of(resource: MemoryResource, record: Record) -> str:
     claimed = record.part.content["namespace"] if record.part else None
     # IAM guards the path, so a body counts only where its namespace's records belong.
     return claimed if claimed and path_of(claimed) == record.path else resource.owner(record.path)
@@ -53,7 +53,7 @@ def id_of(record: Record) -> str:
     return record.part.key[0] if record.part else record.id
 
 
-def assemble(resource: Resource, records: Iterable[Record]) -> Assembly:
+def assemble(resource: MemoryResource, records: Iterable[Record]) -> Assembly:
     """The unexpired memories in one namespace's records."""
     by_id, assembly = defaultdict(list), Assembly()
     for record in records:
@@ -69,7 +69,7 @@ def assemble(resource: Resource, records: Iterable[Record]) -> Assembly:
     return assembly
 
 
-def _ours(records: Sequence[Record]) -> Found:
+def _ours(records: Sequence[Record]) -> AssembledMemory:
     versions: defaultdict[str, dict[int, tuple[Record, Part]]] = defaultdict(dict)
     pairs = [(record, record.part) for record in records if record.part]
     for record, part in sorted(pairs, key=lambda pair: (sum(pair[1].ratings.values()), pair[0].created_at))[
@@ -79,11 +79,11 @@ def _ours(records: Sequence[Record]) -> Found:
     for version in versions.values():
         own, parts = zip(*(version[number] for number in sorted(version)), strict=True)
         if len(parts) == parts[0].content["parts"]:
-            return Found(*bodies.join(parts), own, parts)
+            return AssembledMemory(*record_format.join(parts), own, parts)
     raise InvalidInputError("Some of its parts are missing or not listed yet.")
 
 
-def _extracted(resource: Resource, record: Record) -> Found:
+def _extracted(resource: MemoryResource, record: Record) -> AssembledMemory:
     if not record.text:
         raise InvalidInputError("Its record has no text.")
     metadata = {
@@ -94,7 +94,7 @@ def _extracted(resource: Resource, record: Record) -> Found:
     metadata["agentcore_namespace"] = record.path
     created_at = record.created_at.astimezone(UTC)
     memory = Memory(record.id, as_text(record.text), "semantic", metadata, UNRATED, created_at, None)
-    return Found(Entry(memory, {EXTRACTED: resource.id}), [], [record], ())
+    return AssembledMemory(Entry(memory, {EXTRACTED: resource.id}), [], [record], ())
 
 
 def _plain(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Finding, in a running agent, which turn this is and what its model has just asked for."""
+"""Finding, in a running agent, which run this is and what its model has just asked for."""
 
 import json
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ class _Pause(TypedDict):
     number: int
     task: str
     decisions: list[dict[str, Any]]
-    workflow_run: str  # The run id under which the turn now goes on.
+    workflow_run: str  # The run id under which the run now goes on.
     waiting: str | None  # The call that has yet to be resumed.
 
 
 @dataclass(frozen=True)
-class Step:
-    """One reply of the model, in one user turn."""
+class Reply:
+    """One reply of the model, in one run."""
 
     context: Context
     run: str
@@ -68,7 +68,7 @@ class Step:
             await self.context.store.set(_PAUSE_KEY, pause)
 
 
-async def current_step(call: Call | None = None) -> Step | None:
+async def current_reply(call: Call | None = None) -> Reply | None:
     """None outside a workflow. A tool gives its call, which may be the one that was paused."""
     try:
         context = Context.get_step_context()
@@ -87,7 +87,7 @@ async def current_step(call: Call | None = None) -> Step | None:
         if pause["workflow_run"] == workflow_run:
             run = pause["run"]
             decisions = _decisions_in(pause) if at_pause else None
-    return Step(context, run, workflow_run, task, number, decisions)
+    return Reply(context, run, workflow_run, task, number, decisions)
 
 
 def _decisions_in(pause: _Pause) -> list[Decision] | None:

@@ -1,6 +1,6 @@
 import pytest
 
-from memoryforge_integrations.core.search import text_cues
+from memoryforge_integrations.core.search import text_features
 from tests.support.embedders import WordEmbeddings
 from tests.support.matches import ids, remember_all
 
@@ -60,4 +60,4 @@ def test_a_question_about_time_prefers_a_match_that_names_one(local_forge):
     ],
 )
 def test_the_share_of_a_text_that_asks(text, share):
-    assert text_cues.question_share(text) == pytest.approx(share)
+    assert text_features.question_share(text) == pytest.approx(share)

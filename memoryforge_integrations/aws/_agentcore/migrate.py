@@ -9,12 +9,12 @@ from ...core.storage.admin.sync_ledger import Ledger, run_lock
 from ...core.storage.db.database import Database
 from ...core.storage.rows import lineage
 from ...core.storage.rows.branch import MAIN, Branch
-from . import resource
+from . import memory_resource
 from .errors import UnansweredError
-from .records import Records
+from .expected_records import ExpectedRecords
+from .record_api import Records
 from .report import Failure, Report
-from .syncing import Sync
-from .wanted import Wanted
+from .sync import Sync
 
 LOCK = "agentcore"
 
@@ -22,7 +22,7 @@ Progress = Callable[[str, int], None]  # Takes what is being done, and how many 
 
 
 @dataclass(frozen=True)
-class Migration:
+class AgentCoreMigration:
     database: Database
     namespace: str | None
     branch: str
@@ -34,23 +34,23 @@ class Migration:
         """What the ledger alone expects a run to do. It calls no AWS service and writes nothing."""
         targets = sorted({target for target, _ in sync_ledger.scopes(self.database)})
         if self.memory_id:
-            targets = [resource.plain_id(self.memory_id)]
+            targets = [memory_resource.plain_id(self.memory_id)]
         else:
-            targets = [target for target in targets if target.rpartition("-")[0] == resource.NAME]
+            targets = [target for target in targets if target.rpartition("-")[0] == memory_resource.NAME]
         if len(targets) > 1:
             raise InvalidInputError(f"The ledger knows {' and '.join(targets)}. Choose one with --memory-id.")
         report = Report(target := next(iter(targets), None))
         for namespace in self._namespaces(target):
             lines = Ledger(self.database, target, namespace).lines() if target else {}
-            for unit in (wanted := self._wanted(namespace, target)):
-                if (line := lines.get(unit.part.key)) is None:
+            for wanted in (expected := self._expected(namespace, target)):
+                if (line := lines.get(wanted.part.key)) is None:
                     report.created += 1
-                elif self.restart or line.hash != unit.part.hash:
+                elif self.restart or line.hash != wanted.part.hash:
                     report.updated += 1
                 else:
                     report.skipped += 1
-            report.retired += sum(map(wanted.has_dropped, lines.values()))
-            report.failures += [Failure(namespace, *unfit) for unfit in wanted.unfit.items()]
+            report.retired += sum(map(expected.has_dropped, lines.values()))
+            report.failures += [Failure(namespace, *unfit) for unfit in expected.unfit.items()]
         return report
 
     def run(
@@ -59,34 +59,37 @@ class Migration:
         with run_lock(self.database, LOCK) as confirm_lock:
             self._namespaces(None)  # A mistyped name fails before anything is provisioned.
             progress("Finding the memory", 0)
-            target = resource.find(self.memory_id, region, provision=provision)
+            target = memory_resource.find(self.memory_id, region, provision=provision)
             if target.strategy_id is None:
                 raise InvalidInputError(
-                    f"The memory {target.id} has no strategy named {resource.NAME}. Add it with --provision."
+                    f"The memory {target.id} has no strategy named {memory_resource.NAME}. "
+                    "Add it with --provision."
                 )
             records, report = Records(target, region), Report(target.id)
 
             def sync(namespace: str, doing: str) -> Sync:
-                def beat(done: int) -> None:
+                def on_progress(done: int) -> None:
                     confirm_lock()
                     progress(doing, done)
 
-                return Sync(records, Ledger(self.database, target.id, namespace), report, batch_size, beat)
+                return Sync(
+                    records, Ledger(self.database, target.id, namespace), report, batch_size, on_progress
+                )
 
             namespaces = self._namespaces(target.id)
             try:
                 for name in namespaces:
-                    sync(name, "Migrating").converge(self._wanted(name, target.id), restart=self.restart)
+                    sync(name, "Migrating").converge(self._expected(name, target.id), restart=self.restart)
                 for name in namespaces:
                     sync(name, "Waiting for AgentCore's list to catch up").settle()
                 for name in namespaces if verify else ():
-                    sync(name, "Verifying").verify(self._wanted(name, target.id))
+                    sync(name, "Verifying").verify(self._expected(name, target.id))
             except UnansweredError as error:
                 report.stopped = str(error)
             return report
 
-    def _wanted(self, namespace: str, target: str | None) -> Wanted:
-        return Wanted(Branch(self.database, namespace, self.branch), self.kinds, target)
+    def _expected(self, namespace: str, target: str | None) -> ExpectedRecords:
+        return ExpectedRecords(Branch(self.database, namespace, self.branch), self.kinds, target)
 
     def _namespaces(self, target: str | None) -> list[str]:
         migrated = (namespace for each, namespace in sync_ledger.scopes(self.database) if each == target)

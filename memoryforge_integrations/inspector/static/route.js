@@ -2,18 +2,18 @@
 
 export const defaults = { panel: "lessons" };
 
-export function place() {
+export function route() {
   return { ...defaults, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 }
 
 export function link(changes) {
-  const entries = Object.entries({ ...place(), ...changes }).filter(([, value]) => value);
+  const entries = Object.entries({ ...route(), ...changes }).filter(([, value]) => value);
   return `#${new URLSearchParams(entries)}`;
 }
 
 // A link that keeps only the panel, namespace and branch.
 export function freshLink(changes) {
-  const { panel, namespace, branch, ...rest } = place();
+  const { panel, namespace, branch, ...rest } = route();
   return link({ ...Object.fromEntries(Object.keys(rest).map((key) => [key, ""])), ...changes });
 }
 

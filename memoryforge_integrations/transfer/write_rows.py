@@ -1,17 +1,17 @@
-"""Storing rows that come from elsewhere in a branch that is in use, with their vectors."""
+"""Writing imported rows, with their vectors, to a branch that may be in use."""
 
 from collections.abc import Iterable, Sequence
 
 from ..core.embeddings import Vectors
 from ..core.memories.write import Written, put_vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
-from ..core.storage.admin.dump_rows import Row
+from ..core.storage.admin.dump_rows import DumpRow
 from ..core.storage.rows import events, links, memories
 from ..core.storage.rows.branch import MAIN, Branch, Reader, Writer
-from ..core.storage.rows.embedders import Signature
+from ..core.storage.rows.embedders import EmbedderId
 from ..core.storage.rows.events import Event
 from ..core.storage.rows.memories import Entry
-from ..core.storage.rows.vectors import Key, VectorTable
+from ..core.storage.rows.vectors import VectorKey, VectorTable
 from ..core.storage.store import Store
 
 # A lesson gets its vector when it is first searched for.
@@ -21,12 +21,14 @@ _NOT_EMBEDDED_HERE = (LESSON_KIND, *UNEMBEDDED_KINDS)
 class VectorSupply:
     """Gives arriving memories their vectors: their own if the embedder is the same, else new ones."""
 
-    def __init__(self, store: Store, theirs: Signature | None) -> None:
+    def __init__(self, store: Store, theirs: EmbedderId | None) -> None:
         self._store, self._theirs = store, theirs
         self._dimensions: int | None = None
         self.embedded = 0
 
-    def for_rows(self, branch: Branch, rows: Sequence[Row]) -> tuple[VectorTable | None, dict[Key, Vectors]]:
+    def for_rows(
+        self, branch: Branch, rows: Sequence[DumpRow]
+    ) -> tuple[VectorTable | None, dict[VectorKey, Vectors]]:
         embedder = self._store.embedder
         entries = [(row.value, row.vector) for row in rows if isinstance(row.value, Entry)]
         if not entries:
@@ -36,7 +38,7 @@ class VectorSupply:
         table = self._store.vectors.for_writing(self._dimensions)
         if table is None or embedder is None:
             return None, {}
-        usable = self._theirs == Signature(embedder.name, self._dimensions)
+        usable = self._theirs == EmbedderId(embedder.name, self._dimensions)
         vectors = {entry.vector_key: own for entry, own in entries if usable and own is not None}
         lacking = {
             entry.vector_key: entry.searched_text
@@ -57,16 +59,16 @@ def require_writable(store: Store, namespaces: Iterable[str], name: str) -> None
         branch.require_writable(branch.read(lambda reader: reader.head))
 
 
-def present(reader: Reader, rows: Sequence[Row]) -> dict[str, Entry | Edge | Event]:
-    """What the branch has under the ids of these rows, which are of one sort."""
-    ids, sort = [row.id for row in rows], rows[0].sort
-    if sort == "memory":
+def present(reader: Reader, rows: Sequence[DumpRow]) -> dict[str, Entry | Edge | Event]:
+    """What the branch has under the ids of these rows, which are of one type."""
+    ids, row_type = [row.id for row in rows], rows[0].row_type
+    if row_type == "memory":
         return dict(memories.fetch(reader, ids))
-    return dict(links.fetch(reader, ids) if sort == "link" else events.fetch(reader, ids))
+    return dict(links.fetch(reader, ids) if row_type == "link" else events.fetch(reader, ids))
 
 
-def put(branch: Branch, supply: VectorSupply, rows: Sequence[Row], *, overwrite: bool) -> int:
-    """Write rows of one sort and return how many were written. A link needs both of its ends."""
+def put(branch: Branch, supply: VectorSupply, rows: Sequence[DumpRow], *, overwrite: bool) -> int:
+    """Write rows of one type and return how many were written. A link needs both of its ends."""
     if not rows:
         return 0
     table, vectors = supply.for_rows(branch, rows)
@@ -75,13 +77,13 @@ def put(branch: Branch, supply: VectorSupply, rows: Sequence[Row], *, overwrite:
         taken = () if overwrite else present(writer, rows)
         values = [row.value for row in rows if row.id not in taken]
         entries = [value for value in values if isinstance(value, Entry)]
-        held = memories.held(writer, [entry.memory.id for entry in entries])
+        held = memories.stored_rows(writer, [entry.memory.id for entry in entries])
         links.delete_touching(writer, [id for id, old in held.items() if old.expired])
         memories.put(writer, entries)
         if table:
             put_vectors(branch, writer, table, vectors, Written(len(entries), list(held)))
         edges = [value for value in values if isinstance(value, Edge)]
-        ends = memories.held(writer, [id for edge in edges for id in (edge.source, edge.target)])
+        ends = memories.stored_rows(writer, [id for edge in edges for id in (edge.source, edge.target)])
         edges = [edge for edge in edges if edge.source in ends and edge.target in ends]
         links.put(writer, edges)
         events.put(writer, happened := [value for value in values if isinstance(value, Event)])

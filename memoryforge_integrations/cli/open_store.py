@@ -13,7 +13,7 @@ import typer
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge, handle_of, view_on
 from ..core.storage.rows.branch import MAIN
-from ..core.storage.rows.embedders import KEYWORDS_ONLY, Signature
+from ..core.storage.rows.embedders import KEYWORDS_ONLY, EmbedderId
 from ..core.storage.store import Handle, Store
 
 EMBEDDINGS_HELP = (
@@ -29,7 +29,7 @@ Embeddings = Annotated[str | None, typer.Option(envvar="MEMORYFORGE_EMBEDDINGS",
 def open_forge(url: str | None, namespace: str, embeddings: str | None, branch: str = MAIN) -> MemoryForge:
     """With no embedder named, a store keeps its own if that has a name here."""
     if embeddings is None:
-        embeddings = name_for(signature_in(url))
+        embeddings = name_for(embedder_id_in(url))
     return MemoryForge(url, namespace=namespace, branch=branch, embeddings=embeddings_named(embeddings))
 
 
@@ -48,20 +48,20 @@ def open_to_search(
         )
 
 
-def signature_in(url: str | None) -> Signature | None:
+def embedder_id_in(url: str | None) -> EmbedderId | None:
     """That of the store's embedder, if it has one yet."""
     store = Store(url, None, setup=True)
     with closing(store.database):
         active = store.vectors.active()
-    return active.signature if active else None
+    return active.embedder_id if active else None
 
 
-def name_for(signature: Signature | None) -> str:
-    if signature is None:
+def name_for(embedder_id: EmbedderId | None) -> str:
+    if embedder_id is None:
         return "titan" if "titan-embed" in os.environ.get("EMBEDDING_MODEL_ID", "") else "default"
-    if "titan-embed-text-v2" in signature.name:
-        return f"titan-{signature.dimensions}"
-    return "none" if signature == KEYWORDS_ONLY else "default"
+    if "titan-embed-text-v2" in embedder_id.name:
+        return f"titan-{embedder_id.dimensions}"
+    return "none" if embedder_id == KEYWORDS_ONLY else "default"
 
 
 def embeddings_named(name: str) -> Any:

@@ -8,7 +8,7 @@ from langchain_core.messages import ToolCall, ToolMessage
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.types import Command
 
-from ..guard import Outcome, Run, ToolResult
+from ...guard import Outcome, Run, ToolResult
 
 T = TypeVar("T")
 

@@ -6,25 +6,29 @@ from dataclasses import dataclass, field
 
 from ...core.errors import InvalidInputError
 from ...core.storage.admin import dump
-from ...core.storage.admin.sync_ledger import Key, Line
+from ...core.storage.admin.sync_ledger import LedgerLine, PartKey
 from ...core.storage.rows.branch import Branch
 from ...core.storage.rows.memories import Entry
-from . import bodies
-from .assembling import EXTRACTED
-from .bodies import Part
+from . import record_format
+from .from_records import EXTRACTED
+from .record_format import Part
 
 
 @dataclass(frozen=True)
-class Unit:
-    """One record to be."""
+class ExpectedRecord:
+    """One record that AgentCore should hold: a memory, and which part of it."""
 
     entry: Entry
     part: Part
 
 
 @dataclass
-class Wanted:
-    """Iterating over it also notes what the source has, which tells what is left over afterwards."""
+class ExpectedRecords:
+    """The records that a branch should have in AgentCore.
+
+    Iterating also notes which ids the branch holds, so that the methods can then tell which records are
+    left over.
+    """
 
     branch: Branch
     kinds: Collection[str] | None
@@ -32,7 +36,7 @@ class Wanted:
     unfit: dict[str, str] = field(default_factory=dict)  # Why, by id.
     _parts: dict[str, int | None] = field(default_factory=dict)  # None if the memory is left as it is.
 
-    def __iter__(self) -> Iterator[Unit]:
+    def __iter__(self) -> Iterator[ExpectedRecord]:
         after = ""
         while page := self.branch.read(functools.partial(dump.readable_after, id=after)):
             for entry, edges in page:
@@ -44,21 +48,21 @@ class Wanted:
                 if is_from_there or not self._includes(entry.memory.kind):
                     continue
                 try:
-                    parts = bodies.split(self.branch.namespace, entry, edges)
+                    parts = record_format.split(self.branch.namespace, entry, edges)
                 except InvalidInputError as error:
                     self.unfit[after] = str(error)
                     continue
                 self._parts[after] = len(parts)
-                yield from (Unit(entry, part) for part in parts)
+                yield from (ExpectedRecord(entry, part) for part in parts)
 
     def knows(self, id: str) -> bool:
         return id in self._parts
 
-    def is_extra_part(self, key: Key) -> bool:
+    def is_extra_part(self, key: PartKey) -> bool:
         parts = self._parts.get(key[0])
         return parts is not None and key[1] >= parts
 
-    def has_dropped(self, line: Line) -> bool:
+    def has_dropped(self, line: LedgerLine) -> bool:
         return self.is_extra_part(line.key) or (not self.knows(line.id) and self._includes(line.kind))
 
     def _includes(self, kind: str) -> bool:

@@ -1,4 +1,4 @@
-"""The record operations of one AgentCore memory."""
+"""The calls to AWS that list, read, create, update and delete one AgentCore memory's records."""
 
 import functools
 import time
@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from ...core.storage.admin.sync_ledger import Batch
+from ...core.storage.admin.sync_ledger import PendingBatch
 from ...core.util import clock
 from .._clients import client_for
-from . import bodies
-from .bodies import Part
+from . import record_format
 from .errors import NotFoundError, RejectedError, translated
-from .resource import Resource, path_of
+from .memory_resource import MemoryResource, path_of
+from .record_format import Part
 
 RETRY_SECONDS = (1, 2, 4, 8)  # A new record can refuse changes for about 10 seconds.
 
@@ -33,11 +33,11 @@ class Record:
 
     @functools.cached_property
     def part(self) -> Part | None:
-        return bodies.parse(self.text)
+        return record_format.parse(self.text)
 
 
 class Records:
-    def __init__(self, resource: Resource, region: str | None) -> None:
+    def __init__(self, resource: MemoryResource, region: str | None) -> None:
         self.resource = resource
         self._client = client_for("bedrock-agentcore", region)
 
@@ -60,15 +60,17 @@ class Records:
                 time.sleep(delay)
         return None
 
-    def create(self, namespace: str, batch: Batch) -> tuple[dict[int, str], dict[int, str]]:
-        """The new records' ids and the reasons for failures, by place. A batch always makes one request."""
+    def create(self, namespace: str, batch: PendingBatch) -> tuple[dict[int, str], dict[int, str]]:
+        """The new records' ids and the reasons for failures, by position. It makes exactly one request."""
         records = [
-            {"requestIdentifier": str(place), **self._fields(namespace, text, batch.sent_at)}
-            for place, text in enumerate(batch.texts)
+            {"requestIdentifier": str(position), **self._fields(namespace, text, batch.sent_at)}
+            for position, text in enumerate(batch.texts)
         ]
         reply = self._call("batch_create_memory_records", records=records, clientToken=batch.token)
         done, reasons = _results(reply, "requestIdentifier", [each["requestIdentifier"] for each in records])
-        return {int(place): id for place, id in done.items()}, {int(n): why for n, why in reasons.items()}
+        return {int(position): id for position, id in done.items()}, {
+            int(n): why for n, why in reasons.items()
+        }
 
     def update(self, namespace: str, texts: Mapping[str, str]) -> dict[str, str]:
         """Returns the reasons for failures, by record."""

@@ -10,10 +10,10 @@ from ..core.embeddings import DEFAULT_MODEL, Embedder, embedder_for
 from ..core.errors import InvalidInputError
 from ..core.storage.admin import dump, foreign
 from ..core.storage.db import urls
-from ..core.storage.rows.embedders import KEYWORDS_ONLY, Signature
+from ..core.storage.rows.embedders import KEYWORDS_ONLY, EmbedderId
 from ..core.storage.store import Store
 from ..transfer import better_memory
-from .opening import embeddings_named, name_for, signature_in
+from .open_store import embedder_id_in, embeddings_named, name_for
 
 
 @contextmanager
@@ -27,10 +27,10 @@ def open_source(url: str | None) -> Iterator[Store]:
 
 
 @contextmanager
-def open_destination(url: str | None, embeddings: str | None, theirs: Signature | None) -> Iterator[Store]:
+def open_destination(url: str | None, embeddings: str | None, theirs: EmbedderId | None) -> Iterator[Store]:
     """With no embedder named, a store keeps its own, and a new one takes that of the source."""
     if embeddings is None:
-        embedder = _embedder_of(signature_in(url) or theirs)
+        embedder = _embedder_of(embedder_id_in(url) or theirs)
     else:
         embedder = embedder_for(embeddings_named(embeddings))
     store = Store(url, embedder, setup=True)
@@ -61,19 +61,19 @@ def _require_store(path: Path) -> None:
                 raise InvalidInputError(f"{path} is better-memory's. First run `memoryforge import {path}`.")
 
 
-def _embedder_of(signature: Signature | None) -> Embedder | None:
-    if signature is None or signature == KEYWORDS_ONLY or signature.name == DEFAULT_MODEL:
-        return embedder_for(embeddings_named(name_for(signature)))
+def _embedder_of(embedder_id: EmbedderId | None) -> Embedder | None:
+    if embedder_id is None or embedder_id == KEYWORDS_ONLY or embedder_id.name == DEFAULT_MODEL:
+        return embedder_for(embeddings_named(name_for(embedder_id)))
 
     @functools.cache
     def load() -> Any:  # Only if some text comes without its vector.
-        if (name := name_for(signature)) == "default":
+        if (name := name_for(embedder_id)) == "default":
             raise InvalidInputError("new texts need vectors. Name it with --embeddings MODULE:NAME.")
         return embeddings_named(name)
 
     return Embedder(
-        signature.name,
+        embedder_id.name,
         lambda texts: load().embed_documents(texts),
         lambda text: load().embed_query(text),
-        signature.dimensions,
+        embedder_id.dimensions,
     )
