@@ -46,7 +46,7 @@ def test_writers_ride_out_restarts_and_crashes(postgres_installed, embeddings, s
         try:
             for mode in modes:
                 server.stop(mode)
-                time.sleep(2)
+                time.sleep(size(0.5, 2))
                 server.start()
                 forge.remember("back again", kind="episodic")
                 time.sleep(1.5)  # Until every writer's next attempt, so that no call meets two outages.

@@ -7,8 +7,7 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.errors import SchemaError
+from memoryforge_integrations import MemoryForge, SchemaError
 from memoryforge_integrations.core.experience.model import codec
 from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
 from memoryforge_integrations.core.storage.rows.events import Event

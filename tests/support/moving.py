@@ -15,6 +15,7 @@ from memoryforge_integrations.cli import main
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.rows import memories
+from tests.support.embedders import WordEmbeddings
 
 WORDS = "tests.support.embedders:WordEmbeddings"
 CALLS = [
@@ -55,6 +56,16 @@ def command(*arguments):
             main()
         except SystemExit as ending:
             return Result(ending.code, out.getvalue(), err.getvalue())
+
+
+def smaller_embedder():
+    return WordEmbeddings(32)
+
+
+def reembed_smaller(url):
+    """Moves a store to `smaller_embedder`, and returns how many memories that embedded."""
+    done = command("db", "reembed", "--url", url, "--embeddings", f"{__name__}:smaller_embedder", "--json")
+    return done.counts("embedded")[0]
 
 
 def fill(forge, size=12):

@@ -15,12 +15,12 @@ from sqlalchemy import text
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.core.forge import handle_of
-from memoryforge_integrations.core.maintenance.reembed import reembed_store
 from memoryforge_integrations.core.storage.rows import memories
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from tests.support.agents import ScriptedModel, call, invoke_async, invoke_sync, results
 from tests.support.embedders import TableEmbeddings, WordEmbeddings
+from tests.support.moving import reembed_smaller, smaller_embedder
 
 LABELS = ["a", "b", "a_", "é%"]
 
@@ -249,8 +249,8 @@ def test_moving_to_another_embedder_embeds_only_what_was_indexed(local_forge, tm
     MemoryForgeStore(local_forge).batch(
         [PutOp(("u",), "a", {"t": "tea"}), PutOp(("u",), "b", {"t": "private"}, False)]
     )
-    with MemoryForge(tmp_path / "local.db", embeddings=WordEmbeddings(16)) as moved:
-        assert reembed_store(handle_of(moved).store) == 1
+    assert reembed_smaller(tmp_path / "local.db") == 1
+    with MemoryForge(tmp_path / "local.db", embeddings=smaller_embedder()) as moved:
         assert [bool(item.score) for item in MemoryForgeStore(moved).search((), query="tea")] == [True, False]
 
 

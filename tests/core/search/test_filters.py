@@ -92,10 +92,11 @@ def random_filter(rng, depth=2):
     return {rng.choice(KEYS): dict(rng.sample(sorted(operands.items()), rng.choice([1, 1, 1, 2])))}
 
 
-def test_every_database_agrees_with_a_plain_evaluator(forge):
+@pytest.mark.parametrize("filters_per_write", [40, pytest.param(100, marks=pytest.mark.long)])
+def test_every_database_agrees_with_a_plain_evaluator(forge, filters_per_write):
     rng, rows, partial_matches = random.Random(7), {}, 0
-    for turn in range(300):
-        if turn % 100 == 0:
+    for turn in range(3 * filters_per_write):
+        if turn % filters_per_write == 0:
             rows |= {
                 str(n): {key: rng.choice(VALUES) for key in rng.sample(KEYS, rng.randint(0, len(KEYS)))}
                 for n in rng.sample(range(120), 100)
@@ -109,10 +110,10 @@ def test_every_database_agrees_with_a_plain_evaluator(forge):
         assert sorted(ids(forge.recall("row", k=120, mode=MODES[turn % 3], filter=filter))) == expected, (
             filter
         )
-        if turn % 100 == 99:
+        if (turn + 1) % filters_per_write == 0:
             assert forge.forget(filter=filter) == len(expected)
             rows = {id: row for id, row in rows.items() if id not in expected}
-    assert partial_matches > 150
+    assert partial_matches > 1.5 * filters_per_write
 
 
 @pytest.fixture
@@ -162,7 +163,8 @@ def test_a_long_list_and_a_pattern_with_many_wildcards_are_answered(found):
 @pytest.mark.long_on("cockroachdb-dialect")
 def test_a_rare_tag_far_from_the_query_still_gives_k_rows(open_forge):
     rng = random.Random(1)
-    vectors = {f"row {n}": [-9 if n < 6 else 9, *(rng.gauss(0, 1) for _ in range(3))] for n in range(5000)}
+    # Just enough rows for a server to use its index.
+    vectors = {f"row {n}": [-9 if n < 6 else 9, *(rng.gauss(0, 1) for _ in range(3))] for n in range(2100)}
     forge = open_forge(embeddings=TableEmbeddings(vectors | {"query": [1, 0, 0, 0]}))
     forge.remember_many(
         {"text": text, "metadata": {"tag": "rare" if vector[0] < 0 else "usual"}}

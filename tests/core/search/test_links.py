@@ -24,6 +24,7 @@ def chain(forge):
     return forge
 
 
+@pytest.mark.long_on("postgresql", "cockroachdb-dialect")
 def test_why_reaches_a_ticket_that_recall_misses(open_forge):
     forge = open_forge(embeddings=None)
     topics = [

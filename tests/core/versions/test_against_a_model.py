@@ -221,13 +221,14 @@ def difference(before, after):
     return sorted(after.keys() - before.keys()), changed, sorted(before.keys() - after.keys())
 
 
-def test_random_histories_agree_with_the_model(url, open_forge, monkeypatch):
+@pytest.mark.parametrize("scale", [1, pytest.param(3, marks=pytest.mark.long)])
+def test_random_histories_agree_with_the_model(url, open_forge, monkeypatch, scale):
     monkeypatch.setattr(server_router, "_FIRST_WAIT", 0)
     reader = open_forge()
     monkeypatch.setenv("MEMORYFORGE_MIRROR_MB", "0")
     writer = open_forge()
     writer.remember("the vector table exists")
-    histories = int(os.environ.get("MEMORYFORGE_TEST_HISTORIES", 3 if "://" in url else 8))
+    histories = int(os.environ.get("MEMORYFORGE_TEST_HISTORIES", scale * (2 if "://" in url else 4)))
     run_state_machine_as_test(
         seed(url.partition("://")[0] if "://" in url else "sqlite")(
             lambda: Histories(url, writer, reader, monkeypatch)

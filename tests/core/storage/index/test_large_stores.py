@@ -35,23 +35,21 @@ def shaped(shape, rng, count):
     }[shape]
 
 
-@pytest.mark.parametrize("share", [1, 0.3])
 @pytest.mark.parametrize(
     "shape", ["clusters", "no structure", "far from the origin", "a few large dimensions", "sparse"]
 )
-def test_quantized_vectors_keep_the_nearest_whatever_the_vectors_are_like(shape, share):
+def test_quantized_vectors_keep_the_nearest_whatever_the_vectors_are_like(shape):
     rng = np.random.default_rng(0)
     queries, vectors = np.split(unit(shaped(shape, rng, 20_040)), [40])
-    matrix, among = QuantizedMatrix(300), rng.random(len(vectors)) < share
+    matrix, cosines = QuantizedMatrix(300), queries @ vectors.T
     matrix.put(np.arange(len(vectors)), quantize(vectors))
-
-    kept = []
-    for query in queries:
-        slots, _ = matrix.possibly_nearest(query, Subset(among), 10)
-        assert among[slots].all()
-        kept += list(np.isin(np.argsort(np.where(among, vectors @ query, -1))[-10:], slots))
-
-    assert np.mean(kept) >= 0.99
+    for share in (1, 0.3):
+        kept, among = [], rng.random(len(vectors)) < share
+        for query, exact in zip(queries, cosines, strict=True):
+            slots, _ = matrix.possibly_nearest(query, Subset(among), 10)
+            assert among[slots].all()
+            kept += list(np.isin(np.where(among, exact, -1).argpartition(-10)[-10:], slots))
+        assert np.mean(kept) >= 0.99, share
 
 
 @pytest.fixture

@@ -9,13 +9,12 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
-from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.errors import EmbedderError, InvalidInputError
+from memoryforge_integrations import EmbedderError, InvalidInputError, MemoryForge
 from memoryforge_integrations.core.forge import handle_of
-from memoryforge_integrations.core.maintenance import reembed
 from memoryforge_integrations.core.storage.index import feed, server_router
 from tests.conftest import LIVE_URL
 from tests.support.embedders import WordEmbeddings
+from tests.support.moving import reembed_smaller, smaller_embedder
 from tests.support.sql import run_sql
 
 PAGE = 10
@@ -205,9 +204,11 @@ def test_a_mirror_that_outgrows_the_budget_gives_its_share_up(plain, connect):
     assert statements(warmed(forge.scope("other"))) == 1
 
 
-def test_after_a_move_to_another_embedder_the_old_vectors_last_until_the_next_write(plain, mirrored, connect):
-    before, moved = mirrored.recall("word1"), connect(0, WordEmbeddings(size=32))
-    reembed.reembed_store(handle_of(moved).store)
+def test_after_a_move_to_another_embedder_the_old_vectors_last_until_the_next_write(
+    plain, mirrored, connect, server_url
+):
+    before, moved = mirrored.recall("word1"), connect(0, smaller_embedder())
+    reembed_smaller(server_url)
     assert mirrored.recall("word1") == before
     moved.remember("word1 again")
 
