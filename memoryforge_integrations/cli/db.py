@@ -9,7 +9,6 @@ from ..core.embeddings import embedder_for
 from ..core.maintenance.reembed import adopt, reembed_store
 from ..core.storage.db import migrations
 from ..core.storage.db.upgrade import grant_statements
-from ..core.storage.rows.embedders import VectorCatalog
 from ..core.storage.store import Store
 from .open_store import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
 from .options import AsJson, Url
@@ -23,8 +22,9 @@ commands.add_typer(_db, name="db")
 @_db.command()
 def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = False) -> None:
     """Create or upgrade all tables, so that applications can open the store with setup=False."""
-    with closing(Store(url, None, setup=True).database) as database:
-        active = VectorCatalog(database, None, setup=True).active()
+    store = Store(url, None, setup=True)
+    with closing(store.database) as database:
+        active = store.vectors.active()
         if active is None or embeddings is not None:
             embedder = embedder_for(embeddings_named(embeddings or name_for(None)))
             embedder_id = adopt(database, embedder)

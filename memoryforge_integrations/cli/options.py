@@ -9,7 +9,7 @@ from .output import err, plain
 
 
 def _note_a_new_file(url: str | None) -> str | None:
-    """A mistyped path would otherwise pass for an empty memory."""
+    """Say when a file is about to be created, or a mistyped path would look like an empty memory."""
     if url and (file := file_of(url)) and not file.exists():
         err.print(plain(f"Note: there is no store at {file} yet.", "yellow"), soft_wrap=True)
     return url

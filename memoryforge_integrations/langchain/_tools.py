@@ -89,7 +89,7 @@ def memory_tools(forge: MemoryForge, *, namespace: Name = None) -> list[BaseTool
 
 
 def _kept_of(old: Memory) -> dict[str, Any]:
-    """A correction changes the text alone."""
+    """The arguments that keep all of a memory but its text, which is all that a correction changes."""
     ttl = old.expires_at and max(old.expires_at - clock.now(), timedelta.resolution)
     return {"id": old.id, "kind": old.kind, "metadata": old.metadata, "steps": old.steps, "ttl": ttl}
 

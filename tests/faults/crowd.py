@@ -2,7 +2,7 @@
 
 import time
 
-from memoryforge_integrations.core.for_adapters.chats import Chat, Message
+from memoryforge_integrations.core.for_adapters.chats import Chat, StoredMessage
 from tests.faults.inspecting import unfound
 
 ROUNDS_PER_MERGE = 4
@@ -19,7 +19,7 @@ def work(forge, worker, rounds):
         forge.remember("it happened", kind="episodic")
         forge.reinforce("runbook", True)
         forge.experience.record("deploy", {"to": id}, error="quota exceeded", run=id)
-        Chat(forge, "shared").append([Message("user", id, "test", {})])
+        Chat(forge, "shared").append([StoredMessage("user", id, "test", {})])
         assert forge.recall(id)[0].memory.id == id
         if number % ROUNDS_PER_MERGE == 0:
             acknowledged.append(forge.versions.fork(id).remember(f"{id}b", id=f"{id}b"))

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import create_engine, func, select
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
-from memoryforge_integrations.core.for_adapters.chats import ACTIVE, Chat, Message
+from memoryforge_integrations.core.for_adapters.chats import ACTIVE, Chat, StoredMessage
 from memoryforge_integrations.core.storage.db import commit_once, database, tables, urls
 from tests.faults.relay import FAULTS
 from tests.support.sql import run_sql
@@ -50,7 +50,7 @@ def test_each_write_lands_once_and_answers_as_if_nothing_had_happened(forge, rel
     spoiled(xp.teach, "delete", {}, "Ask first.")
     assert len(xp.lessons()) == 2
 
-    spoiled(chat.append, [Message("user", text, "test", {}) for text in "abc"])
+    spoiled(chat.append, [StoredMessage("user", text, "test", {}) for text in "abc"])
     assert [message.text for message in spoiled(chat.take, ACTIVE, slice(1))] == ["a"]
     assert [message.text for message in chat.read()] == ["b", "c"]
 

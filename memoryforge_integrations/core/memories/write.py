@@ -121,11 +121,7 @@ def relate(branch: Branch, edge: Edge) -> None:
 
 
 def forget(
-    handle: Handle,
-    ids: Sequence[str] | None,
-    selection: Selection | None,
-    *,
-    purge: bool = False,
+    handle: Handle, ids: Sequence[str] | None, selection: Selection | None, *, purge: bool = False
 ) -> int:
     """Delete the memories that are among `ids` and in the selection. Either may be None, for any."""
     store, branch = handle

@@ -60,9 +60,7 @@ class Finder:
         """The `k` nearest by cosine alone, as a vector store must rank: confidence and links play no part."""
         k = checked_k(k)
         return (
-            self._with_query_vector(
-                vector, lambda reader, query_vector: self._nearest(reader, query_vector, k)
-            )
+            self._with_query_vector(vector, lambda reader, query: self._nearest(reader, query, k))
             if k
             else []
         )
@@ -73,9 +71,9 @@ class Finder:
         if not 0 <= relevance <= 1:
             raise InvalidInputError(f"The weight of relevance in MMR must be from 0 to 1, not {relevance!r}.")
 
-        def choose(reader: Reader, query_vector: QueryVector) -> list[Hit]:
-            hits = self._nearest(reader, query_vector, max(k, fetch_k))
-            vectors = id_ranges.vectors_of(reader, query_vector.table, [hit.entry.memory.id for hit in hits])
+        def choose(reader: Reader, query: QueryVector) -> list[Hit]:
+            hits = self._nearest(reader, query, max(k, fetch_k))
+            vectors = id_ranges.vectors_of(reader, query.table, [hit.entry.memory.id for hit in hits])
             hits = [hit for hit in hits if hit.entry.memory.id in vectors]
             rows = np.array([vectors[hit.entry.memory.id] for hit in hits])
             return [
@@ -95,11 +93,7 @@ class Finder:
         vector: Sequence[float] | None = None,
     ) -> list[Hit]:
         """The `k` best by the full score, as in `recall`. A given `vector` spares embedding the text."""
-        k, hops, mode = (
-            checked_k(k),
-            checked_hops(hops),
-            checked_choice(mode, get_args(Mode), "mode"),
-        )
+        k, hops, mode = (checked_k(k), checked_hops(hops), checked_choice(mode, get_args(Mode), "mode"))
         floor = 0.0 if min_score is None else checked_score(min_score)
         if not k or text == "":
             return []
@@ -136,14 +130,14 @@ class Finder:
         wants_lessons, words = LESSON_KIND in self.selection.kinds, None if mode == "vector" else text
 
         def attempt() -> T:
-            query_vector, failure = None, None
+            query, failure = None, None
             if vector is not None:
-                query_vector = pipeline.with_table(store, vector)
+                query = pipeline.with_table(store, vector)
             elif mode != "text":
                 try:
                     if wants_lessons:
                         pipeline.embed_new_lessons(self.handle)
-                    query_vector = pipeline.embed_query(self.handle, text, mode)
+                    query = pipeline.embed_query(self.handle, text, mode)
                 except EmbedderError as error:
                     # Lessons are wanted most when things go wrong, and the embedder may be one of them.
                     if not (wants_lessons and mode == "hybrid"):
@@ -151,7 +145,7 @@ class Finder:
                     failure = error
 
             def gather(reader: Reader) -> T:
-                search = pipeline.Search(reader, store.index(branch), self.selection, words, query_vector)
+                search = pipeline.Search(reader, store.index(branch), self.selection, words, query)
                 if self.among is None:
                     search.shortlist(k)
                 else:
@@ -172,18 +166,16 @@ class Finder:
         store, branch = self.handle
 
         def attempt() -> list[Hit]:
-            query_vector = pipeline.with_table(store, vector)
-            return branch.read(lambda reader: work(reader, query_vector)) if query_vector else []
+            query = pipeline.with_table(store, vector)
+            return branch.read(lambda reader: work(reader, query)) if query else []
 
         return store.vectors.retry_after_reembed(attempt)
 
-    def _nearest(self, reader: Reader, query_vector: QueryVector, k: int) -> list[Hit]:
+    def _nearest(self, reader: Reader, query: QueryVector, k: int) -> list[Hit]:
         if self.among is None:
-            found = self.handle.store.index(self.handle.branch).nearest(
-                reader, query_vector, self.selection, k
-            )
+            found = self.handle.store.index(self.handle.branch).nearest(reader, query, self.selection, k)
         else:
-            found = fetch(reader, query_vector, list(dict.fromkeys(map(checked_id, self.among))))
+            found = fetch(reader, query, list(dict.fromkeys(map(checked_id, self.among))))
         return [
             Hit(entry, min(max(cosine, -1.0), 1.0))
             for entry, _, cosine in found

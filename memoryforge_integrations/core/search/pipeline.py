@@ -35,19 +35,14 @@ class Search:
     """The candidates that one query has gathered so far, each with its score."""
 
     def __init__(
-        self,
-        reader: Reader,
-        index: Index,
-        selection: Selection,
-        text: str | None,
-        query_vector: QueryVector | None,
+        self, reader: Reader, index: Index, selection: Selection, text: str | None, query: QueryVector | None
     ) -> None:
-        """With no `text` the search is by vector alone, and with no `query_vector` by keywords alone."""
+        """With no `text` the search is by vector alone, and with no `query` by keywords alone."""
         self.reader = reader
-        self.has_cosines = query_vector is not None
+        self.has_cosines = query is not None
         self.candidates: dict[str, Candidate] = {}
         self.entries: dict[str, Entry] = {}  # The candidates, with their details.
-        self._index, self._selection, self._query_vector = index, selection, query_vector
+        self._index, self._selection, self._query_vector = index, selection, query
         self._by_vector = text is None
         self._form = text_features.form_of(text or "")
         self._seen: set[str] = set()

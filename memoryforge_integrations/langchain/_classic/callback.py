@@ -102,7 +102,7 @@ class FailureCallback(BaseCallbackHandler):
             record(run, call, error)
 
     def _begin(self, run_id: UUID, parent_run_id: UUID | None, inputs: Any) -> None:
-        """A run belongs to its outermost chain, whose input is the task."""
+        """Note which outermost chain this belongs to. That chain is the run, and its input is the task."""
         outer = self._runs.get(parent_run_id)
         run = self._runs.obtain(run_id, lambda: outer or _Chain(str(run_id)))
         # A streamed or resumed chain starts without its input, so an inner one may be the first to tell.

@@ -118,11 +118,7 @@ class Replica:
     def finish(self) -> None:
         def write(writer: Writer) -> None:
             self._require_untouched(writer)
-            # Rows came without moving the clocks, so every cache has to start again.
-            restart = {"tick": clocks.c.tick + 1, "horizon": clocks.c.tick + 1}
-            writer.connection.execute(update(clocks).where(_here(writer, clocks)).values(restart))
-            done = {"complete": True, "ticks": _ticks(writer)}
-            writer.connection.execute(update(replicas).where(_here(writer, replicas)).values(done))
+            _restart_caches(writer, complete=True)
 
         self.branch.maintain(None, write)
 
@@ -173,11 +169,13 @@ class Replica:
         return tombstones
 
 
-def _restart_caches(writer: Writer) -> None:
-    """Copied rows are not in the log, so a reader would miss them if the copy went no further."""
+def _restart_caches(writer: Writer, **note: object) -> None:
+    """Copied rows are not in the log, so every cache must start again. The note takes the new clocks."""
     restart = {"tick": clocks.c.tick + 1, "horizon": clocks.c.tick + 1}
     writer.connection.execute(update(clocks).where(_here(writer, clocks)).values(restart))
-    writer.connection.execute(update(replicas).where(_here(writer, replicas)).values(ticks=_ticks(writer)))
+    writer.connection.execute(
+        update(replicas).where(_here(writer, replicas)).values(ticks=_ticks(writer), **note)
+    )
 
 
 def _state(*parts: object) -> str:

@@ -10,14 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from sqlalchemy import (
-    ColumnElement,
-    Double,
-    Select,
-    bindparam,
-    null,
-    select,
-)
+from sqlalchemy import ColumnElement, Double, Select, bindparam, null, select
 
 from ...embeddings import Vectors
 from ...filters import Selection
@@ -51,37 +44,28 @@ _parse = json.JSONDecoder().raw_decode  # orjson would turn a very large integer
 
 
 def fetch(
-    reader: Reader, query_vector: QueryVector | None, ids: Sequence[str], limit: int | None = None
+    reader: Reader, query: QueryVector | None, ids: Sequence[str], limit: int | None = None
 ) -> list[FetchedRow]:
     """Those of these memories that are readable, nearest first."""
     if not ids:
         return []
-    visible, table, connection = (
-        reader.head.sees(memories),
-        query_vector and query_vector.table,
-        reader.connection,
-    )
-    backend = reader.backend
+    connection, backend = reader.connection, reader.backend
+    visible, table = reader.head.sees(memories), query and query.table
     if backend.has_search_indexes:
-        query, given = (
-            _with_distances(backend, visible, table),
-            {"now": clock.now(), "query": query_vector and query_vector.vector},
-        )
-        rows = [row for batch in chunks(ids) for row in connection.execute(query, given | {"ids": batch})]
+        statement = _with_distances(backend, visible, table)
+        given = {"now": clock.now(), "query": query and query.vector}
+        rows = [row for batch in chunks(ids) for row in connection.execute(statement, given | {"ids": batch})]
         return from_server_rows(rows)[:limit]
-    stored = _with_vectors(backend, visible, table).rows(
-        connection, now=microseconds(clock.now()), ids=backend.ids_parameter(ids)
-    )
-    return from_stored_rows(stored, query_vector, limit)
+    compiled = _with_vectors(backend, visible, table)
+    stored = compiled.rows(connection, now=microseconds(clock.now()), ids=backend.ids_parameter(ids))
+    return from_stored_rows(stored, query, limit)
 
 
 def from_stored_rows(
-    stored: Sequence[Sequence[Any]], query_vector: QueryVector | None, limit: int | None
+    stored: Sequence[Sequence[Any]], query: QueryVector | None, limit: int | None
 ) -> list[FetchedRow]:
     """From rows of `FETCHED_COLUMNS` and a vector, in the form in which SQLite stores them."""
-    cosines = (
-        _cosines([row[-1] for row in stored], query_vector.vector) if query_vector else [None] * len(stored)
-    )
+    cosines = _cosines([row[-1] for row in stored], query.vector) if query else [None] * len(stored)
     nearest = sorted(zip(stored, cosines, strict=True), key=_rank)[:limit]
     return [_decoded(row, cosine) for row, cosine in nearest]
 
@@ -143,11 +127,11 @@ def _with(
 
 class Index(Protocol):
     def nearest(
-        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+        self, reader: Reader, query: QueryVector, selection: Selection, count: int
     ) -> list[FetchedRow]:
         """The `count` nearest memories, nearest first. There are fewer only if the selection has fewer."""
 
-    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+    def fetch(self, reader: Reader, query: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
         """Those of these memories that are readable, nearest first."""
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:

@@ -54,13 +54,13 @@ class Mirror:
         self._reset()
 
     def nearest(
-        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+        self, reader: Reader, query: QueryVector, selection: Selection, count: int
     ) -> list[FetchedRow]:
-        ids = self._exclusively(lambda: self._possibly_nearest(reader, query_vector, selection, count))
-        return [found for found in fetch(reader, query_vector, ids, count) if found.cosine is not None]
+        ids = self._exclusively(lambda: self._possibly_nearest(reader, query, selection, count))
+        return [found for found in fetch(reader, query, ids, count) if found.cosine is not None]
 
-    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
-        return fetch(reader, query_vector, ids)
+    def fetch(self, reader: Reader, query: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+        return fetch(reader, query, ids)
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         return self._exclusively(lambda: self._frequencies(reader, terms))
@@ -104,12 +104,12 @@ class Mirror:
         return self._best(slots, ranks, count)
 
     def _possibly_nearest(
-        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+        self, reader: Reader, query: QueryVector, selection: Selection, count: int
     ) -> list[str]:
-        reader, vectors = self._checked_against_log(reader), self._vectors_in(query_vector.table)
+        reader, vectors = self._checked_against_log(reader), self._vectors_in(query.table)
         among = self._with_vectors(reader, selection, vectors)
         return self._best(
-            *vectors.matrix.possibly_nearest(query_vector.vector, among, count), count + _MOST_NEAR_TIES
+            *vectors.matrix.possibly_nearest(query.vector, among, count), count + _MOST_NEAR_TIES
         )
 
     def _with_vectors(self, reader: Reader, selection: Selection, vectors: VectorColumn) -> Subset:

@@ -101,36 +101,32 @@ class ServerMirror(Mirror):
         values = sum(column.size_in_bytes for column in self._metadata.values())
         return rows + self._rows.size_in_bytes + self._terms.vocabulary * _BYTES_PER_TERM + values
 
-    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+    def fetch(self, reader: Reader, query: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
         return self._exclusively(
-            lambda: self._from_kept_rows(query_vector, self._readable_among(reader, query_vector, ids))
+            lambda: self._from_kept_rows(query, self._readable_among(reader, query, ids))
         )
 
     def nearest(
-        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+        self, reader: Reader, query: QueryVector, selection: Selection, count: int
     ) -> list[FetchedRow]:
         return self._exclusively(
             lambda: self._from_kept_rows(
-                query_vector, self._possibly_nearest(reader, query_vector, selection, count), count
+                query, self._possibly_nearest(reader, query, selection, count), count
             )
         )
 
-    def _readable_among(
-        self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]
-    ) -> list[str]:
+    def _readable_among(self, reader: Reader, query: QueryVector | None, ids: Sequence[str]) -> list[str]:
         reader = self._checked_against_log(reader)
-        self._update(reader, [self._vectors_in(query_vector.table)] if query_vector else [])
+        self._update(reader, [self._vectors_in(query.table)] if query else [])
         readable = self._kinds.readable(len(self._ids))
         return [id for id in ids if id in self._slots and readable[self._slots[id]]]
 
     def _from_kept_rows(
-        self, query_vector: QueryVector | None, ids: Sequence[str], limit: int | None = None
+        self, query: QueryVector | None, ids: Sequence[str], limit: int | None = None
     ) -> list[FetchedRow]:
         vectors = self._vectors.packed if self._vectors else {}
         slots = map(self._slots.__getitem__, ids)
-        return from_stored_rows(
-            [(*self._rows.rows[slot], vectors.get(slot)) for slot in slots], query_vector, limit
-        )
+        return from_stored_rows([(*self._rows.rows[slot], vectors.get(slot)) for slot in slots], query, limit)
 
     def _reset(self) -> None:
         super()._reset()

@@ -63,12 +63,12 @@ class ServerRouter:
         self._wait = self._waiting = _FIRST_WAIT
 
     def nearest(
-        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+        self, reader: Reader, query: QueryVector, selection: Selection, count: int
     ) -> list[FetchedRow]:
-        return self._answer(reader, lambda index: index.nearest(reader, query_vector, selection, count))
+        return self._answer(reader, lambda index: index.nearest(reader, query, selection, count))
 
-    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
-        return self._answer(reader, lambda index: index.fetch(reader, query_vector, ids))
+    def fetch(self, reader: Reader, query: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+        return self._answer(reader, lambda index: index.fetch(reader, query, ids))
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         return self._answer(reader, lambda index: index.frequencies(reader, terms))

@@ -70,18 +70,14 @@ class SqlIndex:
         self._route: _Route | None = None
 
     def nearest(
-        self, reader: Reader, query_vector: QueryVector, selection: Selection, count: int
+        self, reader: Reader, query: QueryVector, selection: Selection, count: int
     ) -> list[FetchedRow]:
         """Try ever wider windows on the namespace's vectors, then scan the selection."""
-        connection, table, route = (
-            reader.connection,
-            query_vector.table,
-            self._routed(reader, query_vector.table),
-        )
+        connection, table, route = (reader.connection, query.table, self._routed(reader, query.table))
         visible = reader.head.sees(memories)
         given = {
             "namespace": reader.head.namespace,
-            "query": query_vector.vector,
+            "query": query.vector,
             "now": clock.now(),
             "count": count,
         }
@@ -90,9 +86,9 @@ class SqlIndex:
             index = index_of(connection)
             for step in range(route.first_step, len(_WIDENINGS)):
                 width = max(4 * count, _LEAST_WIDTH) * _WIDENINGS[step]
-                query = _through_window(selection, visible, table, index)
+                statement = _through_window(selection, visible, table, index)
                 window = 2 * count if plain and not step else width // 2
-                rows = index.search(connection, query, given | {"window": window}, width)
+                rows = index.search(connection, statement, given | {"window": window}, width)
                 # The end of what an index lists is the least sure, so as much again must lie behind.
                 if len(rows) == count and rows[0].listed >= 2 * count:
                     return from_server_rows([row[1:] for row in rows])
@@ -106,8 +102,8 @@ class SqlIndex:
                 return from_server_rows([row[1:] for row in rows])
         return from_server_rows(connection.execute(_scanning(selection, visible, table), given).all())
 
-    def fetch(self, reader: Reader, query_vector: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
-        return fetch(reader, query_vector, ids)
+    def fetch(self, reader: Reader, query: QueryVector | None, ids: Sequence[str]) -> list[FetchedRow]:
+        return fetch(reader, query, ids)
 
     def frequencies(self, reader: Reader, terms: Sequence[str]) -> tuple[int, list[int]]:
         term_counts = self._counted(reader)
