@@ -153,7 +153,7 @@ def test_a_search_misses_no_deletion_that_is_reclaimed_under_it(open_forge, expi
     assert [each.id for each in store.similarity_search("passport", k=1)] == ["secret"]
 
     writer.forget("secret", purge=True)
-    expire_before(feed, "_unread_places")
+    expire_before(feed, "_log_positions")
     for _ in range(2):
         assert [each.id for each in store.similarity_search("passport", k=1)] == ["kept"]
 
