@@ -97,13 +97,13 @@ class Theirs:
     def __init__(self, url: str, lookup: Lookup) -> None:
         engine = PGEngine.from_connection_string(url.replace("postgresql:", "postgresql+psycopg:"))
         engine.init_vectorstore_table("peer", DIMENSIONS, metadata_columns=[Column("tenant", "TEXT")])
-        handle_of(self).store = PGVectorStore.create_sync(engine, lookup, "peer", metadata_columns=["tenant"])
+        self._store = PGVectorStore.create_sync(engine, lookup, "peer", metadata_columns=["tenant"])
 
     def add(self, tenant: str, rows: Rows) -> None:
-        rows.add_to(handle_of(self).store, tenant=tenant)
+        rows.add_to(self._store, tenant=tenant)
 
     def search(self, tenant: str) -> Callable[[str], list[Document]]:
-        return functools.partial(handle_of(self).store.similarity_search, k=K, filter={"tenant": tenant})
+        return functools.partial(self._store.similarity_search, k=K, filter={"tenant": tenant})
 
     def index(self) -> None:
-        handle_of(self).store.apply_vector_index(HNSWIndex())
+        self._store.apply_vector_index(HNSWIndex())
