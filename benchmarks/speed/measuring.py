@@ -34,12 +34,12 @@ def timed(work: Callable[..., object], *arguments: Any, **options: Any) -> float
     return (time.perf_counter() - start) * 1000
 
 
-def in_turns(possibly_nearest: Mapping[str, Callable[[T], object]], inputs: Iterable[T]) -> dict[str, float]:
+def in_turns(contenders: Mapping[str, Callable[[T], object]], inputs: Iterable[T]) -> dict[str, float]:
     """Each contender's median time. They take turns of a few inputs, so that a change of load hits all."""
     inputs = list(inputs)
-    times: dict[str, list[float]] = {name: [] for name in possibly_nearest}
+    times: dict[str, list[float]] = {name: [] for name in contenders}
     for start in range(0, len(inputs), _TURN):
-        for name, work in possibly_nearest.items():
+        for name, work in contenders.items():
             times[name] += [timed(work, each) for each in inputs[start : start + _TURN]]
     return {name: statistics.median(each) for name, each in times.items()}
 
