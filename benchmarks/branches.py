@@ -62,10 +62,10 @@ def write(forge: MemoryForge, rng: random.Random, numbers: range | list[int]) ->
 @contextmanager
 def bulk_load(database: Database, dimensions: int) -> Iterator[None]:
     """Build a server's vector index afterwards, which is many times quicker than keeping it up."""
-    if not database.backend.embedded:
+    if database.backend.has_search_indexes:
         database.alter(f"DROP INDEX IF EXISTS {VECTORS}_near")
     yield
-    if not database.backend.embedded:
+    if database.backend.has_search_indexes:
         for statement in database.read(vector_index.index_of).statements(VECTORS, dimensions):
             database.alter(statement)
         database.alter("VACUUM ANALYZE")

@@ -71,10 +71,10 @@ def learn(
     log = open_log(file, failure)
     names = {env: f"{namespace}/{env}" if per_env and env else namespace for env in log.envs}
     with MemoryForge(url, branch=branch) as forge, progress_bar() as progress:
-        memories = {name: forge.scope(name).experience for name in names.values()}
+        memories = {name: forge.scope(name) for name in names.values()}
         episodes = progress.track(log, total=log.episodes, description="Learning")
         calls, new = learn_runs(episodes, lambda env: memories[names[env]], log.is_failure)
-        lessons = sum(len(experience.lessons()) for experience in memories.values())
+        lessons = sum(len(each.experience.lessons()) for each in memories.values())
     if as_json:
         counts = {"episodes": log.episodes, "calls": calls, "new_calls": new, "lessons": lessons}
         print_json(counts | {"namespaces": sorted(memories)})

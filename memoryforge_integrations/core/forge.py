@@ -77,7 +77,7 @@ class MemoryForge:
     @property
     def experience(self) -> Experience:
         """What tools did before, and what to do about it."""
-        return Experience(self._store, self._branch)
+        return Experience(Handle(self._store, self._branch))
 
     @property
     def versions(self) -> Versions[Self]:

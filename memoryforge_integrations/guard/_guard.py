@@ -8,14 +8,14 @@ from datetime import timedelta
 from typing import Any, get_args
 
 from ..core.errors import InvalidInputError
-from ..core.experience.api import service_of
 from ..core.experience.calls.call import as_text, stored_name
 from ..core.experience.calls.toolbox import Toolbox
 from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from ..core.experience.failures.classify import IsFailure
 from ..core.experience.model.caller import Caller, task_of, user_key
+from ..core.experience.service import Service
 from ..core.for_adapters.options import checked_forge
-from ..core.forge import MemoryForge
+from ..core.forge import MemoryForge, handle_of
 from ..core.util.lru import LRU
 from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
@@ -131,7 +131,7 @@ class Guard:
         return self._open(namespace, _caller(task, id, user, earlier), tools)
 
     def _open(self, namespace: str | None, caller: Caller, tools: Iterable[Any] | None) -> Run:
-        service = service_of((self._forge if namespace is None else self._forge.scope(namespace)).experience)
+        service = Service(handle_of(self._forge if namespace is None else self._forge.scope(namespace)))
         state = self._states.obtain(
             (service.namespace, caller.run, caller.user), lambda: RunState(self._implicit)
         )

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ..core.errors import InvalidInputError, SchemaError
 from ..core.experience.model.codec import decode_lesson
+from ..core.experience.rules.view import view_of
 from ..core.memories.confidence import UNRATED
 from ..core.records import LESSON_KIND, Memory
 from ..core.storage.rows.memories import Entry
@@ -129,7 +130,7 @@ def to_entry(fields: Any) -> Entry:
     if memory.kind == LESSON_KIND:
         try:  # One lesson that the guard cannot read would stop it for the whole namespace.
             require_declared_types(lesson := decode_lesson(entry))
-            lesson.seen_through()
+            view_of(lesson)
         except (AttributeError, LookupError, SchemaError, TypeError, ValueError):
             raise InvalidInputError("`details` does not describe a lesson.") from None
     return entry

@@ -100,7 +100,7 @@ def test_todays_samples_use_every_stored_key():
     events, lessons = rows_of(FORMATS / str(len(MIGRATIONS)))
     cases = [case for entry in lessons for case in entry.details["cases"]]
     assert {event.status for event in events} == codec.STATUSES.keys()
-    assert {key for event in events for key in event.details} == codec.EVENT_KEYS.keys()
+    assert {key for event in events for key in event.details} == set().union(*codec.EVENT_KEYS.values())
     assert {key for case in cases for key, value in case.items() if value} == codec.CASE_KEYS.keys()
 
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from ...core.errors import InvalidInputError, StorageError
 from ...core.experience.model.codec import decode_lesson
 from ...core.experience.model.results import Lesson
+from ...core.experience.rules.view import view_of
 from ...core.forge import checked_namespace, selection_of
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
 from ...core.util.async_twins import in_thread
@@ -68,7 +69,7 @@ class AgentCoreMemory:
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
         entries = (found.entry for found in self._everything() if found.entry.memory.kind == LESSON_KIND)
-        lessons = [decode_lesson(entry).seen_through() for entry in entries]
+        lessons = [view_of(decode_lesson(entry)) for entry in entries]
         return sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id))
 
     def reinforce(self, id: str, success: bool) -> float:

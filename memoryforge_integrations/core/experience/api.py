@@ -6,8 +6,7 @@ from typing import Any
 
 from ..display.tables import Rows
 from ..errors import InvalidInputError
-from ..storage.rows.branch import Branch
-from ..storage.store import Store
+from ..storage.store import Handle
 from ..util.async_twins import in_thread
 from ..validation import checked_count, checked_id
 from .calls.call import Call, as_text, make_call, stored_name
@@ -22,14 +21,15 @@ from .model.caller import Caller
 from .model.codec import call_events
 from .model.events import Status
 from .model.results import Lesson, Outcome, Receipt, Verdict
+from .rules.view import view_of
 from .service import Service
 
 
 class Experience:
     """What tools did before, and what to do about it. A `run` groups the calls of one user turn."""
 
-    def __init__(self, store: Store, branch: Branch) -> None:
-        self._service, self._branch = Service(store, branch), branch
+    def __init__(self, handle: Handle) -> None:
+        self._service, self._branch = Service(handle), handle.branch
 
     def record(
         self,
@@ -146,7 +146,7 @@ class Experience:
     def retire(self, lesson_id: str) -> Lesson:
         """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""
         id = checked_id(lesson_id)
-        return self._branch.write(None, lambda writer: retire(writer, id)).seen_through()
+        return view_of(self._branch.write(None, lambda writer: retire(writer, id)))
 
     def receipts(self, run: str | None = None, *, lesson_id: str | None = None) -> list[Receipt]:
         """What lessons did in one run or, by default, about the last thousand times; the oldest first."""
@@ -164,11 +164,6 @@ class Experience:
     afailures = in_thread(failures)
     aretire = in_thread(retire)
     areceipts = in_thread(receipts)
-
-
-def service_of(experience: Experience) -> Service:
-    """The way in for `Guard`, which needs more than the public methods give."""
-    return experience._service
 
 
 def checked_call(tool: Any, args: Any) -> Call:

@@ -9,8 +9,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..storage.db.database import Database
-from ..storage.rows.branch import Branch, Reader
-from ..storage.store import Store
+from ..storage.rows.branch import Reader
+from ..storage.store import Handle
 from ..util import clock
 from ..util.digests import digest
 from ..util.lru import LRU
@@ -51,7 +51,9 @@ _caches: WeakKeyDictionary[Database, LRU[_Caches]] = WeakKeyDictionary()
 
 
 class Service:
-    def __init__(self, store: Store, branch: Branch) -> None:
+    def __init__(self, handle: Handle) -> None:
+        store, branch = handle
+
         def create() -> _Caches:
             cache = ExperienceCache()
             return _Caches(cache, Checker(cache), Adviser(store.embedder), LRU(_RUNS_WITH_SECRETS))

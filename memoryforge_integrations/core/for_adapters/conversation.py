@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from ..errors import MemoryForgeError, ReadOnlyError, for_log
-from ..experience.rules.wording import cut, json_line
 from ..filters import one_of
 from ..forge import MemoryForge
 from ..records import Memory
 from ..util.digests import digest
+from ..util.quoting import cut, json_line
 from ..validation import checked_count, checked_score
 from . import documents
 from .chats import storable

@@ -26,4 +26,4 @@ def replay_log(
 def learn_log(forge: MemoryForge, path: str | PathLike[str], *, failure: str | None = None) -> None:
     """Store a log's outcomes and lessons in the forge's namespace. Learning it again changes nothing."""
     log = open_log(Path(path), failure)
-    learn_runs(log, lambda _: forge.experience, log.is_failure)
+    learn_runs(log, lambda _: forge, log.is_failure)

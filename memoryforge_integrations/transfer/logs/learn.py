@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ...core.experience.api import Experience, service_of
 from ...core.experience.calls.call import make_call
 from ...core.experience.failures.classify import IsFailure, classify
 from ...core.experience.model.caller import Caller
+from ...core.experience.service import Service
+from ...core.forge import MemoryForge, handle_of
 from ...core.util import clock
 from .episodes import LoggedRun
 
@@ -17,12 +18,12 @@ class Learned(NamedTuple):
 
 
 def learn_runs(
-    episodes: Iterable[LoggedRun], experience_of: Callable[[str], Experience], is_failure: IsFailure = None
+    episodes: Iterable[LoggedRun], forge_of: Callable[[str], MemoryForge], is_failure: IsFailure = None
 ) -> Learned:
-    """`experience_of` gives the memory for an episode's env. No call is checked, so no receipt is left."""
+    """`forge_of` gives the memory for an episode's env. No call is checked, so no receipt is left."""
     calls, new, began = 0, 0, clock.now()
     for logged in episodes:
-        service = service_of(experience_of(logged.env))
+        service = Service(handle_of(forge_of(logged.env)))
         for steps in logged.replies():
             made = [(step, make_call(step.tool, step.args)) for step in steps]
             read = [(step, call, classify(call, step.result, is_failure)) for step, call in made]

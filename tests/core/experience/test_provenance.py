@@ -4,6 +4,7 @@ import pytest
 
 from memoryforge_integrations.core.experience.model.events import Status
 from memoryforge_integrations.core.experience.risk import tool_history
+from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.rows import events
 
 TASK = "deploy the checkout service"
@@ -57,7 +58,9 @@ def small_windows(monkeypatch):
 
 
 def stored(forge, outcomes):
-    found = forge._branch.read(lambda reader: events.fetch(reader, [outcome.id for outcome in outcomes]))
+    found = handle_of(forge).branch.read(
+        lambda reader: events.fetch(reader, [outcome.id for outcome in outcomes])
+    )
     return [found[outcome.id].status if outcome.id in found else None for outcome in outcomes]
 
 

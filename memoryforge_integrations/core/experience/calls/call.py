@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...util.digests import digest
+from ...util.quoting import CUT
 from ...validation import UNSTORABLE
 from .redaction import REDACTED, is_secret_name, redact, redact_within, secrets_in
 
-CUT = "[…]"
 MAX_ERROR = 1500
 MAX_OUTPUT = 600
 MAX_TASK = 1000

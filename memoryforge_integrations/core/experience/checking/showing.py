@@ -14,6 +14,7 @@ from ..model.events import Status
 from ..model.lesson import StoredLesson
 from ..rules import compose, wording
 from ..rules.audience import Audience, words_in
+from ..rules.view import view_of
 from ..rules.wording import ShownLesson
 
 _RECENT_SUCCESSES = 200
@@ -30,14 +31,12 @@ def show(
     trusts_tools: bool = True,
 ) -> ShownLesson:
     audience = Audience(caller.task, held.args if held else {}, caller.tools, trusts_tools)
-    seen = lesson.seen_through(case, audience, is_general=_is_general(cache, reader, lesson, case))
+    seen = view_of(lesson, case, audience, is_general=_is_general(cache, reader, lesson, case))
     # What cured this very error for another call says more than the error does.
     cured = (each for each in lesson.cases if each.fix and each.error == case.error and not each.retired)
     if not (case.has_remedy or case.taught) and (other := next(cured, None)):
         is_general = _is_general(cache, reader, lesson, other)
-        seen = replace(
-            seen, rule=lesson.seen_through(other, audience, is_general=is_general).rule or seen.rule
-        )
+        seen = replace(seen, rule=view_of(lesson, other, audience, is_general=is_general).rule or seen.rule)
     if caller.sees_values and case.user == caller.user:
         return ShownLesson(seen if trusts_tools else replace(seen, error=""), with_values=True)
     if held is None or case.taught:

@@ -7,10 +7,10 @@ from ...records import LESSON_KIND, Edge, Explanation, Memory, Node
 from ...search.why import KEPT_PER_HOP, MAX_NODES
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Reader
+from ..calls.describe import describe_call
 from ..failures.signature import gist
 from ..model.codec import call_events, decode_lesson
 from ..model.events import CallEvent
-from ..rules import wording
 
 OUTCOME_KIND = "outcome"
 
@@ -55,5 +55,5 @@ def cited_outcomes(reader: Reader) -> set[str]:
 def _as_memory(outcome: CallEvent) -> Memory:
     ending = "worked" if outcome.error is None else f"failed: {gist(outcome.error)}"
     metadata = {"tool": outcome.tool, "args": outcome.args, "error": outcome.error, "run": outcome.run}
-    text = f"{wording.call(outcome.tool, outcome.args)} {ending}"
+    text = f"{describe_call(outcome.tool, outcome.args)} {ending}"
     return Memory(outcome.id, text, OUTCOME_KIND, metadata, 1.0, outcome.created_at, None)

@@ -15,6 +15,7 @@ from ..model.codec import encode_lesson
 from ..model.lesson import StoredLesson
 from ..model.results import Lesson
 from ..rules import wording
+from ..rules.view import view_of
 from .record import stored_lessons
 
 _MAX_REFLECTION = 400
@@ -34,7 +35,7 @@ def reflect(branch: Branch, lessons: Iterable[StoredLesson], model: Any, limit: 
     reflected = []
     for lesson, case in due[:limit]:
         # Each is stored at once, so that a model that fails halfway loses nothing.
-        if text := _ask(model, lesson.seen_through(case)):
+        if text := _ask(model, view_of(lesson, case)):
             attach = functools.partial(_attach, lesson.id, replace(case, reflection=text))
             reflected += branch.write([lesson.id], attach)
     return reflected
@@ -68,4 +69,4 @@ def _attach(id: str, reflected: Case, writer: Writer) -> list[Lesson]:
     current = replace(current, reflection=reflected.reflection)
     lesson = lesson.with_case(current)
     memories.put(writer, [encode_lesson(lesson)])
-    return [lesson.seen_through(current)]
+    return [view_of(lesson, current)]

@@ -17,6 +17,7 @@ from ..model.codec import encode_lesson
 from ..model.events import Status
 from ..model.lesson import StoredLesson
 from ..model.results import Lesson
+from ..rules.view import view_of
 from .record import stored_lessons
 
 _MAX_ADVICE = 2000
@@ -49,7 +50,7 @@ def teach(branch: Branch, lessons: Iterable[StoredLesson], tool: str, taught: Ca
         memories.put(writer, [encode_lesson(lesson)])
         return lesson
 
-    return branch.write([id], write).seen_through(case)
+    return view_of(branch.write([id], write), case)
 
 
 def _placed(case: Case, lessons: Iterable[StoredLesson]) -> tuple[str, Case]:

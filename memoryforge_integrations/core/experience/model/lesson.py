@@ -1,21 +1,18 @@
 """A lesson and the few cases that it keeps. It is stored as a memory of kind `failure`."""
 
-import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self
 
 from ...util import clock
 from ...util.digests import digest
+from ..calls.describe import describe_call, describe_failure
 from ..calls.fix import Prerequisite
 from ..failures.cooldown import cooldown_for
 from ..failures.kind import ErrorKind, error_kind, is_about_the_call
 from ..failures.signature import gist, signature
-from ..rules import compose, wording
-from ..rules.audience import Audience
 from .case import Case
 from .events import CallEvent, Status
-from .results import Lesson
 
 _LEARNED_CASES = 8
 _TASKS = 24
@@ -51,7 +48,7 @@ class StoredLesson:
         return self.with_case(replace(case, retired=True)) if case else self
 
     def with_case(self, case: Case) -> Self:
-        case = replace(case, reflection=self._reflection_on(case))
+        case = replace(case, reflection=self.reflection_on(case))
         others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
         ranked = sorted(
             [case, *others], key=lambda c: (c.is_in_force, not c.retired, c.has_remedy, c.at), reverse=True
@@ -96,50 +93,29 @@ class StoredLesson:
             1.0 if self.cases[0].is_in_force else (self.failures - self.retirements + 1) / (self.failures + 2)
         )
 
-    def seen_through(
-        self, case: Case | None = None, audience: Audience | None = None, *, is_general: bool = True
-    ) -> Lesson:
-        case = case or self.leading_case
-        case = replace(case, reflection=self._reflection_on(case))
-        others = [other for other in self.cases if not (other.taught or other.retired)]
-        return Lesson(
-            id=self.id,
-            tool=self.tool,
-            error=case.error,
-            args=copy.deepcopy(case.args),
-            fix=copy.deepcopy(case.fix.set) if case.fix else None,
-            drop=list(case.fix.drop) if case.fix else [],
-            advice=self._account_of(case),
-            failures=self.failures,
-            confidence=self.confidence,
-            active=self.is_live(case),
-            taught=bool(case.taught),
-            reflection=case.reflection,
-            rule=compose.rule(self.tool, case, others, audience or Audience(), is_general=is_general),
-        )
-
     @property
     def text(self) -> str:
         """What search finds it by."""
         case = self.cases[0]
         lines = [
-            self._account_of(case),
+            self.account_of(case),
             case.error and f"Error: {gist(case.error)}",
             case.task and f"Task: {case.task}",
         ]
         return "\n".join(filter(None, lines))
 
-    def _account_of(self, case: Case) -> str:
+    def account_of(self, case: Case) -> str:
+        """What happened, with the case's values."""
         if case.step or case.instead:
             then = (
                 f"after {case.step.program or case.step.tool}"
                 if case.step
                 else f"with {case.instead} instead"
             )
-            return f"{wording.call(self.tool, case.args)} failed. It worked {then}."
-        return case.taught or wording.what_happened(self.tool, case.args, case.fix, case.error)
+            return f"{describe_call(self.tool, case.args)} failed. It worked {then}."
+        return case.taught or describe_failure(self.tool, case.args, case.fix, case.error)
 
-    def _reflection_on(self, case: Case) -> str | None:
+    def reflection_on(self, case: Case) -> str | None:
         stored = self._learned(case.call)
         return case.reflection or (stored.reflection if stored and stored.reads_like(case) else None)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from ...display.tables import Cells, Code, Row, Share, arguments
+from ...display.tables import Cells, Code, Row, Share, arguments, cells_of
 from ..failures.reading import Ending
 
 
@@ -35,7 +35,12 @@ class Outcome(Row):
         return self.error is not None
 
     def _cells(self) -> Cells:
-        return _outcome_cells(self)
+        result = f"failed: {self.error}" if self.failed else f"{self.ending.replace('_', ' ')}: {self.output}"
+        return {
+            "Tool": Code(self.tool),
+            "Called with": arguments(self.args),
+            "Result": result.removesuffix(": "),
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,9 +128,7 @@ class Receipt(Row):
         first = {"Lesson": Code(self.lesson_id), "Action": self.action, "Tool": Code(self.tool)}
         first["Proposed"] = arguments(self.proposed)
         then = (
-            _outcome_cells(self.outcome)
-            if self.outcome
-            else {"Called with": "", "Result": "no call was made"}
+            {**cells_of(self.outcome)} if self.outcome else {"Called with": "", "Result": "no call was made"}
         )
         if self.outcome and self.proposed and self.outcome.tool == self.tool:
             # Only what changed, which is what a receipt is read for.
@@ -133,16 +136,6 @@ class Receipt(Row):
             first["Proposed"] = arguments(_changed(proposed, made))
             then["Called with"] = arguments(made if made == proposed else _changed(made, proposed))
         return {**first, **then}
-
-
-def _outcome_cells(outcome: Outcome) -> dict[str, Any]:
-    ending = outcome.ending.replace("_", " ")
-    result = f"failed: {outcome.error}" if outcome.failed else f"{ending}: {outcome.output}"
-    return {
-        "Tool": Code(outcome.tool),
-        "Called with": arguments(outcome.args),
-        "Result": result.removesuffix(": "),
-    }
 
 
 def _changed(args: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:

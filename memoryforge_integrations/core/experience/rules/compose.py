@@ -1,13 +1,13 @@
 """A lesson's rule: one or two plain sentences about the tool, true for any request. See `docs/rules.md`."""
 
 import functools
-import json
 import logging
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
 
 from ..calls.call import as_text, is_whole
+from ..calls.describe import display_name
 from ..calls.fix import Fix, Prerequisite
 from ..calls.purpose import is_subject
 from ..failures.frameworks import UNKNOWN_TOOL
@@ -140,11 +140,6 @@ def safe_reflection(case: Case, word_filter: WordFilter) -> str:
         return True
 
     return " ".join(filter(is_safe, re.split(r"(?<=[.!?])\s+", case.reflection))) if case.reflection else ""
-
-
-def display_name(name: str) -> str:
-    """A tool's or an argument's name. A model may have made it up, so an odd one is quoted."""
-    return name if re.fullmatch(r"[\w.:-]{1,80}", name) else json.dumps(name[:60])
 
 
 def _step_first(name: str, step: Prerequisite, is_general: bool) -> str:
