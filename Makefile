@@ -1,5 +1,8 @@
 BIN := .venv/bin
 
+# Or every process that a test starts would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo bench bench-agents bundle test test-long stress notebooks lint format
 
 demo: .venv/.installed
@@ -54,6 +57,5 @@ format: .venv/.installed-dev
 	@VENV=.venv-agents sh scripts/venv.sh '[bench-agents]'
 	@touch $@
 
-.tools/.installed: scripts/tools.sh scripts/pgbouncer.sh | .venv/.installed-dev
+.tools/.installed: scripts/tools.sh scripts/conda_forge.py scripts/pgbouncer.sh | .venv/.installed-dev
 	@sh scripts/tools.sh
-	@touch $@

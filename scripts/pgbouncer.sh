@@ -2,7 +2,7 @@
 # Unpacks the system's PgBouncer package into .tools/pgbouncer. It needs no root and installs nothing.
 set -eu
 
-if command -v pgbouncer >/dev/null; then
+if command -v pgbouncer >/dev/null || [ -x .tools/pgbouncer/usr/sbin/pgbouncer ]; then
     exit 0
 fi
 if ! command -v apt-get >/dev/null; then

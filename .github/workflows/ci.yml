@@ -14,7 +14,6 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   cockroachdb:
@@ -29,6 +28,5 @@ jobs:
       MEMORYFORGE_TEST_URL: postgresql://root@localhost:26257/memoryforge?sslmode=disable
     steps:
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
       - run: docker compose up --wait
       - run: make test

@@ -54,8 +54,7 @@ def bundle(tmp_path_factory):
 @pytest.fixture(scope="module")
 def python312(tmp_path_factory):
     prefix = tmp_path_factory.mktemp("python") / "3.12"
-    create = ["micromamba", "create", "--yes", "--quiet", f"--prefix={prefix}", "--override-channels"]
-    subprocess.run([*create, "--channel=conda-forge", "python=3.12"], check=True)
+    subprocess.run([sys.executable, ROOT / "scripts" / "conda_forge.py", prefix, "python=3.12"], check=True)
     return prefix / "bin" / "python"
 
 
