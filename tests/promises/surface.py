@@ -1,21 +1,35 @@
-"""Lists what programs can rely on. `python -m tests.promises.surface` adds what is new to the record."""
+"""Lists what programs can rely on. `python -m tests.promises.surface` adds what is new to the record.
+
+Left out are what a framework defines, since which of its hooks an adapter uses may change, and the
+async twins, which a test derives from their synchronous methods.
+"""
 
 import dataclasses
+import enum
 import importlib
 import inspect
+from datetime import timedelta
 from pathlib import Path
-from typing import Unpack, get_args, get_origin
+from typing import Unpack, get_args, get_origin, get_type_hints
 
 import typer
-from pydantic import BaseModel
 
-from memoryforge_integrations import MemoryForge, Run
+from memoryforge_integrations import MemoryForge, MergeConflictError, Run
 from memoryforge_integrations.cli import app
-from memoryforge_integrations.core.experience.api import Experience
+from memoryforge_integrations.transfer.logs import Replay
 
 PACKAGE = "memoryforge_integrations"
-MODULES = ["", ".langchain", ".langgraph", ".llamaindex", ".aws", ".transfer.logs"]
+MODULES = ["", ".langchain", ".langgraph", ".llamaindex", ".aws", ".aws.lambda_handler", ".transfer.logs"]
 RECORD = Path(__file__).with_name("surface.txt")
+# Reachable, but not shown by the manual, and so free to change.
+NOT_PROMISED = {
+    ".Decision.to_json",
+    ".Guard.current_run_id",
+    ".Guard.names_its_users",
+    ".Run.summaries",
+    "memoryforge replay --namespace",
+    "memoryforge replay --url",
+}
 
 
 def recorded():
@@ -24,52 +38,132 @@ def recorded():
 
 def current():
     entries = set(of_command("memoryforge", typer.main.get_command(app)))
-    for suffix in MODULES:
-        module = importlib.import_module(PACKAGE + suffix)
-        for name in module.__all__:
-            entries.update(of_object(f"{suffix}.{name}", getattr(module, name)))
+    given = handed_out()
+    for name, value in exported().items():
+        entries.add(name)
+        if value not in given.values():
+            entries.update(of_object(name, value))
+    for name, cls in given.items():
+        entries.update(of_members(name, cls))
+    entries.update(of_what_no_signature_shows())
+    return entries - NOT_PROMISED
+
+
+def exported():
+    modules = {suffix: importlib.import_module(PACKAGE + suffix) for suffix in MODULES}
+    return {
+        f"{suffix}.{name}": getattr(module, name)
+        for suffix, module in modules.items()
+        for name in module.__all__
+    }
+
+
+def handed_out():
+    """The classes whose objects a program is given, and never builds."""
     with MemoryForge(":memory:", embeddings=False) as forge:
-        entries.update(of_members("forge.experience", Experience))
-        entries.update(of_members("forge.versions", type(forge.versions)))
-    return entries
+        return {
+            "forge.experience": type(forge.experience),
+            "forge.versions": type(forge.versions),
+            ".Run": Run,
+            ".transfer.logs.ReplayedLesson": get_args(get_type_hints(Replay)["lessons"])[0],
+        }
+
+
+def of_what_no_signature_shows():
+    from memoryforge_integrations.langchain import MemoryForgeMemory
+
+    if MergeConflictError(["a"]).ids == ["a"]:
+        yield ".MergeConflictError.ids"
+
+    class Model:
+        def get_num_tokens_from_messages(self, messages):
+            return 7
+
+    with MemoryForge(":memory:", embeddings=False) as forge:
+        if MemoryForgeMemory(forge, llm=Model()).token_counter([]) == 7:
+            yield ".langchain.MemoryForgeMemory(llm=)"
 
 
 def of_object(name, value):
-    yield name
-    if not dataclasses.is_dataclass(value) and value is not Run:  # Results are read, not built.
-        yield from of_parameters(name, value.__init__ if inspect.isclass(value) else value)
-    if inspect.isclass(value):
-        yield from of_members(name, value)
+    if not inspect.isclass(value):
+        yield from of_parameters(name, value)
+        return
+    if issubclass(value, Exception):
+        caught_as = [base for base in value.__mro__[1:] if base not in Exception.__mro__]
+        yield from (f"{name} is caught as {base.__name__}" for base in caught_as)
+    elif not dataclasses.is_dataclass(value):  # Results and errors are read, not built.
+        yield from of_parameters(name, value.__init__)
+    yield from of_members(name, value)
 
 
 def of_members(name, cls):
-    ours = [base for base in cls.__mro__ if base.__module__.startswith(PACKAGE)]
-    members = {member for base in ours for member in [*vars(base), *vars(base).get("__annotations__", {})]}
-    for member in members - set(dir(BaseModel) if issubclass(cls, BaseModel) else ()):
-        if not member.startswith("_"):
+    for member in own_members(cls):
+        if field := getattr(cls, "model_fields", {}).get(member):
+            yield f"{name}.{member}{'' if field.is_required() else ' = ' + shown(field.default)}"
+        elif not is_twin(cls, member):
             yield f"{name}.{member}"
             yield from of_parameters(f"{name}.{member}", getattr(cls, member, None))
+    for member in members(cls, ours=True) & members(cls, ours=False):
+        # Of an override, only the arguments that we have added to the framework's.
+        theirs = {
+            parameter.name
+            for base in cls.__mro__
+            if not is_ours(base)
+            for parameter in parameters_of(getattr(base, member, None))
+        }
+        if not is_twin(cls, member):
+            yield from of_parameters(f"{name}.{member}", getattr(cls, member, None), without=theirs)
 
 
-def of_parameters(name, function):
-    """Each parameter with all that a caller can rely on: its name, its place, and that it is optional."""
-    if not inspect.isfunction(getattr(function, "__func__", function)) or not function.__module__.startswith(
-        PACKAGE
-    ):
-        return
-    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
-    for place, each in enumerate(parameters):
+def own_members(cls):
+    return members(cls, ours=True) - members(cls, ours=False)
+
+
+def members(cls, *, ours):
+    """The public names that our classes define, or else those that the frameworks' classes do."""
+    bases = [base for base in cls.__mro__ if is_ours(base) == ours]
+    names = {name for base in bases for name in [*vars(base), *inspect.get_annotations(base)]}
+    return {name for name in names if not name.startswith("_")}
+
+
+def is_ours(value):
+    return (getattr(value, "__module__", None) or "").startswith(PACKAGE)
+
+
+def is_twin(cls, member):
+    return member.startswith("a") and inspect.isfunction(getattr(cls, member[1:], None))
+
+
+def parameters_of(function):
+    if not inspect.isfunction(getattr(function, "__func__", function)):
+        return []
+    return [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+
+
+def of_parameters(name, function, without=()):
+    """Each parameter with all that a caller can rely on: its name, its place and its default."""
+    for place, each in enumerate(parameters_of(function) if is_ours(function) else []):
         if get_origin(each.annotation) is Unpack:
             yield from (f"{name}({option}=)" for option in get_args(each.annotation)[0].__annotations__)
-        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) and each.name not in without:
             at = f"{place}: " if each.kind is each.POSITIONAL_OR_KEYWORD else ""
-            yield f"{name}({at}{each.name}{'' if each.default is each.empty else '='})"
+            default = "" if each.default is each.empty else f"={shown(each.default)}"
+            yield f"{name}({at}{each.name}{default})"
+
+
+def shown(default):
+    """A default that is plain data. Any other is recorded only as being there."""
+    if isinstance(default, enum.Enum):
+        default = default.value
+    return repr(default) if isinstance(default, str | int | float | tuple | timedelta | None) else "..."
 
 
 def of_command(name, command):
     yield name
     for parameter in command.params:
         yield from (f"{name} {flag}" for flag in [*parameter.opts, *parameter.secondary_opts])
+        if parameter.default is not None and parameter.default is not False:
+            yield f"{name} {parameter.opts[0]} = {shown(parameter.default)}"
     for child, subcommand in getattr(command, "commands", {}).items():
         yield from of_command(f"{name} {child}", subcommand)
 
