@@ -149,6 +149,13 @@ def local_forge(tmp_path, embeddings):
 
 
 @pytest.fixture
+def world():
+    from tests.support.agents import World
+
+    return World()
+
+
+@pytest.fixture
 def advance_time(monkeypatch):
     """Moves the package's clock forward, by the arguments of a timedelta."""
     real_now, offset = clock.now, timedelta()

@@ -5,7 +5,6 @@ import pytest
 
 from memoryforge_integrations import MemoryForge
 from tests.conftest import SERVERS, empty_database
-from tests.support.agents import World
 
 
 @pytest.fixture(scope="session", params=["sqlite", *SERVERS])
@@ -33,11 +32,6 @@ def open_forge(shared_database, embeddings):
         yield lambda embeddings=embeddings: opened.enter_context(
             MemoryForge(shared_database(embeddings), namespace=namespace, embeddings=embeddings)
         )
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 @pytest.fixture

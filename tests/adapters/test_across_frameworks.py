@@ -18,7 +18,7 @@ from sqlalchemy import Engine, event
 
 from memoryforge_integrations import MemoryForgeError, langchain, llamaindex
 from memoryforge_integrations.langgraph import MemoryForgeStore
-from tests.support.agents import RULE, ScriptedModel, call, invoke_sync, middleware_agent
+from tests.support.agents import RULE, ScriptedModel, call, invoke_sync, middleware_agent, parallel_calls
 from tests.support.llamaindex import Deployer, WordEmbedding, scripted, text_of
 
 SYNC, ASYNC = call("deploy", strategy="sync"), call("deploy", strategy="async")
@@ -84,6 +84,15 @@ def test_a_document_written_through_either_framework_is_retrieved_through_the_ot
         text="green tea", id_="tea", metadata={"cups": 2}
     )
     assert store.similarity_search("rice", 1) == [Document("brown rice", id="rice", metadata={"bowls": 1})]
+
+
+def test_each_framework_reads_the_others_words(local_forge):
+    history = langchain.MemoryForgeChatHistory(local_forge, "s")
+    memory = Memory.from_defaults("s", chat_store=llamaindex.MemoryForgeChatStore(local_forge))
+    history.add_messages(parallel_calls())
+    memory.put(ChatMessage("thanks"))
+    assert list(map(str, memory.get())) == ["user: look", "assistant: done", "user: thanks"]
+    assert history.messages == [*parallel_calls(), HumanMessage("thanks")]
 
 
 def test_a_missing_extra_gives_the_install_command_and_spoils_nothing_else():

@@ -3,6 +3,7 @@ import json
 import pytest
 from langchain_core.tools import ToolException, tool
 
+from memoryforge_integrations.demo.deployment import ADVICE, FIX, HABIT
 from memoryforge_integrations.demo.stand_in import StandInModel
 from tests.support.agents import invoke_sync, middleware_agent, results
 from tests.support.cli import memoryforge
@@ -52,3 +53,12 @@ def test_the_stand_in_applies_whatever_fix_it_is_given(local_forge, fix, result)
     local_forge.experience.teach("brew", {"method": "boil"}, "Try another way.", fix={"method": fix})
     assert results(invoke_sync(agent, "Make tea"))[-1].content == result
     assert tried == ["boil", fix]
+
+
+def test_a_call_that_follows_a_taught_fix_is_not_held_for_resembling_the_failure(local_forge):
+    xp = local_forge.experience
+    xp.record("deploy", HABIT, error="The deployment of checkout-service timed out.", run="1")
+    xp.teach("deploy", HABIT, ADVICE, fix=FIX)
+
+    assert xp.check("deploy", HABIT, run="2").hold
+    assert not xp.check("deploy", HABIT | FIX, run="2").hold

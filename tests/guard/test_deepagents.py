@@ -11,7 +11,7 @@ from pydantic import Field
 
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
 from tests.support import turns
-from tests.support.agents import ScriptedModel, World, call, invoke_async, invoke_sync
+from tests.support.agents import ScriptedModel, call, invoke_async, invoke_sync
 
 SYNC, ASYNC, DONE = call("deploy", strategy="sync"), call("deploy", strategy="async"), []
 HELPER = {"name": "helper", "description": "Deploys.", "system_prompt": "Deploy."}
@@ -20,11 +20,6 @@ FORK = {"name": "helper", "description": "Deploys.", "mode": "fork"}
 
 def delegate(to):
     return call("task", description="Deploy the cart", subagent_type=to)
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 class ProfiledModel(ScriptedModel):

@@ -6,8 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from memoryforge_integrations import Guard, MemoryForgeError
-from memoryforge_integrations.core.errors import InvalidInputError
+from memoryforge_integrations import Guard, InvalidInputError, MemoryForgeError
 from memoryforge_integrations.guard import Decision
 
 TASK = "Deploy the cart"

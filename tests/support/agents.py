@@ -5,7 +5,7 @@ import uuid
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import ToolException, tool
 from langgraph.graph import START, MessagesState, StateGraph
@@ -96,3 +96,9 @@ def results(state):
 
 def _input(given):
     return {"messages": [("user", given)]} if isinstance(given, str) else given
+
+
+def parallel_calls(argument="x", content=""):
+    calls = [{"name": "look", "args": {"q": argument if n == 1 else "x"}, "id": f"c{n}"} for n in (1, 2, 3)]
+    answers = [ToolMessage("found", tool_call_id=call["id"]) for call in calls]
+    return [HumanMessage("look"), AIMessage(content, tool_calls=calls), *answers, AIMessage("done")]

@@ -11,12 +11,12 @@ from langgraph.types import Command
 from pydantic import BaseModel, ValidationError
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.guard._run import MAX_HOLDS
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
 from tests.support.agents import RULE, ScriptedModel, call, middleware_agent, results
 
 SYNC, ASYNC = call("deploy", strategy="sync"), call("deploy", strategy="async")
 THREAD = {"configurable": {"thread_id": "1"}}
+MAX_HOLDS = 8  # In one run, as the manual says.
 
 
 def actions(forge):

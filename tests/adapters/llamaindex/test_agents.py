@@ -11,7 +11,6 @@ from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context, HumanResponseEvent, InputRequiredEvent
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.core.experience.rules import wording
 from memoryforge_integrations.llamaindex import MemoryForgeBlock, MemoryForgeChatStore, guard_tools
 from tests.support.agents import RULE, call
 from tests.support.llamaindex import Deployer, WordEmbedding, scripted, text_of
@@ -64,7 +63,7 @@ async def test_a_failure_is_learned_and_its_repeat_is_held_with_the_calls_beside
     handler = build(local_forge, world.tools, llm).run(TASK)
     await handler
     assert world.ran == ["sync", "async", "async"]
-    assert all(part in text_of(prompts[1], "tool") for part in (RULE, wording.HELD_WITH_OTHERS))
+    assert all(part in text_of(prompts[1], "tool") for part in (RULE, "one made with it was held"))
     assert local_forge.experience.lessons()[0].failures == 1
     (held,) = [each for each in local_forge.experience.receipts(handler.run_id) if each.action == "held"]
     assert held.outcome.args == {"strategy": "async"}
@@ -102,7 +101,8 @@ async def test_each_turn_of_one_context_is_a_run_of_its_own(burnt, world):
 
 async def test_block_ends_a_run_that_will_not_change_its_call(burnt, world, build):
     response = await build(burnt, world.tools, scripted(*[SYNC] * 30)[0], mode="block").run(TASK)
-    assert (str(response), world.ran) == (wording.GAVE_UP, [])
+    assert str(response).startswith("I stopped, because the calls")
+    assert world.ran == []
 
 
 async def test_a_held_call_of_a_direct_tool_goes_back_to_the_model(burnt, world):

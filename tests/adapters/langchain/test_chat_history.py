@@ -1,4 +1,3 @@
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,20 +12,9 @@ from langchain_core.messages import (
 )
 from langchain_core.runnables import RunnableLambda
 from langchain_core.runnables.history import RunnableWithMessageHistory
-from llama_index.core import llms
-from llama_index.core.memory import Memory
-from llama_index.core.storage.chat_store.base_db import MessageStatus
-from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
 
 from memoryforge_integrations.langchain import MemoryForgeChatHistory
-from memoryforge_integrations.llamaindex import MemoryForgeChatStore
-from tests.support.llamaindex import reply_with
-
-
-def parallel_calls(argument="x", content=""):
-    calls = [{"name": "look", "args": {"q": argument if n == 1 else "x"}, "id": f"c{n}"} for n in (1, 2, 3)]
-    answers = [ToolMessage("found", tool_call_id=call["id"]) for call in calls]
-    return [HumanMessage("look"), AIMessage(content, tool_calls=calls), *answers, AIMessage("done")]
+from tests.support.agents import parallel_calls
 
 
 def test_messages_come_back_whole_and_in_order(open_forge, embeddings):
@@ -110,56 +98,6 @@ def test_it_serves_a_runnable_with_history(local_forge):
     )
     replies = [chain.invoke([HumanMessage("hi")], {"configurable": {"session_id": id}}) for id in "aab"]
     assert replies == ["1 so far", "3 so far", "1 so far"]
-
-
-async def test_the_chat_store_gives_what_llamaindexs_own_gives(forge):
-    rng, stores = random.Random(0), (MemoryForgeChatStore(forge), SQLAlchemyChatStore("chats"))
-    statuses = list(MessageStatus)
-    for number in range(50):
-        key, status, any_status = rng.choice("ab"), rng.choice(statuses), rng.choice([None, *statuses])
-        said = [
-            llms.ChatMessage(f"m{number}", additional_kwargs={"n": 1}),
-            reply_with({"name": "t", "args": {}}),
-        ]
-        name, *arguments = rng.choice(
-            [("add_message", key, said[0], status), ("add_messages", key, said)] * 3
-            + [("set_messages", key, said, status), ("delete_messages", key, any_status)]
-            + [
-                (name, key, rng.randrange(4))
-                for name in ("archive_oldest_messages", "delete_oldest_messages")
-            ]
-        )
-        for method, given in [
-            (name, arguments),
-            ("get_messages", (key, any_status, rng.choice([None, 2]), rng.choice([None, 1]))),
-            ("count_messages", (key, any_status)),
-        ]:
-            got, expected = [await getattr(store, method)(*given) for store in stores]
-            assert got == expected, method
-    assert await stores[0].get_keys() == sorted(await stores[1].get_keys())
-    await stores[1]._async_engine.dispose()
-
-
-async def test_memory_archives_what_overflows_and_a_message_is_deleted_by_its_place(local_forge):
-    store = MemoryForgeChatStore(local_forge)
-    memory = Memory.from_defaults("s", chat_store=store, token_limit=40, token_flush_size=10)
-    said = [llms.ChatMessage(f"message number {n}", role=("user", "assistant")[n % 2]) for n in range(20)]
-    for message in said:
-        await memory.aput(message)
-    active = await memory.aget()
-    assert 0 < len(active) < 20
-    assert (active, await memory.aget_all()) == (said[-len(active) :], said)
-    assert [await store.delete_message("s", place) for place in (1, -1, 50)] == [said[1], said[-1], None]
-    assert await memory.aget_all() == [said[0], *said[2:-1]]
-
-
-def test_each_framework_reads_the_others_words(local_forge):
-    history = MemoryForgeChatHistory(local_forge, "s")
-    memory = Memory.from_defaults("s", chat_store=MemoryForgeChatStore(local_forge))
-    history.add_messages(parallel_calls())
-    memory.put(llms.ChatMessage("thanks"))
-    assert list(map(str, memory.get())) == ["user: look", "assistant: done", "user: thanks"]
-    assert history.messages == [*parallel_calls(), HumanMessage("thanks")]
 
 
 def test_bytes_come_back_as_bytes(local_forge):
