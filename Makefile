@@ -9,10 +9,10 @@ demo: .venv/.installed
 	$(BIN)/memoryforge demo
 
 test: .venv/.installed-dev .tools/.installed
-	$(BIN)/pytest --numprocesses=2 $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
 test-long: .venv/.installed-dev .tools/.installed
-	$(BIN)/pytest -m long $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m long $(ARGS)
 
 stress: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest tests/faults --stress --verbose $(ARGS)

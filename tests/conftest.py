@@ -2,8 +2,8 @@
 
 import gc
 import os
-import uuid
-from contextlib import ExitStack, contextmanager
+import shutil
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from datetime import timedelta
 
 import psycopg
@@ -12,9 +12,9 @@ from sqlalchemy import event
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage.db import server, urls
 from memoryforge_integrations.core.util import clock
-from tests.support import portable_sql
+from tests.support import dialects, legs, missing, portable_sql
+from tests.support.databases import ReusedDatabase, scratch_database
 from tests.support.embedders import WordEmbeddings
 from tests.support.postgres import TOOLS, PostgresServer, free_port
 
@@ -39,76 +39,92 @@ LIVE_URL = os.environ.get("MEMORYFORGE_TEST_URL")
 SERVERS = ["live"] if LIVE_URL else ["postgresql", "cockroachdb-dialect"]
 
 
+# Parts of the ids of tests that begin with no tables, since making them is among what they test.
+FROM_AN_EMPTY_DATABASE = ("tests/faults/", "tests/core/storage/db/", "tests/promises/", "empty_database")
+
+
+def pytest_configure():
+    # The databases sync at every commit, which costs nothing in memory. Containers often have too little.
+    if "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
+        memory = os.statvfs("/dev/shm")
+        if memory.f_bavail * memory.f_frsize > 3 * 2**30 and not memory.f_flag & os.ST_NOEXEC:
+            os.environ["PYTEST_DEBUG_TEMPROOT"] = "/dev/shm"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    # Walking the imported frameworks' objects again and again would take a twentieth of the run.
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    for item in items:
-        for mark in item.iter_markers("long_on"):
-            if item.callspec.params["url"] in mark.args:
-                item.add_marker("long")
+    for item in legs.left_for_later(items):
+        item.add_marker("long")
 
 
-def pytest_collection_finish():
-    # Walking the imported frameworks' objects again and again would take a twentieth of the run.
-    gc.freeze()
-    gc.set_threshold(20_000)
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter):
+    if lines := missing.summary(terminalreporter.stats.get("skipped", [])):
+        terminalreporter.section("not everything was tested", yellow=True)
+        for line in lines:
+            terminalreporter.line(line)
 
 
 @pytest.fixture(scope="session")
 def postgres_installed():
     if not (TOOLS / "bin" / "postgres").exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "PostgreSQL is not installed: run `make test`."
-        )
+        missing.skip_without("PostgreSQL")
 
 
 @pytest.fixture(scope="session")
 def postgres(postgres_installed):
-    with PostgresServer() as running:
+    with PostgresServer("autovacuum=off", "full_page_writes=off", "jit=off") as running:
+        dialects.learn_cockroachdbs(running.url)
         yield running
 
 
 @pytest.fixture(scope="session")
-def template(postgres):
-    """The name of a database with the tables and pgvector, which are quicker to copy than to make."""
-    with scratch_database(postgres.url) as location:
-        MemoryForge(location, embeddings=False).close()
-        with psycopg.connect(location) as connection:
-            connection.execute("CREATE EXTENSION vector")
-        yield urls.resolve(location).database
+def reused_database(postgres):
+    with closing(ReusedDatabase(postgres.url)) as database:
+        yield database
 
 
-@contextmanager
-def scratch_database(admin_url, scheme=None, template=None):
-    admin = server.with_defaults(urls.resolve(admin_url))
-    name = f"memoryforge_test_{uuid.uuid4().hex}"
-
-    def run(statement):
-        address = admin.set(drivername="postgresql").render_as_string(hide_password=False)
-        with psycopg.connect(address, autocommit=True) as connection:
-            cockroach = connection.info.parameter_status("crdb_version")
-            connection.execute(statement.format(force="CASCADE" if cockroach else "WITH (FORCE)"))
-
-    run(f"CREATE DATABASE {name}" + (f" TEMPLATE {template} STRATEGY FILE_COPY" if template else ""))
-    try:
-        scratch = admin.set(drivername=scheme or admin.get_backend_name(), database=name)
-        yield scratch.render_as_string(hide_password=False)
-    finally:
-        run(f"DROP DATABASE {name} {{force}}")
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """A file with the tables, which are quicker to copy than to make."""
+    path = tmp_path_factory.mktemp("template") / "memory.db"
+    MemoryForge(path, embeddings=False).close()
+    return path
 
 
 @contextmanager
 def empty_database(request, tmp_path):
+    """A database of the kind in `request.param`. It may have the tables, if the test would only make them."""
+    opens_it = "forge" in request.fixturenames or (
+        {"open_forge", "connect"} & set(request.fixturenames)
+        and not any(part in request.node.nodeid for part in FROM_AN_EMPTY_DATABASE)
+    )
+    with_tables = opens_it and request.scope == "function"
+    scheme = request.param.removesuffix("-dialect")
     if request.param == "sqlite":
-        yield str(tmp_path / "memory.db")
+        if with_tables:
+            shutil.copy(request.getfixturevalue("sqlite_template"), tmp_path / "memory.db")
+        database = nullcontext(str(tmp_path / "memory.db"))
     elif request.param == "live":
-        with scratch_database(LIVE_URL) as scratch:
-            yield scratch
+        database = scratch_database(LIVE_URL)
+    elif with_tables:
+        database = request.getfixturevalue("reused_database").lent(scheme)
     else:
-        scheme = request.param.removesuffix("-dialect")
-        # `forge` would make the tables before the test begins.
-        template = request.getfixturevalue("template") if "forge" in request.fixturenames else None
-        with scratch_database(request.getfixturevalue("postgres").url, scheme, template) as scratch:
-            yield scratch
+        database = scratch_database(request.getfixturevalue("postgres").url, scheme)
+    with database as location:
+        yield location
 
 
 @pytest.fixture(params=["sqlite", *SERVERS])
@@ -142,8 +158,10 @@ def forge(open_forge):
 
 
 @pytest.fixture
-def local_forge(tmp_path, embeddings):
+def local_forge(tmp_path, embeddings, sqlite_template):
     """SQLite alone, for tests in which the database plays no part."""
+    if not (tmp_path / "local.db").exists():
+        shutil.copy(sqlite_template, tmp_path / "local.db")
     with MemoryForge(tmp_path / "local.db", embeddings=embeddings) as opened:
         yield opened
 
@@ -170,14 +188,14 @@ def advance_time(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def sent_sql():
-    """Holds every statement that any test sends to a server against the portable rules."""
+    """Holds every statement that any test sends to a server against the portable rules, in both dialects."""
     sent, problems = [], []
 
     def inspect(cursor, statement, parameters, context):
         sent.append(statement)
         rows = [parameters] if isinstance(parameters, dict) else parameters
         in_transaction = cursor.connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE
-        if found := portable_sql.violations(statement, rows, in_transaction):
+        if found := portable_sql.violations(statement, rows, in_transaction) + dialects.differences(context):
             problems.append(f"{statement[:500]}\n  " + "; ".join(found))
 
     # Not on the engines, since SQLite's shortcuts step aside for a listener there and would go untested.

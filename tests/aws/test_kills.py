@@ -33,7 +33,6 @@ def kill_at(aws, hurried, url):
     return run
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_a_killed_run_leaves_no_lock_and_no_duplicate(forge, url, kill_at, migrate, agentcore):
     fill(forge, 40)
     kill_at(CREATE, AFTER, skip=1)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.cli import memoryforge
+from tests.support.cli import memoryforge, memoryforge_process
 
 
 def episode(env, *strategies):
@@ -41,7 +41,6 @@ def test_replay_counts_the_repeats_of_each_env_and_stores_nothing(log):
     assert "[red]sync[/] refused" in shown
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_learning_twice_is_the_same_as_once(log, url, open_forge):
     first = json.loads(memoryforge("learn", log, "--url", url, "--json").stdout)
     once = open_forge().experience.lessons()
@@ -66,6 +65,6 @@ def test_envs_can_be_kept_apart_and_their_lessons_listed(log):
 
 def test_a_bad_line_stops_learning_before_anything_is_stored(log):
     log.write_text(log.read_text() + "\n{oops")
-    done = memoryforge("learn", log, cwd=log.parent)
+    done = memoryforge_process("learn", log, cwd=log.parent)
     assert (done.returncode, "line 5" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
     assert list(log.parent.iterdir()) == [log]

@@ -58,7 +58,6 @@ def test_of_two_rows_with_one_id_the_later_is_kept(forge):
     assert [match.memory.text for match in forge.recall("tea rice")] == ["rice"]
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_the_largest_text_and_metadata_are_stored_and_found(forge):
     text = " ".join(f"word{number}" for number in range(150_000)).ljust(MAX_TEXT_BYTES)
     metadata = {"blob": "é" * 3_000_000, "n": 1e308, "big": 10**400}

@@ -67,7 +67,6 @@ def change_at_random(forge, dice, name):
     )()
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_no_operation_changes_what_another_namespace_sees(forge, open_forge):
     dice = random.Random(11)
     seen = {name: everything_in(forge.scope(name)) for name in NAMES}

@@ -6,10 +6,9 @@ from langchain_core.tools import ToolException, tool
 from memoryforge_integrations.demo.deployment import ADVICE, FIX, HABIT
 from memoryforge_integrations.demo.stand_in import StandInModel
 from tests.support.agents import invoke_sync, middleware_agent, results
-from tests.support.cli import memoryforge
+from tests.support.cli import memoryforge, memoryforge_process
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_the_agent_fails_once_with_memory_and_always_without(url, tmp_path):
     report = json.loads(
         memoryforge("demo", "--json", "--url", url, "--embeddings", "none", cwd=tmp_path).stdout
@@ -23,7 +22,7 @@ def test_the_agent_fails_once_with_memory_and_always_without(url, tmp_path):
 
 
 def test_by_default_it_names_the_stand_in_and_leaves_no_file(tmp_path):
-    shown = memoryforge("demo", cwd=tmp_path).stdout
+    shown = memoryforge_process("demo", cwd=tmp_path).stdout
     assert "stand-in" in shown
     assert "4 of 5 with memory, 0 of 5 without" in shown
     assert list(tmp_path.iterdir()) == []

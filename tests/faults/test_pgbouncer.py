@@ -13,6 +13,7 @@ from sqlalchemy import make_url
 from memoryforge_integrations import MemoryForge
 from tests.faults import crowd
 from tests.faults.inspecting import facts
+from tests.support.missing import skip_without
 from tests.support.postgres import PASSWORD, TOOLS, free_port
 
 SETTINGS = """
@@ -36,7 +37,7 @@ def pooled_url(postgres, postgres_url):
     unpacked = TOOLS / "pgbouncer"
     program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path=unpacked / "usr" / "sbin")
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PgBouncer is not installed: run `make test`.")
+        skip_without("PgBouncer")
     port, users = free_port(), postgres.write("users", f'"postgres" "{PASSWORD}"'.encode())
     settings = SETTINGS.format(server=postgres.port, port=port, users=users)
     command = [program, "--quiet", postgres.write("pgbouncer.ini", settings.encode())]

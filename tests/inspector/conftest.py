@@ -9,6 +9,7 @@ import pytest
 import uvicorn
 
 from memoryforge_integrations.inspector.app import create_app
+from tests.support.missing import skip_without
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def browser():
 
     names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
     if not (program := next(filter(None, map(shutil.which, names)), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("No Chromium: run `sh scripts/chromium.sh`.")
+        skip_without("Chromium")
     expect.set_options(timeout=60_000)
     quiet = [
         "--disable-gpu",

@@ -4,15 +4,13 @@ import json
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import pytest
 
 from memoryforge_integrations import MemoryForge
-from tests.support.cli import memoryforge
+from tests.support.cli import PROGRAM, memoryforge
 
 
 def client(address):
@@ -73,7 +71,7 @@ def test_the_routes_work_on_every_database(serve, forge):
 @contextmanager
 def command_on(path):
     """Yields the address that `memoryforge ui` prints, and its process."""
-    command = [Path(sys.executable).with_name("memoryforge"), "ui", "--port", "0", "--url", path]
+    command = [PROGRAM, "ui", "--port", "0", "--url", path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield (

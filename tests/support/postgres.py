@@ -20,7 +20,9 @@ def free_port():
 
 class PostgresServer:
     def __init__(self, *settings, initdb=()):
-        self.folder = Path(tempfile.mkdtemp(prefix="memoryforge-postgres-"))
+        self.folder = Path(
+            tempfile.mkdtemp(prefix="memoryforge-postgres-", dir=os.environ.get("PYTEST_DEBUG_TEMPROOT"))
+        )
         self.port = free_port()
         self.url = f"postgresql://postgres:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", *settings]

@@ -3,8 +3,10 @@ import logging
 import pytest
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.core.storage.db import database
+from tests.faults.relay import Relay
 from tests.support.agents import ScriptedModel, call, invoke_sync
-from tests.support.postgres import PostgresServer
+from tests.support.databases import scratch_database
 
 SYNC = call("deploy", strategy="sync")
 
@@ -39,12 +41,14 @@ def test_a_missing_user_is_an_error(local_forge, build, invoke, world, context):
 
 
 @pytest.fixture(scope="module")
-def unreachable(postgres_installed):
-    """A forge whose server has stopped."""
-    with PostgresServer() as server:
-        forge = MemoryForge(server.url, embeddings=False)
-    with forge:
-        yield forge
+def unreachable(postgres):
+    """A forge whose server no longer answers, and which does not wait for it to come back."""
+    with scratch_database(postgres.url) as url, pytest.MonkeyPatch.context() as patch:
+        with Relay(url) as relay:
+            forge = MemoryForge(relay.url, embeddings=False)
+        patch.setattr(database, "_RETRY_SECONDS", 0)
+        with forge:
+            yield forge
 
 
 def test_the_agent_goes_on_without_its_database(unreachable, build, world, caplog):
