@@ -18,7 +18,7 @@ stress: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest tests/faults --stress --verbose $(ARGS)
 
 notebooks: .venv/.installed-dev
-	SAVE_NOTEBOOKS=1 $(BIN)/pytest tests/notebooks $(ARGS)
+	SAVE_NOTEBOOKS=1 $(BIN)/pytest tests/notebooks -m long $(ARGS)
 
 bench: .venv-bench/.installed .tools/.installed
 	.venv-bench/bin/python -m benchmarks.speed $(ARGS)

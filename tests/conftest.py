@@ -25,6 +25,7 @@ os.environ.update(
     LANGSMITH_TRACING="false",
     LANGCHAIN_TRACING_V2="false",
     HF_HUB_DISABLE_TELEMETRY="1",
+    OPENBLAS_NUM_THREADS="1",  # The workers fill the processors already, and its idle threads spin.
     AWS_EC2_METADATA_DISABLED="true",
     AWS_ACCESS_KEY_ID="dummy-key-id",
     AWS_SECRET_ACCESS_KEY="dummy-secret-key",

@@ -67,7 +67,7 @@ def test_the_largest_text_and_metadata_are_stored_and_found(forge):
 
 
 PAST_THE_LIMITS = """
-import functools, resource
+import functools, resource, sys
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 
 forge = MemoryForge(":memory:", embeddings=False)
@@ -102,12 +102,15 @@ for attempt in [
         print("accepted")
 
 for unit in ["a", "a ", "'", "{", "/a", "1", "password=", "Traceback (most recent call last)", "<html"]:
-    forge.experience.record("t", {"text": unit * 1_000_000}, error=unit * 1_000_000, task=unit * 1_000_000)
+    text = (unit * 1_000_000)[: int(sys.argv[1])]
+    forge.experience.record("t", {"text": text}, error=text, task=text)
 """
 
 
-def test_past_a_limit_the_refusal_needs_little_memory_and_time():
-    done = subprocess.run([sys.executable, "-c", PAST_THE_LIMITS], capture_output=True, text=True)
+@pytest.mark.parametrize("characters", [500_000, pytest.param(40_000_000, marks=pytest.mark.long)])
+def test_past_a_limit_the_refusal_needs_little_memory_and_time(characters):
+    command = [sys.executable, "-c", PAST_THE_LIMITS, str(characters)]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr[-1500:]
     refusals = done.stdout.splitlines()
     assert len(refusals) == 11

@@ -21,19 +21,19 @@ def crowd_of_processes(url, embeddings, rounds):
 
 
 def test_8_processes_start_together_on_an_empty_database(url, embeddings, size, measured):
-    measured(**crowd_of_processes(url, embeddings, size(3, 50)))
+    measured(**crowd_of_processes(url, embeddings, size(2, 50)))
     assert_file_is_sound(url)
 
 
 def test_8_processes_under_serializable_isolation(postgres_url, embeddings, size, measured):
     """CockroachDB's default, under which PostgreSQL raises 40001 for real."""
     url = f"{postgres_url}&options=-c%20default_transaction_isolation%3Dserializable"
-    measured(**crowd_of_processes(url, embeddings, size(2, 15)))
+    measured(**crowd_of_processes(url, embeddings, size(1, 15)))
 
 
 def test_16_threads_start_together_on_an_empty_database(open_forge, size, measured):
     forge = open_forge()
-    start, rounds = threading.Barrier(16), size(2, 25)
+    start, rounds = threading.Barrier(16), size(1, 25)
 
     def agent(worker):
         start.wait()

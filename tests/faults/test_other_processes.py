@@ -2,13 +2,9 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from memoryforge_integrations import MemoryForge
 from tests.faults.inspecting import assert_file_is_sound, facts, searchable, texts, unfound
 from tests.faults.processes import Child, forks
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 def test_a_long_lived_reader_sees_each_change_at_its_next_read(url, forge, embeddings, size, measured):

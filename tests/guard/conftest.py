@@ -1,10 +1,8 @@
 import os
 import sqlite3
-import warnings
 from contextlib import closing
 
 import pytest
-from pydantic import PydanticDeprecationWarning
 
 from tests.support.agents import ScriptedModel
 from tests.support.real_tools import shop_service
@@ -31,10 +29,8 @@ def folder(tmp_path):
 @pytest.fixture
 def toolkits(folder):
     """The tools of LangChain's SQL and file toolkits."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # Of the whole package, as it is imported.
-        from langchain_community.agent_toolkits import FileManagementToolkit, SQLDatabaseToolkit
-        from langchain_community.utilities import SQLDatabase
+    from langchain_community.agent_toolkits import FileManagementToolkit, SQLDatabaseToolkit
+    from langchain_community.utilities import SQLDatabase
 
     with closing(sqlite3.connect(folder / "shop.db")) as connection:
         connection.executescript("CREATE TABLE orders (id, item); INSERT INTO orders VALUES (1, 'tea');")
@@ -42,9 +38,3 @@ def toolkits(folder):
     sql = SQLDatabaseToolkit(db=database, llm=ScriptedModel(replies=[]))
     yield sql.get_tools() + FileManagementToolkit(root_dir=str(folder)).get_tools()
     database._engine.dispose()
-
-
-@pytest.fixture(autouse=True)
-def quiet_workflows():
-    """LlamaIndex looks for an agent's steps among all its attributes, pydantic's deprecated ones too."""
-    warnings.filterwarnings("ignore", category=PydanticDeprecationWarning, module="inspect")

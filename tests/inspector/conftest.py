@@ -59,15 +59,26 @@ def console():
     assert complaints == []
 
 
-@pytest.fixture
-def page(browser, console):
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Opening one costs more than most tests do. Each test's server has an origin of its own."""
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on(
-            "console", lambda message: message.type in ("error", "warning") and console.append(message.text)
-        )
-        page.on("pageerror", lambda error: console.append(str(error)))
-        page.on("dialog", lambda dialog: (console.append("a stored script ran"), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or console.append(sent.url))
-        yield page
+        context.set_default_timeout(60_000)
+        yield context.new_page()
+
+
+@pytest.fixture
+def page(tab, console):
+    listeners = {
+        "console": lambda message: message.type in ("error", "warning") and console.append(message.text),
+        "pageerror": lambda error: console.append(str(error)),
+        "dialog": lambda dialog: (console.append("a stored script ran"), dialog.dismiss()),
+        "request": lambda sent: sent.url.startswith("http://127.0.0.1:") or console.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.context.clear_cookies()
+    tab.emulate_media(color_scheme="light")

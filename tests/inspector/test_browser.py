@@ -19,7 +19,7 @@ def visit(page, serve, forge):
         expect(page.get_by_role("heading", level=1)).to_have_text(panel)
 
     yield visit
-    page.close()  # Before the forge closes, or a request that is still on its way would fail.
+    page.goto("about:blank")  # Before the forge closes, or a request that is still on its way would fail.
 
 
 def press(within, name):

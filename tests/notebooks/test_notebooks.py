@@ -6,9 +6,13 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
+NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 
 # What each notebook's prose promises, in the order of its outputs.
 PROMISES = {
@@ -65,14 +69,44 @@ def check(name, notebook):
     return shown
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_runs_and_shows_what_it_promises(path, tmp_path, tmp_path_factory, monkeypatch):
+@pytest.fixture(scope="module")
+def shared_kernel(tmp_path_factory):
+    """Importing the frameworks takes longer than most notebooks do, so they take turns in one kernel."""
+    kernel = AsyncKernelManager()
+    run_sync(kernel.start_kernel)(env=os.environ | {"IPYTHONDIR": str(tmp_path_factory.mktemp("ipython"))})
+    yield kernel
+    run_sync(kernel.shutdown_kernel)(now=True)
+
+
+def execute(notebook, kernel=None, **options):
+    client = NotebookClient(
+        notebook, kernel, record_timing=False, store_widget_state=False, startup_timeout=300
+    )
+    try:
+        client.execute(**options)
+    finally:
+        if client.kc:
+            client.kc.stop_channels()
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_runs_and_shows_what_it_promises(path, shared_kernel, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells.insert(0, new_code_cell(f"__import__('os').chdir({str(tmp_path)!r})\n%reset -f"))
+
+    execute(notebook, shared_kernel)
+
+    check(path.stem, notebook)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_runs_in_a_kernel_of_its_own(path, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path_factory.mktemp("ipython")))
     notebook = nbformat.read(path, as_version=4)
 
-    NotebookClient(notebook, record_timing=False, store_widget_state=False, startup_timeout=300).execute(
-        cwd=str(tmp_path)
-    )
+    execute(notebook, cwd=str(tmp_path))
 
     if os.environ.get("SAVE_NOTEBOOKS"):
         nbformat.write(notebook, path)

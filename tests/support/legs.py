@@ -19,7 +19,20 @@ THROUGH_THE_DIALECT = (
 )
 
 # Rules that are worked out in Python, whose statements other tests send to PostgreSQL.
-ON_SQLITE_ALONE = ()
+ON_SQLITE_ALONE = (
+    "adapters/langchain/test_standard_suites.py::TestTool",
+    "adapters/langgraph/test_graphs.py",
+    "adapters/langgraph/test_modes.py::test_blocks_are_not_failures",
+    "adapters/langgraph/test_recording.py::test_an_interrupt",
+    "adapters/langgraph/test_recording.py::test_a_fix_is_learned",
+    "core/experience/test_holds.py::test_in_a_closed_loop",
+    "core/experience/test_holds.py::test_polling",
+    "core/experience/test_holds.py::test_a_transient_error",
+    "core/experience/test_holds.py::test_a_call_that_never_worked",
+    "core/search/test_links.py::test_why_reaches_a_ticket",
+    "core/search/test_scores.py::test_an_unrelated_question",
+    "core/test_embedders.py::test_the_default_model",
+)
 
 
 def leg_of(item):

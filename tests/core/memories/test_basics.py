@@ -103,12 +103,15 @@ def test_a_large_batch_is_stored_whole(forge):
     assert forge.forget(written) == 1200
 
 
-def test_more_ids_than_a_statement_can_bind_are_deleted_in_one_call(forge):
+def test_more_ids_than_a_statement_can_bind_are_read_and_deleted_in_one_call(forge):
     forge.remember_many({"text": "x", "id": id} for id in ("0", "69999", "kept"))
-    assert forge.forget(list(map(str, range(70_000)))) == 2
+    many = list(map(str, range(70_000)))
+    assert len(MemoryForgeVectorStore(forge).get_by_ids(many)) == 2
+    assert len(forge.recall("x", k=70_000)) == 3
+    assert forge.forget(many) == 2
 
 
-@pytest.mark.long_on("postgresql")
+@pytest.mark.long_on("sqlite", "postgresql")
 def test_70_000_rows_are_added_read_and_deleted_in_one_call_each(open_forge):
     forge = open_forge(embeddings=False)
     written = forge.remember_many({"text": "x", "id": str(n)} for n in range(70_000))
