@@ -1,10 +1,12 @@
 import base64
 import json
 import os
+from contextlib import ExitStack
 
 import pytest
 from sqlalchemy import Engine, event
 
+from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.aws import _lambda, make_handler
 from memoryforge_integrations.aws.lambda_handler import handler
 from memoryforge_integrations.demo import deployment
@@ -20,6 +22,11 @@ def new_container(monkeypatch, tmp_path):
     monkeypatch.setenv("EMBEDDING_MODEL_ID", TITAN)
     _lambda._forge.cache_clear()
     _lambda._converse.cache_clear()
+    with ExitStack() as opened:  # A container never closes its forge.
+        monkeypatch.setattr(
+            _lambda, "MemoryForge", lambda *url, **options: opened.enter_context(MemoryForge(*url, **options))
+        )
+        yield
 
 
 def body_of(reply, status=200):

@@ -69,6 +69,7 @@ def test_a_subprocess(local_forge, turn, folder, style):
     assert_each_failed_once_and_was_held(local_forge, MISUSES)
 
 
+@pytest.mark.filterwarnings("ignore:unclosed file:ResourceWarning")  # The middleware leaves its pipes open.
 def test_the_shell_middleware(local_forge, folder):
     for commands in (SOUND_COMMANDS, MISUSES.values()) * 2:
         shell = ShellToolMiddleware(folder, env={"LC_ALL": "C"})

@@ -3,14 +3,17 @@
 import socket
 import subprocess
 import threading
+import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Annotated, Literal
 
 import httpx
 import requests
 import uvicorn
 from fastapi import FastAPI, Header, HTTPException
+
+_open_errors = ExitStack()  # urllib's errors hold their sockets, from which the guard reads the body.
 
 
 @contextmanager
@@ -31,6 +34,7 @@ def shop_service():
         try:
             yield f"http://127.0.0.1:{listening.getsockname()[1]}"
         finally:
+            _open_errors.close()
             server.should_exit = True
             thread.join()
 
@@ -47,8 +51,12 @@ def _with_requests(url, headers):
 
 def _with_urllib(url, headers):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(urllib.request.Request(url, headers=headers)) as response:
-        return response.read().decode()
+    try:
+        with opener.open(urllib.request.Request(url, headers=headers)) as response:
+            return response.read().decode()
+    except urllib.error.HTTPError as error:
+        _open_errors.enter_context(error)
+        raise
 
 
 def _checked(response):
