@@ -13,7 +13,7 @@ from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.util import clock
-from tests.support import dialects, legs, missing, portable_sql
+from tests.support import compiled_sql, dialects, legs, missing, portable_sql
 from tests.support.databases import ReusedDatabase, scratch_database
 from tests.support.embedders import WordEmbeddings
 from tests.support.postgres import TOOLS, PostgresServer, free_port
@@ -45,6 +45,7 @@ FROM_AN_EMPTY_DATABASE = ("tests/faults/", "tests/core/storage/db/", "tests/prom
 
 
 def pytest_configure():
+    compiled_sql.share_between_engines()
     # The databases sync at every commit, which costs nothing in memory. Containers often have too little.
     if "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
         memory = os.statvfs("/dev/shm")
