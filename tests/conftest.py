@@ -35,6 +35,7 @@ os.environ.update(
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
 os.environ.pop("MEMORYFORGE_URL", None)
+os.environ.pop("COLUMNS", None)  # The commands would read it once, as they are imported.
 
 LIVE_URL = os.environ.get("MEMORYFORGE_TEST_URL")
 SERVERS = ["live"] if LIVE_URL else ["postgresql", "cockroachdb-dialect"]

@@ -48,6 +48,7 @@ asyncio.run(main())
 
 
 def in_another_process(script, *arguments):
+    script = f"import gc; gc.disable()\n{script}"  # Collecting would take a quarter of the imports' time.
     command = [sys.executable, "-c", script, *map(str, arguments)]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

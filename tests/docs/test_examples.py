@@ -48,6 +48,8 @@ def run(page, namespace):
     return len(blocks)
 
 
+# The manual shows how to use LangChain's deprecated chains with MemoryForge.
+@pytest.mark.filterwarnings("ignore:.*(ConversationChain|RunnableWithMessageHistory).*:DeprecationWarning")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -7,8 +7,8 @@ from tests.faults.inspecting import assert_file_is_sound
 from tests.faults.processes import Child, forks
 
 
-def crowd_of_processes(url, embeddings, rounds):
-    start = forks.Barrier(8)
+def crowd_of_processes(url, embeddings, processes, rounds):
+    start = forks.Barrier(processes)
 
     def agent(worker):
         start.wait()
@@ -20,15 +20,15 @@ def crowd_of_processes(url, embeddings, rounds):
         return crowd.verify(forge, results, rounds)
 
 
-def test_8_processes_start_together_on_an_empty_database(url, embeddings, size, measured):
-    measured(**crowd_of_processes(url, embeddings, size(2, 50)))
+def test_many_processes_start_together_on_an_empty_database(url, embeddings, size, measured):
+    measured(**crowd_of_processes(url, embeddings, size(4, 8), size(2, 50)))
     assert_file_is_sound(url)
 
 
-def test_8_processes_under_serializable_isolation(postgres_url, embeddings, size, measured):
+def test_many_processes_under_serializable_isolation(postgres_url, embeddings, size, measured):
     """CockroachDB's default, under which PostgreSQL raises 40001 for real."""
     url = f"{postgres_url}&options=-c%20default_transaction_isolation%3Dserializable"
-    measured(**crowd_of_processes(url, embeddings, size(1, 15)))
+    measured(**crowd_of_processes(url, embeddings, size(4, 8), size(2, 15)))
 
 
 def test_16_threads_start_together_on_an_empty_database(open_forge, size, measured):

@@ -73,7 +73,10 @@ def check(name, notebook):
 def shared_kernel(tmp_path_factory):
     """Importing the frameworks takes longer than most notebooks do, so they take turns in one kernel."""
     kernel = AsyncKernelManager()
-    run_sync(kernel.start_kernel)(env=os.environ | {"IPYTHONDIR": str(tmp_path_factory.mktemp("ipython"))})
+    run_sync(kernel.start_kernel)(
+        env=os.environ | {"IPYTHONDIR": str(tmp_path_factory.mktemp("ipython"))},
+        extra_arguments=["--IPKernelApp.exec_lines=import gc; gc.set_threshold(50_000)"],
+    )
     yield kernel
     run_sync(kernel.shutdown_kernel)(now=True)
 
@@ -92,7 +95,7 @@ def execute(notebook, kernel=None, **options):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_what_it_promises(path, shared_kernel, tmp_path):
     notebook = nbformat.read(path, as_version=4)
-    notebook.cells.insert(0, new_code_cell(f"__import__('os').chdir({str(tmp_path)!r})\n%reset -f"))
+    notebook.cells.insert(0, new_code_cell(f"__import__('os').chdir({str(tmp_path)!r})\n%reset -f -s"))
 
     execute(notebook, shared_kernel)
 

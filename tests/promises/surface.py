@@ -24,11 +24,10 @@ RECORD = Path(__file__).with_name("surface.txt")
 # Reachable, but not shown by the manual, and so free to change.
 NOT_PROMISED = {
     ".Decision.to_json",
+    ".Explanation.to_svg",
     ".Guard.current_run_id",
     ".Guard.names_its_users",
     ".Run.summaries",
-    "memoryforge replay --namespace",
-    "memoryforge replay --url",
 }
 
 

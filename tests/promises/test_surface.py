@@ -8,6 +8,7 @@ from tests.promises import surface
 WITHOUT_A_TWIN = {
     ".Decision.refused",
     ".Decision.to_json",
+    ".Explanation.to_svg",
     ".MemoryForge.scope",
     ".MemoryForge.trace_sql",
     ".Run.followed",

@@ -69,7 +69,7 @@ def store(forge):
     return MemoryForgeVectorStore(forge)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.long_on("postgresql"))])
 def test_random_operations_give_what_the_simple_store_gives(open_forge, seed):
     assert {operator for _, operator, _ in CONDITIONS} == set(FilterOperator)
     rng = random.Random(seed)
