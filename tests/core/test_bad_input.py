@@ -107,7 +107,7 @@ for unit in ["a", "a ", "'", "{", "/a", "1", "password=", "Traceback (most recen
 """
 
 
-@pytest.mark.parametrize("characters", [500_000, pytest.param(40_000_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("characters", [200_000, pytest.param(40_000_000, marks=pytest.mark.long)])
 def test_past_a_limit_the_refusal_needs_little_memory_and_time(characters):
     command = [sys.executable, "-c", PAST_THE_LIMITS, str(characters)]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -33,7 +33,7 @@ def everything_in(forge):
     )
 
 
-def change_at_random(forge, dice, name):
+def changes(forge, dice, name):
     xp, versions, id = forge.experience, forge.versions, dice.choice(IDS)
 
     def fill():
@@ -51,29 +51,34 @@ def change_at_random(forge, dice, name):
         forge.clear()
         versions.rollback(name)
 
-    dice.choice(
-        [
-            *[fill] * 3,
-            merge,
-            roll_back,
-            forge.clear,
-            forge.expire,
-            lambda: forge.forget(id, purge=dice.random() < 0.5),
-            lambda: forge.forget(filter={"absent": {"$ne": 1}}, purge=dice.random() < 0.5),
-            lambda: xp.record(*CALL, error=dice.choice(["refused", None]), run="1", call_id=id),
-            lambda: xp.teach(*CALL, name),
-            lambda: xp.check(*CALL, run="1"),
-        ]
-    )()
+    return [
+        fill,
+        merge,
+        roll_back,
+        forge.clear,
+        forge.expire,
+        lambda: forge.forget(id, purge=dice.random() < 0.5),
+        lambda: forge.forget(filter={"absent": {"$ne": 1}}, purge=dice.random() < 0.5),
+        lambda: xp.record(*CALL, error=dice.choice(["refused", None]), run="1", call_id=id),
+        lambda: xp.teach(*CALL, name),
+        lambda: xp.check(*CALL, run="1"),
+    ]
 
 
-def test_no_operation_changes_what_another_namespace_sees(forge, open_forge):
-    dice = random.Random(11)
-    seen = {name: everything_in(forge.scope(name)) for name in NAMES}
-    for step in range(32):
+@pytest.mark.parametrize("steps", [10, pytest.param(60, marks=pytest.mark.long)])
+def test_no_operation_changes_what_another_namespace_sees(forge, open_forge, steps):
+    """Every namespace is filled. Then the operations take turns, each in a namespace chosen at random."""
+    dice, seen = random.Random(11), {}
+    for number, name in enumerate(NAMES):
+        assert forge.scope(name).count() == 0
+        fill, *_ = changes(forge.scope(name), dice, f"start{number}")
+        fill()
+        seen[name] = everything_in(forge.scope(name))
+    for step in range(steps):
         name = dice.choice(NAMES)
         assert everything_in(forge.scope(name)) == seen[name], f"before step {step}"
-        change_at_random(forge.scope(name), dice, f"step{step}")
+        operations = changes(forge.scope(name), dice, f"step{step}")
+        operations[step % len(operations)]()
         seen[name] = everything_in(forge.scope(name))
     reopened = open_forge()
     assert {name: everything_in(reopened.scope(name)) for name in NAMES} == seen

@@ -95,6 +95,8 @@ def execute(notebook, kernel=None, **options):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_what_it_promises(path, shared_kernel, tmp_path):
     notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:  # The replayed log, which would take as long as the other notebooks together.
+        cell.source = cell.source.replace("episode()) for _ in range(400)", "episode()) for _ in range(100)")
     notebook.cells.insert(0, new_code_cell(f"__import__('os').chdir({str(tmp_path)!r})\n%reset -f -s"))
 
     execute(notebook, shared_kernel)
