@@ -52,7 +52,7 @@ def fill(forge, *texts):
 
 
 @pytest.mark.parametrize("searched_before", [False, True])
-def test_the_search_after_an_interrupted_one_is_right(embeddings, searched_before):
+def test_the_search_after_an_interrupted_one_is_right(embeddings, searched_before, size):
     def scope_that_has_changed(name):
         scope = forge.scope(name)
         fill(scope, "red door", "blue kettle", "green lamp")
@@ -63,7 +63,7 @@ def test_the_search_after_an_interrupted_one_is_right(embeddings, searched_befor
 
     with MemoryForge(":memory:", embeddings=embeddings) as forge:
         expected = found(scope_that_has_changed("undisturbed"))
-        for line in itertools.count(1):
+        for line in itertools.count(1, size(5, 1)):
             scope = scope_that_has_changed(f"line {line}")
             if not is_interrupted(partial(found, scope), MIRROR, line):
                 break
@@ -74,7 +74,7 @@ def test_the_search_after_an_interrupted_one_is_right(embeddings, searched_befor
 
 
 @pytest.mark.parametrize("interrupted", ["check", "record"])
-def test_the_guard_judges_as_a_new_process_would_after_an_interrupt(tmp_path, interrupted):
+def test_the_guard_judges_as_a_new_process_would_after_an_interrupt(tmp_path, interrupted, size):
     def fail(scope, table):
         scope.experience.record("sql", {"query": f"select x from {table}"}, error="no such column: x")
 
@@ -85,7 +85,7 @@ def test_the_guard_judges_as_a_new_process_would_after_an_interrupt(tmp_path, in
 
     path = tmp_path / "memory.db"
     with MemoryForge(path, embeddings=False) as forge, MemoryForge(path, embeddings=False) as other:
-        for line in itertools.count(1):
+        for line in itertools.count(1, size(5, 1)):
             scope, elsewhere = forge.scope(f"line {line}"), other.scope(f"line {line}")
             scope.experience.record("sql", {"query": "select y from a"})
             fail(scope, "a")

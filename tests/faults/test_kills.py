@@ -76,7 +76,7 @@ def test_a_killed_change_is_whole_or_absent(opened, kills, change):
 
     namespace, before = set_up()
     assert before != after
-    for _ in kills(work, reopened, strides=(5, 1)):
+    for _ in kills(work, reopened, strides=(9, 1)):
         with reopened() as forge:
             forge.reinforce("oldn1", True)  # Waits for the dead process's transaction to end.
             found = contents(forge)
@@ -156,7 +156,7 @@ def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, st
 
     go_back()
     for _ in kills(
-        lambda _: opened().remember("first", id="first"), strides=(23, 2) if start == "empty" else (9, 1)
+        lambda _: opened().remember("first", id="first"), strides=(37, 2) if start == "empty" else (9, 1)
     ):
         with opened() as forge:
             assert unfound(forge, [*kept, forge.remember("next", id="next")]) == []
@@ -181,7 +181,7 @@ def test_a_killed_import_leaves_whole_memories_and_can_be_finished(url, opened, 
         app(["import", file, "--url", url, "--namespace", namespace], standalone_mode=False)
 
     namespace = str(next(rounds))
-    for _ in kills(bring_in, strides=(47, 3)):
+    for _ in kills(bring_in, strides=(79, 3)):
         with opened(namespace=namespace) as forge:
             assert contents(forge)[0].items() <= whole[0].items()
             bring_in()

@@ -55,7 +55,7 @@ def random_filter(rng):
     return {key: rng.choice(choices[key]) for key in rng.sample(sorted(choices), rng.randrange(3))}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.long_on("postgresql"))])
 def test_random_operations_give_what_the_in_memory_store_gives(open_forge, seed):
     rng, model = random.Random(seed), DeterministicFakeEmbedding(size=6)
     index = {"dims": 6, "embed": model, "fields": ["text", "notes[*]"]}

@@ -1,11 +1,10 @@
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.core.storage.db.database import Database
+from tests.faults.processes import Child, forks
 from tests.support.matches import MODES, ids
 
 NOON = datetime(2024, 3, 1, 12, tzinfo=timezone(timedelta(hours=2)))
@@ -76,23 +75,14 @@ def test_saying_the_same_again_keeps_its_confidence_and_new_words_start_afresh(f
 @pytest.mark.long_on("cockroachdb-dialect")
 def test_reinforce_is_atomic_across_processes(forge, url):
     id = forge.remember("shared")
-    program = """
-import sys
-from memoryforge_integrations import MemoryForge
-forge = MemoryForge(sys.argv[1])
-print("ready", flush=True)
-sys.stdin.read()
-print(*(forge.reinforce(sys.argv[2], True) for _ in range(15)))
-"""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    workers = [subprocess.Popen([sys.executable, "-c", program, url, id], **pipes) for _ in range(3)]
-    assert [worker.stdout.readline() for worker in workers] == ["ready\n"] * 3
-    for worker in workers:
-        worker.stdin.close()
-    seen = []
-    for worker in workers:
-        with worker:
-            seen += map(float, worker.stdout.read().split())
+    start = forks.Barrier(3)
+
+    def report():
+        with MemoryForge(url) as own:
+            start.wait()
+            return [own.reinforce(id, True) for _ in range(15)]
+
+    seen = [each for child in [Child(report) for _ in range(3)] for each in child.result()]
     assert sorted(seen) == [(n + 1) / (n + 2) for n in range(1, 46)]
 
 

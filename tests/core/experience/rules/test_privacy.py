@@ -64,10 +64,11 @@ def planted(dice):
     return details, [each.lower() for each in (first, last, street, town, number, number[:4], amount)]
 
 
-def test_no_planted_detail_reaches_another_run():
+@pytest.mark.parametrize("trials", [50, pytest.param(250, marks=pytest.mark.long)])
+def test_no_planted_detail_reaches_another_run(trials):
     dice, said = random.Random(15), 0
     with MemoryForge(":memory:", embeddings=False) as store:
-        for trial in range(250):
+        for trial in range(trials):
             forge, (details, private) = store.scope(str(trial)), planted(dice)
             tool_name, user = dice.choice(["update", "run_sql", "search"]), dice.choice([None, "ann"])
 
@@ -98,7 +99,7 @@ def test_no_planted_detail_reaches_another_run():
             text = re.sub(r"lesson-\w+", "", str([*shown, forge.experience.check(*own).message])).lower()
             assert not [each for each in private if each in text], (error, text)
             said += bool(reader.advice())
-    assert said > 40  # Silence would pass too.
+    assert said > 0.16 * trials  # Silence would pass too.
 
 
 @pytest.fixture
