@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, select
+from sqlalchemy import Select, bindparam, func, select
 
 from ..db.tables import events
 from . import task_vectors
@@ -29,38 +29,54 @@ class Event:
 
 _FIELDS = [field.name for field in fields(Event)]
 _SELECT = select(*(events.c[name] for name in _FIELDS))
+_RISKS: Select[Any] = select(events.c.position, events.c.id, events.c.risk)
 
 
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Event]:
-    query = _by_ids(reader.head.namespace, reader.head.layers)
-    rows = (row for batch in chunks(ids) for row in reader.connection.execute(query, {"ids": batch}))
-    return {row.id: Event(*row) for row in rows}
+    return {event.id: event for event in _having(reader, "id", ids)}
 
 
-@functools.lru_cache(maxsize=256)
-def _by_ids(namespace: str, layers: Layers) -> Select[Any]:
-    return _SELECT.where(
-        visible_in(namespace, layers, events), events.c.id.in_(bindparam("ids", expanding=True))
-    )
+def _having(reader: Reader, column: str, values: Sequence[str]) -> list[Event]:
+    query = _one_of(reader.head.namespace, reader.head.layers, column)
+    return [
+        Event(*row) for batch in chunks(values) for row in reader.connection.execute(query, {"values": batch})
+    ]
+
+
+@functools.lru_cache(maxsize=512)
+def _one_of(namespace: str, layers: Layers, column: str) -> Select[Any]:
+    wanted = events.c[column].in_(bindparam("values", expanding=True))
+    return _SELECT.where(visible_in(namespace, layers, events), wanted)
 
 
 def latest(
     reader: Reader, status: str, limit: int, *, tool: str | None = None, lesson_id: str | None = None
 ) -> list[Event]:
     """The newest events of a status, oldest first."""
-    of_tool = [] if tool is None else [events.c.tool == tool]
-    of_lesson = [] if lesson_id is None else [events.c.lesson_id == lesson_id]
-    query = _SELECT.where(reader.head.sees(events), events.c.status == status, *of_tool, *of_lesson)
-    newest = reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit))
-    return [Event(*row) for row in newest][::-1]
+    given = {"status": status, "tool": tool, "lesson_id": lesson_id}
+    values = {name: value for name, value in given.items() if value is not None}
+    query = _newest(_SELECT, reader.head.namespace, reader.head.layers, tuple(values), limit)
+    return [Event(*row) for row in reader.connection.execute(query, values)][::-1]
 
 
 def latest_risks(reader: Reader, status: str, limit: int) -> list[tuple[int, str, float | None]]:
     """The position, id and risk of the newest events of a status."""
-    query = select(events.c.position, events.c.id, events.c.risk).where(
-        reader.head.sees(events), events.c.status == status
+    query = _newest(_RISKS, reader.head.namespace, reader.head.layers, ("status",), limit)
+    return [
+        (position, id, risk) for position, id, risk in reader.connection.execute(query, {"status": status})
+    ]
+
+
+@functools.lru_cache(maxsize=1024)
+def _newest(
+    query: Select[Any], namespace: str, layers: Layers, keys: tuple[str, ...], limit: int
+) -> Select[Any]:
+    matching = (events.c[key] == bindparam(key) for key in keys)
+    return (
+        query.where(visible_in(namespace, layers, events), *matching)
+        .order_by(events.c.position.desc())
+        .limit(limit)
     )
-    return list(reader.connection.execute(query.order_by(events.c.position.desc()).limit(limit)).tuples())
 
 
 def tools_with_more_than(reader: Reader, status: str, count: int) -> list[str]:
@@ -89,8 +105,7 @@ def has_later(reader: Reader, run: str, statuses: Sequence[str], position: int) 
 
 
 def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
-    found = [event for batch in chunks(runs) for event in _where(reader, events.c.run.in_(batch))]
-    return sorted(found, key=lambda event: (event.position, event.id))
+    return sorted(_having(reader, "run", runs), key=lambda event: (event.position, event.id))
 
 
 def citing(reader: Reader, lesson_ids: Sequence[str]) -> list[str]:
@@ -133,9 +148,3 @@ def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
 
 def delete_ids(writer: Writer, ids: Sequence[str]) -> None:
     writer.delete(events, ids)
-
-
-def _where(reader: Reader, condition: ColumnElement[bool]) -> list[Event]:
-    return [
-        Event(*row) for row in reader.connection.execute(_SELECT.where(reader.head.sees(events), condition))
-    ]
