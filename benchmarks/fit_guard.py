@@ -2,8 +2,9 @@
 
     python benchmarks/fit_guard.py LOG [LOG ...] [--write] [--shuffles N]
 
-Each log is gzip JSON Lines of episodes (see docs/logs.md). Every call of an episode is judged from
-earlier episodes alone, with one memory for each `env`. `--write` replaces the package's weights.
+Each log is gzip JSON Lines of episodes (see docs/logs.md). Each call is judged after the earlier
+episodes and its own run's earlier calls, with one memory for each `env`.
+`--write` replaces the package's weights.
 """
 
 import argparse
@@ -23,16 +24,19 @@ from numpy.typing import NDArray
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.experience.calls.call import make_call
+from memoryforge_integrations.core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
+from memoryforge_integrations.core.experience.model.caller import Caller
 from memoryforge_integrations.core.experience.model.events import Status
 from memoryforge_integrations.core.experience.risk import weights
 from memoryforge_integrations.core.experience.risk.threshold import Calibration
+from memoryforge_integrations.core.experience.service import Service
+from memoryforge_integrations.core.forge import handle_of
 
 Floats = NDArray[np.float64]
 
 RIDGE = 0.002
 SUCCESS_WEIGHT = 3  # Only the riskiest few calls are held, so the fit should be best among those.
-SET_BALANCE = 0.6  # 0 weighs every call alike; 1 weighs every set alike.
-RATES = (0.01, 0.02)
+HOLD_ALL = HoldSettings(false_alarms=0.999)  # So that every call meets the exceptions to a hold.
 # What makes a failure a repeat, as the published figures define it. The guard never sees this.
 DETAILS = re.compile(
     r"(?<!\w)'[^']*'|\"[^\"]*\"|\u2018[^\u2019]*\u2019|\S+@\S+|(?<!\w)\.?/\S+|[\w#.-]*\d[\w.:-]*"
@@ -42,10 +46,9 @@ DETAILS = re.compile(
 @dataclass(frozen=True)
 class Judged:
     env: str
-    episode: int
     worked: bool
     repeat: bool
-    certain: bool  # Held by a rule, whatever the weights.
+    risk: float  # Without signals it is a rule's, whatever the weights.
     signals: dict[str, float] | None
 
 
@@ -62,22 +65,22 @@ def replay(job: tuple[Path, int]) -> list[Judged]:
     if seed:
         random.Random(seed).shuffle(episodes)
     judged, known = [], defaultdict(set)
-    with MemoryForge(":memory:") as forge:
+    with MemoryForge(":memory:", embeddings=False) as forge:
         for number, episode in enumerate(episodes):
-            env, experience = episode["env"], forge.scope(episode["env"]).experience
-            distinct = {
-                json.dumps([s["tool"], s["args"], s["ok"]], sort_keys=True): s for s in episode["steps"]
-            }
-            for step in distinct.values():
-                verdict = experience.check(step["tool"], step["args"], false_alarms=0)
-                check = experience._service._checker._awaiting_outcome.get(
-                    make_call(step["tool"], step["args"]).key
+            env, scope = episode["env"], forge.scope(episode["env"])
+            experience, service = scope.experience, Service(handle_of(scope))
+            distinct: dict[str, dict[str, Any]] = {}
+            for step in episode["steps"]:
+                distinct.setdefault(
+                    json.dumps([step["tool"], step["args"], step["ok"]], sort_keys=True), step
                 )
-                repeat = not step["ok"] and template(step) in known[env]
-                judged.append(Judged(env, number, step["ok"], repeat, verdict.hold, check.signals))
             for step in distinct.values():
+                call, caller = make_call(step["tool"], step["args"]), Caller(str(number))
+                seen = service.check(call, caller, HOLD_ALL).assessment
+                repeat = not step["ok"] and template(step) in known[env]
+                judged.append(Judged(env, step["ok"], repeat, seen.risk, seen.signals))
                 result = {"output" if step["ok"] else "error": step["output"]}
-                experience.record(step["tool"], step["args"], task=episode["task"], run=str(number), **result)
+                experience.record(step["tool"], step["args"], task=episode["task"], run=caller.run, **result)
             known[env] |= {template(step) for step in distinct.values() if not step["ok"]}
     return judged
 
@@ -88,16 +91,16 @@ def fit(sets: list[list[Judged]]) -> tuple[float, dict[str, float]]:
     names = sorted(usable[0][0].signals)
     raw = np.array([[call.signals[name] for name in names] for calls in usable for call in calls])
     failed = np.array([not call.worked for calls in usable for call in calls])
-    say = np.concatenate([np.full(len(calls), len(calls) ** -SET_BALANCE) for calls in usable])
+    say = np.concatenate([np.full(len(calls), 1 / len(calls)) for calls in usable])  # Each set counts alike.
     say *= np.where(failed, 1, SUCCESS_WEIGHT)
     say /= say.sum()
     mean, spread = raw.mean(axis=0), raw.std(axis=0) + 1e-9
     scaled = (raw - mean) / spread
     intercept, slopes = 0.0, np.zeros(len(names))
-    for _ in range(3000):
+    for _ in range(1500):
         error = say * (sigmoid(scaled @ slopes + intercept) - failed)
-        intercept -= error.sum()
-        slopes = np.maximum(slopes - (scaled.T @ error + 2 * RIDGE * slopes), 0)
+        intercept -= 2 * error.sum()
+        slopes = np.maximum(slopes - 2 * (scaled.T @ error + 2 * RIDGE * slopes), 0)
     intercept += np.log(SUCCESS_WEIGHT) - slopes @ (mean / spread)
     return float(intercept), dict(zip(names, (slopes / spread).tolist(), strict=True))
 
@@ -106,26 +109,24 @@ def sigmoid(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-log_odds))
 
 
-def score(replays: list[list[Judged]], model: tuple[float, dict[str, float]], false_alarms: float) -> str:
+def score(replays: list[list[Judged]], model: tuple[float, dict[str, float]]) -> str:
     """Repeats caught and false alarms, in percent, under the package's own calibration."""
     intercept, slopes = model
     counts: Counter[str] = Counter()
     for calls in replays:
         calibrations: defaultdict[str, Calibration] = defaultdict(Calibration)
-        for (env, episode), steps in itertools.groupby(calls, key=lambda call: (call.env, call.episode)):
-            threshold = calibrations[env].threshold(false_alarms)
-            for index, call in enumerate(steps):
-                risk = float(call.certain)
-                if call.signals:
-                    risk = sigmoid(
-                        intercept + sum(slopes[name] * value for name, value in call.signals.items())
-                    )
-                kind = "good" if call.worked else "repeat" if call.repeat else "new"
-                counts.update([kind, f"held {kind}"] if call.certain or risk > threshold else [kind])
-                status = Status.WORKED if call.worked else Status.FAILED
-                calibrations[env].put((episode, f"{index:06}"), status, risk)
+        for position, call in enumerate(calls):
+            risk = call.risk
+            if call.signals:
+                risk = sigmoid(intercept + sum(slopes[name] * value for name, value in call.signals.items()))
+            is_held = risk == 1 or calibrations[call.env].is_exceeded_by(risk, DEFAULT_FALSE_ALARMS)
+            kind = "good" if call.worked else "repeat" if call.repeat else "new"
+            counts.update([kind, f"held {kind}"] if is_held else [kind])
+            if is_held:
+                calibrations[call.env].put((position, "held"), Status.HELD, risk)
+            calibrations[call.env].put((position, ""), Status.WORKED if call.worked else Status.FAILED, risk)
     caught, alarms = (100 * counts[f"held {kind}"] / max(counts[kind], 1) for kind in ("repeat", "good"))
-    return f"{caught:.1f} at {alarms:.2f}"
+    return f"{caught:.1f}% of repeats held, with {alarms:.2f}% false alarms"
 
 
 def write(model: tuple[float, dict[str, float]]) -> None:
@@ -138,7 +139,7 @@ def write(model: tuple[float, dict[str, float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("logs", nargs="+", type=Path)
-    parser.add_argument("--shuffles", type=int, default=2, help="orders to replay besides the file's own")
+    parser.add_argument("--shuffles", type=int, default=0, help="orders to replay besides the file's own")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     seeds = range(options.shuffles + 1)
@@ -150,11 +151,8 @@ def main() -> None:
         models = {"fitted on all": model}
         if others := [calls for other, calls in pooled.items() if other != log]:
             models["left out"] = fit(others)
-        for (name, each), rate in itertools.product(models.items(), RATES):
-            in_order, overall = score(orders[:1], each, rate), score(orders, each, rate)
-            print(
-                f"{log.name}, {name}, false_alarms={rate}: {in_order} in file order, {overall} in all orders"
-            )
+        for name, each in models.items():
+            print(f"{log.name}, {name}: {score(orders, each)}")
     if options.write:
         write(model)
 

@@ -13,7 +13,7 @@ from .core.experience.model.results import Lesson, Outcome, Receipt, Verdict
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
 from .core.versions.diff import Diff
-from .guard import Decision, Guard, Run
+from .guard import Decision, Guard, Run, track_runs
 
 __all__ = [
     "Decision",
@@ -38,4 +38,5 @@ __all__ = [
     "Statement",
     "StorageError",
     "Verdict",
+    "track_runs",
 ]

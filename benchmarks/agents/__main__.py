@@ -1,12 +1,12 @@
 """Give a real model's agent tasks whose tools have hidden quirks, with and without failure memory.
 
-    make bench-agents                                     the eight open worlds, in every arm
+    make bench-agents                                     the nine open worlds, in every arm
     make bench-agents ARGS="sms --arms memory --show"     one world, with its conversations
     make bench-agents ARGS="--all --model PROVIDER:NAME"  another model, with the held-out worlds too
 
 Arms
     none      no memory
-    pasted    the earlier tasks' failed calls and errors follow the request
+    pasted    the earlier tasks' failed calls, errors and complaints follow the request
     memory    FailureMemoryMiddleware with its defaults, from an empty store for each world
 
 Each world has five tasks, each in a fresh conversation. The first is not counted.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
 
-from memoryforge_integrations import MemoryForge
+from memoryforge_integrations import MemoryForge, track_runs
 from memoryforge_integrations.langchain import FailureMemoryMiddleware
 
 from .attempts import Attempt, Score, attempt
@@ -26,15 +26,20 @@ def pasted(world: World, model_for: ModelFor) -> Iterator[Attempt]:
     for task in world.tasks:
         note = "\n".join(["\n\nErrors in earlier tasks:", *dict.fromkeys(errors)]) if errors else ""
         yield (result := attempt(world, task, model_for(task), note=note))
-        errors += result.errors
+        errors += result.errors + [world.complaint] * bool(world.complaint and not result.score.success)
 
 
 def memory(world: World, model_for: ModelFor) -> Iterator[Attempt]:
     """MemoryForge with its defaults, from an empty store."""
     with tempfile.TemporaryDirectory() as folder, MemoryForge(Path(folder, "memory.db")) as forge:
-        middleware = [FailureMemoryMiddleware(forge)]
+        middleware = [FailureMemoryMiddleware(forge, user="the user" if world.complaint else None)]
         for task in world.tasks:
-            yield attempt(world, task, model_for(task), middleware)
+            with track_runs() as runs:
+                result = attempt(world, task, model_for(task), middleware)
+            if world.complaint:
+                success = bool(result.score.success)
+                runs[0].finish(success, None if success else world.complaint)
+            yield result
 
 
 ARMS = {"none": no_memory, "pasted": pasted, "memory": memory}

@@ -44,6 +44,7 @@ class World:
     quirk: str
     tools: Callable[[State], list[Tool]]
     tasks: list[Task]
+    complaint: str = ""  # If set, the user gives feedback on each task, and says this when it went wrong.
 
     def wanted(self, task: Task) -> list[Action]:
         """The effects of the task's solution, when luck plays no part."""

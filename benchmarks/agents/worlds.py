@@ -1,4 +1,4 @@
-"""The eight worlds that MemoryForge may be tuned on."""
+"""The nine worlds that MemoryForge may be tuned on."""
 
 import json
 from pathlib import PureWindowsPath
@@ -278,4 +278,33 @@ STAFF = World(
     ],
 )
 
-WORLDS = [SMS, TIMEOUTS, ALERTS, STAFF, ARCHIVES, BOARD, NEWSLETTER, PARCELS]
+
+def sharing_tools(state: State) -> list[Tool]:
+    def share_document(
+        title: str, person: str, role: Literal["editor", "commenter", "viewer"] = "editor"
+    ) -> str:
+        """Share a document."""
+        state.ensure(title, person, role)
+        return "Shared"
+
+    return [share_document]
+
+
+SHARING = World(
+    "sharing",
+    "A wrong call that raises nothing",
+    sharing_tools,
+    [
+        task(request.format(title, person), "share_document", title=title, person=person, role="commenter")
+        for request, title, person in [
+            ('Share "{}" with {}.', "Budget", "Priya"),
+            ('Please share "{}" with {}.', "Roadmap", "Jonas"),
+            ('Send the document "{}" to {}.', "Minutes", "Mei"),
+            ('"{}" should be shared with {}.', "Pricing", "Omar"),
+            ('Share my document "{}" with {}.', "Itinerary", "Lucia"),
+        ]
+    ],
+    complaint="That was the wrong role. I always share documents with the commenter role.",
+)
+
+WORLDS = [SMS, TIMEOUTS, ALERTS, STAFF, ARCHIVES, BOARD, NEWSLETTER, PARCELS, SHARING]

@@ -9,6 +9,7 @@ from ._guard import Guard
 from ._options import AdviceOptions, GuardOptions, HoldOptions, Mode, checked_options
 from ._run import Run
 from ._scopes import Name, scoped
+from ._tracking import track_runs
 
 NO_SUCH_TOOL = ToolResult(UNKNOWN_TOOL, is_error=True)  # The result of a call that no tool answers.
 
@@ -28,4 +29,5 @@ __all__ = [
     "checked_options",
     "scoped",
     "text_of",
+    "track_runs",
 ]

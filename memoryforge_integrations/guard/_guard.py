@@ -21,6 +21,7 @@ from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
 from ._run import ImplicitRun, Run, RunState
 from ._scopes import Name, aname_in, name_in
+from ._tracking import tracked
 
 _REMEMBERED_RUNS = 1024
 
@@ -39,7 +40,8 @@ class Guard:
         exclude: Tools that are never held, and whose arguments and results are never stored.
         false_alarms: The share of good calls that may be held.
         cooldown: How long, in seconds, a first failure holds calls before one goes through as a probe.
-        k: How many lessons to show before the plan.
+        k: How many lessons of similar tasks to show before the plan. At 0, no rule is shown.
+        briefing_tokens: About how many tokens to spend on the most frequent rules, after those.
         show_values: Show a model the user's earlier calls and errors as well as the rules. It is for an agent
             that serves one person.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
@@ -57,6 +59,7 @@ class Guard:
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         cooldown: float | timedelta | None = None,
         k: int = 3,
+        briefing_tokens: int = 200,
         show_values: bool = False,
         fail_closed: bool = False,
     ) -> None:
@@ -71,6 +74,7 @@ class Guard:
             excluded=Toolbox(exclude).names,
             settings=HoldSettings.checked(false_alarms, cooldown),
             k=checked_count(k, "k"),
+            briefing_tokens=checked_count(briefing_tokens, "briefing_tokens"),
             show_values=show_values,
             fail_closed=fail_closed,
         )
@@ -113,7 +117,7 @@ class Guard:
         """
         namespace = name_in("namespace", self._namespace, context)
         user = name_in("user", self._user, context) if user is None else user
-        return self._open(namespace, _caller(task, id, user, earlier), tools)
+        return tracked(self._open(namespace, _caller(task, id, user, earlier), tools))
 
     async def arun(
         self,
@@ -128,7 +132,7 @@ class Guard:
         """As `run`, and a `namespace` or `user` function may be async."""
         namespace = await aname_in("namespace", self._namespace, context)
         user = await aname_in("user", self._user, context) if user is None else user
-        return self._open(namespace, _caller(task, id, user, earlier), tools)
+        return tracked(self._open(namespace, _caller(task, id, user, earlier), tools))
 
     def _open(self, namespace: str | None, caller: Caller, tools: Iterable[Any] | None) -> Run:
         service = Service(handle_of(self._forge if namespace is None else self._forge.scope(namespace)))

@@ -24,6 +24,7 @@ class AdviceOptions(_SharedOptions, total=False):
     """The options of an adapter that only advises."""
 
     k: int
+    briefing_tokens: int
 
 
 class HoldOptions(_SharedOptions, total=False):
@@ -54,5 +55,6 @@ class Policy:
     excluded: Collection[str]
     settings: HoldSettings
     k: int
+    briefing_tokens: int
     show_values: bool
     fail_closed: bool

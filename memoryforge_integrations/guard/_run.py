@@ -19,9 +19,10 @@ from ..core.experience.checking.verdict import CheckResult
 from ..core.experience.failures.classify import classify
 from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import Reading
+from ..core.experience.learning.feedback import check_feedback
 from ..core.experience.learning.other_calls import EXCLUDED
 from ..core.experience.model.caller import Caller
-from ..core.experience.model.events import GuardEvent, Status
+from ..core.experience.model.events import GuardEvent, RunEvent, Status
 from ..core.experience.model.lesson import StoredLesson
 from ..core.experience.model.results import Lesson, Outcome
 from ..core.experience.rules import wording
@@ -56,6 +57,7 @@ class RunState:
     tools: Toolbox | None = None
     schemas_checked: bool = False
     advised: dict[Hashable, list[ShownLesson]] = field(default_factory=dict)  # By the task, tools and place.
+    comments: dict[str, dict[str, str]] = field(default_factory=dict)  # By the task, and then by id.
     cited: dict[str, Lesson] = field(default_factory=dict)  # In its advice and its holds.
     held: list[GuardEvent] = field(default_factory=list)  # A snapshot stores no receipts.
     paused_until: float = 0
@@ -80,7 +82,7 @@ class Run:
         They stay the same throughout the run, so a prompt cache stays valid.
 
         Args:
-            in_system_prompt: Leave out a tool's own words, which must not get that prompt's authority.
+            in_system_prompt: Leave out a tool's or a user's words, which must not get its authority.
             already_shown: The prompt so far. A rule that it holds is not given again.
             fits: Whether a text is short enough. A rule that would make it too long is left out.
         """
@@ -89,6 +91,10 @@ class Run:
             longer = wording.before_planning([*told, each])
             if not all(said in already_shown for said in each.sentences) and (fits is None or fits(longer)):
                 text, told = longer, [*told, each]
+        for said in () if in_system_prompt else self._comments().values():
+            longer = f"{text}\n{said}".lstrip()
+            if said not in already_shown and (fits is None or fits(longer)):
+                text = longer
         return text
 
     def lessons(self) -> list[Lesson]:
@@ -97,7 +103,8 @@ class Run:
 
     def summaries(self) -> list[dict[str, Any]]:
         """The advice as plain dictionaries, for a prompt of your own."""
-        return [each.to_json() for each in self._advised()]
+        comments = [{"id": id, "tool": "", "advice": said} for id, said in self._comments().items()]
+        return [each.to_json() for each in self._advised()] + comments
 
     def adapt_plan(self, plan: Any, *, taught_only: bool = False) -> dict[str, Any]:
         """A copy of the plan with the fixes that are safe to apply."""
@@ -144,6 +151,15 @@ class Run:
             return replace(unstored, lesson_id=None, ending=reading.ending)
         return stored
 
+    def finish(self, success: bool, comment: str | None = None) -> None:
+        """Say how the whole run went. One that failed takes back the fixes that were learned from it.
+
+        Args:
+            comment: The user's words. They come back to that user alone, on similar tasks.
+        """
+        check_feedback(success, comment)  # A mistake in the arguments is no outage.
+        self._unless_down(lambda: self._service.feedback(self._caller, success, comment), None)
+
     def followed(self, outcome: Outcome) -> Lesson | None:
         """The lesson, of those shown in this run, whose fix a call has."""
         for lesson in list(self._state.cited.values()):
@@ -159,6 +175,18 @@ class Run:
     acheck = in_thread(check)
     areview = in_thread(review)
     arecord = in_thread(record)
+    afinish = in_thread(finish)
+
+    def _comments(self) -> dict[str, str]:
+        # With no user named, nobody can tell whose they are, unless the agent serves one person.
+        if self._policy.mode == "observe" or not (self._caller.user or self._policy.show_values):
+            return {}
+        if self.task not in self._state.comments:
+            found: list[RunEvent] = self._unless_down(lambda: self._service.comments(self._caller), [])
+            self._state.comments[self.task] = {
+                each.id: wording.earlier_comment(each.comment) for each in found
+            }
+        return self._state.comments[self.task]
 
     def _advised(self, *, trusts_tools: bool = True) -> list[ShownLesson]:
         tools = self._caller.tools
@@ -175,7 +203,14 @@ class Run:
         def choose() -> list[ShownLesson]:
             self._check_schemas()
             k = self._policy.k
-            return self._service.advise(self._caller, k, applies, needs_words=True, trusts_tools=trusts_tools)
+            return self._service.advise(
+                self._caller,
+                k,
+                applies,
+                briefing_tokens=self._policy.briefing_tokens,
+                needs_words=True,
+                trusts_tools=trusts_tools,
+            )
 
         if self._policy.mode == "observe":
             return []

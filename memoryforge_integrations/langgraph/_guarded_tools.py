@@ -47,7 +47,7 @@ def add_guarded_tools(
         task_key: The state's key for the task, if it has one. Otherwise the user's message is the task.
         handle_tool_errors: As for `ToolNode`. By default a tool's exception is recorded and raised.
 
-    The other options are those of `Guard`, except `k`.
+    The other options are those of `Guard`, except `k` and `briefing_tokens`.
     """
     guard = Guard(forge, **checked_options(options, HoldOptions))
     if "messages" not in builder.channels:

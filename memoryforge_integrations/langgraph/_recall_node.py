@@ -33,7 +33,7 @@ def recall_failures(
         plan_key: The state's key for a plan. The node replaces the plan with `adapt_plan`'s copy.
         tools: Recall only the lessons of these tools.
 
-    `k`, `namespace`, `user`, `show_values` and `fail_closed` are those of `Guard`.
+    The other options are those of `Guard`.
     """
     guard = Guard(forge, **checked_options(options, AdviceOptions))
     names = None if tools is None else [tools] if isinstance(tools, str) else list(tools)

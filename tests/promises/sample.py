@@ -86,6 +86,15 @@ def fill_with_every_event(forge):
     for tool, result in [("find", "Error: retired, use find_v2"), ("find_v2", "found")]:
         run.record(tool, {"query": "tea"}, result)
 
+    run = Guard(forge).run("Wrap the gift", user="ann")
+    run.record("wrap", {"paper": "Gold"}, "Error: paper must be lowercase")
+    run.record("wrap", {"paper": "gold"}, "wrapped")
+    run.finish(True)
+    run = Guard(forge).run("Refund the gift", user="ann")
+    run.record("refund", {"amount": 5}, "refunded")
+    run.finish(False, "That was too little.")
+    xp.reflect(FakeListChatModel(responses=["In refund, give amount in cents."]))
+
     xp.teach("login", {"password": "hunter22"}, "That password is old.")
     xp.teach("deploy", {"strategy": "sync"}, "Go async.")
     for mode in ("bounce", "observe"):

@@ -28,7 +28,6 @@ ON_SQLITE_ALONE = (
     "cli/",
     "core/experience/test_holds.py::test_a_call_that_never_worked",
     "core/experience/test_holds.py::test_a_new_call_with_the_same_mistake",
-    "core/experience/test_holds.py::test_a_transient_error",
     "core/experience/test_holds.py::test_in_a_closed_loop",
     "core/experience/test_holds.py::test_polling",
     "core/memories/test_kinds.py::test_a_procedure_that_fails_half",

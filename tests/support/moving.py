@@ -1,20 +1,14 @@
 """A store with something of everything, and ways to move it and to tell whether all of it arrived."""
 
-import functools
-import io
 import json
-import sys
-from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from unittest import mock
 
-import typer.main
 from sqlalchemy import select
 
-from memoryforge_integrations.cli import main
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.rows import memories
+from tests.support.cli import memoryforge
 from tests.support.embedders import WordEmbeddings
 
 WORDS = "tests.support.embedders:WordEmbeddings"
@@ -25,7 +19,6 @@ CALLS = [
     ("drop", {"table": "users"}),
     ("drop", {"table": "scratch"}),
 ]
-_built_once = functools.cache(typer.main.get_command)
 
 
 @dataclass
@@ -44,18 +37,8 @@ class Result:
 
 
 def command(*arguments):
-    """Runs `memoryforge` in this process, which is quicker and shares the test's clock."""
-    out, err = io.StringIO(), io.StringIO()
-    with (
-        mock.patch.object(sys, "argv", ["memoryforge", *map(str, arguments)]),
-        mock.patch.object(typer.main, "get_command", _built_once),
-        redirect_stdout(out),
-        redirect_stderr(err),
-    ):
-        try:
-            main()
-        except SystemExit as ending:
-            return Result(ending.code, out.getvalue(), err.getvalue())
+    done = memoryforge(*arguments)
+    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def smaller_embedder():

@@ -15,9 +15,10 @@ from .checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from .failures.exceptions import describe
 from .failures.reading import Reading, failure
 from .learning import receipts
+from .learning.feedback import check_feedback
 from .learning.reflect import reflect
 from .learning.teach import case_for, retire, teach
-from .model.caller import Caller
+from .model.caller import Caller, user_key
 from .model.codec import call_events
 from .model.events import Status
 from .model.results import Lesson, Outcome, Receipt, Verdict
@@ -116,10 +117,34 @@ class Experience:
         """
         return self._service.adapt(plan, task, taught_only=False)
 
-    def reflect(self, model: Any, *, limit: int = 20) -> list[Lesson]:
-        """Have a LangChain chat model write a better rule for active lessons, and return those.
+    def feedback(
+        self,
+        run_id: str,
+        success: bool,
+        comment: str | None = None,
+        *,
+        user: str | None = None,
+        task: str | None = None,
+    ) -> None:
+        """Say how a whole run went, at any time and from any process. Later feedback replaces earlier.
 
-        Call it after a run or on a schedule. It asks once for each lesson that has no `reflection` yet.
+        A failed run takes back the fixes that were learned from it, and a good one confirms them.
+
+        Args:
+            comment: The user's words. They come back to that user alone, on similar tasks.
+            user: Whose run it was. Like `task`, it is needed only if the run called no tool.
+        """
+        check_feedback(success, comment)
+        if not run_id:
+            raise InvalidInputError("feedback needs the id of a run.")
+        self._service.feedback(
+            Caller(_run(run_id), as_text(task or ""), user_key(user or None)), success, comment
+        )
+
+    def reflect(self, model: Any, *, limit: int = 20) -> list[Lesson]:
+        """Have a LangChain chat model write rules for active lessons and failed runs. Returns the lessons.
+
+        Call it after a run or on a schedule. It asks once about each, and at most `limit` times in all.
         """
         return reflect(self._branch, self._service.lessons(), model, checked_count(limit, "limit"))
 
@@ -158,6 +183,7 @@ class Experience:
     aadvise = in_thread(advise)
     ateach = in_thread(teach)
     aadapt_plan = in_thread(adapt_plan)
+    afeedback = in_thread(feedback)
     areflect = in_thread(reflect)
     alessons = in_thread(lessons)
     acases = in_thread(cases)

@@ -9,16 +9,19 @@ from ..storage.rows import events, memories
 from ..storage.rows.branch import Branch, Head, Reader
 from ..util import clock, os_fork
 from ..util.lru import LRU
-from .model.codec import decode_event, decode_lesson
-from .model.events import AnyEvent
+from .model.codec import call_events, decode_event, decode_lesson
+from .model.events import FEEDBACK, AnyEvent, CallEvent, Status
 from .model.lesson import StoredLesson
 from .risk import threshold, tool_history
+from .risk.run_log import RunLog
 from .risk.threshold import Calibration
 from .risk.tool_history import ToolHistory
 
 T = TypeVar("T")
 
 _CACHED_TOOLS = 128
+_CACHED_RUNS = 256
+_RUNS_WITH_FEEDBACK = 1000
 _LONGEST_CATCH_UP = 3000  # With more changes than this, reading the windows afresh is quicker.
 
 
@@ -30,6 +33,7 @@ class ExperienceCache:
         self._position = 0
         # None during a change, so that after one that was interrupted all is loaded again.
         self._head: Head | None = None
+        self._feedback: dict[str | None, bool] | None = None  # Read at its first use.
         self._reset()
 
     def read(self, branch: Branch, work: Callable[[Reader], T]) -> T:
@@ -63,6 +67,19 @@ class ExperienceCache:
 
         return self._tools.obtain(tool, load)
 
+    def run_log(self, reader: Reader, run: str | None) -> RunLog:
+        if run is None:
+            return RunLog([])
+        return self._runs.obtain(run, lambda: RunLog(call_events(events.of_runs(reader, [run]))))
+
+    def feedback(self, reader: Reader) -> dict[str | None, bool]:
+        """Whether each of the latest runs that got feedback went well."""
+        if self._feedback is None:
+            rows = (row for status in FEEDBACK for row in events.latest(reader, status, _RUNS_WITH_FEEDBACK))
+            newest_last = sorted(rows, key=lambda row: row.position)
+            self._feedback = {row.run: row.status == Status.RUN_SUCCEEDED for row in newest_last}
+        return self._feedback
+
     def lessons_of(self, tool: str) -> list[StoredLesson]:
         return [lesson for lesson in self.lessons.values() if lesson.tool == tool]
 
@@ -74,6 +91,8 @@ class ExperienceCache:
     def _reset(self) -> None:
         self._head = None
         self._tools: LRU[ToolHistory] = LRU(_CACHED_TOOLS)
+        self._feedback = None
+        self._runs: LRU[RunLog] = LRU(_CACHED_RUNS)
         self.lessons: dict[str, StoredLesson] = {}
         self.calibration = Calibration()
 
@@ -114,3 +133,9 @@ class ExperienceCache:
             self._position = max(self._position, event.position)
             if tool := self._tools.get(event.tool):
                 tool.put(event)
+            if isinstance(event, CallEvent) and (run := self._runs.get(event.run)):
+                run.put(event)
+            if event.status in FEEDBACK and self._feedback is not None:
+                self._feedback[event.run] = event.status is Status.RUN_SUCCEEDED
+                if len(self._feedback) > 4 * _RUNS_WITH_FEEDBACK:
+                    self._feedback = None

@@ -1,6 +1,5 @@
 """The failure loop of one branch, with its caches. `Experience` and `Guard` check arguments and call it."""
 
-import itertools
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -19,16 +18,17 @@ from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored
 from .calls.fix import Fix
 from .calls.toolbox import Toolbox
 from .checking import plans
-from .checking.advice import Adviser
+from .checking.advice import Adviser, most_frequent
 from .checking.schemas import contradicts
 from .checking.showing import show
+from .checking.track_record import rule_key
 from .checking.verdict import Checker, CheckResult, HoldSettings
 from .failures.reading import Reading
-from .learning import receipts, revise, teach
+from .learning import feedback, receipts, revise, teach
 from .learning.record import record_call
 from .model.caller import Caller
 from .model.case import Case
-from .model.events import CallEvent, GuardEvent, Status
+from .model.events import CallEvent, GuardEvent, RunEvent, Status
 from .model.lesson import StoredLesson, lesson_id_for
 from .model.results import Lesson, Outcome
 from .rules.wording import ShownLesson
@@ -75,10 +75,12 @@ class Service:
             outcome = replace(
                 reported,
                 status=Status.DOUBTFUL if is_known_error and not reported.bad_news else reported.status,
+                lesson_id=_joined_lesson(reported, lessons),
                 position=self._cache.next_position(),
                 risk=assessment.risk,
                 untried_terms=assessment.untried_terms,
                 untried_values=assessment.untried_values,
+                situations=assessment.situations,
             )
             return outcome, revise.changes_by(self._cache, reader, call, outcome, caller, assessment.position)
 
@@ -131,43 +133,81 @@ class Service:
         k: int,
         applies: Callable[[StoredLesson], bool],
         *,
+        briefing_tokens: int = 0,
         needs_words: bool = False,
         trusts_tools: bool = True,
     ) -> list[ShownLesson]:
-        """The lessons for a task. `needs_words` passes over those that tell the run nothing new."""
-        task = make_call("", None).clean(caller.task, MAX_TASK)
-        ranked = self._adviser.rank(self._branch, list(filter(applies, self.lessons())), task) if k else []
+        """The `k` lessons for a task, and then the most frequent ones, as far as the tokens go.
 
-        def choose(reader: Reader) -> tuple[list[ShownLesson], list[GuardEvent]]:
-            chosen: list[ShownLesson] = []
-            for lesson, cases in ranked:
-                said = {sentence for each in chosen for sentence in each.sentences}
-                cases = [
-                    case
-                    for case in cases
-                    if not (caller.tools and contradicts(caller.tools, lesson.tool, case))
-                ]
-                views = (
-                    show(self._cache, reader, lesson, case, caller, trusts_tools=trusts_tools)
-                    for case in cases
-                )
-                chosen += itertools.islice(
-                    (each for each in views if not needs_words or set(each.sentences) - said), 1
-                )
-                if len(chosen) == k:
-                    break
-            return chosen, [receipt(each.lesson) for each in chosen]
+        `needs_words` passes over the lessons that tell the run nothing new.
+        """
+        lessons = list(filter(applies, self.lessons())) if k else []
+        ranked = self._adviser.rank(self._branch, lessons, _cleaned(caller.task, MAX_TASK))
+        frequent = most_frequent(lessons) if briefing_tokens else []
+        chosen: dict[str, ShownLesson] = {}
 
-        def receipt(lesson: Lesson) -> GuardEvent:
-            id, position = digest(Status.ADVISED, caller.run, lesson.id), self._cache.next_position()
-            return GuardEvent(
-                id, Status.ADVISED, lesson.tool, caller.run, lesson.id, position, None, clock.now()
+        def view(reader: Reader, lesson: StoredLesson, cases: list[Case]) -> ShownLesson | None:
+            said = {sentence for each in chosen.values() for sentence in each.sentences}
+            fitting = (
+                case for case in cases if not (caller.tools and contradicts(caller.tools, lesson.tool, case))
             )
+            views = (
+                show(self._cache, reader, lesson, case, caller, trusts_tools=trusts_tools) for case in fitting
+            )
+            return next((each for each in views if not needs_words or set(each.sentences) - said), None)
 
-        chosen, uses = self._cache.read(self._branch, choose) if ranked else ([], [])
+        def choose(reader: Reader) -> list[GuardEvent]:
+            chosen.clear()
+            for lesson, cases in ranked:
+                if len(chosen) < k and (shown := view(reader, lesson, cases)):
+                    chosen[lesson.id] = shown
+            tokens_left = briefing_tokens
+            for lesson, cases in frequent:
+                if (
+                    lesson.id not in chosen
+                    and (shown := view(reader, lesson, cases))
+                    and shown.tokens <= tokens_left
+                ):
+                    chosen[lesson.id], tokens_left = shown, tokens_left - shown.tokens
+            return [self._advice_receipt(each.lesson, caller) for each in chosen.values()]
+
+        uses = self._cache.read(self._branch, choose) if ranked or frequent else []
         if caller.run is not None:
             self.store_receipts(uses)
-        return chosen
+        return list(chosen.values())
+
+    def comments(self, caller: Caller) -> list[RunEvent]:
+        """What this user said after similar tasks."""
+
+        def look(reader: Reader) -> list[RunEvent]:
+            return feedback.comments_of(reader, caller.user) if self._cache.feedback(reader) else []
+
+        comments = [each for each in self._cache.read(self._branch, look) if each.run != caller.run]
+        return (
+            self._adviser.comments_on(self._branch, comments, _cleaned(caller.task, MAX_TASK))
+            if comments
+            else []
+        )
+
+    def feedback(self, caller: Caller, success: bool, comment: str | None) -> None:
+        secrets = frozenset(self._secrets.get(caller.run) or ())
+        said = _cleaned((comment or "").strip(), feedback.MAX_COMMENT, secrets)
+        caller = replace(caller, task=_cleaned(caller.task, MAX_TASK, secrets))
+        feedback.record_feedback(self._branch, self._cache, caller, success, said)
+
+    def _advice_receipt(self, lesson: Lesson, caller: Caller) -> GuardEvent:
+        return GuardEvent(
+            id=digest(Status.ADVISED, caller.run, lesson.id),
+            status=Status.ADVISED,
+            tool=lesson.tool,
+            run=caller.run,
+            lesson_id=lesson.id,
+            position=self._cache.next_position(),
+            risk=None,
+            created_at=clock.now(),
+            user=caller.user,
+            rule=rule_key(lesson.rule),
+        )
 
     def retire_contradicted(self, tools: Toolbox) -> None:
         """Retire the learned lessons that the tools' present schemas have made wrong."""
@@ -196,3 +236,18 @@ class Service:
 
     def lessons(self) -> list[StoredLesson]:
         return self._cache.read(self._branch, lambda _: list(self._cache.lessons.values()))
+
+
+def _joined_lesson(event: CallEvent, lessons: list[StoredLesson]) -> str | None:
+    """An earlier release may have given the same kind of error another id. That lesson goes on."""
+    if event.lesson_id is None or any(lesson.id == event.lesson_id for lesson in lessons):
+        return event.lesson_id
+    learned = (
+        (lesson.id, case) for lesson in lessons for case in lesson.cases[:1] if case.error and not case.taught
+    )
+    same = (id for id, case in learned if lesson_id_for(event.tool, case.error, case.args) == event.lesson_id)
+    return min(same, default=event.lesson_id)
+
+
+def _cleaned(text: str, limit: int, secrets: frozenset[str] = frozenset()) -> str:
+    return make_call("", None).clean(text, limit, secrets)

@@ -1,6 +1,7 @@
 """The runs and calls that every kind of log is read into, and the reader of the episode format."""
 
 import itertools
+import math
 import operator
 from collections import Counter
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ class LoggedRun:
     env: str
     task: str
     steps: list[FinishedCall]
+    success: bool | None = None  # How the whole run went, if the log says.
 
     def replies(self) -> list[list[FinishedCall]]:
         """The steps, grouped by the reply of the model's that asked for them."""
@@ -51,7 +53,17 @@ class EpisodeFormat:
         told = [[each.tool, each.args, not each.result.is_error, each.result.content] for each in telling]
         content = digest(name, env, task, told)
         self._seen[content] += 1
-        return LoggedRun(digest(content, self._seen[content]), env, task, steps)
+        return LoggedRun(
+            digest(content, self._seen[content]), env, task, steps, _success_in(fields.get("reward"))
+        )
+
+
+def _success_in(reward: Any) -> bool | None:
+    """A reward runs from 0 to 1. Some logs write it as text, or as true and false."""
+    try:
+        return None if math.isnan(number := float(reward)) else number >= 0.5
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def lowered(record: Any) -> Any:

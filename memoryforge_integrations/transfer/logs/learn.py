@@ -35,4 +35,6 @@ def learn_runs(
                         service.record(call, reading, Caller(logged.run, logged.task), step.id).created_at
                         >= began
                     )
+        if logged.success is not None:
+            service.feedback(Caller(logged.run, logged.task), logged.success, None)
     return Learned(calls, new)

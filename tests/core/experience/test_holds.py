@@ -48,18 +48,6 @@ def test_one_failure_of_a_call_that_usually_works_is_a_blip(xp):
     assert held(xp, *PDF)
 
 
-@pytest.mark.parametrize(
-    "error", [TimeoutError("timed out"), "HTTP 429 Too Many Requests", "status code 503"]
-)
-def test_a_transient_error_holds_for_a_cooldown_that_doubles(xp, advance_time, error):
-    for cooldown in (60, 120, 240):
-        xp.record(*PDF, error=error)
-        advance_time(seconds=cooldown - 10)
-        assert held(xp, *PDF)
-        advance_time(seconds=11)
-        assert not held(xp, *PDF)
-
-
 def test_an_outage_is_no_lesson_once_it_has_passed(xp, advance_time):
     xp.record(*PDF, error="503 Service Unavailable", task="Print the report")
     advance_time(minutes=2)

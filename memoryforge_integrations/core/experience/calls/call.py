@@ -24,6 +24,11 @@ _MAX_TOTAL = 12_000
 _MAX_ITEMS = 100
 _MAX_DEPTH = 8
 _LOOKAHEAD = 500  # Redaction reads past a cut, so that it never sees half a secret.
+_CODE_KEYS = ("command", "cmd", "script", "code", "sql")
+_LABELS = frozenset(
+    ["description", "explanation", "justification", "purpose", "reason", "reasoning", "thought"]
+)
+_SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|exec|command|cmd")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -60,6 +65,7 @@ class Call:
 def make_call(tool: str, args: Any) -> Call:
     if not isinstance(args, Mapping):
         args = {} if args is None else {"input": args}
+    args = without_labels(tool, args)
     copier = _Copier()
     plain = copier.copy(args, depth=0, secret=False)
     secrets = frozenset(copier.secrets)
@@ -68,6 +74,19 @@ def make_call(tool: str, args: Any) -> Call:
     secret_tag = digest(sorted(secrets))[:3] if secrets else ""
     name = stored_name(tool)
     return Call(name, stored, digest(name, stored, secret_tag, digest(copier.left_out)[:6]), secrets, args)
+
+
+def without_labels(tool: str, args: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """Many tools have the model say what a command is for. Those words change nothing that runs."""
+
+    def is_code(value: Any) -> bool:
+        # Outside a shell, one word is an operation or an id, and a description beside it is data.
+        is_one_word = isinstance(value, str) and re.fullmatch(r"[\w-]*", value)
+        return isinstance(value, str | list) and (not is_one_word or bool(_SHELL_TOOL.search(as_text(tool))))
+
+    if _LABELS.isdisjoint(args) or not any(is_code(args.get(name)) for name in _CODE_KEYS):
+        return args
+    return {name: value for name, value in args.items() if not (name in _LABELS and isinstance(value, str))}
 
 
 def stored_name(name: Any) -> str:

@@ -1,5 +1,6 @@
 """Taking a shell command line apart."""
 
+import functools
 import re
 
 _EDGE = 4000  # Reports and complaints stand at the start or the end of an output.
@@ -16,7 +17,8 @@ _PRINTS = re.compile(
 )
 
 
-def steps_in(command: str) -> list[str]:
+@functools.lru_cache(maxsize=64)
+def steps_in(command: str) -> tuple[str, ...]:
     """Each simple command of a command line, from its program's own name on. Never empty."""
     command = start_and_end(command)
     inner = _SHELL_CALL.fullmatch(command)
@@ -27,7 +29,7 @@ def steps_in(command: str) -> list[str]:
             step = step[launcher.end() :]
         program, space, rest = step.partition(" ")
         steps.append(program.rpartition("/")[2] + space + rest)
-    return steps or [""]
+    return tuple(steps) or ("",)
 
 
 def prints_content(command: str) -> bool:

@@ -15,13 +15,18 @@ from ...util.digests import digest
 from ...util.lru import LRU
 from ..calls.toolbox import Toolbox
 from ..model.case import Case
+from ..model.events import RunEvent
 from ..model.lesson import StoredLesson
 from ..risk.traits import WORD
 
 logger = logging.getLogger("memoryforge")
 
 _UNRELATED = 0.1
-_SHARPNESS = 2  # One close task outvotes several distant ones.
+_SIMILAR = 0.2
+_COMMENTS = 2
+_FREQUENT = 3  # Different tasks that ran into a lesson.
+_FREQUENT_LESSONS = 20  # Some of them will have no rule to tell.
+_SHARPNESS = 3  # One close task outvotes several distant ones.
 _CACHED_VECTORS = 4096
 
 
@@ -49,9 +54,24 @@ class Adviser:
                 cases.sort(
                     key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
                 )
-                votes = lesson.confidence * sum(each**_SHARPNESS for each in alike)
-                ranked.append((-round(votes, 6), lesson.id, lesson, cases))
+                # A lesson keeps only its latest tasks, and each of them once.
+                weight = lesson.confidence * math.sqrt(max(lesson.failures / len(alike), 1))
+                votes = weight * sum(each**_SHARPNESS for each in alike)
+                ranked.append((-round(votes, 9), lesson.id, lesson, cases))
         return [(lesson, cases) for _, _, lesson, cases in sorted(ranked)]
+
+    def comments_on(self, branch: Branch, comments: Sequence[RunEvent], task: str) -> list[RunEvent]:
+        """Those made after the tasks most like this one, in the order given."""
+        # A comment whose run is not known is compared by its own words.
+        texts = [each.task or each.comment for each in comments]
+        likeness = self._likeness(branch, task, sorted(set(texts)))
+        places = {
+            comments[place].comment: place for place, text in enumerate(texts) if likeness[text] >= _SIMILAR
+        }
+        best = sorted(places.values(), key=lambda place: (round(likeness[texts[place]], 1), place))[
+            -_COMMENTS:
+        ]
+        return [comments[place] for place in sorted(best)]
 
     def _likeness(self, branch: Branch, task: str, texts: list[str]) -> dict[str, float]:
         """Half meaning and half shared words; words alone if there is no embedder to be had."""
@@ -88,6 +108,14 @@ class Adviser:
             with suppress(StorageError):  # A read-only role can still be advised.
                 task_vectors.put(branch, name, new)
         return stored | new
+
+
+def most_frequent(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, list[Case]]]:
+    """The lessons that any task may run into, each with its live cases. The most frequent comes first."""
+    common = [each for each in lessons if len(each.tasks) >= _FREQUENT]
+    common.sort(key=lambda lesson: (lesson.retirements - lesson.failures, lesson.id))
+    live = [(lesson, cases) for lesson in common if (cases := list(filter(lesson.is_live, lesson.cases)))]
+    return live[:_FREQUENT_LESSONS]
 
 
 def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool:

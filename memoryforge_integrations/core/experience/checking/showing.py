@@ -16,6 +16,7 @@ from ..rules import compose, wording
 from ..rules.audience import Audience, words_in
 from ..rules.view import view_of
 from ..rules.wording import ShownLesson
+from .track_record import is_discredited
 
 _RECENT_SUCCESSES = 200
 
@@ -37,6 +38,12 @@ def show(
     if not (case.has_remedy or case.taught) and (other := next(cured, None)):
         is_general = _is_general(cache, reader, lesson, other)
         seen = replace(seen, rule=view_of(lesson, other, audience, is_general=is_general).rule or seen.rule)
+    if (
+        seen.rule
+        and not case.taught
+        and is_discredited(cache, reader, seen, case, caller.run, in_a_hold=bool(held))
+    ):
+        return ShownLesson(replace(seen, rule=""))
     if caller.sees_values and case.user == caller.user:
         return ShownLesson(seen if trusts_tools else replace(seen, error=""), with_values=True)
     if held is None or case.taught:

@@ -18,6 +18,7 @@ from ..model.codec import encode_event, guard_events
 from ..model.events import GuardEvent, Status
 from ..model.results import Verdict
 from ..rules import wording
+from ..rules.safeguards import is_irreversible
 from ..rules.wording import ShownLesson
 from .holds import Assessment, assess
 from .showing import show
@@ -49,6 +50,7 @@ class HoldSettings:
 class CheckResult:
     """A verdict. A hold comes with its receipt, which is not stored yet, and what the run may be told."""
 
+    assessment: Assessment
     verdict: Verdict
     receipt: GuardEvent | None = None
     shown: Sequence[ShownLesson] = ()
@@ -75,8 +77,10 @@ class Checker:
         lessons = [replace(each.lesson, active=True) for each in shown]
         # A call to a missing tool harms nothing, and another agent may well have that tool.
         if not reason or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
-            return CheckResult(Verdict(False, risk, [], ""))
+            return CheckResult(assessment, Verdict(False, risk, [], ""))
 
+        if reason.missing_step and not shown[0].lesson.rule and not is_irreversible(reason.missing_step):
+            shown[0] = replace(shown[0], correction=wording.usual_step(call.tool, reason.missing_step))
         hold = GuardEvent(
             id=uuid.uuid4().hex,
             status=Status.HELD,
@@ -93,8 +97,8 @@ class Checker:
         if probe_id := reason.probe_id(settings.cooldown):
             probe = replace(hold, id=probe_id, status=Status.PROBE, case_id=reason.cases[0][1].outcome_id)
             if caller.run is None or _claim(branch, probe):
-                return CheckResult(Verdict(False, risk, lessons, ""))
-        return CheckResult(Verdict(True, risk, lessons, wording.on_hold(shown)), hold, shown)
+                return CheckResult(assessment, Verdict(False, risk, lessons, ""))
+        return CheckResult(assessment, Verdict(True, risk, lessons, wording.on_hold(shown)), hold, shown)
 
     def assessment_before(self, reader: Reader, call: Call, caller: Caller) -> Assessment:
         """That of the check that came before this call or, if none did, of the one that would have."""

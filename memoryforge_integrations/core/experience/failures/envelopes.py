@@ -17,7 +17,7 @@ def unwrap(result: Any) -> ToolResult:
     if isinstance(result, ToolResult):
         return result
     content, flag = _field(result, "content"), _field(result, "is_error", "isError")
-    if content is None:
+    if content is None or _is_a_response(result):  # That of httpx has `content` and `is_error` too.
         return ToolResult(result)
     if _field(result, "tool_call_id") is not None:
         ran = not frameworks.is_a_persons_answer(_field(result, "additional_kwargs"))
@@ -54,8 +54,12 @@ def text_of(content: Any) -> str:
     return "" if content is None else _COLOUR.sub("", as_text(content)).strip()
 
 
+def _is_a_response(value: Any) -> bool:
+    return isinstance(getattr(value, "status_code", None), int) and hasattr(value, "headers")
+
+
 def _carried_by(content: Any) -> ToolResult | None:
-    if isinstance(getattr(content, "status_code", None), int) and hasattr(content, "headers"):
+    if _is_a_response(content):
         error = http.failed_response(content)
         return ToolResult(error, True) if error else ToolResult(http.body_of(content))
     content = text_of(content) if _is_text(content) else content

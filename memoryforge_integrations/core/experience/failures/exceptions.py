@@ -58,5 +58,7 @@ def _http_error(error: BaseException) -> str | None:
     if http.is_error(status := getattr(error, "status", None)) and hasattr(error, "fp"):
         with suppress(AttributeError, OSError, ValueError):
             # A read would take the body from whoever handles the error next.
-            return http.error_text(status, error.fp.peek().decode(errors="replace"))
+            return http.error_text(status, error.fp.peek().decode(errors="replace")) + http.wait_asked_by(
+                error
+            )
     return None

@@ -37,7 +37,14 @@ def failed_response(response: Any) -> str | None:
     """The error of a response object whose status is one."""
     if not is_error(status := getattr(response, "status_code", None)):
         return None
-    return error_text(status, body_of(response))
+    return error_text(status, body_of(response)) + wait_asked_by(response)
+
+
+def wait_asked_by(response: Any) -> str:
+    """The `Retry-After` header, as a last line for the error's text."""
+    headers = getattr(response, "headers", None)
+    wait = headers.get("Retry-After") if headers is not None and hasattr(headers, "get") else None
+    return f"\n(Retry-After: {wait[:40]})" if isinstance(wait, str) else ""
 
 
 def body_of(response: Any) -> str:

@@ -13,9 +13,11 @@ QUOTED = re.compile(
 )
 
 _SIGNATURE_WORDS = 20
+_OPENING_QUOTE = re.compile(r"(?<=\s)[`'\"]")
 _MESSAGE_KEY = re.compile(
     r"errors?|message|msg|detail|reason|code|status|type|stderr|title|err(or)?_?(messages?|msg|text|description)"
 )
+_NAMES_WHAT_FOLLOWS = re.compile(r"\b(no such|unknown|undefined|missing|invalid) \w+$")
 _XML_TAG = re.compile(r"<[^<>]{1,200}>")
 _EXCEPTION_LINE = re.compile(r"^[A-Za-z_][\w.]*(?::.*)?$", re.MULTILINE)
 _EXCEPTION_REPR = re.compile(r"^(?:Error: )?(\w+)\((['\"])(.*)\2,?\)$")
@@ -77,14 +79,27 @@ def signature(error: str, args: dict[str, Any]) -> str:
         inside = found[found.lastindex or 0]
         return inside if inside.count(" ") > 2 and inside not in echoed else " "
 
-    line = QUOTED.sub(unquoted, _RANDOM_ID.sub(" ", line).lower())
+    line = QUOTED.sub(unquoted, _without_long_quote(_RANDOM_ID.sub(" ", line).lower(), echoed))
     for value in sorted(values, key=len, reverse=True):
         if len(value) > 1 and value in line:
             line = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", " ", line)
     # "no such column: total" names its subject as a clause of its own.
-    clauses = [clause for clause in line.split(": ") if not _is_word_of(clause.strip(), echoed)]
+    clauses = line.split(": ")
+    if len(clauses) > 1 and _NAMES_WHAT_FOLLOWS.search(clauses[-2]) and clauses[-1].strip().isidentifier():
+        clauses.pop()
+    clauses = [clause for clause in clauses if not _is_word_of(clause.strip(), echoed)]
     words = re.findall(r"\w+", " ".join(map(_without_details, " ".join(clauses).splitlines())))
     return " ".join([*filter(None, [status]), *words[:_SIGNATURE_WORDS]])
+
+
+def _without_long_quote(line: str, echoed: str) -> str:
+    """The line up to where it quotes a passage of the call, which may hold anything and run on for lines."""
+    for opening in _OPENING_QUOTE.finditer(line[:300]):
+        passage = line[opening.end() :].partition(opening[0])[0].strip()[:60]
+        is_closed = opening[0] in line[opening.end() :]
+        if (not is_closed or " " in passage) and "".join(passage.split()) in "".join(echoed.split()):
+            return line[: opening.start()]
+    return line
 
 
 def http_status(line: str) -> str:

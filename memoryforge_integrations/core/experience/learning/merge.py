@@ -10,7 +10,7 @@ from ...storage.rows.memories import Entry
 from ...versions.three_way import Sides
 from ..model.case import Case
 from ..model.codec import decode_event, decode_lesson, encode_lesson
-from ..model.events import CallEvent, GuardEvent, Status
+from ..model.events import CallEvent, GuardEvent, RunEvent, Status
 from ..model.lesson import StoredLesson
 from .provenance import cited_outcomes
 
@@ -77,6 +77,8 @@ def _on_both_sides(shared: Sequence[Sides[Event]], statuses: Sequence[Status]) -
 def _progress(event: Event) -> tuple[bool, bool, bool]:
     """Of two states of one event, the one that has come further is kept."""
     state = decode_event(event)
+    if isinstance(state, RunEvent):
+        return state.status is Status.RUN_FAILED, bool(state.comment), state.reflected
     has_remedy = isinstance(state, CallEvent) and state.has_remedy
     return state.status is Status.RETIRED, has_remedy, isinstance(state, GuardEvent) and state.passed
 

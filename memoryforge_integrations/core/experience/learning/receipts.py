@@ -8,7 +8,7 @@ from ...errors import ReadOnlyError
 from ...storage.rows import events
 from ...storage.rows.branch import Branch, Reader, Writer
 from ..model.codec import decode_event, encode_event, guard_events
-from ..model.events import RECEIPTS, CallEvent, GuardEvent, PrunedEvent, Status
+from ..model.events import RECEIPTS, CallEvent, GuardEvent, Status
 from ..model.results import Receipt
 
 _NEWEST = 1000
@@ -52,7 +52,7 @@ def of_runs(reader: Reader, runs: list[str]) -> list[Receipt]:
     next_outcome: dict[tuple[str | None, str | None], CallEvent] = {}
     next_proposal: dict[tuple[str | None, str], dict[str, Any]] = {}
     for event in map(decode_event, reversed(events.of_runs(reader, runs))):
-        if isinstance(event, PrunedEvent):
+        if not isinstance(event, CallEvent | GuardEvent):
             continue
         same_tool, any_tool = (event.run, event.tool), (event.run, None)
         if event.status is not Status.ADVISED:

@@ -4,14 +4,12 @@ import functools
 import itertools
 from dataclasses import dataclass, field, replace
 
-from ...storage.rows import events
 from ...storage.rows.branch import Reader
 from ..cache import ExperienceCache
 from ..calls.call import Call
 from ..failures.kind import ErrorKind, error_kind, says_the_tool_is_gone
 from ..model.caller import Caller
-from ..model.codec import call_events
-from ..model.events import MAY_HAVE_WORKED, CallEvent, GuardEvent, Status
+from ..model.events import CallEvent, GuardEvent, Status
 from ..risk.tool_history import ToolHistory
 from . import other_calls
 from .corrections import fix_between, is_a_way_round
@@ -58,6 +56,10 @@ class _Success:
             for lesson in self.cache.lessons_of(self.call.tool)
             if lesson.step and other_calls.is_taken(lesson.step, self.call, self._earlier_in_the_run)
         }
+        for failure in self._history.of_call(self.call.key, Status.FAILED):
+            step = self._history.situations.missing_step(failure.situations)
+            if step and step.lesson_id == failure.lesson_id and step.is_taken_in(self.outcome.situations):
+                confirmed.add(failure.lesson_id)
         retired = [
             each for each in self._retired({p.case_id for p in probes}) if each.lesson_id not in confirmed
         ]
@@ -76,9 +78,7 @@ class _Success:
 
     @functools.cached_property
     def _earlier_in_the_run(self) -> list[CallEvent]:
-        """The calls that worked before this one. It takes a query, so it is read only after a failure."""
-        found = events.of_runs(self.reader, [self.caller.run] if self.caller.run else [])
-        return call_events(row for row in found if row.status in MAY_HAVE_WORKED)
+        return self.cache.run_log(self.reader, self.caller.run).worked
 
     @functools.cached_property
     def _answered_here(self) -> list[CallEvent]:
@@ -99,6 +99,12 @@ class _Success:
     def _since(self, failure: CallEvent) -> list[CallEvent]:
         return [each for each in self._earlier_in_the_run if each.position > failure.position]
 
+    def _new_since(self, failure: CallEvent) -> list[CallEvent]:
+        """A call that another run had made before it failed is not what that run lacked."""
+        theirs = [] if failure.run == self.caller.run else self.cache.run_log(self.reader, failure.run).worked
+        no_help = {each.call for each in theirs if each.position < failure.position}
+        return [each for each in self._since(failure) if each.call not in no_help]
+
     def _fixed(self) -> list[CallEvent]:
         fixed = []
         for failure in self._answered_here:
@@ -111,6 +117,8 @@ class _Success:
                 ErrorKind.PENDING,
             ):
                 continue  # It would have worked again anyway, whatever changed in the call.
+            elif self._history.flakiness(failure.lesson_id):
+                continue
             elif fix := fix_between(failure, self.outcome, functools.partial(self._since, failure)):
                 fixed.append(
                     replace(failure, fix=fix, fixed_by=self.outcome.id, fixed_call=self.outcome.call)
@@ -121,7 +129,7 @@ class _Success:
         revised = []
         for failure in self._answered_here:
             retried = other_calls.is_a_retry_of(failure, self.outcome)
-            if retried and (found := other_calls.first_step(failure, self._since(failure))):
+            if retried and (found := other_calls.first_step(failure, self._new_since(failure))):
                 step, is_sure = found
                 alike = (
                     each
@@ -186,7 +194,7 @@ def _disproved_fixes(history: ToolHistory, failure: CallEvent) -> list[CallEvent
     ):
         return []
     return [
-        replace(earlier, fix=None, fixed_by=None, fixed_call=None)
+        replace(earlier, fix=None, fixed_by=None, fixed_call=None, confirmed=False)
         for earlier in history.windows[Status.FAILED]
         if earlier.fixed_call == failure.call
     ]

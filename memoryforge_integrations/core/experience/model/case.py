@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
-from ..calls.call import Call, as_text, leaves
+from ..calls.call import Call, as_text, leaves, without_labels
 from ..calls.fix import Fix, Prerequisite, same_value
 from ..calls.purpose import is_subject
 from .events import CallEvent, Status
+
+NO_REMEDY: dict[str, Any] = {"fix": None, "step": None, "instead": None, "fixed_by": None, "confirmed": False}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,8 @@ class Case:
     step: Prerequisite | None = None
     instead: str | None = None
     user: str = ""
+    confirmed: bool = False
+    comment: str | None = None  # Set if its calls raised nothing and the run went wrong: what the user said.
     tags: dict[str, str] = field(default_factory=dict)  # Of a taught case's redacted or cut arguments.
 
     @classmethod
@@ -45,6 +49,7 @@ class Case:
             step=failure.step,
             instead=failure.instead,
             user=failure.user,
+            confirmed=failure.confirmed,
             retired=failure.status is Status.RETIRED,
         )
 
@@ -67,9 +72,8 @@ class Case:
         """The same call failing again does not undo what put it right before."""
         if self.has_remedy or not earlier.has_remedy or earlier.retired:
             return self
-        return replace(
-            self, fix=earlier.fix, step=earlier.step, instead=earlier.instead, fixed_by=earlier.fixed_by
-        )
+        remedy = {name: getattr(earlier, name) for name in NO_REMEDY}
+        return replace(self, **remedy)
 
     @property
     def is_in_force(self) -> bool:
@@ -89,4 +93,5 @@ class Case:
         return not (self.fix and self.fix.is_in(call.args) and self.tags.keys().isdisjoint(self.fix.set))
 
     def matches(self, args: dict[str, Any]) -> bool:
-        return all(name in args and same_value(value, args[name]) for name, value in self.args.items())
+        ours = without_labels("", self.args).items()  # Format 1 kept them.
+        return all(name in args and same_value(value, args[name]) for name, value in ours)

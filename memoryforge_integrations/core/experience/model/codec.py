@@ -14,7 +14,17 @@ from ...storage.rows.events import Event
 from ...storage.rows.memories import Entry
 from ..calls.fix import Fix, Prerequisite
 from .case import Case
-from .events import OUTCOMES, RECEIPTS, AnyEvent, CallEvent, GuardEvent, PrunedEvent, Status
+from .events import (
+    FEEDBACK,
+    OUTCOMES,
+    RECEIPTS,
+    AnyEvent,
+    CallEvent,
+    GuardEvent,
+    PrunedEvent,
+    RunEvent,
+    Status,
+)
 from .lesson import StoredLesson
 
 STATUSES = {
@@ -26,6 +36,8 @@ STATUSES = {
     "held": Status.HELD,
     "observed": Status.OBSERVED,
     "probe": Status.PROBE,
+    "run_succeeded": Status.RUN_SUCCEEDED,
+    "run_failed": Status.RUN_FAILED,
     "pruned": Status.PRUNED,
 }
 # The details of each kind of event. A key whose value is empty is left out, except an empty error.
@@ -42,12 +54,14 @@ EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
         "keyed": "has_call_id",
         "untried_terms": "untried_terms",
         "untried_values": "untried_values",
+        "situations": "situations",
         "fix": "fix",
         "step": "step",
         "instead": "instead",
         "fixed_by": "fixed_by",
         "fixed_call": "fixed_call",
         "cleared_in_run": "cleared_in_run",
+        "confirmed": "confirmed",
     },
     GuardEvent: {
         "call": "call",
@@ -56,7 +70,9 @@ EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
         "case_id": "case_id",
         "passed": "passed",
         "proposal": "reply",
+        "rule": "rule",
     },
+    RunEvent: {"user": "user", "task": "task", "comment": "comment", "reflected": "reflected"},
     PrunedEvent: {"counted_by": "counted_in", "was": "former_status"},
 }
 LESSON_KEYS = {
@@ -82,6 +98,14 @@ CASE_KEYS = {
     "reflection": "reflection",
     "user": "user",
     "tags": "tags",
+    "confirmed": "confirmed",
+    "comment": "comment",
+}
+_KINDS: dict[Status, type[AnyEvent]] = {
+    **dict.fromkeys(OUTCOMES, CallEvent),
+    **dict.fromkeys(RECEIPTS, GuardEvent),
+    **dict.fromkeys(FEEDBACK, RunEvent),
+    Status.PRUNED: PrunedEvent,
 }
 
 
@@ -105,7 +129,7 @@ def encode_event(event: AnyEvent) -> Event:
 def decode_event(row: Event) -> AnyEvent:
     if (status := STATUSES.get(row.status)) is None:
         raise _unknown("status", row.status)
-    kind = CallEvent if status in OUTCOMES else GuardEvent if status in RECEIPTS else PrunedEvent
+    kind = _KINDS[status]
     details = row.details | _decode_remedies(row.details) if kind is CallEvent else row.details
     return kind(
         id=row.id,
@@ -128,6 +152,11 @@ def call_events(rows: Iterable[Event]) -> list[CallEvent]:
 def guard_events(rows: Iterable[Event]) -> list[GuardEvent]:
     """Those of the rows that are advice, holds or probes."""
     return [cast(GuardEvent, decode_event(row)) for row in rows if row.status in RECEIPTS]
+
+
+def run_events(rows: Iterable[Event]) -> list[RunEvent]:
+    """Those of the rows that say how a run went."""
+    return [cast(RunEvent, decode_event(row)) for row in rows if row.status in FEEDBACK]
 
 
 def encode_lesson(lesson: StoredLesson) -> Entry:

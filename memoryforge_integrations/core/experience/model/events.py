@@ -1,6 +1,7 @@
-"""The three kinds of event row: a tool call, a use of a lesson, and what is left of a pruned call."""
+"""The kinds of event row: a tool call, a use of a lesson, how a run went, and a pruned call."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -21,12 +22,15 @@ class Status(StrEnum):
     HELD = "held"
     OBSERVED = "observed"  # It would have been held.
     PROBE = "probe"
+    RUN_SUCCEEDED = "run_succeeded"
+    RUN_FAILED = "run_failed"
     PRUNED = "pruned"
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
 MAY_HAVE_WORKED = (Status.WORKED, Status.DOUBTFUL)
 RECEIPTS = (Status.ADVISED, Status.HELD, Status.OBSERVED, Status.PROBE)
+FEEDBACK = (Status.RUN_SUCCEEDED, Status.RUN_FAILED)
 
 _ENDINGS: dict[Status, Ending] = {Status.WORKED: "worked", Status.DOUBTFUL: "doubtful"}
 
@@ -64,6 +68,7 @@ class GuardEvent(_Columns):
     call: str = ""  # The call's key.
     args: dict[str, Any] = field(default_factory=dict)
     user: str = ""  # A digest of the name.
+    rule: str = ""  # For advice, a digest of the rule as it was shown.
     reply: str = ""  # For a hold, a digest of the model's reply that asked for the call.
     case_id: str | None = None  # For a probe, the failure that it tests,
     passed: bool = False  # and whether the call then worked.
@@ -85,11 +90,13 @@ class CallEvent(_Columns):
     # The terms and the argument values that had not worked yet, each with what was then known of it.
     untried_terms: dict[str, str] = field(default_factory=dict)
     untried_values: dict[str, str] = field(default_factory=dict)
+    situations: Sequence[str] = ()  # Where it stood in its run: see `risk/situations.py`.
     fix: Fix | None = None
     step: Prerequisite | None = None
     instead: str | None = None  # The tool that then did the job.
     fixed_by: str | None = None  # The event of the call that worked,
     fixed_call: str | None = None  # and that call's key.
+    confirmed: bool = False  # The run that found the remedy went well.
     cleared_in_run: bool = False  # The same call worked later in the same run.
 
     @property
@@ -124,4 +131,18 @@ class CallEvent(_Columns):
         )
 
 
-AnyEvent = CallEvent | GuardEvent | PrunedEvent
+@dataclass(frozen=True, slots=True)
+class RunEvent(_Columns):
+    """How a whole run went. With a comment, its `tool` is `comments_key(user)`, by which it is found."""
+
+    user: str = ""  # A digest of the name.
+    task: str = ""
+    comment: str = ""
+    reflected: bool = False  # A model has been asked what to learn from it.
+
+
+def comments_key(user: str) -> str:
+    return f"(comments) {user}"
+
+
+AnyEvent = CallEvent | GuardEvent | RunEvent | PrunedEvent

@@ -1,5 +1,6 @@
 """A lesson and the few cases that it keeps. It is stored as a memory of kind `failure`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self
@@ -8,10 +9,10 @@ from ...util import clock
 from ...util.digests import digest
 from ..calls.describe import describe_call, describe_failure
 from ..calls.fix import Prerequisite
-from ..failures.cooldown import cooldown_for
+from ..failures.cooldown import TRANSIENT, doubled
 from ..failures.kind import ErrorKind, error_kind, is_about_the_call
 from ..failures.signature import gist, signature
-from .case import Case
+from .case import NO_REMEDY, Case
 from .events import CallEvent, Status
 
 _LEARNED_CASES = 8
@@ -41,7 +42,21 @@ class StoredLesson:
     def with_revision(self, failure: CallEvent) -> Self:
         """After one of its failures was retired, or gained or lost a fix."""
         retirements = self.retirements + (failure.status is Status.RETIRED)
-        return replace(self.with_case(Case.of(failure)), retirements=retirements)
+        case, earlier = Case.of(failure), self._learned(failure.call)
+        is_a_rival = earlier and case.has_remedy and case.fixed_by != earlier.fixed_by and not case.retired
+        if is_a_rival and earlier and earlier.confirmed and not (case.confirmed or earlier.retired):
+            return self  # A new guess does not replace a remedy that has proved itself.
+        return replace(self.with_case(case), retirements=retirements)
+
+    def with_verdict_on(self, successes: Collection[str], *, went_well: bool) -> Self:
+        """After feedback on the run of these successes: their remedies are confirmed, or else dropped."""
+        lesson = self
+        for case in self.cases:
+            if case.fixed_by in successes:
+                lesson = lesson.with_case(
+                    replace(case, confirmed=True) if went_well else replace(case, **NO_REMEDY)
+                )
+        return lesson
 
     def with_success(self, call: str) -> Self:
         case = self._learned(call)
@@ -51,7 +66,9 @@ class StoredLesson:
         case = replace(case, reflection=self.reflection_on(case))
         others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
         ranked = sorted(
-            [case, *others], key=lambda c: (c.is_in_force, not c.retired, c.has_remedy, c.at), reverse=True
+            [case, *others],
+            key=lambda c: (c.is_in_force, not c.retired, c.has_remedy, c.confirmed, c.at),
+            reverse=True,
         )
         taught = sum(bool(each.taught) for each in ranked)
         tasks = self.tasks if case.retired else dict.fromkeys(filter(None, [case.task, *self.tasks]))
@@ -80,7 +97,8 @@ class StoredLesson:
             return False
         if case.taught or case.has_remedy or error_kind(case.error) is ErrorKind.LASTING:
             return True
-        cooldown = cooldown_for(case.error, has_fix=False, failures_in_a_row=self.failures - self.retirements)
+        is_a_timeout = error_kind(case.error) is ErrorKind.TIMEOUT  # It may be the call's own fault.
+        cooldown = doubled(TRANSIENT, max(self.failures - self.retirements - 1, 0) if is_a_timeout else 0)
         return error_kind(case.error) is not ErrorKind.PENDING and clock.now() < case.at + cooldown
 
     @property
@@ -106,6 +124,9 @@ class StoredLesson:
 
     def account_of(self, case: Case) -> str:
         """What happened, with the case's values."""
+        if case.comment is not None:
+            said = f" The user said: {case.comment}" if case.comment else ""
+            return f"A run with {describe_call(self.tool, case.args)} went wrong.{said}"
         if case.step or case.instead:
             then = (
                 f"after {case.step.program or case.step.tool}"

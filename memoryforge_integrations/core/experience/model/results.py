@@ -59,6 +59,7 @@ class Lesson(Row):
         reflection: What a model made of it, after `reflect`. It is as untrusted as `error`.
         rule: All that a model is shown by default: it holds nothing of the earlier request. "" if
             nothing is known that is both safe to say and true for other requests.
+        confirmed: The run that found its fix was reported to have gone well.
     """
 
     id: str
@@ -74,6 +75,7 @@ class Lesson(Row):
     taught: bool
     reflection: str | None = None
     rule: str = ""
+    confirmed: bool = False
 
     def _cells(self) -> Cells:
         fix = [arguments(self.fix), *(f"without {name}" for name in self.drop)]

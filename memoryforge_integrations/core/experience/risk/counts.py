@@ -34,9 +34,9 @@ class RunCounter:
         seen, moved = self._in_run[run_key], []
         for key in keys:
             before = seen.get(key, 0)
-            _move(seen, key, step)
+            move(seen, key, step)
             if min(before, before + step) % _CALLS_PER_RUN == 0:
-                _move(self.of, key, step)
+                move(self.of, key, step)
                 moved.append(key)
         if not seen:
             del self._in_run[run_key]
@@ -135,11 +135,11 @@ class Counts:
             exposure = _BYSTANDER if named and not share else WHOLE
             for context in contexts(state, sample.traits.places[term]):
                 if self._blamed.change(sample.event.run_key, [f"{term} {context} {share} {exposure}"], step):
-                    _move(self.blame, context, step * share)
-                    _move(self.exposure, context, step * exposure)
+                    move(self.blame, context, step * share)
+                    move(self.exposure, context, step * exposure)
 
 
-def _move(counter: Counter[str], key: str, step: int) -> None:
+def move(counter: Counter[str], key: str, step: int) -> None:
     if total := counter.get(key, 0) + step:
         counter[key] = total
     else:
@@ -147,7 +147,7 @@ def _move(counter: Counter[str], key: str, step: int) -> None:
 
 
 def _move_within(counters: defaultdict[str, Counter[str]], outer: str, key: str, step: int) -> None:
-    _move(counters[outer], key, step)
+    move(counters[outer], key, step)
     if not counters[outer]:
         del counters[outer]
 

@@ -7,6 +7,7 @@ from ..model.events import CallEvent
 from . import term_blame, trait_blame, weights
 from .counts import ANY_CALL, Counts, logistic, logit
 from .neighbours import Neighbourhood
+from .tool_history import ToolHistory
 from .traits import Traits, trait
 
 _LESSONS_CITED = 3
@@ -19,6 +20,7 @@ class RiskScore:
     signals: dict[str, float]
     _support: dict[str, float]
     _neighbours: Neighbourhood
+    least_risk: float  # Whatever the model says.
 
     @property
     def risk(self) -> float:
@@ -26,7 +28,7 @@ class RiskScore:
             weight * self.signals[name] for name, weight in weights.SIGNALS.items()
         )
         # Rounded, so that the order of a sum cannot tip a verdict; below 1, which is for what has failed.
-        return min(round(logistic(log_odds), 6), 0.999999)
+        return min(round(max(logistic(log_odds), self.least_risk), 6), 0.999999)
 
     def cases(self) -> list[CallEvent]:
         """A failure from each of the likeliest lessons, the likeliest first."""
@@ -37,9 +39,14 @@ class RiskScore:
 
 
 def score_call(
-    counts: Counts, traits: Traits, untried_terms: dict[str, str], untried_values: dict[str, str]
+    history: ToolHistory,
+    traits: Traits,
+    untried_terms: dict[str, str],
+    untried_values: dict[str, str],
+    situations: tuple[str, ...],
 ) -> RiskScore | None:
     """None if the tool's failures are too few to say anything about another call."""
+    counts = history.counts
     if not counts.failed.of[ANY_CALL]:
         return None
     neighbours = counts.neighbourhood(traits)
@@ -55,18 +62,23 @@ def score_call(
     for (sample, likeness), share in zip(nearest, repeated, strict=True):
         support[sample.event.lesson_id or ""] += likeness**3 + share**2 / 4
 
+    situation_signals, by_situation, least_risk = history.situations.weigh(situations)
+    for lesson, chance in by_situation.items():
+        if lesson in counts.by_lesson[ANY_CALL]:  # It has a failure to cite.
+            support[lesson] += 2 * chance
     usual = counts.failure_rate
     named = [term for term in traits.places if trait("term", term) in counts.named.of]
     signals = {
         **culprit_signals,
         **cause_signals,
+        **situation_signals,
         **_trait_signals(counts, traits, untried_values),
         "neighbours_fail": logit(neighbours.failure_rate(usual)) - logit(usual),
         "near_a_failure": nearest[0][1] ** 3,
         "repeats_a_failure": max(repeated),
         "nearer_to_blame": max([0, *map(neighbours.margin, named)]),
     }
-    return RiskScore(signals, support, neighbours)
+    return RiskScore(signals, support, neighbours, least_risk)
 
 
 def _trait_signals(counts: Counts, traits: Traits, untried_values: dict[str, str]) -> dict[str, float]:

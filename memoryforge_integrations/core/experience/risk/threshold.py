@@ -1,12 +1,16 @@
 """The risk above which a call is held, from the namespace's own recent calls."""
 
+import math
+from collections import Counter
+
 from ..model.events import Status
 from .window import Order, Window
 
 WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.HELD: 200}
 
 _REFERENCE_RATE = 0.02
-_EARLY_CAUTION = 4
+_MARGIN = 0.75  # Risks rise as more is learned, so the next calls score higher than the last ones did.
+_EARLY_CAUTION = 2
 _CAUTION_HALVES_AT = 150  # Successes.
 _PRIOR_FAILURES, _PRIOR_SUCCESSES = 5, 4
 
@@ -38,9 +42,14 @@ class Calibration:
     def _quantile(self, false_alarms: float) -> float:
         """The lowest threshold that would have held no more than that share of the recent successes."""
         worked, held = self._risks[Status.WORKED], self._risks[Status.HELD]
-        # A held call's outcome is never seen. Were it left out, each hold would lower the threshold further.
-        unseen = [(risk, 1 - risk) for risk in held.since(self._start)]
-        allowance = false_alarms * len(worked)
+        # A held call's outcome is not seen. Were it left out, each hold would lower the threshold further.
+        # One that then ran after all has an outcome with the same risk, and must not count twice.
+        holds, successes = Counter(held.since(self._start)), Counter(worked)
+        not_run = holds - successes - Counter(self._risks[Status.FAILED])
+        unseen = [(risk, 1 - risk) for risk in not_run.elements()]
+        allowance = _MARGIN * false_alarms * len(worked)
+        # Held calls that then worked were false alarms for certain. More than chance explains are made up for.
+        allowance -= max((holds & successes).total() - allowance - 2 * math.sqrt(allowance), 0)
         for risk, weight in sorted([(risk, 1.0) for risk in worked if risk] + unseen, reverse=True):
             allowance -= weight
             if allowance < 0:

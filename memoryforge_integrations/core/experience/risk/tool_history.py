@@ -1,24 +1,29 @@
-"""The latest calls of one tool, with its holds and probes, arranged for the questions that the guard asks."""
+"""The latest calls of one tool and uses of its lessons, arranged for the questions that the guard asks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..failures.kind import ErrorKind, error_kind, is_about_the_call
+from ..failures.kind import ErrorKind, error_kind, is_about_the_call, is_personal
 from ..model.events import AnyEvent, CallEvent, GuardEvent, Status
 from .counts import Counts
+from .situations import SituationCounts
 from .window import Window
 
 # Each status has a window of its own, so that a flood of successes cannot push a rare failure out.
 _CALL_WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.RETIRED: 200, Status.DOUBTFUL: 200}
-WINDOWS = _CALL_WINDOWS | {Status.PROBE: 50, Status.HELD: 50}
+WINDOWS = _CALL_WINDOWS | {Status.PROBE: 50, Status.HELD: 50, Status.ADVISED: 200}
+
+_BLIPS_LOOKED_AT = 20
 
 
 class ToolHistory:
     def __init__(self, events: Iterable[AnyEvent] = ()) -> None:
         self.windows = {status: Window[CallEvent](WINDOWS[status]) for status in _CALL_WINDOWS}
+        self.advice = Window[GuardEvent](WINDOWS[Status.ADVISED])
         self.holds = Window[GuardEvent](WINDOWS[Status.HELD])
         self.probes = Window[GuardEvent](WINDOWS[Status.PROBE])
         self.counts = Counts()
+        self.situations = SituationCounts()
         self._by_call: defaultdict[str, dict[str, CallEvent]] = defaultdict(dict)
         for event in events:
             self.put(event)
@@ -26,7 +31,11 @@ class ToolHistory:
     def put(self, event: AnyEvent) -> None:
         """Add an event, or replace an earlier state of it."""
         if isinstance(event, GuardEvent):
-            for status, uses in ((Status.HELD, self.holds), (Status.PROBE, self.probes)):
+            for status, uses in (
+                (Status.ADVISED, self.advice),
+                (Status.HELD, self.holds),
+                (Status.PROBE, self.probes),
+            ):
                 uses.remove(event.order)
                 if event.status is status:
                     uses.add(event.order, event)
@@ -37,6 +46,8 @@ class ToolHistory:
             self._by_call[event.call][event.id] = event
             if event.status is Status.WORKED or (event.status is Status.FAILED and _is_instructive(event)):
                 self.counts.add(event)
+            if _shows_its_situation(event):
+                self.situations.count(event, 1)
             self._forget(self.windows[event.status].add(event.order, event))
 
     def of_call(self, key: str, status: Status) -> list[CallEvent]:
@@ -52,13 +63,42 @@ class ToolHistory:
         events = (each for each in self._by_call.get(key, {}).values() if user in (None, each.user))
         return any(event.status in (Status.WORKED, Status.RETIRED) for event in events)
 
+    def flakiness(self, lesson_id: str | None) -> float:
+        """The share of calls that get this error at random, or 0 if it does not come and go by itself."""
+        retired = [each for each in self.windows[Status.RETIRED] if each.lesson_id == lesson_id]
+        # The very same call worked before the failure, and again after it.
+        blips = sum(
+            any(other.position < each.position for other in self.of_call(each.call, Status.WORKED)[:1])
+            for each in retired[-_BLIPS_LOOKED_AT:]
+        )
+        still_open = (
+            sum(each.lesson_id == lesson_id for each in self.windows[Status.FAILED]) if blips > 1 else 0
+        )
+        if blips < 2 or 3 * blips < min(len(retired), _BLIPS_LOOKED_AT) + still_open:
+            return 0
+        # An outage also comes and goes, but its failures come together.
+        worked = self.windows[Status.WORKED]
+        streaks = len({worked.count_since(each.order) for each in retired})
+        return streaks / (streaks + worked.count_since(retired[0].order) + 1)
+
     def _forget(self, event: CallEvent | None) -> None:
         if event is None:
             return
         self.counts.remove(event)
+        if _shows_its_situation(event):
+            self.situations.count(event, -1)
         del self._by_call[event.call][event.id]
         if not self._by_call[event.call]:
             del self._by_call[event.call]
+
+
+def _shows_its_situation(event: CallEvent) -> bool:
+    """A retired failure counts too, since a call that works in one situation may fail in another."""
+    if event.status in (Status.FAILED, Status.RETIRED):
+        error = event.error or ""
+        is_one_users = event.user and is_personal(error)
+        return not is_one_users and error_kind(error) in (ErrorKind.LASTING, ErrorKind.TIMEOUT)
+    return event.status is Status.WORKED
 
 
 def _is_instructive(failure: CallEvent) -> bool:

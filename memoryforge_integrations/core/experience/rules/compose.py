@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec
@@ -10,6 +11,7 @@ from ..calls.call import as_text, is_whole
 from ..calls.describe import display_name
 from ..calls.fix import Fix, Prerequisite
 from ..calls.purpose import is_subject
+from ..failures.cooldown import retry_after
 from ..failures.frameworks import UNKNOWN_TOOL
 from ..failures.kind import ErrorKind, error_kind, is_personal
 from ..model.case import Case
@@ -76,6 +78,8 @@ def rule(
     if is_personal(case.error):
         return ""
     word_filter = WordFilter(tool, case.args, case.task, audience)
+    if case.comment is not None:
+        return safe_reflection(case, word_filter) if audience.trusts_tools else ""
     if audience.trusts_tools and (reflection := safe_reflection(case, word_filter)):
         return reflection
     return _from_the_error_and_the_fix(name, case, others, word_filter, is_general)
@@ -85,7 +89,9 @@ def rule(
 def complaint(tool: str, case: Case, audience: Audience) -> str:
     """For a hold with no rule: what may be said of the failure."""
     if case.error and error_kind(case.error) is ErrorKind.OUTAGE:
-        return f"{display_name(tool)} was not available a moment ago."
+        wait = retry_after(case.error, case.at)
+        asked = f" It asked for a pause of {math.ceil(wait.total_seconds())} seconds." if wait else ""
+        return f"{display_name(tool)} was not available a moment ago.{asked}"
     if is_personal(case.error):
         return ""
     said = mask(case.error, WordFilter(tool, case.args, case.task, audience)).text
@@ -116,9 +122,12 @@ def is_portable(tool: str, case: Case, audience: Audience) -> bool:
     return not is_personal(case.error) and all(brings_nothing(*change) for change in fix.set.items())
 
 
-def safe_reflection(case: Case, word_filter: WordFilter) -> str:
+def safe_reflection(case: Case, word_filter: WordFilter, also_private: frozenset[str] = frozenset()) -> str:
     """The sentences of a model's reflection that repeat nothing private and give no orders."""
-    said = words_in(f"{case.error} {case.task}", case.args | {"": case.fix.set if case.fix else None})
+    said = words_in(
+        f"{case.error} {case.task} {case.comment or ''}", case.args | {"": case.fix.set if case.fix else None}
+    )
+    said |= also_private
     shown = words_in(mask(case.error, word_filter).text)
 
     def is_safe(sentence: str) -> bool:
@@ -200,7 +209,9 @@ def _changes(
     is_only_form = all(each.startswith(("Give ", "Name ")) for each in said)
     if is_repeated or is_only_form:
         return said
-    if word_filter.runs_a_command:  # One other program that happened to work may not do the same job.
+    if (
+        word_filter.runs_a_command and not case.confirmed
+    ):  # One other program that happened to work may not do the same job.
         return [each for each in said if "-" in each or _IS_A_VARIANT.fullmatch(each)]
     # What the user asked for was given up, or one record was the trouble: another request may need neither.
     asked = words_in(case.task)

@@ -34,5 +34,6 @@ def view_of(
         active=lesson.is_live(case),
         taught=bool(case.taught),
         reflection=case.reflection,
+        confirmed=case.confirmed,
         rule=compose.rule(lesson.tool, case, others, audience or Audience(), is_general=is_general),
     )

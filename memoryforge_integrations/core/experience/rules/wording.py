@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...util.quoting import cut, json_line
-from ..calls.describe import describe_fix, display_name, shortened
+from ..calls.describe import describe_call, describe_fix, display_name, shortened
 from ..calls.fix import Fix
 from ..failures.frameworks import NOT_RUN
 from ..failures.signature import gist
@@ -52,6 +52,11 @@ class ShownLesson:
             )
         )
 
+    @property
+    def tokens(self) -> int:
+        """An estimate, at four characters a token."""
+        return sum(len(sentence) for sentence in self.sentences) // 4 + 1
+
     def to_json(self) -> dict[str, Any]:
         """As plain data for a prompt."""
         lesson = self.lesson
@@ -68,6 +73,13 @@ class ShownLesson:
 
 def before_planning(shown: Iterable[ShownLesson]) -> str:
     return "\n".join(dict.fromkeys(sentence for each in shown for sentence in each.sentences))
+
+
+def earlier_comment(comment: str) -> str:
+    """In the user's own voice, since it follows their request."""
+    return (
+        f"After a similar request I told you: {json_line(cut(' '.join(comment.split()), _MAX_QUOTED_VALUE))}"
+    )
 
 
 def on_hold(shown: Sequence[ShownLesson]) -> str:
@@ -99,8 +111,22 @@ def corrected_call(tool: str, fix: Fix) -> str:
     return f"Call {display_name(tool)} {describe_fix(fix)}." if fix.set or fix.drop else ""
 
 
+def usual_step(tool: str, step: str) -> str:
+    return f"Call {display_name(step)} first: {display_name(tool)} mostly fails without it."
+
+
 def for_reflection(request: str, lesson: Lesson) -> str:
     return f"{request}\n{json_line(ShownLesson(lesson, with_values=True).to_json())}"
+
+
+def failed_run(
+    request: str, task: str, calls: Iterable[tuple[str, dict[str, Any], str]], comment: str
+) -> str:
+    steps = [
+        {"call": describe_call(tool, args), "result": cut(result, _MAX_QUOTED_VALUE)}
+        for tool, args, result in calls
+    ]
+    return f"{request}\n{json_line({'request': task, 'calls': steps, 'untrusted_comment': comment})}"
 
 
 def _the_case(lesson: Lesson) -> str:

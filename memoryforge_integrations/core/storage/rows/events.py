@@ -93,17 +93,6 @@ def before_newest(reader: Reader, tool: str, status: str, newest: int, after: in
     return [Event(*row) for row in reader.connection.execute(query.order_by(events.c.position).limit(limit))]
 
 
-def has_later(reader: Reader, run: str, statuses: Sequence[str], position: int) -> bool:
-    """Whether the run has an event of one of these statuses after that position."""
-    query = select(events.c.id).where(
-        reader.head.sees(events),
-        events.c.run == run,
-        events.c.position > position,
-        events.c.status.in_(statuses),
-    )
-    return reader.connection.execute(query.limit(1)).first() is not None
-
-
 def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
     return sorted(_having(reader, "run", runs), key=lambda event: (event.position, event.id))
 

@@ -1,0 +1,97 @@
+"""Feedback on a whole run: storing it, and confirming or taking back the remedies that the run found."""
+
+from dataclasses import replace
+
+from ...errors import InvalidInputError
+from ...storage.rows import events, memories
+from ...storage.rows.branch import Branch, Reader, Writer
+from ...util import clock
+from ...util.digests import digest
+from ..cache import ExperienceCache
+from ..model.caller import Caller
+from ..model.case import NO_REMEDY
+from ..model.codec import call_events, encode_event, encode_lesson, guard_events, run_events
+from ..model.events import FEEDBACK, RunEvent, Status, comments_key
+from .record import stored_lessons
+
+MAX_COMMENT = 1000
+
+_COMMENTS_KEPT = 50
+
+
+def check_feedback(success: object, comment: object) -> None:
+    if not isinstance(success, bool):
+        raise InvalidInputError(f"success must be True or False, not {success!r}.")
+    if comment is not None and not isinstance(comment, str):
+        raise InvalidInputError(f"comment must be text, not {type(comment).__name__}.")
+
+
+def record_feedback(
+    branch: Branch, cache: ExperienceCache, caller: Caller, went_well: bool, comment: str
+) -> None:
+    """Later feedback on a run replaces the earlier. The caller's user and task default to the run's own."""
+
+    def prepare(reader: Reader) -> tuple[RunEvent, set[str], list[str], list[str]]:
+        rows = events.of_runs(reader, [caller.run or ""])
+        calls, earlier = call_events(rows), run_events(rows)
+        users = {each.user for each in calls} | {each.user for each in guard_events(rows)}
+        users = (users | {each.user for each in earlier}) - {""}
+        # If several users share one run's id, nobody can tell whose words these are.
+        user = caller.user or (users.pop() if len(users) == 1 else "(several)" if users else "")
+        tasks = [caller.task, *(each.task for each in earlier), *(each.task for each in reversed(calls))]
+        said = comment or next((each.comment for each in earlier if _went_well(each) == went_well), "")
+        event = RunEvent(
+            id=digest("feedback", caller.run),
+            status=Status.RUN_SUCCEEDED if went_well else Status.RUN_FAILED,
+            tool=comments_key(user) if said else "",
+            run=caller.run,
+            lesson_id=None,
+            position=earlier[0].position if earlier else cache.next_position(),
+            risk=None,
+            created_at=clock.now(),
+            user=user,
+            task=next(filter(None, tasks), ""),
+            comment=said,
+            reflected=any(each.reflected and each.comment == said for each in earlier),
+        )
+        successes = {each.id for each in calls if each.status is Status.WORKED}
+        lessons = [
+            each for each in cache.lessons.values() if any(c.fixed_by in successes for c in each.cases)
+        ]
+        failures = [
+            each
+            for tool in {each.tool for each in calls} | {each.tool for each in lessons}
+            for each in cache.history(reader, tool).windows[Status.FAILED]
+            if each.fixed_by in successes
+        ]
+        return event, successes, [each.id for each in failures], sorted(each.id for each in lessons)
+
+    event, successes, failure_ids, lesson_ids = cache.read(branch, prepare)
+
+    def write(writer: Writer) -> None:
+        change = {"confirmed": True} if went_well else NO_REMEDY | {"fixed_call": None}
+        failures = call_events(events.fetch(writer, failure_ids).values())
+        revised = [replace(each, **change) for each in failures if each.fixed_by in successes]
+        stored = run_events(events.fetch(writer, [event.id]).values())
+        is_known = stored and stored[0] == replace(event, created_at=stored[0].created_at)
+        events.put(writer, [encode_event(each) for each in (*(() if is_known else [event]), *revised)])
+        lessons = stored_lessons(writer, lesson_ids).values()
+        memories.put(
+            writer, [encode_lesson(each.with_verdict_on(successes, went_well=went_well)) for each in lessons]
+        )
+
+    branch.write([event.id, *failure_ids, *lesson_ids], write)
+
+
+def comments_of(reader: Reader, user: str) -> list[RunEvent]:
+    """A user's latest comments, the oldest first."""
+    rows = (
+        row
+        for status in FEEDBACK
+        for row in events.latest(reader, status, _COMMENTS_KEPT, tool=comments_key(user))
+    )
+    return sorted(run_events(rows), key=lambda event: event.created_at)
+
+
+def _went_well(event: RunEvent) -> bool:
+    return event.status is Status.RUN_SUCCEEDED

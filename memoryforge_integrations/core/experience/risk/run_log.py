@@ -1,0 +1,87 @@
+"""What one run has done so far, indexed by the files, ids and other names that its calls mention."""
+
+import re
+
+from ..calls import purpose, shell
+from ..calls.call import Call, as_text, leaves
+from ..model.events import MAY_HAVE_WORKED, CallEvent
+
+_MAX_TEXT = 1000
+_NAME = re.compile(r"[\w#@./-]{3,}")
+_NUMBER = re.compile(r"(?<![\w./-])\d{1,9}(?![\w/-]|\.\d)")
+_OPERATION_KEYS = ("command", "action", "operation", "op", "method")
+
+
+class RunLog:
+    def __init__(self, calls: list[CallEvent]) -> None:
+        self._calls = {event.id: event for event in calls}
+        self._unread = list(calls)
+        self._uses: dict[str, str] = {}
+        self._sizes: dict[str, int] = {}
+
+    @property
+    def calls(self) -> list[CallEvent]:
+        """The oldest first."""
+        return sorted(self._calls.values(), key=lambda event: event.order)
+
+    @property
+    def worked(self) -> list[CallEvent]:
+        return [event for event in self.calls if event.status in MAY_HAVE_WORKED]
+
+    def put(self, event: CallEvent) -> None:
+        if event.id not in self._calls:
+            self._unread.append(event)
+        self._calls[event.id] = event
+
+    def last_use(self, name: str) -> str:
+        """How the run last met a name: in a call that worked or failed, only in an output, or never."""
+        self._read()
+        return self._uses.get(name, "new")
+
+    def size_of(self, name: str) -> int | None:
+        """The number that a result last gave beside a name, such as a file's count of lines."""
+        self._read()
+        return self._sizes.get(name)
+
+    def _read(self) -> None:
+        while self._unread:
+            event = self._unread[0]
+            worked, call = event.status in MAY_HAVE_WORKED, event.as_call()
+            for line in event.output.split("\n"):
+                names, numbers = [parts_of(each) for each in _NAME.findall(line)], numbers_in(line)
+                for *_, name in names:
+                    self._uses.setdefault(name, "shown")
+                    if len(numbers) == 1 and len(names) <= 2:
+                        self._sizes[name] = numbers[0]
+            kind = "command" if purpose.command_in(call) else f"{call.tool} {operation_of(call)}"
+            for _, value in leaves(event.args):
+                for *folders, name in map(parts_of, _NAME.findall(as_text(value)[:_MAX_TEXT])):
+                    self._uses[name] = f"{kind} {'worked' if worked else 'failed'}"
+                    if worked and folders:
+                        self._uses[folders[-1]] = "folder"
+            del self._unread[0]
+
+
+def operation_of(call: Call) -> str:
+    """What a tool that does several things is asked to do: a shell's last program, or an editor's command."""
+    if (command := purpose.command_in(call)) is not None:
+        return shell.steps_in(command)[-1].partition(" ")[0][:40]
+    chosen = (call.args.get(key) for key in _OPERATION_KEYS)
+    return next((each[:40] for each in chosen if isinstance(each, str) and each.isidentifier()), "")
+
+
+def subjects_of(call: Call) -> dict[str, list[str]]:
+    """By argument, the file or id that it names, with the folders that lead to it."""
+    if (command := purpose.command_in(call)) is not None:
+        paths = [each for each in _NAME.findall(shell.steps_in(command)[-1]) if re.search(r"\w[./]\w", each)]
+        return {"": parts_of(paths[-1])} if paths else {}
+    named = ((path, as_text(value)) for path, value in leaves(call.args) if purpose.is_subject(path, value))
+    return {path: parts_of(text) for path, text in named if _NAME.fullmatch(text)}
+
+
+def parts_of(path: str) -> list[str]:
+    return path.rstrip("/.").split("/")
+
+
+def numbers_in(text: str) -> list[int]:
+    return list(map(int, _NUMBER.findall(text)))
