@@ -70,6 +70,16 @@ def test_an_outage_is_told_by_the_record_in_any_language(xp, advance_time):
         (lambda: {"ok": False, "error": "ratelimited", "retry_after": 20}, 20),
         (lambda: "Error: Rate limit reached. Please try again in 1m30s.", 90),
         (lambda: "Error: too many requests, retry after 5 minutes", 300),
+        (lambda: httpx.Response(429, headers={"Retry-After": "600"}, text="Try again in a moment"), 600),
+        (lambda: {"ok": False, "error": "ratelimited", "retry_after_ms": 20_000}, 20),
+        (lambda: {"error": {"code": 429, "retryDelay": "200s"}}, 200),
+        (lambda: "Error: rate limit. Please wait 2 minutes and 30 seconds.", 150),
+        (lambda: "Error: rate limit, try again in about 2 days", 86400),
+        (
+            lambda: "Error: rate limit, retry after " + (datetime.now(UTC) + timedelta(hours=2)).isoformat(),
+            7200,
+        ),
+        (lambda: f"Error: rate limit, retry after {datetime.now(UTC).timestamp() + 300:.0f}", 300),
     ],
 )
 def test_retry_after_is_honoured(local_forge, advance_time, result, seconds):
