@@ -111,3 +111,10 @@ def test_a_flaky_tools_good_calls_are_not_held(xp, seed):
     for run in "abcde":
         xp.record("fetch", {"report": "z"}, run=run, error="Unexpected EOF")
     assert xp.check("fetch", {"report": "z"}, run="next").hold
+
+
+def test_one_users_long_wait_holds_others_for_a_minute(local_forge, advance_time):
+    guard = Guard(local_forge, mode="block")
+    guard.run("Print", user="ann").record(*PDF, "Error: rate limit, try again in 20h")
+    advance_time(seconds=61)
+    assert [guard.run("Print", user=user).check(*PDF).hold for user in ("ann", "bob")] == [True, False]

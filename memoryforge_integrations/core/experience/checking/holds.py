@@ -194,7 +194,8 @@ class _Reasons:
         cited = [_cited(next((failure for failure in reversed(failures) if failure.fix), last))]
         wait = cooldown.retry_after(last.error or "", last.created_at)
         if wait is not None and error_kind(last.error or "") is not ErrorKind.PENDING:
-            return HoldReason(cited, failures) if clock.now() < last.created_at + wait else None
+            latest = {failure.user: failure for failure in failures}.values()
+            return HoldReason(cited, failures) if any(map(self._must_wait_after, latest)) else None
         if not _would_fail_again(self.history, failures, self.caller.run) or self._may_be_mended(failures):
             return None
         step = self.history.situations.missing_step(last.situations)
@@ -245,6 +246,12 @@ class _Reasons:
     @functools.cached_property
     def _spellings(self) -> list[Call]:
         return [self.call, *(other_spellings(self.call, self.caller.tools) if self.caller.tools else ())]
+
+    def _must_wait_after(self, failure: CallEvent) -> bool:
+        """A quota may be one user's own, so nobody else waits long for it."""
+        wait = cooldown.retry_after(failure.error or "", failure.created_at) or timedelta()
+        is_own = failure.user == self.caller.user
+        return clock.now() < failure.created_at + (wait if is_own else min(wait, cooldown.TRANSIENT))
 
     def _repeats_what_was_blamed(self, traits: Traits) -> bool:
         """Whether the call still has the terms that one of this run's latest errors named."""
