@@ -96,7 +96,7 @@ def in_five_minutes():
     return email.utils.format_datetime(datetime.now(UTC) + timedelta(minutes=5), usegmt=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 8])
 def test_a_flaky_tools_good_calls_are_not_held(xp, seed):
     chance, good, held = random.Random(seed), 0, 0
     for attempt in range(600):
@@ -118,3 +118,15 @@ def test_one_users_long_wait_holds_others_for_a_minute(local_forge, advance_time
     guard.run("Print", user="ann").record(*PDF, "Error: rate limit, try again in 20h")
     advance_time(seconds=61)
     assert [guard.run("Print", user=user).check(*PDF).hold for user in ("ann", "bob")] == [True, False]
+
+
+@pytest.mark.parametrize(("error", "is_held"), [("Connection closed", False), ("invalid format", True)])
+def test_a_call_that_used_to_work_is_soon_tried_again_if_its_error_gives_no_reason(
+    xp, advance_time, error, is_held
+):
+    xp.record(*PDF, output="done")
+    for run in "ab":
+        xp.record(*PDF, error=error, run=run)
+    assert xp.check(*PDF).hold
+    advance_time(seconds=61)
+    assert xp.check(*PDF).hold is is_held

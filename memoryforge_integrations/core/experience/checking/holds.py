@@ -55,6 +55,7 @@ class HoldReason:
     cases: list[tuple[str, Case]]  # With their lessons' ids, the likeliest first.
     failures: Sequence[CallEvent] = ()  # The oldest first. The cool-down runs from the last.
     is_an_outage: bool = False
+    may_pass_soon: bool = False
     failed_probes: int | None = None  # By default, as the failures' times tell.
     missing_step: str = ""
 
@@ -72,7 +73,8 @@ class HoldReason:
             return asked
         if self.is_an_outage:
             return cooldown.TRANSIENT if chosen is None else chosen
-        first = cooldown.first_cooldown(case.error, has_fix=case.has_remedy) if chosen is None else chosen
+        usual = cooldown.first_cooldown(case.error, has_fix=case.has_remedy)
+        first = chosen if chosen is not None else cooldown.TRANSIENT if self.may_pass_soon else usual
         if self.failed_probes is not None:
             return cooldown.doubled(first, self.failed_probes)
         return cooldown.doubled(
@@ -207,7 +209,7 @@ class _Reasons:
                 if outages.is_over(self.history, last)
                 else HoldReason(cited, failures, is_an_outage=True)
             )
-        return HoldReason(cited, failures)
+        return HoldReason(cited, failures, may_pass_soon=outages.may_pass_soon(self.history, failures))
 
     def lacking(self, step: MissingStep) -> HoldReason | None:
         """By the tool's record, it fails in a run that has not called some other tool."""

@@ -1,6 +1,13 @@
 """Telling the service's trouble from the call's own fault, mostly by the tool's record."""
 
-from ..failures.kind import ErrorKind, error_kind
+from ..failures.kind import (
+    ErrorKind,
+    error_kind,
+    is_about_absence,
+    is_about_the_call,
+    is_personal,
+    needs_a_step,
+)
 from ..model.events import CallEvent, Status
 from ..risk.tool_history import ToolHistory
 
@@ -29,6 +36,17 @@ def is_over(history: ToolHistory, failure: CallEvent) -> bool:
         failure.call
     )
     return not is_too_slow and history.windows[Status.WORKED].count_since(failure.order) > 0
+
+
+def may_pass_soon(history: ToolHistory, failures: list[CallEvent]) -> bool:
+    """Whether the error comes and goes, or gives no reason why a call that used to work now fails."""
+    last = failures[-1]
+    if any(failure.has_remedy for failure in failures):
+        return False
+    has_a_reason = any(
+        says(last.error or "") for says in (is_about_the_call, is_about_absence, is_personal, needs_a_step)
+    )
+    return bool(history.flakiness(last.lesson_id)) or (history.has_worked(last.call) and not has_a_reason)
 
 
 def may_be_chance(history: ToolHistory, failures: list[CallEvent]) -> bool:

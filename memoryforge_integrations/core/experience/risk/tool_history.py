@@ -14,6 +14,7 @@ _CALL_WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.RETIRED: 200, 
 WINDOWS = _CALL_WINDOWS | {Status.PROBE: 50, Status.HELD: 50, Status.ADVISED: 200}
 
 _BLIPS_LOOKED_AT = 20
+_FLAKIEST = 0.5
 
 
 class ToolHistory:
@@ -79,7 +80,8 @@ class ToolHistory:
         # An outage also comes and goes, but its failures come together.
         worked = self.windows[Status.WORKED]
         streaks = len({worked.count_since(each.order) for each in retired})
-        return streaks / (streaks + worked.count_since(retired[0].order) + 1)
+        # The chance that a success is followed by a failure is that of any call.
+        return min(streaks / (worked.count_since(retired[0].order) + 1), _FLAKIEST)
 
     def _forget(self, event: CallEvent | None) -> None:
         if event is None:
