@@ -2,6 +2,7 @@
 
 from unittest import mock
 
+import numpy
 import pytest
 from langchain_core.tools import tool
 from pydantic import BaseModel
@@ -90,3 +91,29 @@ def test_a_lesson_whose_id_came_from_an_earlier_signature_goes_on(local_forge):
         first = xp.record("sh", {"command": "./a.py"}, error="OperationalError: no such table: books")
     second = xp.record("sh", {"command": "./b.py"}, error="OperationalError: no such table: shelves")
     assert second.lesson_id == first.lesson_id
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"anyOf": 5}, 1),
+        ({"type": {"name": "int"}}, 1),
+        ({"type": "object", "properties": None}, {"x": 1}),
+        ({"$ref": "#/definitions/Anything"}, 1),
+        ({"default": [1, 2]}, numpy.array([1, 2])),
+        ({"type": "number"}, 2**60 + 1),
+    ],
+)
+def test_an_odd_schema_or_value_is_compared_as_it_is(local_forge, schema, value):
+    tools = [{"name": "t", "inputSchema": {"properties": {"a": schema}, "definitions": {"Anything": True}}}]
+    local_forge.experience.teach("t", {"a": 2**60}, "Never do that.")
+    assert not Guard(local_forge).run("Go", tools=tools).check("t", {"a": value}).hold
+
+
+def test_a_schema_of_an_older_draft_is_followed(local_forge):
+    count = {"allOf": [{"$ref": "#/definitions/Count"}]}
+    schema = {"properties": {"a": count}, "definitions": {"Count": {"type": "integer"}}}
+    local_forge.experience.teach("t", {"a": 7}, "Never do that.")
+    assert (
+        Guard(local_forge).run("Go", tools=[{"name": "t", "inputSchema": schema}]).check("t", {"a": "7"}).hold
+    )

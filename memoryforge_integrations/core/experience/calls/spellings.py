@@ -10,11 +10,18 @@ from .call import Call, make_call
 from .toolbox import Toolbox
 
 _INTEGER, _NUMBER, _BOOLEAN = TypeAdapter(int), TypeAdapter(float), TypeAdapter(bool)
+_EXACT_IN_A_FLOAT = 2**53
 
 
 def other_spellings(call: Call, tools: Toolbox) -> list[Call]:
     """The call with its values converted to the schema's types, and with and without its defaults."""
-    schema = tools.schema(call.tool)
+    try:
+        return _spellings(call, tools.schema(call.tool))
+    except Exception:  # noqa: BLE001  A server's schema and a caller's values may be anything at all.
+        return []
+
+
+def _spellings(call: Call, schema: Mapping[str, Any]) -> list[Call]:
     if not isinstance(properties := schema.get("properties"), Mapping):
         return []
     defaults = {
@@ -49,6 +56,8 @@ def _converted(value: Any, schema: Any, root: Mapping[str, Any], whole: type) ->
         return value
     with suppress(ValidationError):
         if "number" in types:
+            if type(value) is int and abs(value) > _EXACT_IN_A_FLOAT:
+                return value
             number = _NUMBER.validate_python(value)
             return whole(number) if number.is_integer() else number
         if "integer" in types:
@@ -62,7 +71,11 @@ def _options(schema: Any, root: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The schemas that a value may follow, with references looked up."""
     if not isinstance(schema, Mapping):
         return []
-    options = [
-        each for each in schema.get("anyOf") or schema.get("oneOf") or [schema] if isinstance(each, Mapping)
-    ]
-    return [root.get("$defs", {}).get(str(each.get("$ref")).rpartition("/")[2], each) for each in options]
+    named = root.get("$defs") or root.get("definitions") or {}
+    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or [schema]
+    found = (
+        named.get(str(each.get("$ref")).rpartition("/")[2], each)
+        for each in options
+        if isinstance(each, Mapping)
+    )
+    return [each for each in found if isinstance(each, Mapping)]
