@@ -8,6 +8,7 @@ from langchain_core.tools import tool
 from pydantic import BaseModel
 
 from memoryforge_integrations import Guard
+from memoryforge_integrations.core.experience.calls import call
 from memoryforge_integrations.core.experience.model import lesson
 
 
@@ -65,6 +66,33 @@ def test_a_label_beside_a_command_makes_no_new_call(local_forge, name, command, 
     xp.record(name, {"command": command, "description": "Check it"}, error="not allowed")
     again = {"command": command, "description": "See whether all is well"}
     assert xp.check(name, again, false_alarms=0).hold is is_a_label
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("add_diagnosis", "E11.9"), ("execute_refund", "R1"), ("tag", ["a"])]
+)
+def test_a_description_beside_a_code_is_data(local_forge, name, code):
+    args = {"code": code, "description": "Type 2"}
+    assert local_forge.experience.record(name, args, output="ok").args == args
+
+
+def test_a_call_that_brings_the_label_that_an_error_asked_for_is_not_held(local_forge):
+    run, bare = Guard(local_forge, mode="block").run("Build"), {"command": "make docs"}
+    run.record("bash", bare, "Error: 1 validation error for bash\nexplanation\n  Field required")
+    assert run.check("bash", bare).hold
+    assert not run.check("bash", bare | {"explanation": "Build the docs"}).hold
+
+
+def test_a_label_can_be_taught(local_forge):
+    local_forge.experience.teach("bash", {"reason": "none"}, "Give a real reason.")
+    assert local_forge.experience.check("bash", {"command": "make docs", "reason": "none"}).hold
+
+
+def test_a_call_that_was_taught_with_its_label_by_format_1_is_still_held(local_forge):
+    args = {"command": "reboot", "description": "Restart"}
+    with mock.patch.object(call, "without_labels", lambda _, args: args):
+        local_forge.experience.teach("bash", args, "Never do that.")
+    assert local_forge.experience.check("bash", args).hold
 
 
 PASSAGES = [

@@ -39,6 +39,7 @@ class Call:
     key: str  # Equal for equal calls.
     secrets: frozenset[str] = dataclasses.field(repr=False)
     given: Mapping[Any, Any] = dataclasses.field(repr=False, compare=False)
+    labels: Mapping[str, str] = dataclasses.field(default_factory=dict, repr=False, compare=False)
 
     def tag(self, name: str) -> str:
         """Tells apart values of an argument that are stored alike, being redacted or cut."""
@@ -65,7 +66,8 @@ class Call:
 def make_call(tool: str, args: Any) -> Call:
     if not isinstance(args, Mapping):
         args = {} if args is None else {"input": args}
-    args = without_labels(tool, args)
+    labelled, args = args, without_labels(tool, args)
+    labels = {name: labelled[name] for name in _LABELS if name in labelled and name not in args}
     copier = _Copier()
     plain = copier.copy(args, depth=0, secret=False)
     secrets = frozenset(copier.secrets)
@@ -73,18 +75,21 @@ def make_call(tool: str, args: Any) -> Call:
     # Twelve bits tell a corrected password from the wrong one, and are too few to recover it from.
     secret_tag = digest(sorted(secrets))[:3] if secrets else ""
     name = stored_name(tool)
-    return Call(name, stored, digest(name, stored, secret_tag, digest(copier.left_out)[:6]), secrets, args)
+    key = digest(name, stored, secret_tag, digest(copier.left_out)[:6])
+    return Call(name, stored, key, secrets, args, labels)
 
 
 def without_labels(tool: str, args: Mapping[Any, Any]) -> Mapping[Any, Any]:
     """Many tools have the model say what a command is for. Those words change nothing that runs."""
 
-    def is_code(value: Any) -> bool:
+    def is_code(name: str) -> bool:
+        value = args.get(name)
+        if name in ("command", "cmd") and (isinstance(value, list) or _SHELL_TOOL.search(as_text(tool))):
+            return isinstance(value, str | list)
         # Outside a shell, one word is an operation or an id, and a description beside it is data.
-        is_one_word = isinstance(value, str) and re.fullmatch(r"[\w-]*", value)
-        return isinstance(value, str | list) and (not is_one_word or bool(_SHELL_TOOL.search(as_text(tool))))
+        return isinstance(value, str) and not re.fullmatch(r"[\w.%#:+-]*", value)
 
-    if _LABELS.isdisjoint(args) or not any(is_code(args.get(name)) for name in _CODE_KEYS):
+    if _LABELS.isdisjoint(args) or not any(map(is_code, _CODE_KEYS)):
         return args
     return {name: value for name, value in args.items() if not (name in _LABELS and isinstance(value, str))}
 

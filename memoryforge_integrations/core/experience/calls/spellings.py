@@ -37,7 +37,7 @@ def _spellings(call: Call, schema: Mapping[str, Any]) -> list[Call]:
         for each in (args, bare, defaults | args):
             calls[repr(each)] = each
     calls.pop(repr(dict(call.given)), None)
-    return [make_call(call.tool, args) for args in calls.values()]
+    return [make_call(call.tool, args | dict(call.labels)) for args in calls.values()]
 
 
 def _converted(value: Any, schema: Any, root: Mapping[str, Any], whole: type) -> Any:

@@ -37,12 +37,14 @@ from ..risk.score import RiskScore, score_call
 from ..risk.situations import MissingStep
 from ..risk.tool_history import ToolHistory
 from ..risk.traits import Traits, named_terms, traits_of
+from ..rules.audience import words_in
 from ..rules.safeguards import is_unsafe
 from . import outages
 from .showing import always_needs
 
 _SURE = 0.8
 _CALLS_REMEMBERED = 8
+_ERROR_OPENING = 200
 _RUNS_TO_DOUBT_A_RECOVERY = 3
 _POLLING_TOOL = re.compile(r"\b(poll|status|wait|progress|ready|health)\b")
 _LONGEST_POLL = 2  # A poll may take this many times as long as the longest that has cleared.
@@ -226,7 +228,10 @@ class _Reasons:
         nearest = cases[0]
         if self.caller.run and nearest.run == self.caller.run and not self._repeats_what_was_blamed(traits):
             return None  # The model has just seen that error itself, and this is its correction.
-        fixes = [nearest.fix, *(case.fix for _, case in self._taught_cases() if case.matches(nearest.args))]
+        fixes = [
+            nearest.fix,
+            *(case.fix for _, case in self._taught_cases() if case.matches(nearest.tool, nearest.args)),
+        ]
         if any(fix and fix.is_in(self.call.args) for fix in fixes):
             return None
         if self._was_about_another_subject(nearest) or not self._applicable(
@@ -287,6 +292,8 @@ class _Reasons:
         # Format 1 may have a fix that turns a safeguard off. A hold would push the run to that.
         if not failures or any(each.fix and is_unsafe(each.args, each.fix) for each in failures):
             return []
+        # Labels are not stored, so any label may be the one that such an error asked for.
+        failures = [each for each in failures if not self._blames_a_label(each)]
         remedied = {
             lesson.id
             for lesson in self.lessons
@@ -296,6 +303,10 @@ class _Reasons:
         # An error that several users got is about the call, unless it says that it is about them.
         users = {failure.user for failure in failures if not is_personal(failure.error or "")}
         return failures if len(users) > 1 else list(filter(self.caller.shares, failures))
+
+    def _blames_a_label(self, failure: CallEvent) -> bool:
+        said = words_in((failure.error or "")[:_ERROR_OPENING]) if self.call.labels else frozenset()
+        return bool((said & self.call.labels.keys()) - words_in("", failure.args))
 
     def _taught_cases(self) -> list[tuple[str, Case]]:
         return [(lesson.id, case) for lesson in self.lessons for case in lesson.cases if case.is_in_force]
