@@ -145,3 +145,13 @@ def test_a_schema_of_an_older_draft_is_followed(local_forge):
     assert (
         Guard(local_forge).run("Go", tools=[{"name": "t", "inputSchema": schema}]).check("t", {"a": "7"}).hold
     )
+
+
+def test_what_an_error_says_after_a_quoted_name_tells_its_kind(local_forge):
+    def lesson_of(name, trouble):
+        return local_forge.experience.record(
+            "open", {"name": name}, error=f"File '{name}' {trouble}"
+        ).lesson_id
+
+    assert lesson_of("notes.txt", "not found") == lesson_of("My notes.txt", "not found")
+    assert lesson_of("My notes.txt", "not found") != lesson_of("My notes.txt", "is locked")

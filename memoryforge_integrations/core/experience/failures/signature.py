@@ -14,6 +14,7 @@ QUOTED = re.compile(
 
 _SIGNATURE_WORDS = 20
 _OPENING_QUOTE = re.compile(r"(?<=\s)[`'\"]")
+_PLAIN_NAME = re.compile(r"[\w .,&/-]+")
 _MESSAGE_KEY = re.compile(
     r"errors?|message|msg|detail|reason|code|status|type|stderr|title|err(or)?_?(messages?|msg|text|description)"
 )
@@ -97,7 +98,9 @@ def _without_long_quote(line: str, echoed: str) -> str:
     for opening in _OPENING_QUOTE.finditer(line[:300]):
         passage = line[opening.end() :].partition(opening[0])[0].strip()[:60]
         is_closed = opening[0] in line[opening.end() :]
-        if (not is_closed or " " in passage) and "".join(passage.split()) in "".join(echoed.split()):
+        # What is said after a name, as in "File 'My notes' is locked", tells the kind of error.
+        is_a_name = " " not in passage or (opening[0] != "`" and _PLAIN_NAME.fullmatch(passage))
+        if not (is_closed and is_a_name) and "".join(passage.split()) in "".join(echoed.split()):
             return line[: opening.start()]
     return line
 
