@@ -95,3 +95,33 @@ def test_a_second_process_knows_the_run_so_far(open_forge):
     assert second.check(*READ, run="new").hold
     first.record("bash", {"command": "touch report.csv"}, output="", run="new")
     assert not second.check(*READ, run="new").hold
+
+
+def post_with_and_without(guard, step, failing_runs):
+    for number in range(6):
+        run = guard.run("Post")
+        run.record(step, {}, "ok")
+        run.record("post", {"board": f"b{number}"}, "posted")
+    for id in failing_runs:
+        guard.run("Post", id=id).record("post", {"board": "nope"}, "Error: E_BOARD")
+
+
+def test_one_runs_retries_show_no_missing_step(guard):
+    post_with_and_without(guard, "weather", "aaaa")
+    assert not guard.run("Post").check("post", {"board": "b1"}).hold
+
+
+def test_a_step_counts_however_many_tools_came_before_it(guard):
+    post_with_and_without(guard, "open_board", "abcd")
+    run = guard.run("Post")
+    for number in range(30):
+        run.record(f"tool_{number}", {}, "ok")
+    assert run.check("post", {"board": "b1"}).hold
+    run.record("open_board", {}, "ok")
+    assert not run.check("post", {"board": "b2"}).hold
+
+
+def test_a_model_is_not_told_to_call_the_stand_in_for_excluded_tools(local_forge):
+    guard = Guard(local_forge, exclude=["open_board"])
+    post_with_and_without(guard, "open_board", "abcd")
+    assert "(excluded)" not in guard.run("Post").check("post", {"board": "b1"}).message

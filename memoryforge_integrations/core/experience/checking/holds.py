@@ -216,11 +216,14 @@ class _Reasons:
     def lacking(self, step: MissingStep) -> HoldReason | None:
         """By the tool's record, it fails in a run that has not called some other tool."""
         tools = self.caller.tools
-        if any(each.tool == step.tool for each in self.reply) or (tools and step.tool not in tools.names):
+        # A long run's situations do not list all of its tools.
+        made = {each.tool for each in self.reply} | {each.tool for each in self.run.worked}
+        if step.tool in made or step.tool == other_calls.EXCLUDED or (tools and step.tool not in tools.names):
             return None
-        if not (failures := self._applicable(self._failures_of(step.lesson_id))):
-            return None
-        return HoldReason([_cited(failures[-1])], failures, missing_step=step.tool)
+        failures = self._applicable(self._failures_of(step.lesson_id))
+        # One run's retries are one mistake, and a failure that other arguments cured lacked no step.
+        runs = {each.run for each in failures if not (each.fix or step.is_taken_in(each.situations))}
+        return HoldReason([_cited(failures[-1])], failures, missing_step=step.tool) if len(runs) > 1 else None
 
     def resemblance(self, score: RiskScore, traits: Traits) -> HoldReason | None:
         """The call is new, and its risk is above the threshold."""
