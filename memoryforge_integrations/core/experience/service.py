@@ -191,7 +191,7 @@ class Service:
 
     def feedback(self, caller: Caller, success: bool, comment: str | None) -> None:
         secrets = frozenset(self._secrets.get(caller.run) or ())
-        said = _cleaned((comment or "").strip(), feedback.MAX_COMMENT, secrets)
+        said = comment and _cleaned(comment.strip(), feedback.MAX_COMMENT, secrets)
         caller = replace(caller, task=_cleaned(caller.task, MAX_TASK, secrets))
         feedback.record_feedback(self._branch, self._cache, caller, success, said)
 

@@ -236,3 +236,21 @@ def test_frequent_rules_are_told_to_any_task_within_a_budget(local_forge):
         f"In sh_{name}, the program {name} is not installed." for name in ("pytest", "tox")
     ]
     assert (len(rules(briefing_tokens=15)), rules(briefing_tokens=0), rules(k=0)) == (1, [], [])
+
+
+def test_a_comment_is_not_handed_to_another_user_of_the_runs_id(guard):
+    guard.run(TASK, id="shared", user="ann").finish(False, COMMENT)
+    guard.run(TASK, id="shared", user="bob").finish(False)
+    assert guard.run(TASK, user="bob").advice() == ""
+
+
+def test_a_comment_on_a_run_that_left_no_trace_is_shown_to_nobody(guard, local_forge):
+    local_forge.experience.feedback(guard.run(TASK, user="ann").id, False, f"{TASK}, like Ann Lee's")
+    assert Guard(local_forge, show_values=True).run(TASK).advice() == ""
+
+
+@pytest.mark.parametrize(("comment", "stays"), [(None, True), ("", False)])
+def test_an_empty_comment_removes_the_earlier(guard, comment, stays):
+    run = refund(guard, user="ann")
+    run.finish(False, comment)
+    assert (COMMENT in guard.run(run.task, user="ann").advice()) is stays

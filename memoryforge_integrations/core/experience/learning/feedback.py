@@ -11,12 +11,14 @@ from ..cache import ExperienceCache
 from ..model.caller import Caller
 from ..model.case import NO_REMEDY
 from ..model.codec import call_events, encode_event, encode_lesson, guard_events, run_events
-from ..model.events import FEEDBACK, RunEvent, Status, comments_key
+from ..model.events import FEEDBACK, CallEvent, GuardEvent, RunEvent, Status, comments_key
+from .other_calls import EXCLUDED
 from .record import stored_lessons
 
 MAX_COMMENT = 1000
 
 _COMMENTS_KEPT = 50
+_NOBODY = "(nobody)"
 
 
 def check_feedback(success: object, comment: object) -> None:
@@ -27,19 +29,17 @@ def check_feedback(success: object, comment: object) -> None:
 
 
 def record_feedback(
-    branch: Branch, cache: ExperienceCache, caller: Caller, went_well: bool, comment: str
+    branch: Branch, cache: ExperienceCache, caller: Caller, went_well: bool, comment: str | None
 ) -> None:
     """Later feedback on a run replaces the earlier. The caller's user and task default to the run's own."""
 
     def prepare(reader: Reader) -> tuple[RunEvent, set[str], list[str], list[str]]:
         rows = events.of_runs(reader, [caller.run or ""])
         calls, earlier = call_events(rows), run_events(rows)
-        users = {each.user for each in calls} | {each.user for each in guard_events(rows)}
-        users = (users | {each.user for each in earlier}) - {""}
-        # If several users share one run's id, nobody can tell whose words these are.
-        user = caller.user or (users.pop() if len(users) == 1 else "(several)" if users else "")
+        user = caller.user or _user_of([*calls, *guard_events(rows), *earlier], caller)
         tasks = [caller.task, *(each.task for each in earlier), *(each.task for each in reversed(calls))]
-        said = comment or next((each.comment for each in earlier if _went_well(each) == went_well), "")
+        kept = (each.comment for each in earlier if (_went_well(each), each.user) == (went_well, user))
+        said = next(kept, "") if comment is None else comment
         event = RunEvent(
             id=digest("feedback", caller.run),
             status=Status.RUN_SUCCEEDED if went_well else Status.RUN_FAILED,
@@ -91,6 +91,14 @@ def comments_of(reader: Reader, user: str) -> list[RunEvent]:
         for row in events.latest(reader, status, _COMMENTS_KEPT, tool=comments_key(user))
     )
     return sorted(run_events(rows), key=lambda event: event.created_at)
+
+
+def _user_of(traces: list[CallEvent | GuardEvent | RunEvent], caller: Caller) -> str:
+    """With several users under one run's id, or no trace of the run, a comment is shown to nobody."""
+    users = {each.user for each in traces if each.tool != EXCLUDED} - {_NOBODY}
+    if named := users - {""}:
+        return named.pop() if len(named) == 1 else _NOBODY
+    return "" if users or caller.task else _NOBODY
 
 
 def _went_well(event: RunEvent) -> bool:
