@@ -254,3 +254,17 @@ def test_an_empty_comment_removes_the_earlier(guard, comment, stays):
     run = refund(guard, user="ann")
     run.finish(False, comment)
     assert (COMMENT in guard.run(run.task, user="ann").advice()) is stays
+
+
+def test_a_rule_from_a_failed_run_carries_neither_its_comment_nor_its_errors(local_forge):
+    guard = Guard(local_forge, user="ann", show_values=True)
+    run = guard.run("Refund it")
+    run.record("card", {}, "Error: Okafor has no card")
+    run.record("refund", {"amount": 19}, "ok")
+    run.finish(False, COMMENT)
+    model = FakeListChatModel(responses=["In refund, give amount in cents. Use refund for Okafor."])
+    assert [each.rule for each in local_forge.experience.reflect(model)] == [
+        "In refund, give amount in cents."
+    ]
+    assert "Ann Lee" not in guard.run("Refund it").advice(in_system_prompt=True)
+    assert not any("Ann Lee" in each.memory.text for each in local_forge.recall("refund", kind="failure"))

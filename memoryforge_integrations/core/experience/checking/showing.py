@@ -44,7 +44,8 @@ def show(
         and is_discredited(cache, reader, seen, case, caller.run, in_a_hold=bool(held))
     ):
         return ShownLesson(replace(seen, rule=""))
-    if caller.sees_values and case.user == caller.user:
+    # A comment comes back by itself, to its own user and never in a system prompt.
+    if caller.sees_values and case.user == caller.user and case.comment is None:
         return ShownLesson(seen if trusts_tools else replace(seen, error=""), with_values=True)
     if held is None or case.taught:
         return ShownLesson(seen)

@@ -89,7 +89,8 @@ def _reflect_on_run(branch: Branch, run: RunEvent, model: Any) -> list[Lesson]:
             **NO_REMEDY,
         )
         seen = words_in(
-            " ".join(each.output for each in calls), {str(n): each.args for n, each in enumerate(calls)}
+            " ".join(each.error or each.output for each in calls),
+            {str(n): each.args for n, each in enumerate(calls)},
         )
         case = replace(
             case,

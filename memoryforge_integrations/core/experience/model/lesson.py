@@ -113,10 +113,10 @@ class StoredLesson:
 
     @property
     def text(self) -> str:
-        """What search finds it by."""
+        """What search finds it by. Anyone's search may, so it leaves a user's comment out."""
         case = self.cases[0]
         lines = [
-            self.account_of(case),
+            self.account_of(replace(case, comment="") if case.comment else case),
             case.error and f"Error: {gist(case.error)}",
             case.task and f"Task: {case.task}",
         ]
