@@ -268,3 +268,30 @@ def test_a_rule_from_a_failed_run_carries_neither_its_comment_nor_its_errors(loc
     ]
     assert "Ann Lee" not in guard.run("Refund it").advice(in_system_prompt=True)
     assert not any("Ann Lee" in each.memory.text for each in local_forge.recall("refund", kind="failure"))
+
+
+@pytest.mark.parametrize("is_confirmed", [True, False])
+def test_a_later_guess_yields_if_the_first_fix_was_confirmed_or_its_own_run_fails(
+    guard, local_forge, is_confirmed
+):
+    first, later = find_a_fix(guard), guard.run(TASK)
+    if is_confirmed:
+        first.finish(True)
+    later.record("sql", WRONG, "Error: no such column: city")
+    later.record("sql", {"query": WRONG["query"].replace("city", "zip")}, "Bob")
+    if not is_confirmed:
+        later.finish(False)
+    run = guard.run(TASK)
+    assert "town" in run.advice()
+    assert "town" in run.check("sql", WRONG).message
+    assert local_forge.experience.adapt_plan({"tool": "sql", "args": WRONG}, TASK)["args"] == RIGHT
+
+
+def test_a_failed_runs_step_does_not_bear_out_the_next_runs(guard):
+    for number in range(2):
+        run = guard.run("Post")
+        for tool, result in [("post", "Error: E_STATE"), ("prime", "ok"), ("post", "posted")]:
+            run.record(tool, {}, result)
+        if number == 0:
+            run.finish(False)
+    assert "prime" not in guard.run("Post").advice()

@@ -195,7 +195,8 @@ class _Reasons:
     def repeat_of(self, failures: list[CallEvent], situations: Sequence[str]) -> HoldReason | None:
         """This very call has failed, and nothing suggests that it would now work."""
         last = failures[-1]
-        cited = [_cited(next((failure for failure in reversed(failures) if failure.fix), last))]
+        fixed = (failure for failure in failures if failure.fix)
+        cited = [_cited(max(fixed, key=lambda failure: (failure.confirmed, failure.order), default=last))]
         wait = cooldown.retry_after(last.error or "", last.created_at)
         if wait is not None and error_kind(last.error or "") is not ErrorKind.PENDING:
             latest = {failure.user: failure for failure in failures}.values()

@@ -56,11 +56,13 @@ def taught_fix(cache: ExperienceCache, call: Call) -> tuple[str, Fix] | None:
 def learned_fix(history: ToolHistory, call: Call, task: str) -> tuple[str, Fix] | None:
     """A fix learned for this very call on this very task. Any other is only advice."""
     task_key = call.task_key(task)
+    failures = [
+        each for each in history.of_call(call.key, Status.FAILED) if task_key and each.task_key == task_key
+    ]
     return _newest(
         (failure.created_at, failure.lesson_id or "", failure.fix)
-        for failure in history.of_call(call.key, Status.FAILED)
-        if failure.fix and task_key and failure.task_key == task_key
-        if is_portable(call.tool, Case.of(failure), Audience(task, call.args))
+        for failure in [each for each in failures if each.confirmed] or failures
+        if failure.fix and is_portable(call.tool, Case.of(failure), Audience(task, call.args))
     )
 
 

@@ -33,7 +33,7 @@ def record_feedback(
 ) -> None:
     """Later feedback on a run replaces the earlier. The caller's user and task default to the run's own."""
 
-    def prepare(reader: Reader) -> tuple[RunEvent, set[str], list[str], list[str]]:
+    def prepare(reader: Reader) -> tuple[RunEvent, set[str], list[CallEvent], list[str]]:
         rows = events.of_runs(reader, [caller.run or ""])
         calls, earlier = call_events(rows), run_events(rows)
         user = caller.user or _user_of([*calls, *guard_events(rows), *earlier], caller)
@@ -58,15 +58,19 @@ def record_feedback(
         lessons = [
             each for each in cache.lessons.values() if any(c.fixed_by in successes for c in each.cases)
         ]
-        failures = [
+        # A retired failure may hold a step that is waiting to be seen a second time.
+        remedied = [
             each
             for tool in {each.tool for each in calls} | {each.tool for each in lessons}
-            for each in cache.history(reader, tool).windows[Status.FAILED]
-            if each.fixed_by in successes
+            for status in (Status.FAILED, Status.RETIRED)
+            for each in cache.history(reader, tool).windows[status]
+            if each.has_remedy
         ]
-        return event, successes, [each.id for each in failures], sorted(each.id for each in lessons)
+        return event, successes, remedied, sorted(each.id for each in lessons)
 
-    event, successes, failure_ids, lesson_ids = cache.read(branch, prepare)
+    event, successes, remedied, lesson_ids = cache.read(branch, prepare)
+    failure_ids = [each.id for each in remedied if each.fixed_by in successes]
+    of_other_runs = [each for each in remedied if each.fixed_by not in successes]
 
     def write(writer: Writer) -> None:
         change = {"confirmed": True} if went_well else NO_REMEDY | {"fixed_call": None}
@@ -76,9 +80,8 @@ def record_feedback(
         is_known = stored and stored[0] == replace(event, created_at=stored[0].created_at)
         events.put(writer, [encode_event(each) for each in (*(() if is_known else [event]), *revised)])
         lessons = stored_lessons(writer, lesson_ids).values()
-        memories.put(
-            writer, [encode_lesson(each.with_verdict_on(successes, went_well=went_well)) for each in lessons]
-        )
+        judged = (each.with_verdict_on(successes, of_other_runs, went_well=went_well) for each in lessons)
+        memories.put(writer, list(map(encode_lesson, judged)))
 
     branch.write([event.id, *failure_ids, *lesson_ids], write)
 

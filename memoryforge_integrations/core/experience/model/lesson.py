@@ -1,6 +1,6 @@
 """A lesson and the few cases that it keeps. It is stored as a memory of kind `failure`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self
@@ -48,14 +48,22 @@ class StoredLesson:
             return self  # A new guess does not replace a remedy that has proved itself.
         return replace(self.with_case(case), retirements=retirements)
 
-    def with_verdict_on(self, successes: Collection[str], *, went_well: bool) -> Self:
-        """After feedback on the run of these successes: their remedies are confirmed, or else dropped."""
+    def with_verdict_on(
+        self, successes: Collection[str], others: Sequence[CallEvent], *, went_well: bool
+    ) -> Self:
+        """After feedback on the run of these successes: their remedies are confirmed, or else dropped.
+
+        Args:
+            others: The failures that other runs remedied, the oldest first. A dropped remedy gives way to theirs.
+        """
         lesson = self
         for case in self.cases:
             if case.fixed_by in successes:
-                lesson = lesson.with_case(
-                    replace(case, confirmed=True) if went_well else replace(case, **NO_REMEDY)
-                )
+                judged = replace(case, confirmed=True) if went_well else replace(case, **NO_REMEDY)
+                for other in reversed(others):
+                    if (other.lesson_id, other.call) == (self.id, case.call):
+                        judged = judged.with_remedy_of(Case.of(other))
+                lesson = lesson.with_case(judged)
         return lesson
 
     def with_success(self, call: str) -> Self:
