@@ -295,3 +295,16 @@ def test_a_failed_runs_step_does_not_bear_out_the_next_runs(guard):
         if number == 0:
             run.finish(False)
     assert "prime" not in guard.run("Post").advice()
+
+
+@pytest.mark.parametrize("on_the_branch", ["fails again", "is confirmed"])
+def test_a_merge_does_not_bring_back_a_fix_that_was_taken_back(guard, local_forge, on_the_branch):
+    run, branch = find_a_fix(guard), local_forge.versions.fork("trial").experience
+    if on_the_branch == "is confirmed":
+        branch.feedback(run.id, True)
+    else:
+        branch.record("sql", WRONG, error="Error: no such column: city")
+    run.finish(False)
+    local_forge.versions.merge("trial")
+    later = guard.run(TASK)
+    assert "town" not in later.advice() + later.check("sql", WRONG).message

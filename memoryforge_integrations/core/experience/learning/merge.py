@@ -8,7 +8,7 @@ from ...storage.rows.branch import Reader, Writer
 from ...storage.rows.events import Event
 from ...storage.rows.memories import Entry
 from ...versions.three_way import Sides
-from ..model.case import Case
+from ..model.case import NO_REMEDY, Case
 from ..model.codec import decode_event, decode_lesson, encode_lesson
 from ..model.events import CallEvent, GuardEvent, RunEvent, Status
 from ..model.lesson import StoredLesson
@@ -50,6 +50,13 @@ class ExperienceRules:
         if ours and theirs:
             # Each branch prunes by its own window, so a pruned outcome never replaces a whole one.
             changed = [side for side in (ours, theirs) if side != base and side.status != Status.PRUNED]
+            # A remedy that one side took back stays so, though the other confirmed it.
+            if base and (remedy := base.details.get("fixed_by")):
+                open_sides = [side for side in changed if side.status == Status.FAILED]
+                if any(not side.details.get("fixed_by") for side in open_sides):
+                    changed = [
+                        s for s in changed if s not in open_sides or s.details.get("fixed_by") != remedy
+                    ]
             # Caches know an event by its position.
             return replace(max(changed, key=_progress), position=ours.position) if changed else ours
         only = ours or theirs
@@ -90,11 +97,18 @@ def _cases(base: StoredLesson, ours: StoredLesson, theirs: StoredLesson) -> list
     cases = []
     for key in own | other:
         if changed := [side[key] for side in (own, other) if key in side and side[key] != before.get(key)]:
-            cases.append(_latest(changed))
+            cases.append(_latest(_without_withdrawn(before.get(key), changed)))
         elif key in own and key in other:
             cases.append(own[key])
     # If each side dropped what the other kept, ours stay: a lesson cannot be without a case.
     return cases or list(own.values())
+
+
+def _without_withdrawn(base: Case | None, cases: list[Case]) -> list[Case]:
+    """A remedy that one side took back stays so, though the other still has it."""
+    if not (base and base.fixed_by) or all(case.has_remedy or case.retired for case in cases):
+        return cases
+    return [replace(case, **NO_REMEDY) if case.fixed_by == base.fixed_by else case for case in cases]
 
 
 def _latest(cases: Sequence[Case]) -> Case:
