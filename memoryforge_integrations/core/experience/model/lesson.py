@@ -54,7 +54,7 @@ class StoredLesson:
         """After feedback on the run of these successes: their remedies are confirmed, or else dropped.
 
         Args:
-            others: The failures that other runs remedied, the oldest first. A dropped remedy gives way to theirs.
+            others: The failures that other runs remedied, the oldest first. One may fill the gap.
         """
         lesson = self
         for case in self.cases:

@@ -15,6 +15,7 @@ _OPERATION_KEYS = ("command", "action", "operation", "op", "method")
 class RunLog:
     def __init__(self, calls: list[CallEvent]) -> None:
         self._calls = {event.id: event for event in calls}
+        self._is_sorted = False
         self._unread = list(calls)
         self._uses: dict[str, str] = {}
         self._sizes: dict[str, int] = {}
@@ -22,7 +23,10 @@ class RunLog:
     @property
     def calls(self) -> list[CallEvent]:
         """The oldest first."""
-        return sorted(self._calls.values(), key=lambda event: event.order)
+        if not self._is_sorted:
+            self._calls = dict(sorted(self._calls.items(), key=lambda item: item[1].order))
+            self._is_sorted = True
+        return list(self._calls.values())
 
     @property
     def worked(self) -> list[CallEvent]:
@@ -31,6 +35,8 @@ class RunLog:
     def put(self, event: CallEvent) -> None:
         if event.id not in self._calls:
             self._unread.append(event)
+            if event.order < next(reversed(self._calls.values()), event).order:
+                self._is_sorted = False
         self._calls[event.id] = event
 
     def last_use(self, name: str) -> str:
