@@ -15,7 +15,8 @@ _lock = os_fork.lock()
 def track_runs() -> Iterator[list[Run]]:
     """Within `with track_runs() as runs:`, collect the runs of the agents that this thread or task calls.
 
-    The first is that of the agent that was called, and any others are its subagents'.
+    The first is that of the agent that was called, and any others are its subagents'. A memory and a
+    callback share no state, so each starts a run of its own.
     """
     runs: list[Run] = []
     token = _trackers.set((*_trackers.get(), runs))

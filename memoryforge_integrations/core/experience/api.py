@@ -132,7 +132,7 @@ class Experience:
 
         Args:
             comment: The user's words. They come back to that user alone, on similar tasks.
-            user: Whose run it was. Like `task`, it is needed only if the run called no tool.
+            user: Whose run it was. Like `task`, it is needed only if none of the run's calls was stored.
         """
         check_feedback(success, comment)
         if not run_id:
