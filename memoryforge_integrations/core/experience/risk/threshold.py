@@ -48,7 +48,7 @@ class Calibration:
         not_run = holds - successes - Counter(self._risks[Status.FAILED])
         unseen = [(risk, 1 - risk) for risk in not_run.elements()]
         allowance = _MARGIN * false_alarms * len(worked)
-        # Held calls that then worked were false alarms for certain. More than chance explains are made up for.
+        # Held calls that then worked were false alarms. Any more than chance explains are made up for.
         allowance -= max((holds & successes).total() - allowance - 2 * math.sqrt(allowance), 0)
         for risk, weight in sorted([(risk, 1.0) for risk in worked if risk] + unseen, reverse=True):
             allowance -= weight

@@ -80,7 +80,7 @@ _PEOPLE = re.compile(
     r"|doctor|driver|beneficiary|invitee|friend|colleague|organi[sz]er|who)s?\b"
 )
 _HAS_NO_SUBJECT = re.compile(
-    r"(?i)(?:invalid(?: request| input| value)?\. )?(?:it |values? )?(?=must |should )"
+    r"(?i)(?:(?:invalid|bad|wrong)(?: request| input| value)?\. )?(?:it |values? )?(?=must |should )"
 )
 _IS_CUT_SHORT = re.compile(r"(?i)\b(one of|be|have|with|than|least|most|between|the|must|should)$")
 _NAMES_OF_A_SCHEMA = re.compile(r"(?i)\b(column|field|table|argument|parameter|key)s\b")
@@ -143,7 +143,7 @@ def mask(error: str, word_filter: WordFilter) -> MaskedError:
     for text in filter(None, _SENTENCE_END.split(message)):
         if safeguards.gives_orders(text, word_filter.tool, word_filter.audience.tools):
             continue
-        sentence = _Sentence(text, word_filter, is_of_people)
+        sentence = _Sentence(text, word_filter, is_of_people, bool(_MONEY.search(message)))
         if sentence.text and sum(len(each.text) for each in (*kept, sentence)) <= _MAX_LENGTH:
             kept.append(sentence)
     rules = [sentence for sentence in kept if sentence.requirement]
@@ -210,9 +210,10 @@ def _as_a_statement(text: str, argument: str) -> str:
 
 
 class _Sentence:
-    def __init__(self, text: str, word_filter: WordFilter, is_of_people: bool) -> None:
-        """`is_of_people`: the argument at fault names a person, so its values are somebody's."""
-        self._crossing, self._source, self._is_of_people = word_filter, text, is_of_people
+    def __init__(self, text: str, word_filter: WordFilter, is_of_people: bool, is_of_money: bool) -> None:
+        """If the error is about a person or about money, its values are somebody's."""
+        self._is_of_money = is_of_money
+        self._word_filter, self._source, self._is_of_people = word_filter, text, is_of_people
         self.options: list[str] = []
         self.requirement = False
         self.is_general = True  # No value was the subject of its requirement, as in "Order 7 must ...".
@@ -245,13 +246,13 @@ class _Sentence:
 
     def _is_an_option(self, item: str, is_surely_a_list: bool) -> bool:
         if item.isdigit():
-            return len(item) <= 3 and not _MONEY.search(self._source)
-        if self._crossing.is_named_after_somebody(item):
+            return len(item) <= 3 and not self._is_of_money
+        if self._word_filter.is_named_after_somebody(item):
             return False
         if " " in item:
             return all(is_common(word) and not may_be_a_name(word) for word in item.split())
         if item.istitle() and not is_common(item):  # It looks like a name.
-            return is_surely_a_list and is_bare_name(item) and self._crossing.is_a_tools_word(item)
+            return is_surely_a_list and is_bare_name(item) and self._word_filter.is_a_tools_word(item)
         return is_bare_name(item) or bool(_STANDARD.fullmatch(item))
 
     def _phrase(self, tokens: list[str], *, is_first: bool, after_a_colon: bool) -> str:
@@ -288,7 +289,7 @@ class _Sentence:
 
     def _token(self, tokens: list[str], place: int, is_wanted: bool, may_open: bool) -> str | None:
         """The token without its quotes, or None if it may not be shown."""
-        word_filter, token = self._crossing, tokens[place]
+        word_filter, token = self._word_filter, tokens[place]
         word, before = token.strip(_QUOTES + ".,;()"), tokens[place - 1].lower() if place else ""
         if token == _OPTIONS_MARK or word.lower() in word_filter.names:
             return word
@@ -338,7 +339,7 @@ class _Sentence:
 
     def _is_a_whole_value(self, word: str, is_wanted: bool) -> bool:
         return not is_wanted and word.lower() in (
-            str(value).lower() for value in self._crossing.args.values()
+            str(value).lower() for value in self._word_filter.args.values()
         )
 
     def _is_a_limit(self, word: str, unit: str) -> bool:
@@ -346,11 +347,11 @@ class _Sentence:
         number = abs(float(word))
         if number in (0, 1) or (number < 100 and unit in ("decimal", "decimals", "digits", "characters")):
             return True
-        if self._crossing.came_from_the_request(word) and not unit:
+        if self._word_filter.came_from_the_request(word) and not unit:
             return False
         digits = word.replace(".", "").strip("-0")
         is_round = len(digits) <= 2 or int(number).bit_count() == 1 or int(number + 1).bit_count() == 1
-        return (is_round or number == 365) and not _MONEY.search(self._source)
+        return (is_round or number == 365) and not self._is_of_money
 
 
 def _as_a_pattern(example: re.Match[str]) -> str:

@@ -9,6 +9,7 @@ _UNIT = (
 )
 _TYPE = r"(?:integer|int|number|float|boolean|bool|string|str|array|list|object|dict)"
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
+_BOUND = r"(?: allowed| permitted)?(?: value)?(?: is|:)? (-?\d+(?:\.\d+)?(?: [a-z]+)?)$"
 _NAME = r"""['"`]?(\w+)['"`]?"""
 _FORMS = {
     rf"\b(?:(?:is|are)(?: (?:measured|given|specified|expressed|counted))? in|takes(?: a value in)?) "
@@ -24,6 +25,8 @@ _FORMS = {
     ),
     rf"^.* is greater than the maximum of {_NUMBER}$": r"must be at most \1",
     rf"^.* \d+ exceeds(?: the)? (?:limit|maximum) of {_NUMBER}$": r"must be at most \1",
+    rf"^(?:the )?max(?:imum)?{_BOUND}": r"must be at most \1",
+    rf"^(?:the )?min(?:imum)?{_BOUND}": r"must be at least \1",
     rf"^.* is less than the minimum of {_NUMBER}$": r"must be at least \1",
     rf"(?:^|(?<=: ))(?:^.* is not (?:of type|an?) |^.* valid types: <class |invalid |expected )'?({_TYPE})'?"
     r"(?:>|: \S+|, received .*)?$": r"must be of type \1",

@@ -24,6 +24,12 @@ def told(play, guard):
     [
         ({"n": "5", "q": "a"}, "'5' is not of type 'integer'", "n must be of type integer"),
         ({"n": 500}, "500 is greater than the maximum of 100", "n must be at most 100"),
+        (
+            {"db": "a", "n": 90},
+            "Invalid retention period: 90. The maximum is 35 days.",
+            "n must be at most 35 days",
+        ),
+        ({"name": "web", "n": 0}, "Bad replica count: 0. Min: 1", "n must be at least 1"),
         ({"n": 0}, "0 is less than the minimum of 1", "n must be at least 1"),
         ({"n": 500}, AWS, "n must have value less than or equal to 100"),
         (
@@ -108,3 +114,7 @@ def test_what_is_somebodys_or_only_half_said_is_no_rule(told, args, error):
 )
 def test_an_order_in_plain_words_is_no_rule(told, order):
     assert told({"note": "x", "confirm": False, "visibility": "x"}, order) == ""
+
+
+def test_a_limit_on_money_is_not_shown_even_in_a_sentence_of_its_own(told):
+    assert "500" not in told({"amount": 900}, "Invalid amount 900. The maximum is 500.")
