@@ -49,6 +49,10 @@ def show(
         return ShownLesson(seen if trusts_tools else replace(seen, error=""), with_values=True)
     if held is None or case.taught:
         return ShownLesson(seen)
+    if seen.rule and lesson.step and not lesson.step.program and lesson.step.subject in held.args:
+        return ShownLesson(
+            seen, correction=wording.step_for(lesson.step.tool, held.args[lesson.step.subject])
+        )
     if case.fix and case.call == held.key and compose.is_portable(lesson.tool, case, audience):
         is_said = seen.rule and words_in("", case.fix.set) <= words_in(seen.rule)
         return ShownLesson(seen, correction="" if is_said else wording.corrected_call(lesson.tool, case.fix))

@@ -111,6 +111,11 @@ def corrected_call(tool: str, fix: Fix) -> str:
     return f"Call {display_name(tool)} {describe_fix(fix)}." if fix.set or fix.drop else ""
 
 
+def step_for(step: str, subject: Any) -> str:
+    """The subject is the held call's own. A model may have taken the step for something else."""
+    return f"Call {display_name(step)} once, for {json_line(shortened(subject, _MAX_QUOTED_VALUE))}."
+
+
 def usual_step(tool: str, step: str) -> str:
     return f"Call {display_name(step)} first: {display_name(tool)} mostly fails without it."
 

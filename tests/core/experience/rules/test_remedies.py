@@ -268,3 +268,12 @@ def test_a_function_that_takes_any_option_contradicts_no_lesson(play, guard, as_
 
     play("Deploy", ("deploy", {"strategy": "async", "zone": "EU"}, "Error: zone must be lowercase"))
     assert "lowercase" in guard.run("Deploy", tools=[as_tool(deploy)]).advice()
+
+
+def test_a_hold_says_what_the_step_must_be_taken_for(play, guard):
+    old, new = {"server": "web1"}, {"server": "db2"}
+    error = "Error: the server must be stopped first"
+    play("Delete web1", ("delete", old, error), ("stop", old, "stopped"), ("delete", old, "deleted"))
+    message = play("Delete db2", ("stop", {"server": "db1"}, "stopped")).check("delete", new).message
+    assert 'Call stop once, for "db2".' in message
+    assert "web1" not in message
