@@ -69,10 +69,16 @@ class MemoryForge:
         self._store = Store(url, embedder_for(embeddings), setup=setup)
         self._branch = Branch(self._store.database, namespace, branch)
         self._owns_store = True
+        self._is_scoped = namespace != "default"
 
     @property
     def namespace(self) -> str:
         return self._branch.namespace
+
+    @property
+    def is_scoped(self) -> bool:
+        """Whether its namespace was chosen: by `scope`, or by opening it with another than the default."""
+        return self._is_scoped
 
     @property
     def experience(self) -> Experience:
@@ -86,7 +92,9 @@ class MemoryForge:
 
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""
-        return self._view(replace(self._branch, namespace=checked_namespace(namespace)))
+        view = self._view(replace(self._branch, namespace=checked_namespace(namespace)))
+        view._is_scoped = True  # noqa: SLF001  It is a copy of this forge.
+        return view
 
     def namespaces(self) -> list[str]:
         """Every namespace of the database that was ever written to, sorted."""

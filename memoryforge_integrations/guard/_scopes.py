@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, cast
+from uuid import UUID
 
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
@@ -51,6 +52,8 @@ def _looking_up(option: str) -> Iterator[None]:
 
 
 def _required(option: str, found: Any) -> str:
+    if type(found) in (int, UUID):  # As a users table has its ids.
+        return str(found)
     if not found:
         raise InvalidInputError(_NOBODY.format(option, ""))
     return cast(str, found)

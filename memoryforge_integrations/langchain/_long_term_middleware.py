@@ -10,16 +10,19 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
 
+from ..core.errors import InvalidInputError
 from ..core.for_adapters import conversation
-from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory, turns_in
+from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
 from ..core.for_adapters.options import checked_forge
+from ..core.for_adapters.turns import Speaker, turns_in
 from ..core.forge import MemoryForge
 from ..core.records import Memory
 from ..core.util.lru import LRU
 from ..core.validation import checked_count
-from ..guard import Name, scoped
+from ..guard import Name
 from ..langgraph._shared.runs import request_position
 from ._messages import count_tokens, roles_and_texts
+from ._owner import memory_of
 from ._prompts import with_note
 
 _RUN_KEY = "memoryforge_recall"
@@ -42,7 +45,8 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     What it recalls is added to the model's request only: it reaches neither the state nor a checkpoint.
 
     Args:
-        namespace: Whose memory to use: text, or a function of the runtime. By default the forge's.
+        namespace: Whose memory to use: text, or a function of the runtime. It is needed unless the forge
+            is scoped or the server authenticates its users.
         k: How many memories to show at most.
         min_score: Show none that scores less.
         max_tokens: What the memories may take of the prompt, by an estimate from their length.
@@ -70,6 +74,12 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         self._recalled: LRU[_Recalled] = LRU(_OPEN_RUNS)
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
+        if self._store_turns and not memory_of(self._forge, self._namespace, runtime).is_scoped:
+            raise InvalidInputError(
+                "LongTermMemoryMiddleware must know whose memory it keeps, or it would show each person's "
+                'turns to the others. Pass namespace=lambda runtime: runtime.context["user"] or, if the '
+                'agent serves one person, namespace="default".'
+            )
         return {_RUN_KEY: uuid.uuid4().hex}
 
     def wrap_model_call(
@@ -85,7 +95,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         return await handler(await asyncio.to_thread(self._reminded, request))
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
-        forge, said = scoped(self._forge, self._namespace, runtime), roles_and_texts(state["messages"])
+        forge, said = memory_of(self._forge, self._namespace, runtime), roles_and_texts(state["messages"])
         recalled = self._recalled.pop((forge.namespace, state.get(_RUN_KEY)))
         if (position := request_position(state["messages"])) is not None:
             while position and isinstance(state["messages"][position - 1], HumanMessage):
@@ -94,23 +104,25 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         elif recalled:  # A summary has taken the request's place.
             said = [("user", recalled.request), *said]
         if self._store_turns:
-            thread = runtime.execution_info.thread_id if runtime.execution_info else None
-            self._conversation.keep(
-                forge, turns_in(said), None if thread is None else str(thread), fresh=True
-            )
+            self._conversation.keep(forge, _speaker(forge, runtime), turns_in(said), fresh=True)
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
 
     def _reminded(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        forge = scoped(self._forge, self._namespace, request.runtime)
+        forge = memory_of(self._forge, self._namespace, request.runtime)
         state: Mapping[str, Any] = request.state
 
         def recall() -> _Recalled:
             # The state's copy of the request, since other middleware may have added to the model's.
             position = request_position(state["messages"])
             asked = "" if position is None else str(state["messages"][position].text)
-            found = self._conversation.recall(forge, asked, set(turns_in(roles_and_texts(request.messages))))
+            found = self._conversation.recall(
+                forge,
+                _speaker(forge, request.runtime),
+                asked,
+                set(turns_in(roles_and_texts(request.messages))),
+            )
             shown = conversation.within_budget(
                 found, lambda each: count_tokens([HumanMessage(conversation.note(each))]), self._max_tokens
             )
@@ -123,3 +135,8 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         if not memories:
             return request
         return request.override(messages=with_note(request.messages, conversation.note(memories)))
+
+
+def _speaker(forge: MemoryForge, runtime: Runtime[Any]) -> Speaker:
+    thread = runtime.execution_info.thread_id if runtime.execution_info else None
+    return Speaker(forge.is_scoped, None if thread is None else str(thread))

@@ -8,8 +8,9 @@ from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from ..core.for_adapters import conversation
-from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory, turns_in
+from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
 from ..core.for_adapters.options import checked_forge
+from ..core.for_adapters.turns import Speaker, turns_in
 from ..core.forge import MemoryForge
 from ..core.util.lru import LRU
 from ..guard import Guard
@@ -22,13 +23,14 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     """Recalls the memories and lessons that bear on the user's latest message, and keeps finished turns.
 
     A block is by default placed in the system prompt, so its lessons leave out what tools returned.
+    A turn is recalled in another session only if the forge is scoped, or `user` is given.
 
     Attributes:
         k: How many memories to show at most.
         min_score: Show no memory that scores less.
         lessons: How many lessons to show at most.
         show_values: Show the earlier calls as well as the rules, for an agent that serves one person.
-        user: Who is asking. With `show_values`, only their own earlier calls are shown.
+        user: Who is asking. Only their own earlier turns and calls are shown.
         accept_short_term_memory: False only recalls, and keeps no turn.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
     """
@@ -66,8 +68,11 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None
         await asyncio.to_thread(
-            self._conversation.keep, self._forge, _turns(messages), session_id, fresh=False
+            self._conversation.keep, self._forge, self._speaker(session_id), _turns(messages), fresh=False
         )
+
+    def _speaker(self, session_id: str | None) -> Speaker:
+        return Speaker(self._forge.is_scoped, session_id, self.user)
 
     def _content(self, messages: list[ChatMessage], session_id: str | None, reply: Reply | None) -> str:
         asked = next((each.content or "" for each in reversed(messages) if each.role == MessageRole.USER), "")
@@ -79,10 +84,10 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         answers = [position for position, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
         if self.accept_short_term_memory and answers and (answers[-1] == len(messages) - 1 or not in_agent):
             latest = _turns(messages[: answers[-1] + 1])[-1:]
-            self._conversation.keep(self._forge, latest, session_id, fresh=in_agent)
+            self._conversation.keep(self._forge, self._speaker(session_id), latest, fresh=in_agent)
 
         def compose() -> str:
-            memories = self._conversation.recall(self._forge, asked, set(turns))
+            memories = self._conversation.recall(self._forge, self._speaker(session_id), asked, set(turns))
             run = self._guard.run(asked, id=reply.run if reply else None, earlier=earlier_requests(messages))
             notes = conversation.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))

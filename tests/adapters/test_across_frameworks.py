@@ -199,7 +199,7 @@ async def test_no_agent_works_on_the_event_loop(burnt, world, work):
     model = ScriptedModel(replies=[call("remember", text="the cart is red"), SYNC])
     tools, middleware = (
         [*world.tools, *langchain.memory_tools(burnt)],
-        [langchain.LongTermMemoryMiddleware(burnt)],
+        [langchain.LongTermMemoryMiddleware(burnt, namespace="default")],
     )
     config = {"callbacks": [langchain.FailureCallback(burnt)]}
     await create_agent(model, tools, middleware=middleware).ainvoke({"messages": "Deploy the cart"}, config)

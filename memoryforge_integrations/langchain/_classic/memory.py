@@ -9,8 +9,9 @@ from pydantic import ConfigDict, Field, PrivateAttr
 
 from ...core.errors import InvalidInputError
 from ...core.for_adapters import conversation
-from ...core.for_adapters.conversation import MIN_SCORE, ConversationMemory, turns_in, within_budget
+from ...core.for_adapters.conversation import MIN_SCORE, ConversationMemory, within_budget
 from ...core.for_adapters.options import checked_forge
+from ...core.for_adapters.turns import Speaker, turns_in
 from ...core.forge import MemoryForge
 from ...core.records import Memory
 from ...guard import Guard
@@ -28,7 +29,8 @@ class MemoryForgeMemory(BaseMemory):
     A memory never sees a tool fail. To learn lessons, pass a `FailureCallback` as well.
 
     Attributes:
-        session_id: The conversation. Memories and lessons are shared by all sessions of the namespace.
+        session_id: The conversation. Its turns are recalled in other sessions only if the forge is scoped,
+            or `user` is given.
         memory_key: The prompt's variable.
         return_messages: Give messages, for a `MessagesPlaceholder`, instead of text.
         max_token_limit: The budget for all three parts.
@@ -39,7 +41,7 @@ class MemoryForgeMemory(BaseMemory):
         min_score: Show no memory that scores less.
         lessons: How many lessons to show at most.
         show_values: Show the earlier calls and errors as well as the rules, for one person alone.
-        user: Who is asking. With `show_values`, only their own earlier calls are shown.
+        user: Who is asking. Only their own earlier turns and calls are shown.
         fail_closed: Raise if memories or lessons cannot be read. The latest turns are always needed.
     """
 
@@ -124,12 +126,15 @@ class MemoryForgeMemory(BaseMemory):
         )
         turn = [self._request(inputs), AIMessage(str(AIMessage(answer).text))]
         self.chat_memory.add_messages(turn)
-        self._conversation.keep(self.forge, turns_in(roles_and_texts(turn)), self.session_id, fresh=True)
+        self._conversation.keep(self.forge, self._speaker(), turns_in(roles_and_texts(turn)), fresh=True)
 
     def clear(self) -> None:
         """Delete this session's messages and the memories made of its turns. Lessons and facts stay."""
         self.chat_memory.clear()
-        self._conversation.forget(self.forge, self.session_id)
+        self._conversation.forget(self.forge, self._speaker())
+
+    def _speaker(self) -> Speaker:
+        return Speaker(self.forge.is_scoped, self.session_id, self.user)
 
     def _recent(self, budget: int) -> list[BaseMessage]:
         return MemoryForgeChatHistory(
@@ -143,7 +148,7 @@ class MemoryForgeMemory(BaseMemory):
     def _recent_and_recalled(self, asked: str, budget: int) -> tuple[list[BaseMessage], list[Memory]]:
         """The latest turns, and the memories that they do not hold."""
         recent = self._recent(budget)
-        candidates = self._conversation.candidates(self.forge, asked, len(recent))
+        candidates = self._conversation.candidates(self.forge, self._speaker(), asked, len(recent))
 
         def beside(turns: list[BaseMessage]) -> list[Memory]:
             return self._conversation.unseen(candidates, set(turns_in(roles_and_texts(turns))))

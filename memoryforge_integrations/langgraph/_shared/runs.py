@@ -25,12 +25,12 @@ class SavedRun(TypedDict):
 
 
 def run_of(guard: Guard, saved: SavedRun, runtime: Any, tools: Iterable[Any] | None = None) -> Run:
-    user = None if guard.names_its_users else _authenticated_user(runtime)
+    user = None if guard.names_its_users else authenticated_user(runtime)
     earlier = saved.get("earlier", ())
     return guard.run(saved["task"], id=saved["run"], user=user, tools=tools, earlier=earlier, context=runtime)
 
 
-def _authenticated_user(runtime: Any) -> str | None:
+def authenticated_user(runtime: Any) -> str | None:
     """On LangGraph Server."""
     return getattr(getattr(getattr(runtime, "server_info", None), "user", None), "identity", None) or None
 

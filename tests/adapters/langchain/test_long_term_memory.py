@@ -45,7 +45,7 @@ def test_a_turn_is_recalled_in_the_users_other_threads_only(local_forge, invoke)
 
 def test_one_recall_serves_a_turn_and_stands_beside_the_lessons(burnt, world):
     id = burnt.remember("The cart runs in Dublin")
-    middleware = LongTermMemoryMiddleware(burnt), FailureMemoryMiddleware(burnt)
+    middleware = LongTermMemoryMiddleware(burnt, namespace="default"), FailureMemoryMiddleware(burnt)
     agent, prompts = agent_with(*middleware, replies=[call("deploy", strategy="async")], tools=world.tools)
     events = list(agent.stream({"messages": [("user", "Deploy the cart")]}, stream_mode="custom"))
     assert events.count({"memoryforge": {"recalled": [id]}}) == 1
@@ -67,7 +67,7 @@ def test_what_is_kept_is_what_the_model_was_asked_even_after_a_summary(local_for
     summary = SummarizationMiddleware(
         FakeListChatModel(responses=["so far"]), trigger=("messages", 4), keep=("messages", 2)
     )
-    middleware = LongTermMemoryMiddleware(local_forge), PIIMiddleware("email"), summary
+    middleware = LongTermMemoryMiddleware(local_forge, namespace="default"), PIIMiddleware("email"), summary
     agent, _ = agent_with(*middleware, replies=[call("notify", text="hi")] * 3, tools=world.tools)
     state = invoke_sync(agent, "Write to ana@example.com")
     assert "so far" in state["messages"][0].text
@@ -80,12 +80,16 @@ def test_an_outage_costs_a_warning_unless_it_must_fail_closed(local_forge, embed
     local_forge.remember("tea")
     embeddings.down = True
     assert (
-        invoke_sync(agent_with(LongTermMemoryMiddleware(local_forge))[0], "tea")["messages"][-1].text
+        invoke_sync(agent_with(LongTermMemoryMiddleware(local_forge, namespace="default"))[0], "tea")[
+            "messages"
+        ][-1].text
         == "done"
     )
     assert "without its long-term memory" in caplog.text
     with pytest.raises(MemoryForgeError):
-        invoke_sync(agent_with(LongTermMemoryMiddleware(local_forge, fail_closed=True))[0], "tea")
+        invoke_sync(
+            agent_with(LongTermMemoryMiddleware(local_forge, namespace="default", fail_closed=True))[0], "tea"
+        )
 
 
 @pytest.mark.parametrize("invoke", [invoke_sync, invoke_async])
@@ -119,7 +123,7 @@ def test_no_tool_touches_a_lesson_and_a_bad_call_is_answered(burnt):
 
 
 def test_what_is_said_again_is_the_latest_word(local_forge):
-    agent, _ = agent_with(LongTermMemoryMiddleware(local_forge))
+    agent, _ = agent_with(LongTermMemoryMiddleware(local_forge, namespace="default"))
     for city in ("Paris", "Rome", "Paris"):
         invoke_sync(agent, f"I live in {city}")
     assert [memory.text.split()[4] for memory in local_forge.recent()] == ["Paris", "Rome"]
@@ -127,7 +131,7 @@ def test_what_is_said_again_is_the_latest_word(local_forge):
 
 def test_each_of_several_messages_sent_at_once_is_kept(local_forge):
     earlier = [("user", "Hello"), ("ai", "Hi")]
-    agent, _ = agent_with(LongTermMemoryMiddleware(local_forge))
+    agent, _ = agent_with(LongTermMemoryMiddleware(local_forge, namespace="default"))
     agent.invoke({"messages": [*earlier, ("user", "No peanuts"), ("user", "A snack?")]})
     kept = [memory.text for memory in local_forge.recent()]
     assert kept == ["User: A snack?\nAssistant: done", "User: No peanuts"]

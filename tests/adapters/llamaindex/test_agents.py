@@ -201,7 +201,9 @@ async def test_the_block_carries_turns_and_lessons_to_other_sessions(burnt):
     async def ask(session_id, text):
         llm, prompts = scripted()
         memory = Memory.from_defaults(
-            session_id, chat_store=MemoryForgeChatStore(burnt), memory_blocks=[MemoryForgeBlock(burnt)]
+            session_id,
+            chat_store=MemoryForgeChatStore(burnt),
+            memory_blocks=[MemoryForgeBlock(burnt, user="ann")],
         )
         await FunctionAgent(llm=llm).run(text, memory=memory)
         assert "<memor" not in text_of(await memory.aget_all())

@@ -1,0 +1,156 @@
+"""Long-term memory is private by default, and keeps no secret. Each test runs on every adapter."""
+
+import asyncio
+import uuid
+from types import SimpleNamespace
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.language_models import FakeListChatModel
+from llama_index.core.llms import ChatMessage
+
+from memoryforge_integrations import InvalidInputError, MemoryForge
+from memoryforge_integrations.langchain import LongTermMemoryMiddleware, MemoryForgeMemory, memory_tools
+from memoryforge_integrations.langchain._owner import memory_of
+from memoryforge_integrations.llamaindex import MemoryForgeBlock
+
+PEANUTS, QUESTION = "I am allergic to peanuts", "What am I allergic to?"
+
+
+class Heard(FakeListChatModel):
+    prompt: str = ""
+
+    def _call(self, messages, *args, **kwargs):
+        self.prompt = "\n".join(message.text for message in messages)
+        return self.responses[0]
+
+
+def middleware(forge, session, request, answer="Noted", context=None, **options):
+    model = Heard(responses=[answer])
+    agent = create_agent(model, middleware=[LongTermMemoryMiddleware(forge, **options)])
+    agent.invoke({"messages": request}, {"configurable": {"thread_id": session}}, context=context)
+    return model.prompt
+
+
+def classic(forge, session, request, answer="Noted", **options):
+    memory = MemoryForgeMemory(forge, session_id=session, k=0, **options)
+    shown = memory.load_memory_variables({"input": request})["history"]
+    memory.save_context({"input": request}, {"output": answer})
+    return shown
+
+
+def block(forge, session, request, answer="Noted", **options):
+    async def turn():
+        memory, asked = MemoryForgeBlock(forge, **options), ChatMessage(request)
+        shown = await memory.aget([asked], session_id=session)
+        await memory.aput([asked, ChatMessage(answer, role="assistant")], session_id=session)
+        return shown
+
+    return asyncio.run(turn())
+
+
+each_adapter = pytest.mark.parametrize("talk", [middleware, classic, block])
+with_sessions = pytest.mark.parametrize("talk", [classic, block])
+
+
+@with_sessions
+def test_with_nobody_named_a_turn_stays_in_its_conversation(url, embeddings, talk):
+    with MemoryForge(url, embeddings=embeddings) as forge:
+        forge.remember("The canteen lists what you may be allergic to")
+        talk(forge, "ann's", PEANUTS)
+        shown = talk(forge, "bob's", QUESTION)
+        assert ("peanuts" in shown, "canteen" in shown) == (False, True)
+        assert "peanuts" in talk(forge, "ann's", QUESTION)
+
+
+@with_sessions
+@pytest.mark.parametrize("namespace", [None, "shop"])
+def test_users_of_one_namespace_see_their_own_turns_alone(local_forge, talk, namespace):
+    forge = local_forge.scope(namespace) if namespace else local_forge
+    talk(forge, "monday", PEANUTS, user="ann")
+    assert "peanuts" not in talk(forge, "monday", QUESTION, user="bob") + talk(forge, "monday", QUESTION)
+    assert "peanuts" in talk(forge, "friday", QUESTION, user="ann")
+
+
+@each_adapter
+@pytest.mark.parametrize("namespace", ["ann", "default"])
+def test_a_scoped_forges_turns_cross_conversations(local_forge, talk, namespace):
+    talk(local_forge.scope(namespace), "monday", PEANUTS)
+    assert "peanuts" in talk(local_forge.scope(namespace), "friday", QUESTION)
+
+
+def test_the_middleware_says_how_to_name_a_person(local_forge):
+    with pytest.raises(InvalidInputError, match="namespace="):
+        middleware(local_forge, "monday", PEANUTS)
+    assert local_forge.count() == 0
+
+
+def test_what_only_recalls_is_shown_nobodys_turns(local_forge):
+    classic(local_forge, "ann's", PEANUTS)
+    _, recall, why, _ = memory_tools(local_forge)
+    shown = [
+        middleware(local_forge, "bob's", QUESTION, store_turns=False),
+        recall.invoke(QUESTION),
+        why.invoke(QUESTION),
+    ]
+    assert "peanuts" not in "".join(shown)
+
+
+def test_each_user_that_the_server_authenticates_has_a_namespace(local_forge):
+    runtime = SimpleNamespace(server_info=SimpleNamespace(user=SimpleNamespace(identity="ann")))
+    assert memory_of(local_forge.scope("shop"), None, runtime).namespace == "shop/ann"
+    assert memory_of(local_forge, "team", runtime).namespace == "team"
+
+
+@pytest.mark.parametrize("user", [42, 0, uuid.UUID(int=7)])
+def test_a_users_id_need_not_be_text(local_forge, user):
+    middleware(
+        local_forge, "1", PEANUTS, context={"user": user}, namespace=lambda runtime: runtime.context["user"]
+    )
+    assert local_forge.scope(str(user)).count() == 1
+
+
+@each_adapter
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        ("My password is {}.", "swordfish"),
+        ("The wifi password: {}", "Tr0ub4dor&3"),
+        ("The PIN for my card is {}", "4921"),
+        ("Charge {} please", "4111 1111 1111 1111"),
+        ("Use {} for the bill", "378282246310005"),
+        ("Here is the key {}", "sk-proj-" + "a1B2" * 12),
+    ],
+)
+def test_a_secret_is_kept_from_both_sides_of_a_turn(local_forge, talk, said, secret):
+    ann = local_forge.scope("ann")
+    talk(ann, "monday", said.format(secret), f"I have noted {secret}")
+    (turn,) = ann.recent()
+    assert turn.text == f"User: {said.format('[REDACTED]')}\nAssistant: I have noted [REDACTED]"
+
+
+@pytest.mark.parametrize(
+    "said", ["The password is required.", "Order 4111 1111 1111 1112", "Pin the 2026 plan"]
+)
+def test_what_only_looks_like_a_secret_is_kept(local_forge, said):
+    classic(local_forge, "monday", said)
+    assert said in local_forge.recent()[0].text
+
+
+@each_adapter
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_models_reasoning_is_not_kept(local_forge, talk, opening):
+    ann = local_forge.scope("ann")
+    talk(ann, "monday", "Which room?", f"{opening}{'Let me see. ' * 410}</think>\n\nRoom 4")
+    assert ann.recent()[0].text == "User: Which room?\nAssistant: Room 4"
+
+
+@each_adapter
+@pytest.mark.parametrize("rooms", [("Oak", "Elm"), ("Elm", "Oak")])
+def test_the_model_can_tell_the_newer_of_two_turns(local_forge, talk, advance_time, rooms):
+    ann = local_forge.scope("ann")
+    for room in rooms:
+        talk(ann, room, f"The meeting is in {room}")
+        advance_time(seconds=1)
+    shown = talk(ann, "later", "Where is the meeting?")
+    assert shown.index("oldest first") < shown.index(rooms[0]) < shown.index(rooms[1])
