@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "0 3 * * 1"
 
 permissions:
   contents: read
@@ -15,6 +17,14 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+
+  long:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - run: make test-long stress
 
   cockroachdb:
     runs-on: ubuntu-latest

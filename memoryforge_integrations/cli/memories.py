@@ -13,7 +13,7 @@ from rich.tree import Tree
 
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
-from ..core.records import Explanation, Memory, Mode, with_steps
+from ..core.records import Explanation, Memory, SearchMode, with_steps
 from ..core.search.why import RELEVANCE_FLOOR
 from .open_store import Embeddings, open_forge, open_to_search
 from .options import AsJson, Branch, Namespace, Url
@@ -68,7 +68,7 @@ def remember(
 def recall(
     query: Query,
     k: Annotated[int, typer.Option("-k", "--k", help="How many to show at most.")] = 5,
-    mode: Annotated[Mode, typer.Option(help="By meaning, by keywords, or both.")] = "hybrid",
+    mode: Annotated[SearchMode, typer.Option(help="By meaning, by keywords, or both.")] = "hybrid",
     kind: Annotated[str | None, typer.Option(help="One kind only; failure searches lessons.")] = None,
     filter: Filter = None,
     min_score: Annotated[float | None, typer.Option(help="Leave out what scores less.")] = None,

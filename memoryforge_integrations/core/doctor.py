@@ -24,7 +24,7 @@ from .storage.rows.vectors import VectorTable
 from .util import clock
 
 CheckStatus = Literal["ok", "warning", "failed", "skipped"]
-CheckResult = tuple[CheckStatus, str] | tuple[CheckStatus, str, str]
+Diagnosis = tuple[CheckStatus, str] | tuple[CheckStatus, str, str]
 
 OLDEST = {"CockroachDB": (25, 4), "PostgreSQL": (14,), "SQLite": (3, 35)}
 
@@ -54,7 +54,7 @@ def examine(
     with ExitStack() as cleanup:
         examination = _Examination(url, f"{namespace}/doctor-{uuid.uuid4().hex[:8]}", embeddings_for, cleanup)
         # Each with the checks that it needs, and the remedy if it raises.
-        checks: list[tuple[str, Callable[[], CheckResult], str, str]] = [
+        checks: list[tuple[str, Callable[[], Diagnosis], str, str]] = [
             (
                 "connection",
                 examination.connect,
@@ -109,14 +109,14 @@ class _Examination:
         self._url = urls.chosen(url)
         self._scratch, self._embeddings_for, self._cleanup = scratch, embeddings_for, cleanup
 
-    def connect(self) -> CheckResult:
+    def connect(self) -> Diagnosis:
         if (file := urls.file_of(self._url)) and not file.exists():
             return "failed", f"There is no file {file}.", "`memoryforge db upgrade` creates a store."
         self._database = self._cleanup.enter_context(closing(Database(self._url)))
         self._server = health.describe(self._database)
         return "ok", self._database.description
 
-    def tls(self) -> CheckResult:
+    def tls(self) -> Diagnosis:
         server, remedy = (
             self._server,
             "Add sslmode=verify-full to the URL, and sslrootcert=FILE for a private CA.",
@@ -129,7 +129,7 @@ class _Examination:
             return "warning", "Encrypted, but the server's name is not verified.", remedy
         return "failed", "Memories and queries cross the network unencrypted.", remedy
 
-    def version(self) -> CheckResult:
+    def version(self) -> Diagnosis:
         product, version = self._server.product, self._server.version
         found, oldest = (f"{product} {'.'.join(map(str, each))}" for each in (version, OLDEST[product]))
         return (
@@ -138,11 +138,11 @@ class _Examination:
             else ("failed", found, f"Upgrade to {oldest} or later.")
         )
 
-    def schema(self) -> CheckResult:
+    def schema(self) -> Diagnosis:
         upgrade.ensure_schema(self._database, setup=False)
         return "ok", f"Format {len(migrations.MIGRATIONS)}."
 
-    def grants(self) -> CheckResult:
+    def grants(self) -> Diagnosis:
         catalog = VectorCatalog(self._database, None, setup=False)
         active = catalog.active()
         self._embedder_id, self._vectors = active.embedder_id if active else None, catalog.current()
@@ -157,7 +157,7 @@ class _Examination:
             return "failed", f"{role} lacks {', '.join(lacking)}.", _GRANT.format(role=role)
         return "ok", f"{role} may read and write every table."
 
-    def embedder(self) -> CheckResult:
+    def embedder(self) -> Diagnosis:
         if self._embedder_id is None:
             return (
                 "skipped",
@@ -172,7 +172,7 @@ class _Examination:
         self._forge = self._cleanup.enter_context(forge)
         return "ok", str(self._embedder_id) if embedder else "None: the store is searched by keywords."
 
-    def write_and_search(self) -> CheckResult:
+    def write_and_search(self) -> Diagnosis:
         self._cleanup.callback(self._erase_scratch)
         id = self._forge.remember(_SAMPLE, ttl=_SCRATCH_SECONDS)
         modes: list[Any] = ["text", "vector"] if self._vectors else ["text"]
@@ -185,7 +185,7 @@ class _Examination:
                 )
         return "ok", f"A memory was stored, found by {' and by '.join(modes)}, and erased."
 
-    def vector_index(self) -> CheckResult:
+    def vector_index(self) -> Diagnosis:
         if self._server.product != "CockroachDB" or not (table := self._vectors):
             return "skipped", "Only CockroachDB's is checked, in a store with vectors."
         vectors = np.random.default_rng(0).standard_normal(

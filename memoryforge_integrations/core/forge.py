@@ -13,12 +13,12 @@ from .embeddings import embedder_for
 from .errors import InvalidInputError
 from .experience.api import Experience
 from .experience.learning import provenance, prune
-from .experience.learning.merge import ExperienceRules
+from .experience.learning.merge import ExperienceMerger
 from .filters import Selection
 from .maintenance.expire import expire
 from .memories import confidence, write
 from .memories.drafts import batch_of, checked_edge, draft, drafts_of
-from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, Mode, Statement
+from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, SearchMode, Statement
 from .search.finder import Finder
 from .search.why import RELEVANCE_FLOOR, explain
 from .storage.db.database import Location
@@ -88,7 +88,7 @@ class MemoryForge:
     @property
     def versions(self) -> Versions[Self]:
         """Snapshots and branches: try something, compare, and keep it or roll it back."""
-        return Versions(self._branch, self._view, ExperienceRules())
+        return Versions(self._branch, self._view, ExperienceMerger())
 
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""
@@ -158,7 +158,7 @@ class MemoryForge:
         query: str,
         *,
         k: int = 5,
-        mode: Mode = "hybrid",
+        mode: SearchMode = "hybrid",
         kind: str | None = None,
         filter: Mapping[str, Any] | None = None,
         min_score: float | None = None,

@@ -15,7 +15,7 @@ ITEM_KIND: Final = "item"  # A value in a key-value store. Its passages are what
 PASSAGE_KIND: Final = "passage"
 UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND)
 
-Mode = Literal["hybrid", "vector", "text"]
+SearchMode = Literal["hybrid", "vector", "text"]
 
 
 @dataclass(frozen=True, slots=True)

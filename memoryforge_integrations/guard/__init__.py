@@ -8,7 +8,7 @@ from ._decision import HELD_WITH_OTHERS, Decision
 from ._guard import Guard
 from ._options import AdviceOptions, GuardOptions, HoldOptions, Mode, checked_options
 from ._run import Run
-from ._scopes import Name, scoped
+from ._scopes import NameSource, scoped
 from ._tracking import track_runs
 
 NO_SUCH_TOOL = ToolResult(UNKNOWN_TOOL, is_error=True)  # The result of a call that no tool answers.
@@ -22,7 +22,7 @@ __all__ = [
     "GuardOptions",
     "HoldOptions",
     "Mode",
-    "Name",
+    "NameSource",
     "Outcome",
     "Run",
     "ToolResult",

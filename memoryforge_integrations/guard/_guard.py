@@ -20,7 +20,7 @@ from ..core.util.lru import LRU
 from ..core.validation import checked_choice, checked_count
 from ._options import Mode, Policy
 from ._run import ImplicitRun, Run, RunState
-from ._scopes import Name, aname_in, name_in
+from ._scopes import NameSource, aname_in, name_in
 from ._tracking import tracked
 
 _REMEMBERED_RUNS = 1024
@@ -52,8 +52,8 @@ class Guard:
         forge: MemoryForge,
         *,
         mode: Mode = "bounce",
-        namespace: Name = None,
-        user: Name = None,
+        namespace: NameSource = None,
+        user: NameSource = None,
         is_failure: IsFailure = None,
         exclude: Iterable[Any] = (),
         false_alarms: float = DEFAULT_FALSE_ALARMS,

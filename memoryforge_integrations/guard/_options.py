@@ -7,15 +7,15 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from ..core.experience.checking.verdict import HoldSettings
 from ..core.experience.failures.classify import IsFailure
-from ._scopes import Name
+from ._scopes import NameSource
 
 Mode = Literal["bounce", "observe", "ask", "block"]
 Given = TypeVar("Given", bound=Mapping[str, Any])
 
 
 class _SharedOptions(TypedDict, total=False):
-    namespace: Name
-    user: Name
+    namespace: NameSource
+    user: NameSource
     show_values: bool
     fail_closed: bool
 

@@ -9,19 +9,19 @@ from uuid import UUID
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge
 
-Name: TypeAlias = str | Callable[[Any], str | Awaitable[str]] | None
+NameSource: TypeAlias = str | Callable[[Any], str | Awaitable[str]] | None
 
 _NOBODY = (
     "The `{}` function found no user{}. Give every call of the agent its context, also when you resume it."
 )
 
 
-def scoped(forge: MemoryForge, namespace: Name, context: Any) -> MemoryForge:
+def scoped(forge: MemoryForge, namespace: NameSource, context: Any) -> MemoryForge:
     name = name_in("namespace", namespace, context)
     return forge if name is None else forge.scope(name)
 
 
-def name_in(option: str, name: Name, context: Any) -> str | None:
+def name_in(option: str, name: NameSource, context: Any) -> str | None:
     if not callable(name):
         return name
     with _looking_up(option):
@@ -34,7 +34,7 @@ def name_in(option: str, name: Name, context: Any) -> str | None:
     return _required(option, found)
 
 
-async def aname_in(option: str, name: Name, context: Any) -> str | None:
+async def aname_in(option: str, name: NameSource, context: Any) -> str | None:
     if not callable(name):
         return name
     with _looking_up(option):

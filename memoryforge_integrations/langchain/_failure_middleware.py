@@ -20,7 +20,7 @@ from ..langgraph._shared.review import review, without_answered_holds
 from ..langgraph._shared.runs import RUN_KEY, SavedRun, current_run, run_of
 from ._prompts import with_note
 
-ToolResult = ToolMessage | Command[Any]
+ToolNodeOutput = ToolMessage | Command[Any]
 
 
 class _State(AgentState[Any]):
@@ -74,14 +74,14 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         return await asyncio.to_thread(self.after_model, state, runtime)
 
     def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
-    ) -> ToolResult:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolNodeOutput]
+    ) -> ToolNodeOutput:
         run = self._run(request.state, request.runtime)
         return recorded(lambda: handler(request), partial(self._record, run, request.tool_call))
 
     async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
-    ) -> ToolResult:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolNodeOutput]]
+    ) -> ToolNodeOutput:
         run = self._run(request.state, request.runtime)
         return await arecorded(lambda: handler(request), partial(self._record, run, request.tool_call))
 

@@ -19,7 +19,7 @@ from ..core.forge import MemoryForge
 from ..core.records import Memory
 from ..core.util.lru import LRU
 from ..core.validation import checked_count
-from ..guard import Name
+from ..guard import NameSource
 from ..langgraph._shared.runs import request_position
 from ._messages import count_tokens, roles_and_texts
 from ._owner import memory_of
@@ -60,7 +60,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         self,
         forge: MemoryForge,
         *,
-        namespace: Name = None,
+        namespace: NameSource = None,
         k: int = 5,
         min_score: float = MIN_SCORE,
         max_tokens: int = 1000,

@@ -3,11 +3,11 @@
 from typing import Any
 
 from ..core.forge import MemoryForge
-from ..guard import Name, scoped
+from ..guard import NameSource, scoped
 from ..langgraph._shared.runs import authenticated_user
 
 
-def memory_of(forge: MemoryForge, namespace: Name, runtime: Any) -> MemoryForge:
+def memory_of(forge: MemoryForge, namespace: NameSource, runtime: Any) -> MemoryForge:
     """With no `namespace`, each user whom the server has authenticated has one of their own."""
     if namespace is None and (user := authenticated_user(runtime)):
         return forge.scope(f"{forge.namespace}/{user}")

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge, refuse_unknown
 from ..core.forge import MemoryForge
-from ..core.records import Mode
+from ..core.records import SearchMode
 from ._documents import document_from, filter_from
 
 _OPTIONS = ("k", "mode", "kind", "filter", "min_score", "hops")
@@ -27,7 +27,7 @@ class MemoryForgeRetriever(BaseRetriever):
 
     forge: MemoryForge = Field(exclude=True)
     k: int = 4
-    mode: Mode = "hybrid"
+    mode: SearchMode = "hybrid"
     kind: str | None = None
     filter: dict[str, Any] | None = None
     min_score: float | None = None

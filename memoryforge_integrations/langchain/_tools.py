@@ -18,14 +18,14 @@ from ..core.for_adapters.turns import Speaker
 from ..core.forge import MemoryForge
 from ..core.records import USER_KINDS, Memory
 from ..core.util import clock
-from ..guard import Name
+from ..guard import NameSource
 from ._owner import memory_of
 
 _MAX_RECALLED = 20
 _MAX_EXPLAINED = 20
 
 
-def memory_tools(forge: MemoryForge, *, namespace: Name = None) -> list[BaseTool]:
+def memory_tools(forge: MemoryForge, *, namespace: NameSource = None) -> list[BaseTool]:
     """The tools `remember`, `recall`, `why` and `forget`, over facts, events and procedures.
 
     The model cannot choose the namespace, nor read, write or delete a lesson.

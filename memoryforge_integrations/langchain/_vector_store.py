@@ -20,7 +20,7 @@ from ..core.for_adapters.options import (
     with_embedder,
 )
 from ..core.forge import MemoryForge
-from ..core.records import Mode
+from ..core.records import SearchMode
 from ..core.search.finder import Finder, Hit
 from ..core.util.async_twins import in_thread
 from ..core.validation import checked_choice, checked_list
@@ -42,9 +42,9 @@ class MemoryForgeVectorStore(VectorStore):
         mode: Search by `vector`, by keywords (`text`), or both (`hybrid`). A search may name its own.
     """
 
-    def __init__(self, forge: MemoryForge, *, mode: Mode = "vector") -> None:
+    def __init__(self, forge: MemoryForge, *, mode: SearchMode = "vector") -> None:
         self._forge = checked_forge(forge)
-        self._mode = checked_choice(mode, get_args(Mode), "mode")
+        self._mode = checked_choice(mode, get_args(SearchMode), "mode")
 
     @classmethod
     def from_texts(
@@ -122,7 +122,7 @@ class MemoryForgeVectorStore(VectorStore):
         return [document for document, _ in self.similarity_search_with_score(query, k, filter, **kwargs)]
 
     def similarity_search_with_score(
-        self, query: str, k: int = 4, filter: Filter = None, *, mode: Mode | None = None, **kwargs: Any
+        self, query: str, k: int = 4, filter: Filter = None, *, mode: SearchMode | None = None, **kwargs: Any
     ) -> list[tuple[Document, float]]:
         """With the cosine distance or, in the other modes, 1 minus the score that `recall` gives."""
         finder, chosen = self._finder(filter, kwargs), mode or self._mode

@@ -13,7 +13,7 @@ from llama_index.core.vector_stores import MetadataFilters
 from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
-from ..core.records import Mode
+from ..core.records import SearchMode
 from ._filters import filter_from
 from ._nodes import node_from
 
@@ -33,7 +33,7 @@ class MemoryForgeRetriever(BaseRetriever):
         forge: MemoryForge,
         *,
         similarity_top_k: int = 5,
-        mode: Mode = "hybrid",
+        mode: SearchMode = "hybrid",
         kind: str | None = None,
         filters: MetadataFilters | Mapping[str, Any] | None = None,
         min_score: float | None = None,

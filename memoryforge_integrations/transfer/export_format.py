@@ -20,13 +20,13 @@ from ..core.memories.drafts import checked_edge
 from ..core.records import Edge
 from ..core.storage.admin import foreign
 from ..core.storage.admin.dump_rows import (
+    DumpedBranch,
     DumpRecord,
     DumpRow,
     DumpSource,
     Lifespan,
     NamespaceHeader,
     RowType,
-    Tip,
 )
 from ..core.storage.rows import links
 from ..core.storage.rows.branch import MAIN
@@ -157,8 +157,8 @@ def _namespace_header(line: dict[str, Any]) -> NamespaceHeader:
     return NamespaceHeader(namespace, required(line, "clock", int), tips, origins)
 
 
-def _tip(given: Any) -> Tip:
-    tip = Tip(
+def _tip(given: Any) -> DumpedBranch:
+    tip = DumpedBranch(
         checked_name(required(given, "name", str)),
         required(given, "line", int),
         required(given, "epoch", int),

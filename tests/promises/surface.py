@@ -24,9 +24,15 @@ RECORD = Path(__file__).with_name("surface.txt")
 # Reachable, but not shown by the manual, and so free to change.
 NOT_PROMISED = {
     ".Decision.to_json",
-    ".Explanation.to_svg",
     ".Guard.current_run_id",
     ".Guard.names_its_users",
+    ".Run.adapt_plan",
+    ".Run.advice(already_shown=)",
+    ".Run.advice(fits=None)",
+    ".Run.followed",
+    ".Run.lessons",
+    ".Run.record(call_id=None)",
+    ".Run.review(reply_id=None)",
     ".Run.summaries",
 }
 
@@ -45,7 +51,7 @@ def current():
     for name, cls in given.items():
         entries.update(of_members(name, cls))
     entries.update(of_what_no_signature_shows())
-    return entries - NOT_PROMISED
+    return {entry for entry in entries - NOT_PROMISED if entry.partition("(")[0] not in NOT_PROMISED}
 
 
 def exported():

@@ -130,7 +130,6 @@ def test_a_postgresql_dump(folder, postgres):
 
 
 @each_format
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_an_export(folder, url):
     options = ["--url", url, "--embeddings", "tests.promises.test_formats:embedder"]
     done = memoryforge("import", folder / "export.jsonl", *options, cwd=FORMATS.parents[2])

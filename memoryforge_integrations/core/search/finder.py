@@ -10,7 +10,7 @@ import numpy as np
 from ..embeddings import Vectors, unit_vectors
 from ..errors import EmbedderError, InvalidInputError
 from ..filters import Selection
-from ..records import LESSON_KIND, Mode
+from ..records import LESSON_KIND, SearchMode
 from ..storage.index.base import QueryVector, fetch
 from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
@@ -93,7 +93,7 @@ class Finder:
         vector: Sequence[float] | None = None,
     ) -> list[Hit]:
         """The `k` best by the full score, as in `recall`. A given `vector` spares embedding the text."""
-        k, hops, mode = (checked_k(k), checked_hops(hops), checked_choice(mode, get_args(Mode), "mode"))
+        k, hops, mode = (checked_k(k), checked_hops(hops), checked_choice(mode, get_args(SearchMode), "mode"))
         floor = 0.0 if min_score is None else checked_score(min_score)
         if not k or text == "":
             return []

@@ -15,7 +15,7 @@ from ..util.async_twins import in_thread
 from ..validation import checked_choice, checked_text
 from .diff import Diff, between
 from .merge import OnConflict, merge
-from .three_way import Rules
+from .three_way import Merger
 
 Forge = TypeVar("Forge")
 
@@ -25,8 +25,8 @@ _MAX_NAME_BYTES = 200
 class Versions(Generic[Forge]):
     """The branches and snapshots of one namespace. They share one set of names."""
 
-    def __init__(self, branch: Branch, view: Callable[[Branch], Forge], rules: Rules) -> None:
-        self._branch, self._view, self._rules = branch, view, rules
+    def __init__(self, branch: Branch, view: Callable[[Branch], Forge], merger: Merger) -> None:
+        self._branch, self._view, self._merger = branch, view, merger
 
     def snapshot(self, name: str) -> None:
         """Keep this branch as it is now, under a new name. Nothing is copied."""
@@ -95,7 +95,7 @@ class Versions(Generic[Forge]):
         checked_choice(on_conflict, get_args(OnConflict), "on_conflict")
         if checked_name(name) == self._branch.name:
             raise InvalidInputError(f"{name!r} cannot be merged into itself. Merge it from the other branch.")
-        return lineage.edit(self._branch, lambda editor: merge(editor, name, on_conflict, self._rules))
+        return lineage.edit(self._branch, lambda editor: merge(editor, name, on_conflict, self._merger))
 
     def delete(self, name: str) -> None:
         """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""

@@ -15,7 +15,7 @@ from ..storage.rows.visibility import Point
 from .graph import Graph
 
 
-class _Viewpoints:
+class _ReachablePoints:
     """The points from which a namespace's rows can still be looked at."""
 
     def __init__(self, reader: Reader) -> None:
@@ -60,7 +60,7 @@ class _Viewpoints:
 
 def collect(branch: Branch, limit: int) -> None:
     """Go through the whole namespace, locking it for `limit` ids at a time."""
-    reach = [Point(*point) for point in branch.read(_Viewpoints).reach.items()]
+    reach = [Point(*point) for point in branch.read(_ReachablePoints).reach.items()]
     for table in VERSIONED:
         maybe_unused = functools.partial(old_versions.maybe_unused, table=table, reach=reach, limit=limit)
         after = ""
@@ -72,7 +72,7 @@ def collect(branch: Branch, limit: int) -> None:
 
 
 def _drop_unseen(table: Any, ids: Sequence[str], writer: Writer) -> None:
-    viewpoints = _Viewpoints(writer)
+    viewpoints = _ReachablePoints(writer)
     by_id = itertools.groupby(
         sorted(old_versions.versions_of(writer, table, ids)), lambda version: version.id
     )

@@ -14,7 +14,7 @@ from ..storage.rows.visibility import Point
 from . import diff, three_way
 from .diff import Diff
 from .graph import Graph
-from .three_way import BranchRows, Rules, Side
+from .three_way import BranchRows, Merger, Side
 
 T = TypeVar("T")
 OnConflict = Literal["error", "ours", "theirs"]
@@ -39,7 +39,7 @@ class _Scope:
         return BranchRows(held, shown, events.fetch(reader, self.events), expired)
 
 
-def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> Diff:
+def merge(editor: Editor, name: str, on_conflict: OnConflict, merger: Merger) -> Diff:
     head = editor.open(editor.branch.name).head
     editor.branch.require_writable(head)
     own, other = editor.end_epoch(editor.branch.name, head), editor.seal(name)
@@ -50,22 +50,22 @@ def merge(editor: Editor, name: str, on_conflict: OnConflict, rules: Rules) -> D
         return Diff([], [], [])
 
     scope = _scope(ours, theirs, [editor.at(graph.layers(point)) for point in bases])
-    base = _common(graph, tuple(bases), lambda point: scope.read(editor.at(graph.layers(point))), rules)
+    base = _common(graph, tuple(bases), lambda point: scope.read(editor.at(graph.layers(point))), merger)
     before = scope.read(ours)
     winner: Side = "theirs" if on_conflict == "theirs" else "ours"
-    after, conflicts = three_way.join(base, before, scope.read(theirs), rules, winner)
+    after, conflicts = three_way.join(base, before, scope.read(theirs), merger, winner)
     if conflicts and on_conflict == "error":
         raise MergeConflictError(conflicts)
 
     writer = editor.writer()
     editor.include(writer.head.line, other[-1])
     _write(writer, before, after)
-    rules.restore_cited(writer, [ours, theirs])
+    merger.restore_cited(writer, [ours, theirs])
     return diff.between(before.memories, after.memories)
 
 
 def _common(
-    graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], BranchRows], rules: Rules
+    graph: Graph, bases: tuple[Point, ...], read: Callable[[Point], BranchRows], merger: Merger
 ) -> BranchRows:
     """Several bases are first merged with each other, so that nothing in them counts twice."""
     # Crossing merges meet the same groups again and again, and go deeper than Python may recurse.
@@ -82,7 +82,7 @@ def _common(
             pending += [group, *missing]
         else:
             base, one, other = (merged[part] for part in parts)
-            merged[group], _ = three_way.join(base, one, other, rules, "base")
+            merged[group], _ = three_way.join(base, one, other, merger, "base")
     return merged[bases]
 
 

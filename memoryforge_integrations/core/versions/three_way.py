@@ -18,8 +18,8 @@ Side = Literal["base", "ours", "theirs"]
 Sides: TypeAlias = tuple[T | None, T, T]  # What the base had, if anything, and what both sides have.
 
 
-class Rules(Protocol):
-    """How lessons and outcomes merge, which only the experience loop knows."""
+class Merger(Protocol):
+    """How lessons and outcomes merge, which only the failure loop knows."""
 
     def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
         """One lesson from both sides' own. `shared` are those of its events that both sides have."""
@@ -46,13 +46,13 @@ class _ConflictError(Exception):
 
 
 def join(
-    base: BranchRows, ours: BranchRows, theirs: BranchRows, rules: Rules, winner: Side
+    base: BranchRows, ours: BranchRows, theirs: BranchRows, merger: Merger, winner: Side
 ) -> tuple[BranchRows, list[str]]:
     """The merged rows, and the ids of the memories in conflict, which are taken from the `winner`."""
     shared: defaultdict[str | None, list[Sides[Event]]] = defaultdict(list)
     for id in ours.events.keys() & theirs.events.keys():
         own, other = ours.events[id], theirs.events[id]
-        shared[rules.lesson_of(own) or rules.lesson_of(other)].append((base.events.get(id), own, other))
+        shared[merger.lesson_of(own) or merger.lesson_of(other)].append((base.events.get(id), own, other))
 
     memories, conflicts = {}, []
     for id in sorted(ours.memories.keys() | theirs.memories.keys()):
@@ -60,7 +60,7 @@ def join(
         if any(side and side.memory.kind == PASSAGE_KIND for side in (mine, yours)):
             continue
         try:
-            entry = _memory(earlier, mine, yours, base.expired.get(id), rules, shared[id])
+            entry = _memory(earlier, mine, yours, base.expired.get(id), merger, shared[id])
         except _ConflictError:
             conflicts.append(id)
             entry = {"base": earlier, "ours": mine, "theirs": yours}[winner]
@@ -84,7 +84,7 @@ def join(
     for id in ours.events.keys() | theirs.events.keys():
         versions = [side.events.get(id) for side in (base, ours, theirs)]
         voters = holders({event.lesson_id for event in versions if event and event.lesson_id})
-        event = rules.event(*versions) if len(voters) == 2 else voters[0].events.get(id) if voters else None
+        event = merger.event(*versions) if len(voters) == 2 else voters[0].events.get(id) if voters else None
         if event:
             events[id] = event
     expired = sorted([*ours.expired.values(), *theirs.expired.values()], key=confidence.rating_count)
@@ -107,7 +107,7 @@ def _memory(
     ours: Entry | None,
     theirs: Entry | None,
     expired_base: Entry | None,
-    rules: Rules,
+    merger: Merger,
     shared: Sequence[Sides[Event]],
 ) -> Entry | None:
     if theirs == base and stated_content(theirs) == stated_content(base):
@@ -115,7 +115,7 @@ def _memory(
     if ours == base and stated_content(ours) == stated_content(base):
         return theirs
     if ours and theirs and ours.memory.kind == theirs.memory.kind == LESSON_KIND:
-        return rules.lesson(
+        return merger.lesson(
             (base if base and base.memory.kind == LESSON_KIND else None, ours, theirs), shared
         )
     chosen = _winning_content(base, ours, theirs)

@@ -111,7 +111,7 @@ def test_more_ids_than_a_statement_can_bind_are_read_and_deleted_in_one_call(for
     assert forge.forget(many) == 2
 
 
-@pytest.mark.long_on("sqlite", "postgresql")
+@pytest.mark.long_on("postgresql")
 def test_70_000_rows_are_added_read_and_deleted_in_one_call_each(open_forge):
     forge = open_forge(embeddings=False)
     written = forge.remember_many({"text": "x", "id": str(n)} for n in range(70_000))

@@ -72,7 +72,6 @@ def test_saying_the_same_again_keeps_its_confidence_and_new_words_start_afresh(f
     assert forge.get("port").confidence == 0.5
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_reinforce_is_atomic_across_processes(forge, url):
     id = forge.remember("shared")
     start = forks.Barrier(3)

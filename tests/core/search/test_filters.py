@@ -154,13 +154,11 @@ def test_or_is_not_and(found):
     assert found("team", ["red", "blue", "green"], {"$not": either}) == ["green"]
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_a_long_list_and_a_pattern_with_many_wildcards_are_answered(found):
     assert found("n", [5, -5], {"n": {"$in": list(range(70_000))}}) == [5]
     assert found("s", ["a" * 300, "a" * 300 + "b"], {"s": {"$like": "%a" * 30 + "%b"}}) == ["a" * 300 + "b"]
 
 
-@pytest.mark.long_on("cockroachdb-dialect")
 def test_a_rare_tag_far_from_the_query_still_gives_k_rows(open_forge):
     rng = random.Random(1)
     # Just enough rows for a server to use its index.

@@ -17,7 +17,7 @@ from .provenance import cited_outcomes
 _FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
 
 
-class ExperienceRules:
+class ExperienceMerger:
     def lesson(self, sides: Sides[Entry], shared: Sequence[Sides[Event]]) -> Entry:
         ours, theirs = decode_lesson(sides[1]), decode_lesson(sides[2])
         base = decode_lesson(sides[0]) if sides[0] else None

@@ -1,4 +1,4 @@
-"""`expire()`'s part in the experience loop: dropping outcomes that nothing reads or cites any more."""
+"""`expire()`'s part in the failure loop: dropping outcomes that nothing reads or cites any more."""
 
 import functools
 

@@ -97,7 +97,7 @@ class StoredLesson:
         return case.user == user or case.has_remedy or is_about_the_call(case.error)
 
     def has_error(self, text: str) -> bool:
-        """Whether a standing case failed with these very words."""
+        """Whether an active case failed with these very words."""
         return " " in text and any(case.error == text and not case.retired for case in self.cases)
 
     def is_live(self, case: Case) -> bool:

@@ -31,7 +31,16 @@ from ..rows.branch import MAIN, Branch, Reader, unpacked
 from ..rows.events import Event
 from ..rows.memories import COLUMNS, Entry, entry_from, readable
 from ..store import Store
-from .dump_rows import TABLES, DumpRecord, DumpRow, DumpSource, Lifespan, NamespaceHeader, RowType, Tip
+from .dump_rows import (
+    TABLES,
+    DumpedBranch,
+    DumpRecord,
+    DumpRow,
+    DumpSource,
+    Lifespan,
+    NamespaceHeader,
+    RowType,
+)
 
 _PAGE = 500
 _CONTENT: dict[RowType, list[Any]] = {
@@ -124,7 +133,7 @@ def created_at(connection: Connection) -> str:
     return str(connection.execute(first_step).scalar_one().isoformat())
 
 
-def tips(reader: Reader) -> tuple[Tip, ...]:
+def tips(reader: Reader) -> tuple[DumpedBranch, ...]:
     named = and_(names.c.namespace == clocks.c.namespace, names.c.name == clocks.c.branch)
     query = (
         select(clocks.c.branch, clocks.c.line, clocks.c.epoch, clocks.c.ancestors, clocks.c.frozen)
@@ -133,7 +142,8 @@ def tips(reader: Reader) -> tuple[Tip, ...]:
         .where(clocks.c.namespace == reader.head.namespace, clocks.c.shard == 0)
     )
     found = (
-        Tip(*row)._replace(ancestors=unpacked(row.ancestors)) for row in reader.connection.execute(query)
+        DumpedBranch(*row)._replace(ancestors=unpacked(row.ancestors))
+        for row in reader.connection.execute(query)
     )
     return tuple(sorted(found, key=lambda tip: (tip.name != MAIN, tip.number)))
 

@@ -49,7 +49,7 @@ class DumpRow:
         return self.id, self.lifespan.line, self.lifespan.died
 
 
-class Tip(NamedTuple):
+class DumpedBranch(NamedTuple):
     """A branch or a snapshot. `main` has none of the fields after `frozen`."""
 
     name: str
@@ -69,7 +69,7 @@ class NamespaceHeader:
 
     namespace: str
     clock: int = 0  # It grows with the source's writes, and so tells an older export from a newer.
-    tips: tuple[Tip, ...] = ()  # Empty if there is only `main`.
+    tips: tuple[DumpedBranch, ...] = ()  # Empty if there is only `main`.
     origins: tuple[Origin, ...] = ()
 
 

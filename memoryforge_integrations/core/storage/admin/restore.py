@@ -22,7 +22,7 @@ from ..rows.branch import MAIN, SHARDS, Branch, Reader, Writer, packed, shard_of
 from ..rows.memories import Entry, row_of
 from ..rows.vectors import VectorKey, VectorTable
 from . import dump
-from .dump_rows import TABLES, DumpRow, NamespaceHeader, Tip
+from .dump_rows import TABLES, DumpedBranch, DumpRow, NamespaceHeader
 
 _SWEPT_PER_TRANSACTION = 500
 
@@ -53,7 +53,7 @@ def destination_state(reader: Reader) -> DestinationState:
 def begin(writer: Writer, header: NamespaceHeader, source: str) -> int:
     """Give the namespace the header's branches and snapshots, and return the transfer's mark."""
     connection, here = writer.connection, {"namespace": writer.head.namespace}
-    tips = header.tips or (Tip(MAIN, 0, 0, (), frozen=False),)
+    tips = header.tips or (DumpedBranch(MAIN, 0, 0, (), frozen=False),)
     # The clock of main numbers new lines and epochs, so it must be past all that arrive.
     numbers = [*(tip.epoch for tip in tips), *(origin.at.epoch for origin in header.origins), header.clock]
     latest = connection.execute(select(func.max(clocks.c.tick)).where(_here(writer, clocks))).scalar_one()

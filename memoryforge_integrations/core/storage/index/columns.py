@@ -15,7 +15,7 @@ from ...filters import MISSING, Condition, MetadataKey, OneOf, canonical, value_
 from ...util import clock
 from ..db.tables import memories, microseconds
 from ..rows.vectors import VectorTable
-from .feed import Page, Progress
+from .feed import FeedPosition, Page
 from .postings import PostingLists
 from .quantized import QuantizedMatrix, QuantizedVectors, quantize
 from .slots import Mask, Slots, grown_to
@@ -27,7 +27,7 @@ _COPIES_OF_A_VALUE = 5  # Its ASCII text, and objects that take up to four times
 
 
 class MirrorColumn(ABC):
-    progress: Progress | None
+    progress: FeedPosition | None
     sources: tuple[ColumnElement[Any], ...]  # What `put` takes. A deleted memory has None in each.
 
     def __init__(self) -> None:

@@ -25,7 +25,7 @@ _SERVER_PAGE = 250
 _LONGEST_CATCH_UP = 2000
 
 
-class Progress(NamedTuple):
+class FeedPosition(NamedTuple):
     head: Head  # Every change up to here has been taken.
     unread_after: str | None = None  # The first reading of the branch has only got as far as this id.
 
@@ -35,20 +35,20 @@ class TooManyChangesError(Exception):
 
 
 def from_sqlite(
-    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, on_page: OnPage
-) -> Progress | None:
+    branch: Branch, reader: Reader, query: Select[Any], known: FeedPosition | None, on_page: OnPage
+) -> FeedPosition | None:
     """Pass `on_page` the rows written since `known` or, if that is None, all the rows of the branch.
 
     Returns None if the log was trimmed after the clock was read, so that a deletion may be missing.
     """
     for page in pages(reader, query, known and known.head):
         on_page(page)
-    return Progress(reader.head) if known is None or branch.has_log_since(known.head, reader) else None
+    return FeedPosition(reader.head) if known is None or branch.has_log_since(known.head, reader) else None
 
 
 def from_a_server(
-    branch: Branch, reader: Reader, query: Select[Any], known: Progress | None, on_page: OnPage
-) -> Progress | None:
+    branch: Branch, reader: Reader, query: Select[Any], known: FeedPosition | None, on_page: OnPage
+) -> FeedPosition | None:
     """As `from_sqlite`, but each call of the first load reads only one page."""
     head = reader.head
     if known and (positions := _log_positions(head, known.head)):
@@ -63,11 +63,11 @@ def from_a_server(
             raise TooManyChangesError
         _deliver([row[1:] for row in changed if row.id is not None], on_page)
     if (after := known.unread_after if known else "") is None:
-        return Progress(head)
+        return FeedPosition(head)
     given = {"after": after, "limit": _SERVER_PAGE}
     page = reader.connection.execute(_next_page(query, head.sees(memories)), given).all()
     _deliver(page, on_page)
-    return Progress(head, page[-1][0] if len(page) == _SERVER_PAGE else None)
+    return FeedPosition(head, page[-1][0] if len(page) == _SERVER_PAGE else None)
 
 
 def by_ids(reader: Reader, query: Select[Any], ids: Sequence[str], on_page: OnPage) -> None:

@@ -22,7 +22,7 @@ from ..rows.vectors import VectorTable
 from . import feed, warm_start
 from .base import FetchedRow, QueryVector, fetch
 from .columns import KindAndExpiryColumn, MetadataColumn, MirrorColumn, TermColumn, VectorColumn, query_of
-from .feed import Page, Progress
+from .feed import FeedPosition, Page
 from .slots import Mask, Slots, Subset
 
 T = TypeVar("T")
@@ -173,12 +173,12 @@ class Mirror:
             self._reset()
             return
         self._vectors = vectors
-        self._kinds.progress = vectors.progress = Progress(head)
+        self._kinds.progress = vectors.progress = FeedPosition(head)
         self._kinds.deletions = 0  # Starting again would only bring these back.
 
     def _update(self, reader: Reader, columns: Sequence[MirrorColumn]) -> None:
         """Bring columns up to the reader's head. Those that have come equally far share a query."""
-        current = Progress(reader.head)
+        current = FeedPosition(reader.head)
         while behind := [column for column in columns if column.progress != current]:
             known = behind[0].progress
             alike = [column for column in behind if column.progress == known]
