@@ -61,16 +61,12 @@ class Adviser:
         return [(lesson, cases) for _, _, lesson, cases in sorted(ranked)]
 
     def comments_on(self, branch: Branch, comments: Sequence[RunEvent], task: str) -> list[RunEvent]:
-        """Those made after the tasks most like this one, in the order given."""
-        # A comment whose run is not known is compared by its own words.
-        texts = [each.task or each.comment for each in comments]
-        likeness = self._likeness(branch, task, sorted(set(texts)))
-        places = {
-            comments[place].comment: place for place, text in enumerate(texts) if likeness[text] >= _SIMILAR
-        }
-        best = sorted(places.values(), key=lambda place: (round(likeness[texts[place]], 1), place))[
-            -_COMMENTS:
-        ]
+        """Those that are most like the task, or were made after such a task, in the order given."""
+        texts = {text for each in comments for text in (each.task, each.comment) if text}
+        likeness = self._likeness(branch, task, sorted(texts))
+        scores = [max(likeness.get(each.task, 0), likeness[each.comment]) for each in comments]
+        places = {each.comment: place for place, each in enumerate(comments) if scores[place] >= _SIMILAR}
+        best = sorted(places.values(), key=lambda place: (round(scores[place], 1), place))[-_COMMENTS:]
         return [comments[place] for place in sorted(best)]
 
     def _likeness(self, branch: Branch, task: str, texts: list[str]) -> dict[str, float]:
