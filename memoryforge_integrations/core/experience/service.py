@@ -18,7 +18,7 @@ from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored
 from .calls.fix import Fix
 from .calls.toolbox import Toolbox
 from .checking import plans
-from .checking.advice import Adviser, most_frequent
+from .checking.advice import Adviser, does_many_things, most_frequent
 from .checking.schemas import contradicts
 from .checking.showing import show
 from .checking.track_record import rule_key
@@ -142,7 +142,9 @@ class Service:
         `needs_words` passes over the lessons that tell the run nothing new.
         """
         lessons = list(filter(applies, self.lessons())) if k else []
-        ranked = self._adviser.rank(self._branch, lessons, _cleaned(caller.task, MAX_TASK))
+        ranked = self._adviser.rank(
+            self._branch, lessons, _cleaned(caller.task, MAX_TASK), only_closest=needs_words
+        )
         frequent = most_frequent(lessons) if briefing_tokens else []
         chosen: dict[str, ShownLesson] = {}
 
@@ -163,6 +165,10 @@ class Service:
                     chosen[lesson.id] = shown
             tokens_left = briefing_tokens
             for lesson, cases in frequent:
+                if not does_many_things(lesson) and any(
+                    each.lesson.tool == lesson.tool for each in chosen.values()
+                ):
+                    continue
                 if (
                     lesson.id not in chosen
                     and (shown := view(reader, lesson, cases))

@@ -308,3 +308,15 @@ def test_a_merge_does_not_bring_back_a_fix_that_was_taken_back(guard, local_forg
     local_forge.versions.merge("trial")
     later = guard.run(TASK)
     assert "town" not in later.advice() + later.check("sql", WRONG).message
+
+
+def test_a_tool_with_one_job_gets_no_more_rules_than_the_task_needs(guard):
+    for number, rule in enumerate(["must be lowercase", "must not be empty", "must not contain spaces"]):
+        for task in ("Nightly maintenance", "Migration batch", "Weekly cleanup of search"):
+            guard.run(task).record("set_timeout", {"service": f"Q{number}"}, ValueError(f"service {rule}"))
+    assert len(guard.run("Update documentation").advice().splitlines()) == 1
+
+    guard.run("Give search five seconds").record(
+        "set_timeout", {"ms": 5}, ValueError("ms must be at least 1000")
+    )
+    assert guard.run("Give search nine seconds").advice() == 'set_timeout says: "ms must be at least 1000".'

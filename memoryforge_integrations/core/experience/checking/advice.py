@@ -13,10 +13,12 @@ from ...storage.rows.branch import Branch
 from ...terms import query_terms, terms_of
 from ...util.digests import digest
 from ...util.lru import LRU
+from ..calls.call import Call
 from ..calls.toolbox import Toolbox
 from ..model.case import Case
 from ..model.events import RunEvent
 from ..model.lesson import StoredLesson
+from ..risk.run_log import operation_of
 from ..risk.traits import WORD
 
 logger = logging.getLogger("memoryforge")
@@ -36,9 +38,13 @@ class Adviser:
         self._vectors: LRU[Vectors] = LRU(_CACHED_VECTORS)
 
     def rank(
-        self, branch: Branch, lessons: Sequence[StoredLesson], task: str
+        self, branch: Branch, lessons: Sequence[StoredLesson], task: str, *, only_closest: bool = False
     ) -> list[tuple[StoredLesson, list[Case]]]:
-        """The lessons that bear on the task, each with its live cases. In both the likeliest comes first."""
+        """The lessons that bear on the task, each with its live cases. In both the likeliest comes first.
+
+        `only_closest` leaves out a lesson if another of its tool is twice as like the task. A small model
+        does worse for every rule that it does not need.
+        """
         live = [
             (lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))
         ]
@@ -46,11 +52,18 @@ class Adviser:
             return []
         voters = {lesson.id: lesson.tasks or (lesson.text,) for lesson, _ in live}
         likeness = self._likeness(branch, task, sorted({text for texts in voters.values() for text in texts}))
+        closest: dict[str, float] = {}
+        for lesson, _ in live if only_closest else ():
+            closest[lesson.tool] = max(
+                closest.get(lesson.tool, 0), *map(likeness.__getitem__, voters[lesson.id])
+            )
         ranked = []
         for lesson, cases in live:
             alike = [likeness[text] for text in voters[lesson.id]]
             # What was taught with no task is a standing rule.
-            if max(alike) >= _UNRELATED or any(case.taught and not case.task for case in cases):
+            is_narrow = not (does_many_things(lesson) or cases[0].taught)
+            enough = max(_UNRELATED, closest.get(lesson.tool, 0) / 2 if is_narrow else 0)
+            if max(alike) >= enough or any(case.taught and not case.task for case in cases):
                 cases.sort(
                     key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
                 )
@@ -112,6 +125,12 @@ def most_frequent(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, l
     common.sort(key=lambda lesson: (lesson.retirements - lesson.failures, lesson.id))
     live = [(lesson, cases) for lesson in common if (cases := list(filter(lesson.is_live, lesson.cases)))]
     return live[:_FREQUENT_LESSONS]
+
+
+def does_many_things(lesson: StoredLesson) -> bool:
+    """Whether its tool is a shell, an editor or the like, whose calls a task does not foretell."""
+    args = lesson.cases[0].args
+    return bool(operation_of(Call(lesson.tool, args, "", frozenset(), args)) or args.keys() & {"sql", "code"})
 
 
 def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool:
