@@ -41,7 +41,8 @@ class Guard:
         false_alarms: The share of good calls that may be held.
         cooldown: How long, in seconds, a first failure holds calls before one goes through as a probe.
         k: How many lessons of similar tasks to show before the plan. At 0, no rule is shown.
-        briefing_tokens: About how many tokens to spend on the most frequent rules, after those.
+        briefing_tokens: About how many tokens to spend on the most frequent rules, after those. It is
+            off by default, since a small model runs the programs that such rules name.
         show_values: Show a model the user's earlier calls and errors as well as the rules. It is for an agent
             that serves one person.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
@@ -59,7 +60,7 @@ class Guard:
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         cooldown: float | timedelta | None = None,
         k: int = 3,
-        briefing_tokens: int = 200,
+        briefing_tokens: int = 0,
         show_values: bool = False,
         fail_closed: bool = False,
     ) -> None:

@@ -165,15 +165,9 @@ class Service:
                     chosen[lesson.id] = shown
             tokens_left = briefing_tokens
             for lesson, cases in frequent:
-                if not does_many_things(lesson) and any(
-                    each.lesson.tool == lesson.tool for each in chosen.values()
-                ):
-                    continue
-                if (
-                    lesson.id not in chosen
-                    and (shown := view(reader, lesson, cases))
-                    and shown.tokens <= tokens_left
-                ):
+                has_a_rule = any(each.lesson.tool == lesson.tool for each in chosen.values())
+                is_wanted = lesson.id not in chosen and (does_many_things(lesson) or not has_a_rule)
+                if is_wanted and (shown := view(reader, lesson, cases)) and shown.tokens <= tokens_left:
                     chosen[lesson.id], tokens_left = shown, tokens_left - shown.tokens
             return [self._advice_receipt(each.lesson, caller) for each in chosen.values()]
 

@@ -232,10 +232,10 @@ def test_frequent_rules_are_told_to_any_task_within_a_budget(local_forge):
     def rules(**options):
         return Guard(local_forge, **options).run("Update documentation").advice().splitlines()
 
-    assert sorted(rules()) == [
+    assert sorted(rules(briefing_tokens=200)) == [
         f"In sh_{name}, the program {name} is not installed." for name in ("pytest", "tox")
     ]
-    assert (len(rules(briefing_tokens=15)), rules(briefing_tokens=0), rules(k=0)) == (1, [], [])
+    assert (len(rules(briefing_tokens=15)), rules(), rules(k=0, briefing_tokens=200)) == (1, [], [])
 
 
 def test_a_comment_is_not_handed_to_another_user_of_the_runs_id(guard):
@@ -310,7 +310,8 @@ def test_a_merge_does_not_bring_back_a_fix_that_was_taken_back(guard, local_forg
     assert "town" not in later.advice() + later.check("sql", WRONG).message
 
 
-def test_a_tool_with_one_job_gets_no_more_rules_than_the_task_needs(guard):
+def test_a_tool_with_one_job_gets_no_more_rules_than_the_task_needs(local_forge):
+    guard = Guard(local_forge, briefing_tokens=200)
     for number, rule in enumerate(["must be lowercase", "must not be empty", "must not contain spaces"]):
         for task in ("Nightly maintenance", "Migration batch", "Weekly cleanup of search"):
             guard.run(task).record("set_timeout", {"service": f"Q{number}"}, ValueError(f"service {rule}"))

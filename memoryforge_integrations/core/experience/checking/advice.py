@@ -24,6 +24,7 @@ from ..risk.traits import WORD
 logger = logging.getLogger("memoryforge")
 
 _UNRELATED = 0.1
+_CLOSE = 0.25
 _SIMILAR = 0.2
 _COMMENTS = 2
 _FREQUENT = 3  # Different tasks that ran into a lesson.
@@ -42,8 +43,8 @@ class Adviser:
     ) -> list[tuple[StoredLesson, list[Case]]]:
         """The lessons that bear on the task, each with its live cases. In both the likeliest comes first.
 
-        `only_closest` leaves out a lesson if another of its tool is twice as like the task. A small model
-        does worse for every rule that it does not need.
+        A small model does worse for every rule that it does not need. So `only_closest` leaves out a lesson
+        if another of its tool is twice as like the task, and asks more likeness of a shell's lessons.
         """
         live = [
             (lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))
@@ -61,8 +62,11 @@ class Adviser:
         for lesson, cases in live:
             alike = [likeness[text] for text in voters[lesson.id]]
             # What was taught with no task is a standing rule.
-            is_narrow = not (does_many_things(lesson) or cases[0].taught)
-            enough = max(_UNRELATED, closest.get(lesson.tool, 0) / 2 if is_narrow else 0)
+            enough = _UNRELATED
+            if only_closest and does_many_things(lesson):
+                enough = _CLOSE
+            elif only_closest and not cases[0].taught:
+                enough = max(enough, closest[lesson.tool] / 2)
             if max(alike) >= enough or any(case.taught and not case.task for case in cases):
                 cases.sort(
                     key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
