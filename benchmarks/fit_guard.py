@@ -35,6 +35,7 @@ from memoryforge_integrations.core.forge import handle_of
 Floats = NDArray[np.float64]
 
 RIDGE = 0.002
+MAX_WEIGHT = 6  # A signal that is rare in these logs would get a weight that other logs cannot bear.
 SUCCESS_WEIGHT = 3  # Only the riskiest few calls are held, so the fit should be best among those.
 HOLD_ALL = HoldSettings(false_alarms=0.999)  # So that every call meets the exceptions to a hold.
 # What makes a failure a repeat, as the published figures define it. The guard never sees this.
@@ -100,7 +101,7 @@ def fit(sets: list[list[Judged]]) -> tuple[float, dict[str, float]]:
     for _ in range(1500):
         error = say * (sigmoid(scaled @ slopes + intercept) - failed)
         intercept -= 2 * error.sum()
-        slopes = np.maximum(slopes - 2 * (scaled.T @ error + 2 * RIDGE * slopes), 0)
+        slopes = np.clip(slopes - 2 * (scaled.T @ error + 2 * RIDGE * slopes), 0, MAX_WEIGHT * spread)
     intercept += np.log(SUCCESS_WEIGHT) - slopes @ (mean / spread)
     return float(intercept), dict(zip(names, (slopes / spread).tolist(), strict=True))
 

@@ -125,3 +125,10 @@ def test_a_model_is_not_told_to_call_the_stand_in_for_excluded_tools(local_forge
     guard = Guard(local_forge, exclude=["open_board"])
     post_with_and_without(guard, "open_board", "abcd")
     assert "(excluded)" not in guard.run("Post").check("post", {"board": "b1"}).message
+
+
+def test_a_shell_that_has_only_failed_is_not_held_for_another_program(guard):
+    for program in ("pytest", "rg", "jq", "tree", "tox") * 3:
+        guard.run("Fix it").record("bash", {"command": program}, f"bash: {program}: command not found")
+    assert not guard.run("Show it").check("bash", {"command": "cat notes.txt"}).hold
+    assert guard.run("Test it").check("bash", {"command": "pytest -x"}).hold

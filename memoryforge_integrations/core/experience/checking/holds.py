@@ -32,7 +32,7 @@ from ..model.case import Case
 from ..model.events import CallEvent, Status
 from ..model.lesson import StoredLesson
 from ..risk import term_blame
-from ..risk.run_log import RunLog, parts_of, subjects_of
+from ..risk.run_log import RunLog, operation_of, parts_of, subjects_of
 from ..risk.score import RiskScore, score_call
 from ..risk.situations import MissingStep
 from ..risk.tool_history import ToolHistory
@@ -243,6 +243,11 @@ class _Reasons:
         ):
             return None
         if self.history.flakiness(nearest.lesson_id):
+            return None
+        # Until a shell has worked once, all of its calls look bad, though each program is another matter.
+        if not self.history.windows[Status.WORKED] and operation_of(self.call) != operation_of(
+            nearest.as_call()
+        ):
             return None
         # The cool-down is the lesson's. Were it each case's, each old case would let a repeat through.
         latest = self._failures_of(nearest.lesson_id)[-1]
