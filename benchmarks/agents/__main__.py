@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--arms", default=",".join(ARMS), help="default: %(default)s")
     parser.add_argument("--model", help="a name for init_chat_model; install its provider's package")
     group = parser.add_mutually_exclusive_group()
-    group.add_argument("--held-out", action="store_true", help="the four worlds that nothing is tuned on")
+    group.add_argument("--held-out", action="store_true", help="the four worlds set apart from tuning")
     group.add_argument("--all", action="store_true", help="the open and the held-out worlds")
     parser.add_argument("--show", action="store_true", help="print each conversation to standard error")
     arguments = parser.parse_args()

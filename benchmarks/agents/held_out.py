@@ -1,4 +1,4 @@
-"""Four worlds that MemoryForge must not be tuned on. Whoever tunes it should not read this file.
+"""Four worlds that are set apart from tuning. `docs/rules.md` says how far they are still a blind test.
 
 Their names say nothing, so that a command line or a test's name gives nothing away.
 """
