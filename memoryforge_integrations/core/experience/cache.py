@@ -72,6 +72,12 @@ class ExperienceCache:
             return RunLog([])
         return self._runs.obtain(run, lambda: RunLog(call_events(events.of_runs(reader, [run]))))
 
+    def worked_before(self, reader: Reader, failure: CallEvent) -> set[str]:
+        """The keys of the calls that a failure's run had already made, and so are not what it lacked."""
+        return {
+            each.call for each in self.run_log(reader, failure.run).worked if each.position < failure.position
+        }
+
     def feedback(self, reader: Reader) -> dict[str | None, bool]:
         """Whether each of the latest runs that got feedback went well."""
         if self._feedback is None:

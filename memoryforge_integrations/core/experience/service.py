@@ -14,7 +14,7 @@ from ..util import clock
 from ..util.digests import digest
 from ..util.lru import LRU
 from .cache import ExperienceCache
-from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, make_call, stored_name
+from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, cleaned, stored_name
 from .calls.fix import Fix
 from .calls.toolbox import Toolbox
 from .checking import plans
@@ -143,7 +143,7 @@ class Service:
         """
         lessons = list(filter(applies, self.lessons())) if k else []
         ranked = self._adviser.rank(
-            self._branch, lessons, _cleaned(caller.task, MAX_TASK), only_closest=needs_words
+            self._branch, lessons, cleaned(caller.task, MAX_TASK), only_closest=needs_words
         )
         frequent = most_frequent(lessons) if briefing_tokens else []
         chosen: dict[str, ShownLesson] = {}
@@ -184,15 +184,15 @@ class Service:
 
         comments = [each for each in self._cache.read(self._branch, look) if each.run != caller.run]
         return (
-            self._adviser.comments_on(self._branch, comments, _cleaned(caller.task, MAX_TASK))
+            self._adviser.comments_on(self._branch, comments, cleaned(caller.task, MAX_TASK))
             if comments
             else []
         )
 
     def feedback(self, caller: Caller, success: bool, comment: str | None) -> None:
         secrets = frozenset(self._secrets.get(caller.run) or ())
-        said = comment and _cleaned(comment.strip(), feedback.MAX_COMMENT, secrets)
-        caller = replace(caller, task=_cleaned(caller.task, MAX_TASK, secrets))
+        said = comment and cleaned(comment.strip(), feedback.MAX_COMMENT, secrets)
+        caller = replace(caller, task=cleaned(caller.task, MAX_TASK, secrets))
         feedback.record_feedback(self._branch, self._cache, caller, success, said)
 
     def _advice_receipt(self, lesson: Lesson, caller: Caller) -> GuardEvent:
@@ -247,7 +247,3 @@ def _joined_lesson(event: CallEvent, lessons: list[StoredLesson]) -> str | None:
     )
     same = (id for id, case in learned if lesson_id_for(event.tool, case.error, case.args) == event.lesson_id)
     return min(same, default=event.lesson_id)
-
-
-def _cleaned(text: str, limit: int, secrets: frozenset[str] = frozenset()) -> str:
-    return make_call("", None).clean(text, limit, secrets)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ..experience.calls.call import LOOKAHEAD
 from ..experience.calls.redaction import REDACTED, redact, secrets_in
 from ..experience.model.caller import user_key
 from ..records import Memory
@@ -15,7 +16,6 @@ from .chats import storable
 MAX_MESSAGE = 4000  # Characters kept of each side of a turn, which every hosted embedder accepts.
 
 _TURN_ID = re.compile(r"turn-[0-9a-f]{32}")
-_LOOKAHEAD = 500  # Redaction reads past the cut, so that it never sees half a secret.
 # Some chat templates write the opening tag themselves, so that the reply has only the closing one.
 _REASONING = re.compile(r"(?s)\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)|\A((?!<think>).)*?</think>")
 _CARD = re.compile(
@@ -91,7 +91,7 @@ def turns_in(roles_and_texts: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def _turn(request: str, answer: str) -> str:
-    said = [text[: MAX_MESSAGE + _LOOKAHEAD] for text in (request, _REASONING.sub("", answer).strip())]
+    said = [text[: MAX_MESSAGE + LOOKAHEAD] for text in (request, _REASONING.sub("", answer).strip())]
     secrets = frozenset().union(*map(_secrets_said, said))
     request, answer = (cut(_without(secrets, text), MAX_MESSAGE) for text in said)
     return storable(f"User: {request}" + (f"\nAssistant: {answer}" if answer else ""))

@@ -53,19 +53,19 @@ def test_a_call_that_the_failed_turn_had_made_too_is_no_step(guard):
 
 def test_a_file_that_is_already_there(guard):
     def create(name):
-        return "edit", {"command": "create", "path": f"/work/{name}.py"}
+        return "edit", {"command": "create", "path": f"/app/{name}.py"}
 
     for number in range(40):
         run = guard.run("Write")
-        run.record("ls", {}, f"/work/old{number}.py")
+        run.record("ls", {}, f"/app/old{number}.py")
         run.record(*create(f"new{number}"), "created")
         if number % 3:
             run.record(*create(f"more{number}"), "created")
         else:
-            run.record(*create(f"old{number}"), f"Error: cannot overwrite /work/old{number}.py")
+            run.record(*create(f"old{number}"), f"Error: cannot overwrite /app/old{number}.py")
 
     run = guard.run("Write")
-    run.record("ls", {}, "/work/main.py")
+    run.record("ls", {}, "/app/main.py")
     run.record(*create("first"), "created")
     assert run.check(*create("main")).hold
     assert not run.check(*create("other")).hold

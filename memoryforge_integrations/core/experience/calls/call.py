@@ -23,7 +23,7 @@ _MAX_VALUE = 2000
 _MAX_TOTAL = 12_000
 _MAX_ITEMS = 100
 _MAX_DEPTH = 8
-_LOOKAHEAD = 500  # Redaction reads past a cut, so that it never sees half a secret.
+LOOKAHEAD = 500  # Redaction reads past a cut, so that it never sees half a secret.
 _CODE_KEYS = ("command", "cmd", "script", "code", "sql")
 _LABELS = frozenset(
     ["description", "explanation", "justification", "purpose", "reason", "reasoning", "thought"]
@@ -56,7 +56,7 @@ class Call:
         if len(text) <= limit:
             return redact(text, secrets)
         # The end is kept too: that is where a traceback or a build log says what went wrong.
-        reach = limit + _LOOKAHEAD
+        reach = limit + LOOKAHEAD
         if len(text) > 2 * reach:
             text = f"{text[:reach]}\n{text[-reach:]}"
         text = redact(text, secrets)
@@ -92,6 +92,16 @@ def without_labels(tool: str, args: Mapping[Any, Any]) -> Mapping[Any, Any]:
     if _LABELS.isdisjoint(args) or not any(map(is_code, _CODE_KEYS)):
         return args
     return {name: value for name, value in args.items() if not (name in _LABELS and isinstance(value, str))}
+
+
+def stored_call(tool: str, args: dict[str, Any], key: str = "") -> Call:
+    """A call from arguments that are already fit to store."""
+    return Call(tool, args, key, frozenset(), args)
+
+
+def cleaned(text: str, limit: int, secrets: frozenset[str] = frozenset()) -> str:
+    """`Call.clean`, for a text that belongs to no call."""
+    return make_call("", None).clean(text, limit, secrets)
 
 
 def stored_name(name: Any) -> str:
@@ -190,10 +200,10 @@ class _Copier:
         self._budget -= min(len(text), limit)
         if not limit and text:
             return self._leave_out(text)
-        self.secrets |= secrets_in(text[: limit + _LOOKAHEAD])
+        self.secrets |= secrets_in(text[: limit + LOOKAHEAD])
         if len(text) <= limit:
             return text
-        return redact(text[: limit + _LOOKAHEAD])[:limit] + self._leave_out(text)
+        return redact(text[: limit + LOOKAHEAD])[:limit] + self._leave_out(text)
 
     def _leave_out(self, value: Any) -> str:
         self.left_out.append(digest(as_text(value)))

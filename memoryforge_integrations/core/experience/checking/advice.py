@@ -13,7 +13,7 @@ from ...storage.rows.branch import Branch
 from ...terms import query_terms, terms_of
 from ...util.digests import digest
 from ...util.lru import LRU
-from ..calls.call import Call
+from ..calls.call import stored_call
 from ..calls.toolbox import Toolbox
 from ..model.case import Case
 from ..model.events import RunEvent
@@ -46,9 +46,7 @@ class Adviser:
         A small model does worse for every rule that it does not need. So `only_closest` leaves out a lesson
         if another of its tool is twice as like the task, and asks more likeness of a shell's lessons.
         """
-        live = [
-            (lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))
-        ]
+        live = _with_live_cases(lessons)
         if not live:
             return []
         voters = {lesson.id: lesson.tasks or (lesson.text,) for lesson, _ in live}
@@ -61,12 +59,12 @@ class Adviser:
         ranked = []
         for lesson, cases in live:
             alike = [likeness[text] for text in voters[lesson.id]]
-            # What was taught with no task is a standing rule.
             enough = _UNRELATED
             if only_closest and does_many_things(lesson):
                 enough = _CLOSE
             elif only_closest and not cases[0].taught:
                 enough = max(enough, closest[lesson.tool] / 2)
+            # What was taught with no task is a standing rule.
             if max(alike) >= enough or any(case.taught and not case.task for case in cases):
                 cases.sort(
                     key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
@@ -127,14 +125,13 @@ def most_frequent(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, l
     """The lessons that any task may run into, each with its live cases. The most frequent comes first."""
     common = [each for each in lessons if len(each.tasks) >= _FREQUENT]
     common.sort(key=lambda lesson: (lesson.retirements - lesson.failures, lesson.id))
-    live = [(lesson, cases) for lesson in common if (cases := list(filter(lesson.is_live, lesson.cases)))]
-    return live[:_FREQUENT_LESSONS]
+    return _with_live_cases(common)[:_FREQUENT_LESSONS]
 
 
 def does_many_things(lesson: StoredLesson) -> bool:
     """Whether its tool is a shell, an editor or the like, whose calls a task does not foretell."""
     args = lesson.cases[0].args
-    return bool(operation_of(Call(lesson.tool, args, "", frozenset(), args)) or args.keys() & {"sql", "code"})
+    return bool(operation_of(stored_call(lesson.tool, args)) or args.keys() & {"sql", "code"})
 
 
 def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool:
@@ -145,6 +142,10 @@ def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool
     asked = set(query_terms(task))
     ours = " ".join([lesson.tool, *tools.words(lesson.tool), *lesson.tasks])
     return asked.isdisjoint(terms_of(ours)) and not asked.isdisjoint(terms_of(" ".join(tools.names)))
+
+
+def _with_live_cases(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, list[Case]]]:
+    return [(lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))]
 
 
 def _by_words(task: str, texts: list[str]) -> list[float]:

@@ -292,8 +292,7 @@ class _Reasons:
             return False
         if any_step and beside_others:
             return True
-        theirs = self.cache.run_log(self.reader, last.run).worked if steps else []
-        no_help = {each.call for each in theirs if each.position < last.position}
+        no_help = self.cache.worked_before(self.reader, last) if steps else set()
         return any(step.call not in no_help and (any_step or _may_have_made(step, last)) for step in steps)
 
     def _applicable(self, failures: list[CallEvent], *, with_skipped_steps: bool = False) -> list[CallEvent]:

@@ -10,7 +10,7 @@ from ...errors import InvalidInputError, MemoryForgeError
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Writer
 from ...util.digests import digest
-from ..calls.call import make_call
+from ..calls.call import cleaned
 from ..failures.kind import is_personal
 from ..model.case import NO_REMEDY, Case
 from ..model.codec import call_events, encode_event, encode_lesson, run_events
@@ -122,7 +122,7 @@ def _ask(model: Any, prompt: str) -> str:
     except Exception as error:
         raise MemoryForgeError(f"The model failed, and the reflections so far are kept: {error}") from error
     words = " ".join(str(getattr(reply, "text", reply)).split())
-    return make_call("", None).clean(words, _MAX_REFLECTION)
+    return cleaned(words, _MAX_REFLECTION)
 
 
 def _attach(id: str, reflected: Case, writer: Writer) -> list[Lesson]:

@@ -101,8 +101,7 @@ class _Success:
 
     def _new_since(self, failure: CallEvent) -> list[CallEvent]:
         """A call that another run had made before it failed is not what that run lacked."""
-        theirs = [] if failure.run == self.caller.run else self.cache.run_log(self.reader, failure.run).worked
-        no_help = {each.call for each in theirs if each.position < failure.position}
+        no_help = set() if failure.run == self.caller.run else self.cache.worked_before(self.reader, failure)
         return [each for each in self._since(failure) if each.call not in no_help]
 
     def _fixed(self) -> list[CallEvent]:

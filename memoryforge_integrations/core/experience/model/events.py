@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from ..calls.call import Call
+from ..calls.call import Call, stored_call
 from ..calls.fix import Fix, Prerequisite
 from ..failures.reading import Ending
 from .results import Outcome
@@ -109,7 +109,7 @@ class CallEvent(_Columns):
         return bool(self.fix or self.step or self.instead)
 
     def as_call(self) -> Call:
-        return Call(self.tool, self.args, self.call, frozenset(), self.args)
+        return stored_call(self.tool, self.args, self.call)
 
     def pruned(self) -> PrunedEvent:
         columns = self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ..calls import purpose
-from ..calls.call import Call, as_text, leaves
+from ..calls.call import as_text, leaves, stored_call
 from ..calls.redaction import words_of_name
 from ..calls.toolbox import Toolbox
 from .vocabulary import is_common
@@ -53,7 +53,7 @@ class WordFilter:
 
     @cached_property
     def runs_a_command(self) -> bool:
-        return purpose.command_in(Call(self.tool, self.args, "", frozenset(), self.args)) is not None
+        return purpose.command_in(stored_call(self.tool, self.args)) is not None
 
     def is_public(self, word: str) -> bool:
         """Whether the word is the tool's own, or the audience has it already."""

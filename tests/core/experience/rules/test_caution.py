@@ -89,7 +89,7 @@ def test_which_calls_are_steps(play, rules, needy, error, between, is_a_step):
     [
         ([], None, True),
         ([], ["edit"], False),
-        ([("load", {"path": "/work/b.py"}, "ok")], None, False),
+        ([("load", {"path": "/app/b.py"}, "ok")], None, False),
         ([("load", {"path": "b.py"}, "Error: already loaded")], None, False),
         ([("load", {"path": "b.py"}, "Error: E17")], None, True),
     ],
