@@ -12,8 +12,8 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from ..core.errors import InvalidInputError, MemoryForgeError, StorageError
-from ..core.experience.calls.redaction import is_secret_name, redact, redact_within, secrets_in
 from ..core.forge import MemoryForge
+from ..core.redaction import is_secret_name, redact, redact_within, secrets_in
 from ..core.storage.db import urls
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
 from ._agent_run import RunReport, Tool, run_agent

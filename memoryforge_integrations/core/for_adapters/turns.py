@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..experience.calls.call import LOOKAHEAD
-from ..experience.calls.redaction import REDACTED, redact, secrets_in
 from ..experience.model.caller import user_key
 from ..records import Memory
+from ..redaction import LOOKAHEAD, redact_together
 from ..util.digests import digest
 from ..util.quoting import cut
 from .chats import storable
@@ -18,14 +17,6 @@ MAX_MESSAGE = 4000  # Characters kept of each side of a turn, which every hosted
 _TURN_ID = re.compile(r"turn-[0-9a-f]{32}")
 # Some chat templates write the opening tag themselves, so that the reply has only the closing one.
 _REASONING = re.compile(r"(?s)\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)|\A((?!<think>).)*?</think>")
-_CARD = re.compile(
-    r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])|\b3[47]\d\d[ -]\d{6}[ -]\d{5}\b"
-)
-# A value with a digit or a sign is the secret itself, where "required" or "expired" is not.
-_SAID_SECRET = re.compile(
-    r"(?i)\b(?:password|passcode|passphrase|pin|cvv|cvc|api key)(?: (?:for|to) [^\n:]{1,40}?)?"
-    r"(?: is| was| to|:| =)*\s+['\"]?((?=[^\s'\"]{0,80}[\d!@#$%^&*_][^\s'\"])[^\s'\"]{2,80}[^\s'\".,;?])"
-)
 
 
 @dataclass(frozen=True)
@@ -92,22 +83,5 @@ def turns_in(roles_and_texts: Iterable[tuple[str, str]]) -> list[str]:
 
 def _turn(request: str, answer: str) -> str:
     said = [text[: MAX_MESSAGE + LOOKAHEAD] for text in (request, _REASONING.sub("", answer).strip())]
-    secrets = frozenset().union(*map(_secrets_said, said))
-    request, answer = (cut(_without(secrets, text), MAX_MESSAGE) for text in said)
+    request, answer = (cut(text, MAX_MESSAGE) for text in redact_together(said))
     return storable(f"User: {request}" + (f"\nAssistant: {answer}" if answer else ""))
-
-
-def _secrets_said(text: str) -> set[str]:
-    cards = {number for number in _CARD.findall(text) if _passes_luhn(number)}
-    return secrets_in(text) | cards | set(_SAID_SECRET.findall(text))
-
-
-def _without(secrets: frozenset[str], text: str) -> str:
-    # A short secret is removed only where it was said, since the same digits may mean anything elsewhere.
-    text = _SAID_SECRET.sub(lambda said: said[0].removesuffix(said[1]) + REDACTED, text)
-    return redact(text, secrets)
-
-
-def _passes_luhn(number: str) -> bool:
-    digits = [int(each) for each in reversed(number) if each.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * each, 10)) for each in digits[1::2])) % 10 == 0

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...redaction import LOOKAHEAD, REDACTED, is_secret_name, redact, redact_within, secrets_in
 from ...util.digests import digest
 from ...util.quoting import CUT
 from ...validation import UNSTORABLE
-from .redaction import REDACTED, is_secret_name, redact, redact_within, secrets_in
 
 MAX_ERROR = 1500
 MAX_OUTPUT = 600
@@ -23,7 +23,6 @@ _MAX_VALUE = 2000
 _MAX_TOTAL = 12_000
 _MAX_ITEMS = 100
 _MAX_DEPTH = 8
-LOOKAHEAD = 500  # Redaction reads past a cut, so that it never sees half a secret.
 _CODE_KEYS = ("command", "cmd", "script", "code", "sql")
 _LABELS = frozenset(
     ["description", "explanation", "justification", "purpose", "reason", "reasoning", "thought"]

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from ...util.names import words_of_name
 from . import shell
 from .call import Call
-from .redaction import words_of_name
 
 _COMMAND_KEYS = ("command", "commands", "cmd", "argv", "script", "command_line")
 _SHELL = re.compile(r"\b(bash|sh|zsh|shell|terminal|exec|execute|run|command|cmd|subprocess)\b")

@@ -11,11 +11,11 @@ from datetime import timedelta
 from ...storage.rows.branch import Reader
 from ...util import clock
 from ...util.digests import digest
+from ...util.names import words_of_name
 from ..cache import ExperienceCache
 from ..calls.call import Call, as_text, leaves
 from ..calls.fix import Prerequisite
 from ..calls.purpose import only_reads
-from ..calls.redaction import words_of_name
 from ..calls.spellings import other_spellings
 from ..failures import cooldown
 from ..failures.kind import (

@@ -9,8 +9,8 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
+from ...util.names import words_of_name
 from ..calls.call import Call, as_text, fields_of
-from ..calls.redaction import words_of_name
 from . import http
 from .commands import Exit, split_streams
 from .reading import Reading, failure

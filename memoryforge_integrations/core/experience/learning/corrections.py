@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
+from ...redaction import is_secret_name
+from ...util.names import words_of_name
 from ..calls.call import as_text
 from ..calls.fix import Fix, same_value
 from ..calls.purpose import HTTP_METHODS, command_in, is_subject, only_reads
-from ..calls.redaction import is_secret_name, words_of_name
 from ..failures.kind import is_about_absence, needs_a_login
 from ..model.events import CallEvent
 from ..risk.traits import WORD, named_terms, shape_of, traits_of

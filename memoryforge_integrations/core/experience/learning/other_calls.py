@@ -4,11 +4,12 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
+from ...redaction import is_secret_name
+from ...util.names import words_of_name
 from ..calls import purpose, shell
 from ..calls.call import Call, as_text, leaves
 from ..calls.fix import Prerequisite
 from ..calls.purpose import is_subject
-from ..calls.redaction import is_secret_name, words_of_name
 from ..failures.kind import (
     ErrorKind,
     error_kind,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ...util.names import words_of_name
 from ..calls import purpose
 from ..calls.call import as_text, leaves, stored_call
-from ..calls.redaction import words_of_name
 from ..calls.toolbox import Toolbox
 from .vocabulary import is_common
 

@@ -4,10 +4,10 @@ import re
 from difflib import SequenceMatcher
 from typing import Any
 
+from ...util.names import words_of_name
 from ..calls.call import as_text
 from ..calls.fix import Fix
 from ..calls.purpose import is_subject
-from ..calls.redaction import words_of_name
 from .audience import WordFilter, is_bare_name
 from .forms import new_form
 from .vocabulary import is_common, may_be_a_name

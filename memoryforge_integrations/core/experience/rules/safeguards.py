@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from ...util.names import words_of_name
 from ..calls.call import as_text
 from ..calls.fix import Fix
-from ..calls.redaction import words_of_name
 from ..calls.toolbox import Toolbox
 
 # Arguments that protect while they are on, and those that do harm once they are.

@@ -3,14 +3,25 @@
 import functools
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+from ..util.names import words_of_name
+
 REDACTED = "[REDACTED]"
+LOOKAHEAD = 500  # Redaction reads past a cut, so that it never sees half a secret.
 
 _SHORTEST_ECHO = 4  # A shorter secret would blank out ordinary words.
 _CREDENTIAL_PART = re.compile(r"(?<=[ =])[^\s;,=]{8,}")  # Of "Bearer ..." or "sid=...; theme=dark".
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_CARD = re.compile(
+    r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])|\b3[47]\d\d[ -]\d{6}[ -]\d{5}\b"
+)
+# A value with a digit or a sign is the secret itself, where "required" or "expired" is not.
+_SAID_SECRET = re.compile(
+    r"(?i)\b(?:password|passcode|passphrase|pin|cvv|cvc|api key)(?: (?:for|to) [^\n:]{1,40}?)?"
+    r"(?: is| was| to|:| =)*\s+['\"]?((?=[^\s'\"]{0,80}[\d!@#$%^&*_][^\s'\"])[^\s'\"]{2,80}[^\s'\".,;?])"
+)
 _SECRET_NAME = re.compile(
     r"(^| )(pass(word|wd|phrase|code)?|pwd|secret|credential|authorization|auth|cookie|jwt|bearer|otp|pin"
     r"|cvv|cvc|ssn|card number|(api|access|secret|private|license|signing|encryption|subscription) ?key"
@@ -31,12 +42,6 @@ _MORE_SHAPES = (
     r"(\bmysql(?:dump|admin)? (?:[^|;\n]{0,200}? )?-p['\"]?)[^\s'\"]+",
     r"(\b(?:sshpass|docker login) (?:[^|;\n]{0,200}? )?-p ?['\"]?)[^\s'\"]+",
 )
-
-
-@functools.lru_cache(maxsize=4096)
-def words_of_name(name: str) -> str:
-    """The same words for Api-Key, api_key and apiKey."""
-    return " ".join(_NAME_WORD.findall(name[-60:])).lower()
 
 
 def is_secret_name(name: str) -> bool:
@@ -66,6 +71,24 @@ def redact(text: str, known: frozenset[str] = frozenset()) -> str:
     for pattern, replacement in _shapes_in(text):
         text = pattern.sub(replacement, text)
     return text
+
+
+def redact_together(texts: Sequence[str]) -> list[str]:
+    """The texts without their secrets. One that is recognised in any of them is removed from all."""
+    secrets: set[str] = set()
+    for text in texts:
+        secrets |= secrets_in(text) | {
+            *filter(_passes_luhn, _CARD.findall(text)),
+            *_SAID_SECRET.findall(text),
+        }
+    # A short secret is removed only where it was said, since the same digits may mean anything elsewhere.
+    unsaid = (_SAID_SECRET.sub(lambda said: said[0].removesuffix(said[1]) + REDACTED, text) for text in texts)
+    return [redact(text, frozenset(secrets)) for text in unsaid]
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(each) for each in reversed(number) if each.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * each, 10)) for each in digits[1::2])) % 10 == 0
 
 
 def redact_within(value: Any, secrets: frozenset[str]) -> Any:
