@@ -3,9 +3,12 @@
 import contextlib
 import functools
 import math
+import os
 import struct
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,6 +51,8 @@ class Embedder:
             sizes = [] if isinstance(given, np.ndarray) else list(map(len, given))
             odd = next((position for position, size in enumerate(sizes) if size != sizes[0]), 0)
             rows = _matrix_of([] if odd else given)
+        except EmbedderError:
+            raise
         except Exception as error:
             raise EmbedderError(f"The embedder {self.name} failed: {error}") from error
         if odd:
@@ -153,4 +158,27 @@ def _default_model() -> "TextEmbedding":
             dim=DEFAULT_DIMENSIONS,
             model_file="onnx/model.onnx",
         )
-    return TextEmbedding(_ONNX_EXPORT)
+    folder = _model_folder()
+    try:
+        return TextEmbedding(_ONNX_EXPORT, cache_dir=str(folder))
+    except (OSError, ValueError) as error:
+        raise EmbedderError(
+            f"The default embedding model is not in {folder}, and could not be downloaded there from "
+            f"huggingface.co: {error} Run once with a network, or copy that folder from a machine that has. "
+            "FASTEMBED_CACHE_PATH names another folder. Or pass embeddings=: your own embedder, or False "
+            "for keyword search."
+        ) from None  # An error with a cause is logged without its message.
+
+
+def _model_folder() -> Path:
+    """Where models are kept. fastembed would choose the temporary folder, which systems clear."""
+    if chosen := os.environ.get("FASTEMBED_CACHE_PATH"):
+        return Path(chosen).expanduser()
+    from platformdirs import user_cache_path
+
+    try:
+        folder = user_cache_path("memoryforge", appauthor=False) / "models"
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):  # A container's user often has no home to write in.
+        return Path(tempfile.gettempdir(), "fastembed_cache")
+    return folder

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -16,6 +17,38 @@ def test_the_default_model_finds_a_paraphrase(open_forge):
 
     assert best.memory.id == "paid"
     assert best.score > other.score + 0.2
+
+
+OFFLINE = """
+import os, sys
+from memoryforge_integrations import MemoryForge, EmbedderError
+from memoryforge_integrations.core.errors import for_log
+forge = MemoryForge("m.db")
+for name, value in zip(sys.argv[1::2], sys.argv[2::2]):
+    os.environ[name] = value
+    try:
+        forge.remember("a fact")
+    except EmbedderError as error:
+        print(for_log(error))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Each system has its own cache folder.")
+def test_with_no_network_and_no_model_the_error_names_the_folder_and_the_remedy(tmp_path):
+    (tmp_path / "a-file").touch()
+    steps = [
+        ("XDG_CACHE_HOME", tmp_path / "cache", tmp_path / "cache" / "memoryforge" / "models"),
+        ("XDG_CACHE_HOME", tmp_path / "a-file", tmp_path / "fastembed_cache"),
+        ("FASTEMBED_CACHE_PATH", tmp_path / "chosen", tmp_path / "chosen"),
+    ]
+    command = [sys.executable, "-c", OFFLINE, *(each for step in steps for each in step[:2])]
+    settings = {"HF_HUB_OFFLINE": "1", "TMPDIR": str(tmp_path), "FASTEMBED_CACHE_PATH": ""}
+
+    output = subprocess.check_output(command, cwd=tmp_path, env=os.environ | settings, text=True)
+
+    for (_, _, folder), message in zip(steps, output.splitlines(), strict=True):
+        assert f"is not in {folder}," in message
+        assert "copy that folder" in message
 
 
 def test_another_size_is_refused_with_the_remedy_and_old_rows_stay(open_forge):
