@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from importlib.metadata import version
 from typing import Any, Unpack
 
 from langchain_core.messages import convert_to_messages
@@ -9,12 +10,15 @@ from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
-from ..core.errors import InvalidInputError
+from ..core.errors import InvalidInputError, MemoryForgeError
 from ..core.forge import MemoryForge
 from ..guard import AdviceOptions, Guard, checked_options
 from ._shared.runs import RUN_KEY, current_run, request_position, run_of
 
 LESSONS_KEY = "lessons"
+
+# Private to LangGraph, which has no public way for a node to learn which keys the state declares.
+_READ_STATE = "__pregel_read"
 
 
 def recall_failures(
@@ -78,8 +82,15 @@ class _GraphState:
         self._state = state
         self._read: Callable[[str], Any] | None = None
         self.runtime: Any = None
-        with suppress(RuntimeError, KeyError):  # Called as a plain function, as a unit test may.
-            self._read, self.runtime = get_config()["configurable"]["__pregel_read"], get_runtime()
+        with suppress(RuntimeError, KeyError):  # Called outside a graph, as a unit test may.
+            self.runtime = get_runtime()
+        if self.runtime is not None:
+            self._read = get_config()["configurable"].get(_READ_STATE)
+            if self._read is None:
+                raise MemoryForgeError(
+                    f"recall_failures cannot read a graph's state in LangGraph {version('langgraph')}. "
+                    "Upgrade memoryforge-integrations, or install an earlier LangGraph."
+                )
 
     @property
     def is_running(self) -> bool:

@@ -95,6 +95,13 @@ def test_an_undeclared_key_is_an_error(burnt, invoke, missing):
         invoke(graph, {"task": "Deploy the cart", "plan": PLAN})
 
 
+def test_a_langgraph_that_hides_the_state_is_an_error(burnt, monkeypatch):
+    monkeypatch.setattr("memoryforge_integrations.langgraph._recall_node._READ_STATE", "renamed")
+    graph = alone(TypedDict("State", {"task": str, "lessons": list}), recall_failures(burnt))
+    with pytest.raises(MemoryForgeError, match="cannot read a graph's state in LangGraph 1"):
+        graph.invoke({"task": "Deploy the cart"})
+
+
 def test_a_dataclass_state_and_no_plan_yet(burnt):
     @dataclass
     class State:
