@@ -12,6 +12,7 @@ from ..core.experience.calls.call import as_text, stored_name
 from ..core.experience.calls.toolbox import Toolbox
 from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from ..core.experience.failures.classify import IsFailure
+from ..core.experience.learning.holdout import checked_holdout
 from ..core.experience.model.caller import Caller, task_of, user_key
 from ..core.experience.service import Service
 from ..core.for_adapters.options import checked_forge
@@ -45,6 +46,8 @@ class Guard:
             off by default, since a small model runs the programs that such rules name.
         show_values: Show a model the user's earlier calls and errors as well as the rules. It is for an agent
             that serves one person.
+        holdout: The share of runs that go as in "observe" mode, so that `experience.stats()` can tell
+            whether memory helps. Nothing holds their calls, not even what was taught.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
     """
 
@@ -62,6 +65,7 @@ class Guard:
         k: int = 3,
         briefing_tokens: int = 0,
         show_values: bool = False,
+        holdout: float = 0,
         fail_closed: bool = False,
     ) -> None:
         # A coroutine is truthy, so an async function would make a failure of every call.
@@ -78,6 +82,7 @@ class Guard:
             briefing_tokens=checked_count(briefing_tokens, "briefing_tokens"),
             show_values=show_values,
             fail_closed=fail_closed,
+            holdout=checked_holdout(holdout),
         )
         self._implicit = ImplicitRun()
         self._states: LRU[RunState] = LRU(_REMEMBERED_RUNS)

@@ -17,6 +17,7 @@ class _SharedOptions(TypedDict, total=False):
     namespace: NameSource
     user: NameSource
     show_values: bool
+    holdout: float
     fail_closed: bool
 
 
@@ -58,3 +59,4 @@ class Policy:
     briefing_tokens: int
     show_values: bool
     fail_closed: bool
+    holdout: float

@@ -20,6 +20,7 @@ from ..core.experience.failures.classify import classify
 from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import Reading
 from ..core.experience.learning.feedback import check_feedback
+from ..core.experience.learning.holdout import is_drawn
 from ..core.experience.learning.other_calls import EXCLUDED
 from ..core.experience.model.caller import Caller
 from ..core.experience.model.events import GuardEvent, RunEvent, Status
@@ -31,7 +32,7 @@ from ..core.experience.service import Service
 from ..core.util.async_twins import in_thread
 from ..core.util.digests import digest
 from ._decision import HELD_WITH_OTHERS, Decision
-from ._options import Policy
+from ._options import Mode, Policy
 
 logger = logging.getLogger("memoryforge")
 
@@ -60,6 +61,7 @@ class RunState:
     comments: dict[str, dict[str, str]] = field(default_factory=dict)  # By the task, and then by id.
     cited: dict[str, Lesson] = field(default_factory=dict)  # In its advice and its holds.
     held: list[GuardEvent] = field(default_factory=list)  # A snapshot stores no receipts.
+    held_out: bool | None = None  # None until its group is stored.
     paused_until: float = 0
 
 
@@ -69,6 +71,15 @@ class Run:
     def __init__(self, policy: Policy, service: Service, state: RunState, caller: Caller) -> None:
         self._policy, self._service, self._state, self._caller = policy, service, state, caller
         self.id, self.task = caller.run or "", caller.task
+
+    @property
+    def held_out(self) -> bool:
+        """Whether the guard's `holdout` leaves this run without advice or holds."""
+        if not self._policy.holdout:
+            return False
+        self._enrol()
+        stored = self._state.held_out
+        return is_drawn(self.id, self._policy.holdout) if stored is None else stored
 
     def advice(
         self,
@@ -109,6 +120,8 @@ class Run:
     def adapt_plan(self, plan: Any, *, taught_only: bool = False) -> dict[str, Any]:
         """A copy of the plan with the fixes that are safe to apply."""
         unchanged = plans.adapt(plan, lambda _: None)  # A malformed plan raises here, as it is no outage.
+        if self.held_out:
+            return unchanged
         return self._unless_down(
             lambda: self._service.adapt(plan, self.task, taught_only=taught_only), unchanged
         )
@@ -134,6 +147,7 @@ class Run:
             call_id: The same call with the same ending counts once, however often it is retried.
         """
         call = checked_call(tool, args)
+        self._enrol()
         reading, stored = classify(call, result, self._policy.is_failure), None
 
         def store(call: Call, reading: Reading, caller: Caller) -> Outcome | None:
@@ -158,6 +172,7 @@ class Run:
             comment: The user's words. They come back to that user alone, on similar tasks.
         """
         check_feedback(success, comment)  # A mistake in the arguments is no outage.
+        self._enrol()
         self._unless_down(lambda: self._service.feedback(self._caller, success, comment), None)
 
     def followed(self, outcome: Outcome) -> Lesson | None:
@@ -177,9 +192,16 @@ class Run:
     arecord = in_thread(record)
     afinish = in_thread(finish)
 
+    def _enrol(self) -> None:
+        if (share := self._policy.holdout) and self._state.held_out is None:
+            self._state.held_out = self._go_on_without(lambda: self._service.enrol(self._caller, share), None)
+
+    def _mode(self) -> Mode:
+        return "observe" if self.held_out else self._policy.mode
+
     def _comments(self) -> dict[str, str]:
         # With no user named, nobody can tell whose they are, unless the agent serves one person.
-        if self._policy.mode == "observe" or not (self._caller.user or self._policy.show_values):
+        if self._mode() == "observe" or not (self._caller.user or self._policy.show_values):
             return {}
         if self.task not in self._state.comments:
             found: list[RunEvent] = self._unless_down(lambda: self._service.comments(self._caller), [])
@@ -212,7 +234,7 @@ class Run:
                 trusts_tools=trusts_tools,
             )
 
-        if self._policy.mode == "observe":
+        if self._mode() == "observe":
             return []
         if (key := (self.task, tools and tools.names, trusts_tools)) not in self._state.advised:
             self._state.advised[key] = self._unless_down(choose, [])
@@ -248,7 +270,7 @@ class Run:
 
     def _review(self, calls: list[Call], reply: str) -> list[Decision] | None:
         """None if all of them may run."""
-        mode, to_hold = self._policy.mode, self._to_hold(calls, reply)
+        mode, to_hold = self._mode(), self._to_hold(calls, reply)
         if not to_hold:
             return None
         earlier = [hold for hold in self._state.held + self._service.holds(self.id) if hold.reply != reply]

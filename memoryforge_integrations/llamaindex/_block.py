@@ -32,6 +32,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         show_values: Show the earlier calls as well as the rules, for an agent that serves one person.
         user: Who is asking. Only their own earlier turns and calls are shown.
         accept_short_term_memory: False only recalls, and keeps no turn.
+        holdout: The share of runs that are shown no lesson. Give `guard_tools` the same.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
     """
 
@@ -44,6 +45,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     lessons: int = Field(3, frozen=True)
     show_values: bool = Field(False, frozen=True)
     user: str | None = Field(None, frozen=True)
+    holdout: float = Field(0, frozen=True)
     fail_closed: bool = Field(False, frozen=True)
 
     _forge: MemoryForge = PrivateAttr()
@@ -55,7 +57,12 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         super().__init__(**options)
         self._forge, self._shown = checked_forge(forge), LRU(_OPEN_RUNS)
         self._guard = Guard(
-            forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
+            forge,
+            user=self.user,
+            k=self.lessons,
+            show_values=self.show_values,
+            holdout=self.holdout,
+            fail_closed=self.fail_closed,
         )
         self._conversation = ConversationMemory(
             k=self.k, min_score=self.min_score, fail_closed=self.fail_closed

@@ -24,7 +24,7 @@ from .checking.showing import show
 from .checking.track_record import rule_key
 from .checking.verdict import Checker, CheckResult, HoldSettings
 from .failures.reading import Reading
-from .learning import feedback, receipts, revise, teach
+from .learning import feedback, holdout, receipts, revise, teach
 from .learning.record import record_call
 from .model.caller import Caller
 from .model.case import Case
@@ -120,6 +120,9 @@ class Service:
 
     def check(self, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
         return self._checker.check(self._branch, call, caller, settings)
+
+    def enrol(self, caller: Caller, share: float) -> bool:
+        return holdout.enrol(self._branch, caller, share)
 
     def store_receipts(self, uses: list[GuardEvent]) -> None:
         receipts.store(self._branch, uses)

@@ -16,10 +16,12 @@ from ..calls.fix import Fix, Prerequisite
 from .case import Case
 from .events import (
     FEEDBACK,
+    GROUPS,
     OUTCOMES,
     RECEIPTS,
     AnyEvent,
     CallEvent,
+    GroupEvent,
     GuardEvent,
     PrunedEvent,
     RunEvent,
@@ -38,6 +40,8 @@ STATUSES = {
     "probe": Status.PROBE,
     "run_succeeded": Status.RUN_SUCCEEDED,
     "run_failed": Status.RUN_FAILED,
+    "guarded": Status.GUARDED,
+    "held_out": Status.HELD_OUT,
     "pruned": Status.PRUNED,
 }
 # The details of each kind of event. A key whose value is empty is left out, except an empty error.
@@ -73,6 +77,7 @@ EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
         "rule": "rule",
     },
     RunEvent: {"user": "user", "task": "task", "comment": "comment", "reflected": "reflected"},
+    GroupEvent: {"user": "user", "holdout": "holdout"},
     PrunedEvent: {"counted_by": "counted_in", "was": "former_status"},
 }
 LESSON_KEYS = {
@@ -105,6 +110,7 @@ _KINDS: dict[Status, type[AnyEvent]] = {
     **dict.fromkeys(OUTCOMES, CallEvent),
     **dict.fromkeys(RECEIPTS, GuardEvent),
     **dict.fromkeys(FEEDBACK, RunEvent),
+    **dict.fromkeys(GROUPS, GroupEvent),
     Status.PRUNED: PrunedEvent,
 }
 

@@ -1,4 +1,4 @@
-"""The kinds of event row: a tool call, a use of a lesson, how a run went, and a pruned call."""
+"""The kinds of event row: a tool call, a use of a lesson, how a run went, its group, and a pruned call."""
 
 import copy
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ class Status(StrEnum):
     PROBE = "probe"
     RUN_SUCCEEDED = "run_succeeded"
     RUN_FAILED = "run_failed"
+    GUARDED = "guarded"
+    HELD_OUT = "held_out"
     PRUNED = "pruned"
 
 
@@ -31,6 +33,7 @@ OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
 MAY_HAVE_WORKED = (Status.WORKED, Status.DOUBTFUL)
 RECEIPTS = (Status.ADVISED, Status.HELD, Status.OBSERVED, Status.PROBE)
 FEEDBACK = (Status.RUN_SUCCEEDED, Status.RUN_FAILED)
+GROUPS = (Status.GUARDED, Status.HELD_OUT)
 
 _ENDINGS: dict[Status, Ending] = {Status.WORKED: "worked", Status.DOUBTFUL: "doubtful"}
 
@@ -141,8 +144,16 @@ class RunEvent(_Columns):
     reflected: bool = False  # A model has been asked what to learn from it.
 
 
+@dataclass(frozen=True, slots=True)
+class GroupEvent(_Columns):
+    """The group that a holdout put a run in. Every such run has one, even if it calls no tool."""
+
+    user: str = ""  # A digest of the name.
+    holdout: float = 0  # The share of runs that was then held out.
+
+
 def comments_key(user: str) -> str:
     return f"(comments) {user}"
 
 
-AnyEvent = CallEvent | GuardEvent | RunEvent | PrunedEvent
+AnyEvent = CallEvent | GuardEvent | RunEvent | GroupEvent | PrunedEvent
