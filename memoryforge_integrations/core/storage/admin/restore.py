@@ -15,6 +15,7 @@ from sqlalchemy import Table, delete, false, func, select, update
 
 from ...embeddings import Vectors
 from ...errors import StorageError
+from ..db import bulk_insert
 from ..db.tables import clocks, names, origins, replicas
 from ..index import warm_start
 from ..rows import task_vectors
@@ -96,7 +97,9 @@ class Replica:
             ]
             self._confirm(writer, [row for row in rows if row.key in known])
             if written := [self._columns(row) for row in (*new, *changed)]:
-                writer.connection.execute(upsert_into(TABLES[rows[0].row_type]), written)
+                into, by_column = TABLES[rows[0].row_type], {n: [r[n] for r in written] for n in written[0]}
+                bound = bulk_insert.bound(writer.connection, into, {}, by_column)
+                writer.backend.insert_columns(writer.connection, into, bound, replace=True)
             if table:
                 table.put(writer, vectors)
                 table.drop_unused(writer, [row.id for row in changed])

@@ -103,7 +103,7 @@ class ServerBackend(Backend):
     def insert_columns(
         self, connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
     ) -> int:
-        return bulk_insert.as_arrays(connection, table, columns, replace=replace)
+        return bulk_insert.on_server(connection, table, columns, replace=replace)
 
     def fetch(self, connection: Connection, query: Select[Any], **values: object) -> Sequence[Any]:
         return connection.execute(query, values).all()

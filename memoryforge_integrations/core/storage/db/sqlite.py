@@ -93,7 +93,7 @@ class SqliteBackend(Backend):
     def insert_columns(
         self, connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
     ) -> int:
-        return bulk_insert.as_rows(connection, table, columns, replace=replace)
+        return bulk_insert.on_sqlite(connection, table, columns, replace=replace)
 
     def fetch(self, connection: Connection, query: Select[Any], **values: object) -> Sequence[Any]:
         return _compiled(query).rows(connection, **values)

@@ -114,8 +114,11 @@ class ServerVector(UserDefinedType[Vectors]):
 
     cache_ok = True
 
+    def __init__(self, name: str = "VECTOR") -> None:
+        self.name = name  # With its schema, if pgvector is off the search path.
+
     def get_col_spec(self, **_: Any) -> str:
-        return "VECTOR"
+        return self.name
 
     def bind_expression(self, bindvalue: BindParameter[Vectors]) -> ColumnElement[Vectors]:
         return cast(bindvalue, self)

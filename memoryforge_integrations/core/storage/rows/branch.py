@@ -42,7 +42,6 @@ T = TypeVar("T")
 MAIN = "main"
 SHARDS = 8
 _IDS_PER_STATEMENT = 1000
-_BULK_ROWS = 4
 _NAMES_SUGGESTED = 5
 
 _CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "frozen", "tick", "horizon")]
@@ -161,14 +160,8 @@ class Writer(Reader):
         stamp |= {"deleted": deleted, "shadowed": False}
         shards = list(map(shard_of, ids))
         columns = {**given, "shard": shards, "tick": list(map(head.ticks.__getitem__, shards))}
-        if len(ids) >= _BULK_ROWS:
-            bound = bulk_insert.bound(self.connection, table, stamp, columns)
-            self.backend.insert_columns(self.connection, table, bound, replace=True)
-            return
-        blank, values = dict.fromkeys(table.c.keys()) | stamp, zip(*columns.values(), strict=True)
-        self.connection.execute(
-            upsert_into(table), [blank | dict(zip(columns, row, strict=True)) for row in values]
-        )
+        bound = bulk_insert.bound(self.connection, table, stamp, columns)
+        self.backend.insert_columns(self.connection, table, bound, replace=True)
 
     def delete(self, table: Table, ids: Iterable[str]) -> None:
         """Replace rows with blank tombstones, which tell caches and child branches that they are gone."""
@@ -284,7 +277,7 @@ def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
 # These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
 @functools.cache
 def upsert_into(table: Table) -> TextClause:
-    columns = table.c.keys()
+    columns = tuple(table.c.keys())
     statement = bulk_insert.insertion(table, columns, f"VALUES (:{', :'.join(columns)})", replace=True)
     return text(statement).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
 
