@@ -108,6 +108,21 @@ class Run:
                 text = longer
         return text
 
+    def advice_by_tool(self) -> dict[str, str]:
+        """By a tool's name, the rules to add to its description. It is for a caller that never sees the task.
+
+        A description has a system prompt's authority, so they quote no tool. The run must have its `tools`.
+        """
+
+        def choose() -> dict[str, list[ShownLesson]]:
+            self._check_schemas()
+            names = tools.names.difference(self._policy.excluded) if tools else frozenset()
+            return self._service.advise_by_tool(self._caller, self._policy.k, names)
+
+        tools = self._caller.tools
+        chosen = {} if self._mode() == "observe" else self._unless_down(choose, {})
+        return {tool: wording.before_planning(shown) for tool, shown in chosen.items()}
+
     def lessons(self) -> list[Lesson]:
         """The lessons behind `advice`, the likeliest first. They are for you, and not for a model."""
         return [each.lesson for each in self._advised()]
@@ -184,6 +199,7 @@ class Run:
         return None
 
     aadvice = in_thread(advice)
+    aadvice_by_tool = in_thread(advice_by_tool)
     alessons = in_thread(lessons)
     asummaries = in_thread(summaries)
     aadapt_plan = in_thread(adapt_plan)

@@ -1,7 +1,7 @@
 """The failure loop of one branch, with its caches. `Experience` and `Guard` check arguments and call it."""
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,11 +18,12 @@ from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, cleaned, stored_n
 from .calls.fix import Fix
 from .calls.toolbox import Toolbox
 from .checking import plans
-from .checking.advice import Adviser, does_many_things, most_frequent
+from .checking.advice import Adviser, does_many_things, for_any_task, most_frequent
 from .checking.schemas import contradicts
 from .checking.showing import show
 from .checking.track_record import rule_key
 from .checking.verdict import Checker, CheckResult, HoldSettings
+from .failures.frameworks import UNKNOWN_TOOL
 from .failures.reading import Reading
 from .learning import feedback, holdout, receipts, revise, teach
 from .learning.record import record_call
@@ -178,6 +179,30 @@ class Service:
         if caller.run is not None:
             self.store_receipts(uses)
         return list(chosen.values())
+
+    def advise_by_tool(self, caller: Caller, k: int, names: Set[str]) -> dict[str, list[ShownLesson]]:
+        """For each of these tools' descriptions, up to `k` lessons that quote none of the tool's words."""
+        candidates = for_any_task([each for each in self.lessons() if each.tool in names])
+
+        def choose(reader: Reader) -> dict[str, list[ShownLesson]]:
+            chosen: dict[str, list[ShownLesson]] = {}
+            for lesson, cases in candidates:
+                told = chosen.get(lesson.tool, [])
+                said = {sentence for each in told for sentence in each.sentences}
+                views = (
+                    show(self._cache, reader, lesson, case, caller, trusts_tools=False)
+                    for case in cases
+                    if case.error != UNKNOWN_TOOL
+                    and not (caller.tools and contradicts(caller.tools, lesson.tool, case))
+                )
+                if len(told) < k and (new := next((v for v in views if set(v.sentences) - said), None)):
+                    chosen[lesson.tool] = [*told, new]
+            return chosen
+
+        chosen = self._cache.read(self._branch, choose) if candidates else {}
+        shown = (each.lesson for told in chosen.values() for each in told)
+        self.store_receipts([self._advice_receipt(lesson, caller) for lesson in shown])
+        return chosen
 
     def comments(self, caller: Caller) -> list[RunEvent]:
         """What this user said after similar tasks."""

@@ -15,6 +15,7 @@ from ...util.digests import digest
 from ...util.lru import LRU
 from ..calls.call import stored_call
 from ..calls.toolbox import Toolbox
+from ..failures.kind import is_about_the_call
 from ..model.case import Case
 from ..model.events import RunEvent
 from ..model.lesson import StoredLesson
@@ -126,6 +127,26 @@ def most_frequent(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, l
     common = [each for each in lessons if len(each.tasks) >= _FREQUENT]
     common.sort(key=lambda lesson: (lesson.retirements - lesson.failures, lesson.id))
     return _with_live_cases(common)[:_FREQUENT_LESSONS]
+
+
+def for_any_task(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, list[Case]]]:
+    """The lessons for a tool's description, which every task sees. Taught and frequent ones come first."""
+
+    def fits(lesson: StoredLesson, case: Case) -> bool:
+        if case.taught:
+            return True
+        # Told that some programs are missing, a small model runs them, whatever it was asked.
+        if does_many_things(lesson) and not (case.fix and "sql" in case.args):
+            return False
+        # With no task to tell by, a fix may only have given up what one user asked for.
+        return not case.fix or bool(case.task) or case.confirmed or is_about_the_call(case.error)
+
+    fitting = [
+        (lesson, sorted(kept, key=lambda case: (not case.taught, not case.has_remedy)))
+        for lesson, cases in _with_live_cases(lessons)
+        if (kept := [case for case in cases if fits(lesson, case)])
+    ]
+    return sorted(fitting, key=lambda pair: (not pair[1][0].taught, -pair[0].failures, pair[0].id))
 
 
 def does_many_things(lesson: StoredLesson) -> bool:
