@@ -10,6 +10,7 @@ from .core.errors import (
     StorageError,
 )
 from .core.experience.model.results import Lesson, Outcome, Receipt, Verdict
+from .core.experience.stats.results import Stats
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
 from .core.versions.diff import Diff
@@ -36,6 +37,7 @@ __all__ = [
     "Run",
     "SchemaError",
     "Statement",
+    "Stats",
     "StorageError",
     "Verdict",
     "track_runs",

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import agentcore, db, demo, doctor, experience, logs, memories, transfer, ui, versions
+from . import agentcore, db, demo, doctor, experience, logs, memories, stats, transfer, ui, versions
 from .output import err, plain
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.add_typer(demo.commands)
 app.add_typer(logs.commands)
 app.add_typer(experience.commands)
+app.add_typer(stats.commands)
 app.add_typer(memories.commands)
 app.add_typer(versions.commands)
 app.add_typer(transfer.commands)

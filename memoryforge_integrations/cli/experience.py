@@ -1,4 +1,4 @@
-"""The `lessons` command."""
+"""The commands that list, teach and retire lessons."""
 
 from collections.abc import Sequence
 from dataclasses import asdict

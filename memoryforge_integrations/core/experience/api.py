@@ -1,14 +1,14 @@
 """`forge.experience`: record outcomes, check calls, and recall lessons."""
 
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from ..display.tables import Rows
 from ..errors import InvalidInputError
 from ..storage.store import Handle
 from ..util.async_twins import in_thread
-from ..validation import checked_count, checked_id
+from ..validation import checked_count, checked_id, checked_instant
 from .calls.call import Call, as_text, make_call, stored_name
 from .calls.toolbox import Toolbox
 from .checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
@@ -24,6 +24,8 @@ from .model.events import Status
 from .model.results import Lesson, Outcome, Receipt, Verdict
 from .rules.view import view_of
 from .service import Service
+from .stats.report import report
+from .stats.results import Stats
 
 
 class Experience:
@@ -178,6 +180,13 @@ class Experience:
         id = None if lesson_id is None else checked_id(lesson_id)
         return Rows(self._branch.read(lambda reader: receipts.read(reader, _run(run), id)))
 
+    def stats(self, since: datetime | None = None) -> Stats:
+        """Failures, advice and holds by day, tool and rule and, with a `holdout`, whether memory helps.
+
+        Pruned events still count, so by default it covers the branch's whole life.
+        """
+        return report(self._branch, self._service, None if since is None else checked_instant(since, "since"))
+
     arecord = in_thread(record)
     acheck = in_thread(check)
     aadvise = in_thread(advise)
@@ -190,6 +199,7 @@ class Experience:
     afailures = in_thread(failures)
     aretire = in_thread(retire)
     areceipts = in_thread(receipts)
+    astats = in_thread(stats)
 
 
 def checked_call(tool: Any, args: Any) -> Call:

@@ -7,7 +7,7 @@ from ...storage.rows.branch import Branch, Reader, Writer
 from ..model.codec import call_events, encode_event
 from ..model.events import OUTCOMES, Status
 from ..risk.tool_history import WINDOWS
-from . import receipts
+from . import receipts, tally
 from .provenance import cited_outcomes
 
 _OUTCOMES_PER_TRANSACTION = 1000
@@ -34,7 +34,9 @@ def _prune_some(tool: str, status: Status, after: int, writer: Writer) -> int | 
     if not old:
         return None
     cited = _cited(writer, sorted({event.run for event in old if event.run is not None}))
-    unused = call_events(row for row in old if row.id not in cited)
+    rows = [row for row in old if row.id not in cited]
+    tally.keep(writer, rows)
+    unused = call_events(rows)
     events.put(writer, [encode_event(outcome.pruned()) for outcome in unused if outcome.has_call_id])
     events.delete_ids(writer, [outcome.id for outcome in unused if not outcome.has_call_id])
     return old[-1].position

@@ -26,6 +26,7 @@ from .events import (
     PrunedEvent,
     RunEvent,
     Status,
+    TallyEvent,
 )
 from .lesson import StoredLesson
 
@@ -43,6 +44,7 @@ STATUSES = {
     "guarded": Status.GUARDED,
     "held_out": Status.HELD_OUT,
     "pruned": Status.PRUNED,
+    "tally": Status.TALLY,
 }
 # The details of each kind of event. A key whose value is empty is left out, except an empty error.
 EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
@@ -75,9 +77,11 @@ EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
         "passed": "passed",
         "proposal": "reply",
         "rule": "rule",
+        "then": "then",
     },
     RunEvent: {"user": "user", "task": "task", "comment": "comment", "reflected": "reflected"},
-    GroupEvent: {"user": "user", "holdout": "holdout"},
+    GroupEvent: {"user": "user", "holdout": "holdout", "totals": "totals"},
+    TallyEvent: {"counts": "counts"},
     PrunedEvent: {"counted_by": "counted_in", "was": "former_status"},
 }
 LESSON_KEYS = {
@@ -112,6 +116,7 @@ _KINDS: dict[Status, type[AnyEvent]] = {
     **dict.fromkeys(FEEDBACK, RunEvent),
     **dict.fromkeys(GROUPS, GroupEvent),
     Status.PRUNED: PrunedEvent,
+    Status.TALLY: TallyEvent,
 }
 
 

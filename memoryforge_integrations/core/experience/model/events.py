@@ -1,4 +1,4 @@
-"""The kinds of event row: a tool call, a use of a lesson, how a run went, its group, and a pruned call."""
+"""The kinds of event row: a tool call, a use of a lesson, a run's end and group, and what pruning leaves."""
 
 import copy
 from collections.abc import Sequence
@@ -27,6 +27,7 @@ class Status(StrEnum):
     GUARDED = "guarded"
     HELD_OUT = "held_out"
     PRUNED = "pruned"
+    TALLY = "tally"
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
@@ -75,6 +76,7 @@ class GuardEvent(_Columns):
     reply: str = ""  # For a hold, a digest of the model's reply that asked for the call.
     case_id: str | None = None  # For a probe, the failure that it tests,
     passed: bool = False  # and whether the call then worked.
+    then: str = ""  # What the run did next, once the calls that would tell have been pruned.
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,10 +152,18 @@ class GroupEvent(_Columns):
 
     user: str = ""  # A digest of the name.
     holdout: float = 0  # The share of runs that was then held out.
+    totals: dict[str, int] = field(default_factory=dict)  # Of the run's events that have been pruned.
+
+
+@dataclass(frozen=True, slots=True)
+class TallyEvent(_Columns):
+    """The counts of one day's pruned events. See `learning/tally.py`."""
+
+    counts: dict[str, dict[str, dict[str, dict[str, int]]]] = field(default_factory=dict)
 
 
 def comments_key(user: str) -> str:
     return f"(comments) {user}"
 
 
-AnyEvent = CallEvent | GuardEvent | RunEvent | GroupEvent | PrunedEvent
+AnyEvent = CallEvent | GuardEvent | RunEvent | GroupEvent | PrunedEvent | TallyEvent

@@ -1,7 +1,7 @@
 """Reading and writing events: the outcomes of tool calls, and what the guard did before them."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -95,6 +95,13 @@ def before_newest(reader: Reader, tool: str, status: str, newest: int, after: in
 
 def of_runs(reader: Reader, runs: Sequence[str]) -> list[Event]:
     return sorted(_having(reader, "run", runs), key=lambda event: (event.position, event.id))
+
+
+def by_run(reader: Reader, since: datetime | None) -> Iterator[Event]:
+    """Every event from then on, run by run. It is one statement, so it sees all of a write or none."""
+    query = _SELECT.where(reader.head.sees(events)).order_by(events.c.run, events.c.position, events.c.id)
+    query = query if since is None else query.where(events.c.created_at >= since)
+    return (Event(*row) for row in reader.connection.execute(query))
 
 
 def citing(reader: Reader, lesson_ids: Sequence[str]) -> list[str]:

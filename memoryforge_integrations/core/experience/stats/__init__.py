@@ -1,0 +1,1 @@
+"""What the failure loop has done, and whether it helps."""
