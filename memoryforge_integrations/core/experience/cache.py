@@ -107,7 +107,7 @@ class ExperienceCache:
         if reader.head == known:
             return
         self._head = None
-        applied = known and reader.head.continues(known) and self._apply_changes(reader, known)
+        applied = known and branch.follows(known, reader) and self._apply_changes(reader, known)
         if not (known and applied and branch.has_log_since(known, reader)):
             self._load(reader)
         self._head = reader.head

@@ -1,5 +1,6 @@
 """Finding and filling in the vectors that a new embedder's table lacks, in every namespace and version."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +10,12 @@ from ...embeddings import Vectors
 from ...records import UNEMBEDDED_KINDS
 from ..db.database import Database
 from ..db.tables import clocks, memories, segments
+from ..rows import lineage, stamps
+from ..rows.branch import chunks
 from ..rows.memories import COLUMNS, entry_from
 from ..rows.vectors import VECTORS_PER_TRANSACTION, VectorTable
 
+_NAMESPACES_PER_TRANSACTION = 100
 _ORDER = (memories.c.namespace, memories.c.id, memories.c.line, memories.c.died)
 
 
@@ -54,14 +58,16 @@ def fill(database: Database, table: VectorTable, rows: Sequence[Unembedded], vec
 
 
 def restart_mirrors(database: Database) -> None:
-    """Vectors filled in here are in no log, so the processes that mirror a SQLite store must reload.
+    """A change of vectors is in no log, so every mirror must reload. A server may have millions of clocks."""
 
-    A server may have millions of clocks. Its mirrors meet the change at their next read of vectors.
-    """
-    if not database.backend.has_search_indexes:
-        advance = update(clocks).values(tick=clocks.c.tick + 1, horizon=clocks.c.tick + 1)
-        database.transact(lambda connection: connection.execute(advance))
-        database.transact(lambda connection: connection.execute(segments.delete()))
+    def restamp(namespaces: Sequence[str], connection: Connection) -> None:
+        connection.execute(segments.delete().where(segments.c.namespace.in_(namespaces)))
+        # The ticks stay, so that a replica still counts as one that nobody has written to.
+        their_clocks = update(clocks).where(clocks.c.namespace.in_(namespaces))
+        connection.execute(their_clocks.values(stamps=stamps.new()))
+
+    for namespaces in chunks(database.read(lineage.namespaces), _NAMESPACES_PER_TRANSACTION):
+        database.transact(functools.partial(restamp, namespaces))
 
 
 def _lacks_vector(table: VectorTable) -> ColumnElement[bool]:

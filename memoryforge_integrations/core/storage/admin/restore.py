@@ -18,7 +18,7 @@ from ...errors import StorageError
 from ..db import bulk_insert
 from ..db.tables import clocks, names, origins, replicas
 from ..index import warm_start
-from ..rows import task_vectors
+from ..rows import stamps, task_vectors
 from ..rows.branch import MAIN, SHARDS, Branch, Reader, Writer, packed, shard_of, upsert_into
 from ..rows.memories import Entry, row_of
 from ..rows.vectors import VectorKey, VectorTable
@@ -65,7 +65,7 @@ def begin(writer: Writer, header: NamespaceHeader, source: str) -> int:
     warm_start.drop(writer)
     for tip in tips:
         row = here | tip._asdict() | {"branch": tip.name, "ancestors": packed(tip.ancestors)}
-        clock = _fitted(clocks, row | {"tick": mark, "horizon": mark})
+        clock = _fitted(clocks, row | {"tick": mark, "horizon": mark, "stamps": stamps.new()})
         connection.execute(upsert_into(clocks), [clock | {"shard": n} for n in range(SHARDS)])
         if tip.name != MAIN:
             connection.execute(names.insert(), _fitted(names, row))
@@ -174,8 +174,7 @@ class Replica:
 
 def _restart_caches(writer: Writer, **note: object) -> None:
     """Copied rows are not in the log, so every cache must start again. The note takes the new clocks."""
-    restart = {"tick": clocks.c.tick + 1, "horizon": clocks.c.tick + 1}
-    writer.connection.execute(update(clocks).where(_here(writer, clocks)).values(restart))
+    writer.connection.execute(update(clocks).where(_here(writer, clocks)).values(stamps.restart()))
     writer.connection.execute(
         update(replicas).where(_here(writer, replicas)).values(ticks=_ticks(writer), **note)
     )

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from ...errors import InvalidInputError, SchemaError, StorageError
 from ...util import os_fork
-from . import commit_once, urls
+from . import commit_once, sqlite_file, urls
 from .backend import TIMEOUT_VARIABLE, Backend, timeout
 from .tracing import Tracer
 
@@ -61,6 +61,7 @@ class Database:
         # The pool would cost a search on SQLite a tenth of its time, so a read hands its connection on.
         self._keeps_one = self._owns_engine and self._is_a_file
         self._kept: list[Connection] = []
+        self._file = sqlite_file.WatchedPath() if self._is_a_file else None
         os_fork.watch(self)
 
     def read(self, work: Callable[[Connection], T]) -> T:
@@ -147,6 +148,10 @@ class Database:
         if statement := self.backend.scrub_statement:
             self.read(lambda connection: connection.exec_driver_sql(statement).all())
 
+    def file_number(self) -> int | None:
+        """Tells SQLite's file from another that takes its place."""
+        return self._file.inode() if self._file else None
+
     def close(self) -> None:
         self._refusal = "This MemoryForge is closed. Open a new one."
         if self._owns_engine:
@@ -180,6 +185,21 @@ class Database:
     def _connect(self) -> Connection:
         if self._refusal:
             raise StorageError(self._refusal)
+        connection = self._idle_connection()
+        try:
+            while self._file and self._file.was_replaced_under(connection):
+                sqlite_file.empty_old_log(connection)
+                connection.invalidate()
+                connection.close()
+                self._return_kept()
+                self._engine.dispose()
+                connection = self._idle_connection()
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _idle_connection(self) -> Connection:
         with suppress(IndexError):
             return self._kept.pop()
         return self._engine.connect()

@@ -108,6 +108,8 @@ _FIRST_TABLES = Migration(
 )
 
 # Events and lessons have new keys and statuses, on which an earlier release would fail halfway.
-_SECOND_FORMAT = Migration(everywhere=())
+_SECOND_FORMAT = Migration(
+    everywhere=("ALTER TABLE memoryforge_clocks ADD COLUMN IF NOT EXISTS stamps TEXT NOT NULL DEFAULT ''",)
+)
 
 MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _SECOND_FORMAT)

@@ -139,7 +139,7 @@ class ServerBackend(Backend):
         return _state(error) in _SETUP_RACE_STATES or "tuple concurrently updated" in str(error)
 
     def is_missing_table(self, error: BaseException) -> bool:
-        return _state(error) == "42P01"
+        return _state(error) in ("42P01", "42703")  # Or a column, as in a backup of an earlier format.
 
     def is_ambiguous(self, error: BaseException) -> bool:
         return not _state(error).startswith(_ABORTED_STATES)

@@ -57,7 +57,7 @@ class SqliteBackend(Backend):
     scrub_statement = "PRAGMA wal_checkpoint(TRUNCATE)"
 
     def statements_of(self, migration: Migration) -> tuple[str, ...]:
-        return migration.everywhere
+        return tuple(each.replace("COLUMN IF NOT EXISTS", "COLUMN") for each in migration.everywhere)
 
     def create_engine(self, url: URL) -> Engine:
         in_memory = url.database == ":memory:"
@@ -109,7 +109,7 @@ class SqliteBackend(Backend):
         return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
 
     def is_missing_table(self, error: BaseException) -> bool:
-        return "no such table" in str(error)
+        return any(words in str(error) for words in ("no such table", "no such column", "no column named"))
 
     def remedy(self, error: BaseException) -> str:
         if self.is_transient(error):

@@ -182,6 +182,7 @@ clocks = Table(
     Column("frozen", Boolean),
     Column("tick", BigInteger),
     Column("horizon", BigInteger),
+    Column("stamps", Text),
 )
 
 origins = Table(

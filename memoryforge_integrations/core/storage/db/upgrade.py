@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from sqlalchemy import Connection, func, select, text
 
-from ...errors import InvalidInputError, SchemaError
+from ...errors import InvalidInputError, SchemaError, StorageError
 from ...util import clock
 from . import migrations, tables
 from .database import Database
@@ -50,7 +50,11 @@ def _apply(database: Database, version: int) -> None:
     migration, backend = migrations.MIGRATIONS[version - 1], database.backend
     statements = backend.statements_of(migration)
     for statement in statements:
-        database.alter(statement.format_map(backend.column_types))
+        try:
+            database.alter(statement.format_map(backend.column_types))
+        except StorageError as error:
+            if "duplicate column name" not in str(error):  # SQLite's ADD COLUMN has no IF NOT EXISTS.
+                raise
     extend_grants(database, re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", " ".join(statements)))
     done = (
         backend.insert(tables.migrations)

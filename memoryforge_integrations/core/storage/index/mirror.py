@@ -142,11 +142,11 @@ class Mirror:
         further.
         """
         known = self._kinds.progress and self._kinds.progress.head
-        follows = reader.head == known or reader.head.continues(known)
+        follows = reader.head == known or self._branch.follows(known, reader)
         if known and not follows:
             # Most likely another thread read the clock later and got here first.
             reader = self._branch.reader(reader.connection)
-            follows = reader.head.continues(known)
+            follows = self._branch.follows(known, reader)
         if not follows or self._is_wasteful():
             self._reset()
             self._warm_start(reader)

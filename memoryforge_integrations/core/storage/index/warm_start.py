@@ -136,7 +136,7 @@ def _extend(
         drop(reader)
         since, rows = None, 0
     stamp = {"namespace": head.namespace, "source": _source(head, table), "ticks": json.dumps(head.ticks)}
-    if written_rows and since and since.advanced_by(written_rows.head) == head:  # Only this write is missing.
+    if written_rows and since and _lacks_only(written_rows.head, since, head):
         pieces = _pieces_of(written_rows)
     else:
         pieces = _pieces_read(reader, table, since)
@@ -152,6 +152,12 @@ def _extend(
             "codes": codes.tobytes(),
         }
         reader.connection.execute(segments.insert(), {**stamp, "reach": rows, **content})
+
+
+def _lacks_only(written: Head, since: Head, head: Head) -> bool:
+    return all(
+        tick == since.ticks.get(shard, 0) + (shard in written.ticks) for shard, tick in head.ticks.items()
+    )
 
 
 def _pieces_read(reader: Reader, table: VectorTable, since: Head | None) -> Iterator[_Piece]:

@@ -34,7 +34,7 @@ from ..db import bulk_insert
 from ..db.backend import Backend
 from ..db.database import Database
 from ..db.tables import clocks, names
-from . import visibility
+from . import stamps, visibility
 from .visibility import ALIVE, OPEN, Layers, Point
 
 T = TypeVar("T")
@@ -44,10 +44,11 @@ SHARDS = 8
 _IDS_PER_STATEMENT = 1000
 _NAMES_SUGGESTED = 5
 
-_CLOCK = [clocks.c[name] for name in ("shard", "line", "epoch", "ancestors", "frozen", "tick", "horizon")]
-_READ_CLOCK = select(*_CLOCK).where(
-    clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
-)
+_COUNTERS = ("shard", "line", "epoch", "ancestors", "frozen", "tick", "horizon")
+_CLOCK = [*(clocks.c[name] for name in _COUNTERS), stamps.LATEST.label("latest")]
+_ITS_CLOCK = clocks.c.namespace == bindparam("namespace"), clocks.c.branch == bindparam("branch")
+_READ_CLOCK = select(*_CLOCK).where(*_ITS_CLOCK)
+_READ_STAMPS = select(clocks.c.shard, clocks.c.tick, clocks.c.stamps).where(*_ITS_CLOCK)
 
 
 def chunks(items: Sequence[T], size: int = _IDS_PER_STATEMENT) -> Iterator[Sequence[T]]:
@@ -81,6 +82,7 @@ class Head:
     epoch: int
     ticks: Mapping[int, int]
     horizons: Mapping[int, int]  # The log is complete only after these ticks.
+    stamps: Mapping[int, str]  # Each shard's latest few.
     ancestors: Layers = ()
     frozen: bool = False
 
@@ -101,13 +103,30 @@ class Head:
             for shard in range(SHARDS)
         )
 
+    def leads_to(self, shards: Iterable[Sequence[Any]]) -> bool:
+        """Whether these shards, each with its tick and stamps, got there from here."""
+        return all(
+            (ticks := tick - self.ticks.get(shard, 0)) >= 0
+            and stamps.lead_to(self.stamps.get(shard, ""), listed, ticks)
+            for shard, tick, listed in shards
+        )
+
+    @property
+    def shards(self) -> list[tuple[int, int, str]]:
+        return [(shard, tick, self.stamps[shard]) for shard, tick in self.ticks.items()]
+
     def advanced_by(self, written: "Head") -> "Head | None":
         """This head after a write, given the writer's. None if another write came first to those shards."""
         is_next = all(self.ticks.get(shard, 0) == tick - 1 for shard, tick in written.ticks.items())
         if not is_next or (written.line, written.epoch) != (self.line, self.epoch):
             return None
+        if not self.leads_to(written.shards):
+            return None
         return replace(
-            self, ticks={**self.ticks, **written.ticks}, horizons={**self.horizons, **written.horizons}
+            self,
+            ticks={**self.ticks, **written.ticks},
+            horizons={**self.horizons, **written.horizons},
+            stamps={**self.stamps, **written.stamps},
         )
 
     def changed_since(self, earlier: "Head", table: Table) -> ColumnElement[bool]:
@@ -198,6 +217,14 @@ class Branch:
         rows = backend.fetch(connection, _READ_CLOCK, namespace=self.namespace, branch=self.name)
         return Reader(connection, self._head(connection, rows), backend)
 
+    def follows(self, earlier: Head | None, reader: Reader) -> bool:
+        """Whether the log leads from `earlier` to the reader's head. After a restore it may only seem to."""
+        if earlier is None or not reader.head.continues(earlier):
+            return False
+        return earlier.leads_to(reader.head.shards) or earlier.leads_to(
+            reader.backend.fetch(reader.connection, _READ_STAMPS, namespace=self.namespace, branch=self.name)
+        )
+
     def has_log_since(self, earlier: Head, reader: Reader) -> bool:
         """Whether the log is still whole since `earlier`. Ask after reading it, as `expire()` may trim it."""
         return self.reader(reader.connection).head.continues(earlier)
@@ -234,20 +261,22 @@ class Branch:
             advance = update(clocks).where(
                 clocks.c.namespace == self.namespace, clocks.c.branch == self.name, clocks.c.shard.in_(shards)
             )
-            rows = connection.execute(advance.values(tick=clocks.c.tick + 1).returning(*_CLOCK)).all()
+            advance = advance.values(stamps.next_tick(self.database.backend))
+            rows = connection.execute(advance.returning(*_CLOCK)).all()
         head = self._head(connection, rows)
         self.require_writable(head)
         return Writer(connection, head, self.database.backend)
 
     def _lock(self, connection: Connection, shards: Sequence[int], step: int) -> Sequence[Any]:
         # One statement takes the locks in shard order, so writers cannot deadlock.
-        return connection.execute(_advance(tuple(shards), step), {"namespace": self.namespace}).all()
+        advance = _advance(tuple(shards), step, self.database.backend)
+        return connection.execute(advance, {"namespace": self.namespace, "stamp": stamps.new()}).all()
 
     def _head(self, connection: Connection, rows: Sequence[Any]) -> Head:
         if not rows and self.name != MAIN:
             raise self._unknown(connection)
         if not rows:
-            return Head(self.namespace, 0, 0, {}, {})
+            return Head(self.namespace, 0, 0, {}, {}, {})
         return _head_in(self.namespace, tuple(rows))
 
     def _unknown(self, connection: Connection) -> InvalidInputError:
@@ -266,8 +295,9 @@ class Branch:
 @functools.lru_cache(maxsize=64)  # Most reads find the clock as the last one did.
 def _head_in(namespace: str, rows: tuple[Sequence[Any], ...]) -> Head:
     shards, lines, epochs, ancestors, frozen, *counts = zip(*rows, strict=True)
-    ticks, horizons = (dict(zip(shards, each, strict=True)) for each in counts)
-    return Head(namespace, lines[0], epochs[0], ticks, horizons, unpacked(ancestors[0]), bool(frozen[0]))
+    ticks, horizons, latest = (dict(zip(shards, each, strict=True)) for each in counts)
+    layers = unpacked(ancestors[0])
+    return Head(namespace, lines[0], epochs[0], ticks, horizons, latest, layers, bool(frozen[0]))
 
 
 def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
@@ -283,11 +313,14 @@ def upsert_into(table: Table) -> TextClause:
 
 
 @functools.cache
-def _advance(shards: tuple[int, ...], step: int) -> TextualSelect:
-    fresh = ", ".join(f"(:namespace, '{MAIN}', {shard:d}, 0, 0, '', false, 1, 0)" for shard in shards)
-    columns = ", ".join(column.name for column in _CLOCK)
+def _advance(shards: tuple[int, ...], step: int, backend: Backend) -> TextualSelect:
+    fresh = ", ".join(f"(:namespace, '{MAIN}', {shard:d}, 0, 0, '', false, 1, 0, :stamp)" for shard in shards)
+    columns, changes = ", ".join(_COUNTERS), f"tick = {clocks.name}.tick + {step:d}"
+    if step:
+        longer = f"excluded.stamps || {clocks.name}.stamps"
+        changes += f", stamps = substr({longer}, 1, {stamps.kept_characters(backend)})"
     return text(
-        f"INSERT INTO {clocks.name} (namespace, branch, {columns}) VALUES {fresh} "
-        f"ON CONFLICT (namespace, branch, shard) DO UPDATE SET tick = {clocks.name}.tick + {step:d} "
-        f"RETURNING {columns}"
+        f"INSERT INTO {clocks.name} (namespace, branch, {columns}, stamps) VALUES {fresh} "
+        f"ON CONFLICT (namespace, branch, shard) DO UPDATE SET {changes} "
+        f"RETURNING {columns}, {stamps.LATEST} AS latest"
     ).columns(*_CLOCK)

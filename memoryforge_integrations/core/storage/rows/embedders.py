@@ -53,6 +53,7 @@ class VectorCatalog:
         self._embedder = embedder
         self.setup = setup  # Whether it may create a table.
         self._known: Generation | None = None
+        self._file: int | None = None
 
     def generations(self, connection: Connection) -> list[Generation]:
         rows = connection.execute(select(embedders).order_by(embedders.c.generation))
@@ -99,8 +100,9 @@ class VectorCatalog:
     def for_reading(self, dimensions: int) -> VectorTable | None:
         """The table in use, provided that it was written by this embedder, at this size."""
         ours = self._embedder_id(dimensions)
-        if (known := self._known) and known.embedder_id != ours:
-            self._known = None
+        file = self._database.file_number()
+        if file != self._file or ((known := self._known) and known.embedder_id != ours):
+            self._known, self._file = None, file
         if (active := self.active()) is None:
             return None
         if active.embedder_id != ours:

@@ -6,22 +6,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Text, and_, bindparam, delete, exists, or_, select, update
 
 from ...util import clock
 from ..db.backend import Backend
 from ..db.tables import VERSIONED, clocks, names, origins
+from . import stamps
 from .branch import MAIN, SHARDS, Branch, Head, Reader, Writer, chunks, packed, unpacked
 from .visibility import Layers, Point, after_first_epoch
 
 T = TypeVar("T")
 
 _NEW_CLOCK = clocks.insert().returning(clocks.c.shard)  # With RETURNING, its rows go as one statement.
-_NEXT_EPOCH = (
-    update(clocks)
-    .where(clocks.c.namespace == bindparam("its_namespace"), clocks.c.branch == bindparam("its_branch"))
-    .values(tick=clocks.c.tick + 1)
-)
 
 
 class Name(NamedTuple):
@@ -103,8 +99,8 @@ class Editor(Reader):
         return self.end_epoch(name, head)
 
     def end_epoch(self, name: str, head: Head) -> Layers:
-        key = {"its_namespace": head.namespace, "its_branch": name}
-        self.connection.execute(_NEXT_EPOCH, key | {"epoch": self.number})
+        key = {"its_namespace": head.namespace, "its_branch": name, "stamp": stamps.new()}
+        self.connection.execute(_next_epoch(self.backend), key | {"epoch": self.number})
         return (*head.ancestors, Point(head.line, head.epoch))
 
     def claim(self, name: str, token: str, *, frozen: bool) -> bool:
@@ -118,7 +114,13 @@ class Editor(Reader):
         # A rollback makes a snapshot and a line with one number, and each needs a line of its own.
         line = -self.number if frozen else self.number
         row = {"namespace": self.head.namespace, "branch": name, "line": line, "epoch": self.number}
-        row |= {"ancestors": packed(layers), "frozen": frozen, "tick": 0, "horizon": 0}
+        row |= {
+            "ancestors": packed(layers),
+            "frozen": frozen,
+            "tick": 0,
+            "horizon": 0,
+            "stamps": stamps.new(),
+        }
         self.connection.execute(_NEW_CLOCK, [row | {"shard": shard} for shard in range(SHARDS)]).all()
         if not frozen:
             self.include(self.number, layers[-1])
@@ -165,6 +167,12 @@ def edit(branch: Branch, work: Callable[[Editor], T]) -> T:
         return work(Editor(main.connection, main.head, main.backend, branch, main.head.ticks[0]))
 
     return Branch(branch.database, branch.namespace, MAIN).write(None, with_number)
+
+
+@functools.cache
+def _next_epoch(backend: Backend) -> Any:
+    its_clock = clocks.c.namespace == bindparam("its_namespace"), clocks.c.branch == bindparam("its_branch")
+    return update(clocks).where(*its_clock).values(stamps.next_tick(backend, bindparam("stamp", type_=Text)))
 
 
 @functools.cache

@@ -22,7 +22,7 @@ from ...filters import Selection, passes
 from ...records import ITEM_KIND, LESSON_KIND, item_and_passage_ids
 from ...util import clock
 from ..db.tables import BOOKKEEPING, VERSIONED, clocks, events, links, memories
-from . import lineage, task_vectors
+from . import lineage, stamps, task_vectors
 from .branch import Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from
 from .visibility import ALIVE, Layers, Point, after_first_epoch, cutoff
@@ -219,7 +219,7 @@ def _make_tombstones(writer: Writer, table: Table, versions: Sequence[Version]) 
 
 def _restart_other_caches(writer: Writer) -> None:
     others = update(clocks).where(_in_namespace(writer, clocks), clocks.c.line != writer.head.line)
-    writer.connection.execute(others.values(tick=clocks.c.tick + 1, horizon=clocks.c.tick + 1))
+    writer.connection.execute(others.values(stamps.restart()))
 
 
 def _in_namespace(reader: Reader, table: Table) -> ColumnElement[bool]:

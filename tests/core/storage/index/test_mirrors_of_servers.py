@@ -14,7 +14,7 @@ from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.index import feed, server_router
 from tests.conftest import LIVE_URL
 from tests.support.embedders import WordEmbeddings
-from tests.support.moving import reembed_smaller, smaller_embedder
+from tests.support.moving import reembed_smaller
 from tests.support.sql import run_sql
 
 PAGE = 10
@@ -204,17 +204,13 @@ def test_a_mirror_that_outgrows_the_budget_gives_its_share_up(plain, connect):
     assert statements(warmed(forge.scope("other"))) == 1
 
 
-def test_after_a_move_to_another_embedder_the_old_vectors_last_until_the_next_write(
-    plain, mirrored, connect, server_url
-):
-    before, moved = mirrored.recall("word1"), connect(0, smaller_embedder())
+def test_after_a_move_to_another_embedder_the_old_vectors_give_no_answer(plain, mirrored, server_url):
+    assert statements(mirrored) == 1
     reembed_smaller(server_url)
-    assert mirrored.recall("word1") == before
-    moved.remember("word1 again")
 
-    assert mirrored.recall("word1", mode="text") == plain.recall("word1", mode="text")
     with pytest.raises(EmbedderError, match="32 dimensions"):
         mirrored.recall("word1")
+    assert mirrored.recall("word1", mode="text") == plain.recall("word1", mode="text")
 
 
 @pytest.mark.skipif(bool(LIVE_URL), reason="It ends connections in PostgreSQL's way.")
