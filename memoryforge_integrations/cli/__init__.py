@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import agentcore, db, demo, doctor, experience, logs, memories, stats, transfer, ui, versions
+from . import agentcore, db, demo, doctor, experience, logs, mcp, memories, stats, transfer, ui, versions
 from .output import err, plain
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.add_typer(stats.commands)
 app.add_typer(memories.commands)
 app.add_typer(versions.commands)
 app.add_typer(transfer.commands)
+app.add_typer(mcp.commands)
 app.add_typer(agentcore.commands)
 app.add_typer(db.commands)
 app.add_typer(doctor.commands)
