@@ -78,7 +78,7 @@ def migrate(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, with no call to AWS.")] = False,
     restart: Annotated[bool, typer.Option("--restart", help="Rewrite unchanged records too.")] = False,
     provision: Annotated[
-        bool, typer.Option("--provision", help="Create the memory or its strategy if missing.")
+        bool, typer.Option("--provision", help="Create the memory if it is missing.")
     ] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Read every record back and compare it.")] = False,
     batch_size: Annotated[int, typer.Option(help=f"Records in one call, up to {_MAX_BATCH}.")] = 25,

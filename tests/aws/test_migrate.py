@@ -104,12 +104,10 @@ def test_one_rejected_record_does_not_sink_its_batch(migrate, agentcore):
     assert len(agentcore.live()) == 11
 
 
-def test_fatal_errors_exit_1(migrate, aws, agentcore, tmp_path):
+def test_fatal_errors_exit_1(migrate, aws, tmp_path):
     plain = ("agentcore", "migrate", "--db", tmp_path / "local.db")
-    foreign = agentcore.add_memory("theirs")
     for result, cause in [
         (command(*plain), "--provision"),
-        (command(*plain, "--memory-id", foreign), "no strategy named"),
         (migrate("--memory-id", "gone-0123456789"), "not found"),
         (migrate("--include", "typo"), "--include takes"),
         (migrate("--batch-size", 101), "from 1 to 100"),
@@ -194,13 +192,22 @@ def test_a_lesson_that_retires_says_so(migrate, local_forge, agentcore):
     assert body(agentcore, id)["status"] == "retired"
 
 
-def test_provision_widens_an_existing_memory_with_an_operation_that_exists(migrate, aws, agentcore):
-    memory = agentcore.add_memory("theirs")
-    assert migrate("--memory-id", memory).counts("created") == (12,)
-    assert (aws.calls["UpdateMemory"], aws.calls["CreateMemory"]) == (1, 0)
-    assert {record.strategy for record in agentcore.live()} == {
-        agentcore.memories[memory]["strategies"][0]["strategyId"]
-    }
+@pytest.mark.parametrize("provision", [["--provision"], []])
+def test_a_memory_with_a_semantic_strategy_is_used_as_it_is(agentcore, hurried, pull, tmp_path, provision):
+    facts = {"semanticMemoryStrategy": {"name": "facts", "namespaceTemplates": ["/users/{actorId}/"]}}
+    target = ("--memory-id", agentcore.add_memory("theirs", [facts]))
+
+    result = command("agentcore", "migrate", "--db", tmp_path / "local.db", "--json", *target, *provision)
+
+    assert result.counts("created") == (12,)
+    assert {record.strategy for record in agentcore.live()} == {None}
+    hurried.sleep(100)
+    assert pull(tmp_path / "pulled.db", *target).counts("namespaces") == (["default"],)
+
+
+def test_records_go_under_the_strategy_of_a_provisioned_memory(migrate, agentcore):
+    (strategy,) = agentcore.memories[migrate().json["memory_id"]]["strategies"]
+    assert {record.strategy for record in agentcore.live()} == {strategy["strategyId"]}
 
 
 def test_a_memory_with_no_room_is_reported_and_never_cut(migrate, local_forge, aws):

@@ -29,6 +29,8 @@ _POLLS = 120
 @dataclass(frozen=True)
 class MemoryResource:
     id: str
+    # None in a memory that we did not create. Ours is not added there: AWS allows one semantic strategy,
+    # and it would extract from that memory's conversations into our records.
     strategy_id: str | None
     templates: tuple[str, ...]  # Where its other strategies put what AWS extracts.
     is_new: bool = False
@@ -85,9 +87,6 @@ def find(memory_id: str | None, region: str | None, *, provision: bool = False) 
             settings = {"name": NAME, "eventExpiryDuration": _EVENT_DAYS, "memoryStrategies": [_STRATEGY]}
             id = control.create_memory(**settings)["memory"]["id"]
         strategies = _when_ready(control, id)
-        if provision and NAME not in strategies:
-            control.update_memory(memoryId=id, memoryStrategies={"addMemoryStrategies": [_STRATEGY]})
-            strategies = _when_ready(control, id, NAME)
     ours = strategies.pop(NAME, {})
     templates = {
         template.replace("{memoryStrategyId}", strategy["strategyId"])
@@ -105,7 +104,7 @@ def _named(control: Any) -> str | None:
     return None
 
 
-def _when_ready(control: Any, id: str, *awaited: str) -> dict[str, Any]:
+def _when_ready(control: Any, id: str) -> dict[str, Any]:
     # boto3's waiter gives up sooner than creation can take, and ignores the strategies.
     for _ in range(_POLLS):
         memory = control.get_memory(memoryId=id)["memory"]
@@ -115,7 +114,7 @@ def _when_ready(control: Any, id: str, *awaited: str) -> dict[str, Any]:
             raise StorageError(
                 f"The memory {id} is {broken.pop()}. {memory.get('failureReason', '')}".strip()
             )
-        if states == {"ACTIVE"} and all(name in strategies for name in awaited):
+        if states == {"ACTIVE"}:
             return strategies
         time.sleep(_POLL_SECONDS)
     raise StorageError(f"The memory {id} is still not active. Try again later.")

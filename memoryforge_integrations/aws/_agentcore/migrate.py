@@ -60,11 +60,6 @@ class AgentCoreMigration:
             self._namespaces(None)  # A mistyped name fails before anything is provisioned.
             progress("Finding the memory", 0)
             target = memory_resource.find(self.memory_id, region, provision=provision)
-            if target.strategy_id is None:
-                raise InvalidInputError(
-                    f"The memory {target.id} has no strategy named {memory_resource.NAME}. "
-                    "Add it with --provision."
-                )
             records, report = Records(target, region), Report(target.id)
 
             def sync(namespace: str, doing: str) -> Sync:

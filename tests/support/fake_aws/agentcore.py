@@ -10,6 +10,7 @@ from memoryforge_integrations.core.util import clock
 from tests.support.fake_aws.server import AwsError, require, route
 
 _NAMESPACE = re.compile(r"[a-zA-Z0-9/*][a-zA-Z0-9\-_/*]*(?::[a-zA-Z0-9\-_/*]+)*")
+_TEMPLATE = re.compile(r"([a-zA-Z0-9\-_/]|\{(actorId|sessionId|memoryStrategyId)\})+")
 _TYPES = {"semanticMemoryStrategy": "SEMANTIC", "userPreferenceMemoryStrategy": "USER_PREFERENCE"}
 
 
@@ -60,8 +61,7 @@ class AgentCore:
 
     def add_memory(self, name, strategies=()):
         id = f"{name}-{uuid.uuid4().hex[:10]}"
-        self.memories[id] = {"id": id, "name": name, "strategies": [], "ready": 0}
-        self._add_strategies(self.memories[id], strategies)
+        self.memories[id] = {"id": id, "name": name, "strategies": _strategies(strategies), "ready": 0}
         return id
 
     def add_record(self, memory, namespace, text, strategy=None):
@@ -77,13 +77,6 @@ class AgentCore:
             raise AwsError(409, "ConflictException")
         id = self.add_memory(body["name"], body.get("memoryStrategies", ()))
         self.memories[id]["ready"] = _now() + self.setup_time
-        return self.get_memory({}, id)
-
-    @route("UpdateMemory", "PUT", r"/memories/([^/]+)/update")
-    def update_memory(self, body, id):
-        memory = self._memory(id)
-        self._add_strategies(memory, body["memoryStrategies"]["addMemoryStrategies"])
-        memory["ready"] = _now() + self.setup_time
         return self.get_memory({}, id)
 
     @route("GetMemory", "GET", r"/memories/([^/]+)/details")
@@ -194,12 +187,17 @@ class AgentCore:
         require(not active or _now() >= self.memories[id]["ready"], "The memory is not active.")
         return self.memories[id]
 
-    def _add_strategies(self, memory, strategies):
-        require(len(memory["strategies"]) + len(strategies) <= 6, "At most 6 strategies.")
-        for ((kind, given),) in (strategy.items() for strategy in strategies):
-            require(len(given["namespaceTemplates"]) == 1, "Exactly one namespace template.")
-            id = f"{given['name']}-{uuid.uuid4().hex[:10]}"
-            memory["strategies"].append(given | {"strategyId": id, "type": _TYPES[kind]})
+
+def _strategies(requested):
+    made = []
+    for ((kind, given),) in (strategy.items() for strategy in requested):
+        require(
+            all(each["type"] != _TYPES[kind] for each in made), "Only one strategy of each type is allowed."
+        )
+        require(len(given["namespaceTemplates"]) == 1, "Exactly one namespace template.")
+        require(_TEMPLATE.fullmatch(given["namespaceTemplates"][0]), "namespaceTemplates")
+        made.append(given | {"strategyId": f"{given['name']}-{uuid.uuid4().hex[:10]}", "type": _TYPES[kind]})
+    return made
 
 
 def _failed(id, code):

@@ -7,7 +7,7 @@ CREATE, UPDATE, DELETE = (f"Batch{verb}MemoryRecords" for verb in ("Create", "Up
 
 
 def writes(aws):
-    return sum(aws.calls[operation] for operation in (CREATE, UPDATE, DELETE, "CreateMemory", "UpdateMemory"))
+    return sum(aws.calls[operation] for operation in (CREATE, UPDATE, DELETE, "CreateMemory"))
 
 
 def lose_ledger(url):
