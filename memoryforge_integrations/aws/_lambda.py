@@ -4,7 +4,9 @@ import base64
 import functools
 import json
 import logging
+import math
 import os
+import re
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -17,7 +19,7 @@ from ..core.redaction import is_secret_name, redact, redact_within, secrets_in
 from ..core.storage.db import urls
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
 from ._agent_run import RunReport, Tool, run_agent
-from ._clients import client_for
+from ._clients import client_for, time_limit
 from ._titan import TitanEmbeddings
 
 logger = logging.getLogger("memoryforge")
@@ -25,6 +27,8 @@ logger = logging.getLogger("memoryforge")
 Handler = Callable[[Any, Any], dict[str, Any]]
 Agent = Callable[[MemoryForge, str], RunReport]
 
+_SECONDS_TO_REPLY = 1
+_TAKES_STATUS = re.compile(r"anthropic\.claude|amazon\.nova")
 _SHORTEST_SECRET = 8  # A setting such as AUTH=true is no secret, and must not blank out words.
 
 
@@ -54,9 +58,9 @@ def serve(agent: Agent) -> Handler:
         except InvalidInputError as error:
             return _reply(400, {"error": str(error)})
         try:
-            report = agent(
-                _forge(_setting("DATABASE_URL"), _setting("EMBEDDING_MODEL_ID")).scope(agent_id), task
-            )
+            with time_limit(_seconds_left(context) - _SECONDS_TO_REPLY):
+                forge = _forge(_setting("DATABASE_URL"), _setting("EMBEDDING_MODEL_ID"))
+                report = agent(forge.scope(agent_id), task)
         except Exception as error:  # noqa: BLE001  Lambda would put the stack trace in the reply.
             return _failure(error, getattr(context, "aws_request_id", None))
         return _reply(200, {"agent_id": agent_id, "task": task} | _body(report))
@@ -73,7 +77,17 @@ def configured_model() -> BaseChatModel | None:
 def _converse(model_id: str) -> BaseChatModel:
     from langchain_aws import ChatBedrockConverse
 
-    return ChatBedrockConverse(model=model_id, client=client_for("bedrock-runtime", None))
+    client = client_for("bedrock-runtime", None)
+    if not _TAKES_STATUS.search(model_id):
+        client.meta.events.register("provide-client-params.bedrock-runtime.Converse", _drop_status)
+    return ChatBedrockConverse(model=model_id, client=client)
+
+
+def _drop_status(params: dict[str, Any], **_: Any) -> None:
+    """langchain-aws gives every tool result a status, which AWS supports only for Claude and Nova."""
+    for message in params["messages"]:
+        for block in message["content"]:
+            block.get("toolResult", {}).pop("status", None)
 
 
 @functools.cache
@@ -82,6 +96,11 @@ def _forge(url: str, embedding_model_id: str) -> MemoryForge:
     if not url:
         raise InvalidInputError("DATABASE_URL is not set.")
     return MemoryForge(url, embeddings=TitanEmbeddings(embedding_model_id) if embedding_model_id else False)
+
+
+def _seconds_left(context: Any) -> float:
+    milliseconds = getattr(context, "get_remaining_time_in_millis", None)
+    return milliseconds() / 1000 if milliseconds else math.inf
 
 
 def _setting(name: str) -> str:

@@ -19,6 +19,7 @@ TITAN_V2 = "amazon.titan-embed-text-v2:0"
 _DIMENSIONS = (1024, 512, 256)
 _MAX_CHARACTERS = 50_000
 _BYTES_THAT_ALWAYS_FIT = 8000  # The limit is 8,192 tokens, and a token is at least a byte.
+_TIMEOUT = 15  # So that an agent still has time to go on without the embedder.
 _KEPT_VECTORS = 1024
 _BLANK = "(empty)"
 
@@ -57,7 +58,8 @@ class TitanEmbeddings(Embeddings):
         if max_parallel < 1:
             raise InvalidInputError(f"max_parallel must be 1 or more, not {max_parallel!r}.")
         self._model = BedrockEmbeddings(
-            client=client or client_for("bedrock-runtime", region, connections=max_parallel),
+            client=client
+            or client_for("bedrock-runtime", region, connections=max_parallel, timeout=_TIMEOUT),
             model_id=self.model_id,
             provider="amazon",
             dimensions=dimensions,

@@ -1,13 +1,15 @@
 import base64
 import json
 import os
+import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import Engine, event
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.aws import _lambda, make_handler
+from memoryforge_integrations.aws import TitanEmbeddings, _clients, _lambda, make_handler
 from memoryforge_integrations.aws.lambda_handler import handler
 from memoryforge_integrations.demo import deployment
 from tests.support.fake_aws.bedrock import CHAT, TITAN
@@ -50,11 +52,51 @@ def test_the_agent_fails_once_on_one_connection(url, monkeypatch, bedrock):
     assert bedrock.embedded == [EVENT["task"]]
 
 
-def test_converse_plans_when_a_chat_model_is_named(monkeypatch, bedrock):
-    monkeypatch.setenv("CHAT_MODEL_ID", CHAT)
+@pytest.mark.parametrize(("model", "status"), [(f"us.{CHAT}", "error"), ("writer.palmyra-x5-v1:0", None)])
+def test_converse_plans_when_a_chat_model_is_named(monkeypatch, bedrock, model, status):
+    monkeypatch.setenv("CHAT_MODEL_ID", model)
     bedrock.habit = deployment.HABIT
     assert_it_fails_once([handler(each, None) for each in EVENTS])
     assert len(bedrock.conversations) == 2 * len(EVENTS)
+    (failed,) = bedrock.conversations[1]["messages"][-1]["content"]
+    assert failed["toolResult"].get("status") == status
+
+
+def lambda_context(seconds_left):
+    return SimpleNamespace(aws_request_id="r1", get_remaining_time_in_millis=lambda: seconds_left * 1000)
+
+
+def test_retries_end_before_the_function_does(monkeypatch, aws, hurried, caplog):
+    monkeypatch.setenv("CHAT_MODEL_ID", CHAT)
+    monkeypatch.setattr(_clients, "time", SimpleNamespace(monotonic=lambda: hurried.skipped))
+    aws.disturb("Converse", lambda: hurried.sleep(10), times=99)
+    aws.disturb("Converse", AwsError(429, "ThrottlingException"), times=99)
+
+    assert body_of(handler(EVENT, lambda_context(60)), 500)["request_id"] == "r1"
+
+    assert 2 < aws.calls["Converse"] <= 5
+    assert "Throttling" in caplog.text
+    aws.calm()
+    hurried.sleep(100)
+    assert TitanEmbeddings().embed_query("The limit has ended with the invocation.")
+
+
+@pytest.mark.parametrize(
+    ("seconds_left", "calls", "error"), [(1.2, 1, "ReadTimeout"), (0.5, 0, "No time is")]
+)
+def test_a_silent_model_is_not_waited_for_past_the_functions_time(
+    monkeypatch, aws, caplog, seconds_left, calls, error
+):
+    monkeypatch.setenv("CHAT_MODEL_ID", CHAT)
+    monkeypatch.setattr(_clients, "time", SimpleNamespace(monotonic=lambda: 0))
+    answer = threading.Event()
+    aws.disturb("Converse", lambda: answer.wait(10), times=9)
+
+    reply = handler(EVENT, lambda_context(seconds_left))
+    answer.set()
+
+    assert (reply["statusCode"], error in caplog.text) == (500, True)
+    assert aws.calls["Converse"] <= calls
 
 
 def test_the_lesson_carries_over_to_another_release_with_no_bedrock(monkeypatch, aws):

@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from botocore.exceptions import ReadTimeoutError
 
 from memoryforge_integrations import MemoryForge, MemoryForgeError
 from memoryforge_integrations.aws import TitanEmbeddings
@@ -61,6 +62,15 @@ def test_a_passing_error_is_waited_out(aws, hurried, error):
     aws.disturb("InvokeModel", AwsError(*error), times=6)
     assert len(TitanEmbeddings().embed_query("x")) == 1024
     assert hurried.skipped > 0
+
+
+def test_a_call_with_no_answer_is_tried_only_twice(aws, monkeypatch):
+    monkeypatch.setattr("memoryforge_integrations.aws._titan._TIMEOUT", 0.2)
+    answer = threading.Event()
+    aws.disturb("InvokeModel", lambda: answer.wait(10), times=2)
+    with pytest.raises(ReadTimeoutError):
+        TitanEmbeddings().embed_query("x")
+    answer.set()
 
 
 def test_a_failed_batch_keeps_its_finished_vectors(aws, bedrock, tmp_path):

@@ -36,6 +36,9 @@ class Bedrock:
     @route("Converse", "POST", r"/model/([^/]+)/converse")
     def converse(self, body, model):
         _check_turns(body["messages"])
+        if not re.search(r"anthropic\.claude|amazon\.nova", model):
+            blocks = (block for message in body["messages"] for block in message["content"])
+            require(all("status" not in each.get("toolResult", ()) for each in blocks), "toolResult.status")
         self.conversations.append(body)
         last = body["messages"][-1]["content"]
         results = [block["toolResult"]["content"][0]["text"] for block in last if "toolResult" in block]
