@@ -26,7 +26,7 @@ bench: .venv-bench/.installed .tools/.installed
 bench-agents: .venv-agents/.installed
 	.venv-agents/bin/python -m benchmarks.agents $(ARGS)
 
-bundle: .venv/.installed
+bundle: .venv/.installed-bundle
 	$(BIN)/python deploy/build.py $(ARGS)
 
 lint: .venv/.installed-dev .tools/.installed
@@ -47,6 +47,10 @@ format: .venv/.installed-dev
 
 .venv/.installed-dev: pyproject.toml constraints.txt
 	@sh scripts/venv.sh '[dev]'
+	@touch $@ .venv/.installed .venv/.installed-bundle
+
+.venv/.installed-bundle: pyproject.toml constraints.txt
+	@sh scripts/venv.sh '[bundle]'
 	@touch $@ .venv/.installed
 
 .venv-bench/.installed: pyproject.toml constraints.txt

@@ -28,12 +28,15 @@ Parameters:
     Description: The demo's handler, or your own from make_handler.
   ReservedConcurrency:
     Type: Number
-    Default: 5
-    MinValue: 1
-    Description: How many instances may run at once. It bounds the database's connections.
+    Default: 0
+    MinValue: 0
+    Description: >-
+      How many instances may run at once, which bounds the database's connections. 0 reserves none and
+      leaves the account's quota as the bound. A new account's quota is too low to reserve any.
 
 Conditions:
   HasChatModel: !Not [!Equals [!Ref ChatModelId, ""]]
+  ReservesConcurrency: !Not [!Equals [!Ref ReservedConcurrency, "0"]]
 
 Resources:
   Logs:
@@ -79,6 +82,16 @@ Resources:
                     ArnEquals:
                       bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${ChatModelId}
                 - !Ref AWS::NoValue
+              # Bedrock subscribes the account to a third party's model at its first use, as the caller.
+              - !If
+                - HasChatModel
+                - Effect: Allow
+                  Action: [aws-marketplace:Subscribe, aws-marketplace:ViewSubscriptions]
+                  Resource: "*"
+                  Condition:
+                    StringEquals:
+                      aws:CalledViaLast: bedrock.amazonaws.com
+                - !Ref AWS::NoValue
 
   Agent:
     Type: AWS::Serverless::Function
@@ -89,7 +102,7 @@ Resources:
       Architectures: [x86_64]
       MemorySize: 1024
       Timeout: 120
-      ReservedConcurrentExecutions: !Ref ReservedConcurrency
+      ReservedConcurrentExecutions: !If [ReservesConcurrency, !Ref ReservedConcurrency, !Ref AWS::NoValue]
       Role: !GetAtt Role.Arn
       LoggingConfig:
         LogGroup: !Ref Logs
