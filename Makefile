@@ -11,7 +11,7 @@ demo: .venv/.installed
 test: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
-test-long: .venv/.installed-dev .tools/.installed
+test-long: .venv/.installed-dev .venv-langgraph/.installed .tools/.installed
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m long $(ARGS)
 
 stress: .venv/.installed-dev .tools/.installed
@@ -59,6 +59,13 @@ format: .venv/.installed-dev
 
 .venv-agents/.installed: pyproject.toml constraints.txt
 	@VENV=.venv-agents sh scripts/venv.sh '[bench-agents]'
+	@touch $@
+
+# LangGraph's server needs older versions of these than the other tests have.
+.venv-langgraph/.installed: pyproject.toml constraints.txt
+	@mkdir -p $(@D)
+	@grep -Ev '^(opentelemetry|protobuf|sse-starlette|googleapis)' constraints.txt >$(@D)/constraints.txt
+	@VENV=$(@D) CONSTRAINTS=$(@D)/constraints.txt sh scripts/venv.sh '[test-langgraph-dev]'
 	@touch $@
 
 .tools/.installed: scripts/tools.sh scripts/conda_forge.py scripts/pgbouncer.sh | .venv/.installed-dev

@@ -2,6 +2,7 @@
 # Creates .venv, or $VENV, and installs the package into it. The argument names the extras, as in "[dev]".
 set -eu
 venv=${VENV:-.venv}
+constraints=${CONSTRAINTS:-constraints.txt}
 
 for candidate in ${PYTHON:-} python3 python3.13 python3.12 python3.11 python; do
     if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
@@ -21,5 +22,5 @@ fi
 
 echo "Installing MemoryForge into $venv"
 # The pip that comes with Python 3.11 takes over twice as long to resolve these packages.
-"$venv/bin/pip" install --quiet --constraint constraints.txt --upgrade pip
-"$venv/bin/pip" install --quiet --constraint constraints.txt --editable ".${1:-}"
+"$venv/bin/pip" install --quiet --constraint "$constraints" --upgrade pip
+"$venv/bin/pip" install --quiet --constraint "$constraints" --editable ".${1:-}"
