@@ -29,6 +29,7 @@ _RECENT_SUCCESSES = 50
 _LOGS_IN = re.compile(r"\b(log ?in|sign ?in|auth\w*|token|session|connect)\b")
 _ONLY_WAITS = re.compile(r"\b(sleep|wait|think\w*|poll|todos?|plan)\b")
 _NO_FOLDER = re.compile(r"(?i)no such file or directory|(directory|folder|path)\b.*\b(not exist|not found)")
+_MAKES_A_FOLDER = re.compile(r"\b(mkdir|dir|directory|folder)\b")
 _ASKS_FOR_A_STEP = re.compile(
     r"(?i)\b(first|before|not (been|yet)|must be \w+ed|no \w+ (selected|open|active))\b"
 )
@@ -103,7 +104,9 @@ def is_always_needed(
     without = {
         each.run for each in recent if each.run and first.get(each.run, each.position) >= each.position
     }
-    return not step.program and len(without) < failures
+    # Most folders are there already, so one that was missing says little of the next.
+    doubt = 1 if _MAKES_A_FOLDER.search(words_of_name(step.tool)) else 0
+    return not step.program and len(without) + doubt < failures
 
 
 def does_the_job_of(failure: CallEvent, success: CallEvent) -> bool:
@@ -157,7 +160,7 @@ def _answers(failure: CallEvent, step: Prerequisite, made: CallEvent) -> bool:
     error, words = failure.error or "", f"{words_of_name(step.tool)} {step.program}"
     if needs_a_login(error):
         return bool(_LOGS_IN.search(words))
-    if re.search(r"\b(mkdir|dir|directory|folder)\b", words) and not purpose.only_reads(made.as_call()):
+    if _MAKES_A_FOLDER.search(words) and not purpose.only_reads(made.as_call()):
         return bool(_NO_FOLDER.search(error)) and not purpose.only_reads(failure.as_call())
     if step.program:
         operands = re.findall(

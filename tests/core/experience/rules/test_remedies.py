@@ -24,7 +24,7 @@ SYNC, ASYNC = call("deploy", strategy="sync"), call("deploy", strategy="async")
             ("write", lambda n: {"path": f"d{n}/a.txt"}),
             "Error: No such file or directory",
             ("mkdir", lambda n: {"path": f"d{n}"}),
-            1,
+            2,
         ),
         (
             ("edit", lambda n: {"path": f"{n}.py"}),
@@ -52,6 +52,14 @@ def test_a_step_that_must_come_first(guard, local_forge, needy, error, step, fir
     assert [(lesson.active, lesson.failures) for lesson in local_forge.experience.lessons()] == [
         (True, first_held)
     ]
+
+
+def test_one_missing_folder_holds_no_other_write(play, guard, rules):
+    write = ("write_file", {"path": "a/b.txt"})
+    missing = "Error: ENOENT: no such file or directory, open 'a/b.txt'"
+    play("Save it", (*write, missing), ("create_directory", {"path": "a"}, "ok"), (*write, "ok"))
+    assert rules() == ["write_file can fail unless create_directory is called first."]
+    assert not guard.run("Save it").check("write_file", {"path": "c.txt"}).hold
 
 
 STOP, DELETE = ("stop_vm", {"vm": "a"}, "ok"), ("delete_vm", {"vm": "a"})
