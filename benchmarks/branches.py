@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.core.storage.db import tables, vector_index
+from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.db.database import Database
 
 SMALL = 1000
@@ -66,7 +66,8 @@ def bulk_load(database: Database, dimensions: int) -> Iterator[None]:
         database.alter(f"DROP INDEX IF EXISTS {VECTORS}_near")
     yield
     if database.backend.has_search_indexes:
-        for statement in database.read(vector_index.index_of).statements(VECTORS, dimensions):
+        index = database.read(database.backend.vector_index)
+        if index and (statement := index.creation(VECTORS, dimensions)):
             database.alter(statement)
         database.alter("VACUUM ANALYZE")
 

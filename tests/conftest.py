@@ -12,6 +12,7 @@ from sqlalchemy import event
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.storage.db.server import is_cockroachdb
 from memoryforge_integrations.core.util import clock
 from tests.support import compiled_sql, dialects, legs, missing, portable_sql
 from tests.support.databases import ReusedDatabase, scratch_database
@@ -198,7 +199,9 @@ def sent_sql():
         sent.append(statement)
         rows = [parameters] if isinstance(parameters, dict) else parameters
         in_transaction = cursor.connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE
-        if found := portable_sql.violations(statement, rows, in_transaction) + dialects.differences(context):
+        in_transaction |= not cursor.connection.autocommit
+        found = portable_sql.violations(statement, rows, in_transaction, is_cockroachdb(cursor.connection))
+        if found := found + dialects.differences(context):
             problems.append(f"{statement[:500]}\n  " + "; ".join(found))
 
     # Not on the engines, since SQLite's shortcuts step aside for a listener there and would go untested.

@@ -87,7 +87,7 @@ class Ours:
         self.unmirrored.close()
 
     def index(self) -> None:
-        for statement in vector_index.POSTGRESQL.statements(_VECTORS, DIMENSIONS):
+        if statement := vector_index.PgvectorIndex().creation(_VECTORS, DIMENSIONS):
             execute(self._url, statement)
 
 

@@ -7,8 +7,7 @@ import typer
 
 from ..core.embeddings import embedder_for
 from ..core.maintenance.reembed import adopt, reembed_store
-from ..core.storage.db import migrations
-from ..core.storage.db.upgrade import grant_statements
+from ..core.storage.db import grants, migrations
 from ..core.storage.store import Store
 from .open_store import EMBEDDINGS_HELP, Embeddings, embeddings_named, name_for
 from .options import AsJson, Url
@@ -30,6 +29,9 @@ def upgrade(url: Url = None, embeddings: Embeddings = None, as_json: AsJson = Fa
             embedder_id = adopt(database, embedder)
         else:
             embedder_id = active.embedder_id
+        if active:
+            store.vectors.create_table(active)  # Its index, if an earlier release or pgvector made none.
+        grants.settle(database, [])
     version = len(migrations.MIGRATIONS)
     facts = {"format": version, "embedder": embedder_id.name, "dimensions": embedder_id.dimensions}
     report(f"{database.description} is at format {version}, for {embedder_id}.", facts, as_json)
@@ -43,7 +45,7 @@ def grants_(
 ) -> None:
     """Print the SQL that lets a role read and write the store, but not change its schema."""
     with closing(Store(url, None, setup=False).database) as database:
-        statements = grant_statements(database, role)
+        statements = grants.grant_statements(database, role)
     if as_json:
         print_json(statements)
     else:

@@ -16,9 +16,10 @@ from .forge import MemoryForge, handle_of
 from .memories import write
 from .memories.drafts import batch_of, draft
 from .storage.admin import health
-from .storage.db import migrations, upgrade, urls
+from .storage.db import grants, migrations, upgrade, urls
 from .storage.db.backend import ServerInfo
 from .storage.db.database import Database
+from .storage.db.vector_index import index_name
 from .storage.rows.embedders import EmbedderId, VectorCatalog
 from .storage.rows.vectors import VectorTable
 from .util import clock
@@ -27,6 +28,9 @@ CheckStatus = Literal["ok", "warning", "failed", "skipped"]
 Diagnosis = tuple[CheckStatus, str] | tuple[CheckStatus, str, str]
 
 OLDEST = {"CockroachDB": (25, 4), "PostgreSQL": (14,), "SQLite": (3, 35)}
+# The first SQLite without the WAL-reset bug, and the older lines that were given the fix.
+_WAL_RESET_FIXED = (3, 51, 3)
+_WAL_RESET_BACKPORTS = ((3, 44, 6), (3, 50, 7))
 
 _GRANT = "Have an administrator run the output of `memoryforge db grants {role}`."
 _NAME_THE_EMBEDDER = (
@@ -63,6 +67,7 @@ def examine(
             ),
             ("tls", examination.tls, "connection", ""),
             ("version", examination.version, "connection", ""),
+            ("isolation", examination.isolation, "connection", "Check the server's log."),
             (
                 "schema",
                 examination.schema,
@@ -70,6 +75,7 @@ def examine(
                 "On a server, the role may also lack `memoryforge db grants`.",
             ),
             ("grants", examination.grants, "schema", _GRANT.format(role="ROLE")),
+            ("exposure", examination.exposure, "schema", "Check the server's log."),
             ("embedder", examination.embedder, "grants", "Name the store's embedder with --embeddings."),
             (
                 "write and search",
@@ -132,10 +138,25 @@ class _Examination:
     def version(self) -> Diagnosis:
         product, version = self._server.product, self._server.version
         found, oldest = (f"{product} {'.'.join(map(str, each))}" for each in (version, OLDEST[product]))
+        if version < OLDEST[product]:
+            return "failed", found, f"Upgrade to {oldest} or later."
+        if product == "SQLite" and _has_wal_reset_bug(version):
+            return (
+                "warning",
+                f"{found} has a bug that can, very rarely, corrupt a file that several connections write to.",
+                "Use a Python with SQLite 3.51.3 or later, unless your system's has the WAL-reset fix.",
+            )
+        return "ok", found
+
+    def isolation(self) -> Diagnosis:
+        if self._server.product != "CockroachDB":
+            return "ok", "Reads do not wait for writes."
+        if (level := health.write_isolation(self._database).upper()) == "READ COMMITTED":
+            return "ok", "Writes are READ COMMITTED, so reads do not wait for them."
         return (
-            ("ok", found)
-            if version >= OLDEST[product]
-            else ("failed", found, f"Upgrade to {oldest} or later.")
+            "warning",
+            f"Writes are {level}, so each read waits for the open writes of its namespace.",
+            "Have an administrator run SET CLUSTER SETTING sql.txn.read_committed_isolation.enabled = true.",
         )
 
     def schema(self) -> Diagnosis:
@@ -156,6 +177,15 @@ class _Examination:
         if lacking:
             return "failed", f"{role} lacks {', '.join(lacking)}.", _GRANT.format(role=role)
         return "ok", f"{role} may read and write every table."
+
+    def exposure(self) -> Diagnosis:
+        if not (revocations := grants.revocations(self._database)):
+            return "ok", "No anonymous role may use the tables."
+        return (
+            "failed",
+            f"A web API could serve the tables to anyone, as {' or '.join(revocations)}.",
+            "Run `memoryforge db upgrade` as their owner.",
+        )
 
     def embedder(self) -> Diagnosis:
         if self._embedder_id is None:
@@ -186,8 +216,19 @@ class _Examination:
         return "ok", f"A memory was stored, found by {' and by '.join(modes)}, and erased."
 
     def vector_index(self) -> Diagnosis:
-        if self._server.product != "CockroachDB" or not (table := self._vectors):
-            return "skipped", "Only CockroachDB's is checked, in a store with vectors."
+        if not (table := self._vectors) or not table.index:
+            return "skipped", "Only a server has one, in a store with vectors."
+        name, slow = table.table.name, "Searches are exact scans, which are right but slow"
+        if not table.index.creation(name, table.dimensions):
+            return (
+                "warning",
+                f"{slow}: pgvector cannot index {table.dimensions:,} dimensions.",
+                "It indexes 2,000, and since version 0.7 4,000. Update it, or ask the embedder for fewer.",
+            )
+        if not self._database.read(lambda connection: health.has_index(connection, index_name(name))):
+            return "failed", f"{slow}: {name} has no index.", "Run `memoryforge db upgrade` as its owner."
+        if self._server.product != "CockroachDB":
+            return "ok", f"{index_name(name)} exists."
         vectors = np.random.default_rng(0).standard_normal(
             (_ROWS_WORTH_AN_INDEX, table.dimensions), np.float32
         )
@@ -201,17 +242,20 @@ class _Examination:
         )
         if "vector search" in plan:
             return "ok", "EXPLAIN shows a vector search."
-        name = table.table.name
         return (
-            "failed",
-            f"Searches are exact scans, which are right but slow:\n{plan}",
-            f"Check that SHOW INDEXES FROM {name} lists {name}_near, and that the cluster setting "
-            f"feature.vector_index.enabled is true. Then run ANALYZE {name}.",
+            "warning",
+            f"The index exists, but the planner scans {len(vectors)} new vectors:\n{plan}",
+            f"It may lack statistics. Run ANALYZE {name}, and EXPLAIN a search of your largest namespace.",
         )
 
     def _erase_scratch(self) -> None:
         with suppress(StorageError):  # The check has reported it.
             self._database.transact(lambda connection: health.erase(connection, self._vectors, self._scratch))
+
+
+def _has_wal_reset_bug(version: tuple[int, ...]) -> bool:
+    is_backport = any(version[:2] == fixed[:2] and version >= fixed for fixed in _WAL_RESET_BACKPORTS)
+    return version < _WAL_RESET_FIXED and not is_backport
 
 
 def _is_local(host: str) -> bool:

@@ -89,14 +89,38 @@ def test_the_connection_and_the_version_are_judged(store, embeddings, posing_as,
     assert examine(store, embeddings)[check].status == status
 
 
-def test_a_plan_without_a_vector_search_fails(store, embeddings, posing_as, monkeypatch):
+@pytest.mark.parametrize(
+    ("version", "status"),
+    [
+        ((3, 34, 1), "failed"),
+        ((3, 44, 5), "warning"),
+        ((3, 44, 6), "ok"),
+        ((3, 45, 1), "warning"),
+        ((3, 50, 7), "ok"),
+        ((3, 51, 2), "warning"),
+        ((3, 51, 3), "ok"),
+    ],
+)
+def test_a_sqlite_with_the_wal_reset_bug_is_warned_of(local_forge, tmp_path, posing_as, version, status):
+    posing_as(version=version)
+    assert examine(str(tmp_path / "local.db"), False)["version"].status == status
+
+
+def test_a_plan_without_a_vector_search_is_warned_of(store, embeddings, posing_as, monkeypatch):
     """PostgreSQL's real plan stands in for one in which CockroachDB scans."""
     posing_as(product="CockroachDB", version=(26, 2))
-    findings = examine(store, embeddings)
-    assert failed(findings) == ["vector index"]
-    assert "Limit" in findings["vector index"].detail
+    finding = examine(store, embeddings)["vector index"]
+    assert (finding.status, "Limit" in finding.detail) == ("warning", True)
 
     monkeypatch.setattr(health, "search_plan", lambda *_: "• top-k\n└── • vector search")
+    assert examine(store, embeddings)["vector index"].status == "ok"
+
+
+def test_a_missing_index_is_found_and_its_remedy_works(store, embeddings):
+    with psycopg.connect(store) as owner:
+        owner.execute("DROP INDEX memoryforge_vectors_1_near")
+    assert failed(examine(store, embeddings)) == ["vector index"]
+    assert memoryforge("db", "upgrade", "--url", store).returncode == 0
     assert failed(examine(store, embeddings)) == []
 
 

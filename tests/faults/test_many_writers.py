@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from memoryforge_integrations import MemoryForge
+from memoryforge_integrations.core.storage.db import server
 from tests.faults import crowd
 from tests.faults.inspecting import assert_file_is_sound
 from tests.faults.processes import Child, forks
@@ -25,8 +26,9 @@ def test_many_processes_start_together_on_an_empty_database(url, embeddings, siz
     assert_file_is_sound(url)
 
 
-def test_many_processes_under_serializable_isolation(postgres_url, embeddings, size, measured):
-    """CockroachDB's default, under which PostgreSQL raises 40001 for real."""
+def test_many_processes_under_serializable_isolation(postgres_url, embeddings, size, measured, monkeypatch):
+    """As on a CockroachDB with READ COMMITTED switched off. PostgreSQL then raises 40001 for real."""
+    monkeypatch.setattr(server, "BEGIN_WRITE", "BEGIN /* as if it had said READ COMMITTED */")
     url = f"{postgres_url}&options=-c%20default_transaction_isolation%3Dserializable"
     measured(**crowd_of_processes(url, embeddings, size(4, 8), size(2, 15)))
 

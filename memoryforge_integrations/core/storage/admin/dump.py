@@ -1,5 +1,6 @@
 """Reading a whole store, a page at a time."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,9 +26,10 @@ from ...errors import InvalidInputError
 from ...records import Edge
 from ...util.digests import digest
 from ..db import tables
+from ..db.database import Read
 from ..db.tables import clocks, links, memories, migrations, names
 from ..rows import lineage
-from ..rows.branch import MAIN, Branch, Reader, unpacked
+from ..rows.branch import MAIN, Branch, Head, Reader, unpacked
 from ..rows.events import Event
 from ..rows.memories import COLUMNS, Entry, entry_from, readable
 from ..store import Store
@@ -57,47 +59,48 @@ class Dump:
     source: DumpSource
     namespaces: list[str]
     _store: Store
-    _connection: Connection
+    _read: Read
     _branch: str | None
 
     def size(self) -> int:
-        counts = (
-            select(func.count()).select_from(table).where(_wanted(reader, header, table))
-            for reader, header in self._headers()
+        return sum(
+            self._all(select(func.count()).select_from(table).where(_wanted(head, header, table)))[0][0]
+            for head, header in self._headers()
             for table in TABLES.values()
         )
-        return sum(self._connection.execute(count).scalar_one() for count in counts)
 
     def records(self) -> Iterator[DumpRecord]:
-        for reader, header in self._headers():
+        for head, header in self._headers():
             yield header
             for row_type in _CONTENT:
-                yield from self._rows(reader, header, row_type)
+                yield from self._rows(head, header, row_type)
 
-    def _headers(self) -> Iterator[tuple[Reader, NamespaceHeader]]:
-        for namespace in self.namespaces:
-            main = Branch(self._store.database, namespace).reader(self._connection)
-            clock = sum(main.head.ticks.values())
-            if self._branch is not None:
-                chosen = Branch(self._store.database, namespace, self._branch)
-                yield chosen.reader(self._connection), NamespaceHeader(namespace, clock)
-            elif len(found := tips(main)) > 1:
-                yield main, NamespaceHeader(namespace, clock, found, tuple(sorted(lineage.origins_of(main))))
-            else:
-                yield main, NamespaceHeader(namespace, clock)
+    def _headers(self) -> Iterator[tuple[Head, NamespaceHeader]]:
+        return (self._read(functools.partial(self._header, namespace)) for namespace in self.namespaces)
 
-    def _rows(self, reader: Reader, header: NamespaceHeader, row_type: RowType) -> Iterator[DumpRow]:
+    def _header(self, namespace: str, connection: Connection) -> tuple[Head, NamespaceHeader]:
+        main = Branch(self._store.database, namespace).reader(connection)
+        clock = sum(main.head.ticks.values())
+        if self._branch is not None:
+            chosen = Branch(self._store.database, namespace, self._branch)
+            return chosen.reader(connection).head, NamespaceHeader(namespace, clock)
+        if len(found := tips(main)) > 1:
+            origins = tuple(sorted(lineage.origins_of(main)))
+            return main.head, NamespaceHeader(namespace, clock, found, origins)
+        return main.head, NamespaceHeader(namespace, clock)
+
+    def _rows(self, head: Head, header: NamespaceHeader, row_type: RowType) -> Iterator[DumpRow]:
         table = TABLES[row_type]
-        vectors = self._store.vectors.current(self._connection) if row_type == "memory" else None
+        vectors = self._read(self._store.vectors.current) if row_type == "memory" else None
         key = table.c.id, table.c.line, table.c.died
         query = versions(row_type).add_columns(
-            (reader.head.sees(table) if header.tips else true()).label("on_main"),
+            (head.sees(table) if header.tips else true()).label("on_main"),
             (vectors.table.c.embedding if vectors else null()).label("vector"),
         )
         if vectors:
             query = query.outerjoin_from(table, vectors.table, vectors.of_memories())
-        query = query.where(_wanted(reader, header, table)).order_by(*key).limit(_PAGE)
-        page = self._connection.execute(query).all()
+        query = query.where(_wanted(head, header, table)).order_by(*key).limit(_PAGE)
+        page = self._all(query)
         while page:
             for row in page:
                 lifespan = lifespan_in(row) if header.tips else Lifespan()
@@ -105,22 +108,23 @@ class Dump:
                     row_type, row.row_id, value_in(row_type, row), lifespan, bool(row.on_main), row.vector
                 )
             last = map(literal, (page[-1].row_id, page[-1].line, page[-1].died))
-            page = self._connection.execute(query.where(tuple_(*key) > tuple_(*last))).all()
+            page = self._all(query.where(tuple_(*key) > tuple_(*last))) if len(page) == _PAGE else []
+
+    def _all(self, query: Select[Any]) -> Sequence[Any]:
+        return self._read(lambda connection: connection.execute(query).all())
 
 
 @contextmanager
 def open_dump(store: Store, namespace: str | None, branch: str | None) -> Iterator[Dump]:
     """All namespaces or one; with their history, or one branch of each as if it were `main`."""
-    database = store.database
-    with database.holding(database.backend.begin_snapshot) as connection:
-        known = lineage.namespaces(connection)
+    with store.database.snapshot() as read:
+        known = read(lineage.namespaces)
         if namespace is not None and namespace not in known:
-            raise InvalidInputError(f"{database.description} has no namespace {namespace!r}.")
-        active = store.vectors.active(connection)
-        source = DumpSource(
-            digest(identity(store, connection), branch), active.embedder_id if active else None
-        )
-        yield Dump(source, known if namespace is None else [namespace], store, connection, branch)
+            raise InvalidInputError(f"{store.database.description} has no namespace {namespace!r}.")
+        active = read(store.vectors.active)
+        origin = digest(read(functools.partial(identity, store)), branch)
+        source = DumpSource(origin, active.embedder_id if active else None)
+        yield Dump(source, known if namespace is None else [namespace], store, read, branch)
 
 
 def identity(store: Store, connection: Connection) -> str:
@@ -189,5 +193,5 @@ def with_links(reader: Reader, entries: Sequence[Entry]) -> list[tuple[Entry, li
     return [(entry, edges[entry.memory.id]) for entry in entries]
 
 
-def _wanted(reader: Reader, header: NamespaceHeader, table: Table) -> ColumnElement[bool]:
-    return table.c.namespace == header.namespace if header.tips else reader.head.sees(table)
+def _wanted(head: Head, header: NamespaceHeader, table: Table) -> ColumnElement[bool]:
+    return table.c.namespace == header.namespace if header.tips else head.sees(table)

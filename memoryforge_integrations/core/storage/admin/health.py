@@ -5,8 +5,8 @@ from sqlalchemy import Connection, text
 from ...embeddings import Vectors
 from ..db.backend import ServerInfo
 from ..db.database import Database
+from ..db.grants import PRIVILEGES
 from ..db.tables import migrations, schema
-from ..db.upgrade import PRIVILEGES
 from ..rows.vectors import VectorTable
 
 
@@ -27,8 +27,18 @@ def missing_privileges(connection: Connection, vectors: VectorTable | None) -> t
     return str(connection.scalar(text("SELECT current_user"))), lacking
 
 
+def write_isolation(database: Database) -> str:
+    """The isolation level that a server really gives a write."""
+    return str(database.transact(lambda connection: connection.scalar(text("SHOW transaction_isolation"))))
+
+
+def has_index(connection: Connection, name: str) -> bool:
+    query = text("SELECT 1 FROM pg_indexes WHERE schemaname = current_schema() AND indexname = :name")
+    return connection.scalar(query, {"name": name}) is not None
+
+
 def search_plan(connection: Connection, vectors: VectorTable, namespace: str, query: Vectors) -> str:
-    """How a server would find the nearest vectors, in the form that its index can serve."""
+    """How CockroachDB would find the nearest vectors, in the form that its index can serve."""
     table = vectors.table
     explain = text(
         f"EXPLAIN SELECT {table.name}.id FROM {table.name} WHERE {table.name}.namespace = :namespace "

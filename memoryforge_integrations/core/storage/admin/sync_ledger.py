@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, and_, bindparam, delete, select, update
+from sqlalchemy import Connection, Table, and_, bindparam, delete, select
 from sqlalchemy.exc import DBAPIError
 
 from ...errors import StorageError
@@ -118,20 +118,15 @@ def run_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
 
 @contextmanager
 def _in_row(database: Database, name: str, taken: Exception) -> Iterator[Callable[[], object]]:
-    row = select(locks.c.name).where(locks.c.name == name)
-    create = database.backend.insert(locks).values(name=name, taken_at=clock.now())
-    if database.read(lambda connection: connection.scalar(row)) is None:
-        database.transact(lambda connection: connection.execute(create.on_conflict_do_nothing()))
-    with database.holding("BEGIN") as connection:
+    # The lock is a write that is never committed. On CockroachDB that outlasts a change of leaseholder.
+    with database.holding(database.backend.begin_impatient) as connection:
         try:
-            connection.execute(row.with_for_update(nowait=True))
+            connection.execute(upsert_into(locks), {"name": name, "taken_at": clock.now()})
         except DBAPIError as error:
             if getattr(error.orig, "sqlstate", None) == _LOCK_NOT_AVAILABLE:
                 raise taken from None
             raise
-        # On CockroachDB only a write makes the lock outlast a change of leaseholder.
-        connection.execute(update(locks).where(locks.c.name == name).values(taken_at=clock.now()))
-        yield lambda: connection.scalar(row)
+        yield lambda: connection.scalar(select(locks.c.name).where(locks.c.name == name))
 
 
 @contextmanager

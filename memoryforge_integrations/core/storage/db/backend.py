@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import URL, ColumnElement, Connection, Engine, Select, Table
-from sqlalchemy.types import TypeEngine
 
 from ...errors import InvalidInputError
 from .migrations import Migration
@@ -46,7 +45,6 @@ class Backend(ABC):
 
     # The schema.
     column_types: Mapping[str, str]  # For the placeholders of a CREATE TABLE.
-    vector_type: type[TypeEngine[Any]]
 
     @abstractmethod
     def statements_of(self, migration: Migration) -> tuple[str, ...]: ...
@@ -60,6 +58,7 @@ class Backend(ABC):
 
     # Connections and transactions.
     begin_snapshot: str  # Begins a transaction that reads the whole database as of one moment.
+    begin_impatient: tuple[str, ...] = ()  # Begins a write that fails where it would wait for a row.
     scrub_statement: str | None = None  # Removes the copies of deleted rows that the database keeps.
 
     @abstractmethod
@@ -71,6 +70,10 @@ class Backend(ABC):
     @abstractmethod
     def begin_write(self, timeout_seconds: float) -> list[str]:
         """The statements that begin a transaction which will write."""
+
+    def begin_as_of_now(self, connection: Connection) -> str | None:
+        """If the database can read the past: what begins any later transaction at the present moment."""
+        return None
 
     # Statements.
     @abstractmethod

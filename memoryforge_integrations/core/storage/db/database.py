@@ -4,9 +4,9 @@ import logging
 import os
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection, Engine, QueuePool
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
@@ -30,6 +30,12 @@ _BRIEF_RETRY_SECONDS = 0.1  # For a server that has never answered, or is known 
 _SILENT_SECONDS = 1  # A refusal comes sooner than this.
 _REST_SECONDS = 5
 _DRIVER_MODULES = ("psycopg", "sqlite3")
+
+
+class Read(Protocol):
+    """Runs work that only reads, as `Database.read` does."""
+
+    def __call__(self, work: Callable[[Connection], T], /) -> T: ...
 
 
 class Database:
@@ -98,7 +104,7 @@ class Database:
         """As `transact`, but only one run of `work` commits, and the result is that run's."""
         if self.backend.is_in_process:
             return self.transact(work)
-        writer = self._idle_writer()
+        writer, is_new = self._idle_writer()
         once = commit_once.CommitOnce(writer, self._begin, work)
 
         def attempt() -> T:
@@ -115,16 +121,38 @@ class Database:
                 ) from None
             raise
         self._idle_writers.append(writer)
+        if is_new and commit_once.sweeps(writer):
+            self._sweep()
         return result
 
     @contextmanager
-    def holding(self, begin: str) -> Iterator[Connection]:
+    def snapshot(self) -> Iterator[Read]:
+        """Yields a `read` that sees the whole database as it is now, whatever is written meanwhile."""
+        begin = self.read(self.backend.begin_as_of_now)
+        if begin is None:
+            with self.holding([self.backend.begin_snapshot]) as connection:
+                yield lambda work: work(connection)
+            return
+
+        # Each read has a transaction of its own, so it can be retried, and no connection has to last.
+        def read(work: Callable[[Connection], T]) -> T:
+            def attempt() -> T:
+                with self._transaction() as connection:
+                    connection.exec_driver_sql(begin)
+                    return work(connection)
+
+            return self._retrying(attempt)
+
+        yield read
+
+    @contextmanager
+    def holding(self, begin: Sequence[str]) -> Iterator[Connection]:
         """Hold one long transaction that is never committed or retried, for a consistent read or a lock."""
 
         def attempt() -> Connection:
             with ExitStack() as on_failure:
                 connection = on_failure.enter_context(self._connect())
-                connection.exec_driver_sql(begin)
+                commit_once.send(connection, begin)
                 on_failure.pop_all()
                 return connection
 
@@ -228,12 +256,17 @@ class Database:
                 except DBAPIError:  # It must hide neither the result nor the first error.
                     connection.invalidate()
 
-    def _idle_writer(self) -> str:
+    def _idle_writer(self) -> tuple[str, bool]:
+        """A writer with no transaction under way, and whether it is new."""
         with suppress(IndexError):
-            return self._idle_writers.pop()
-        if commit_once.sweeps(writer := commit_once.new_writer()):
-            self.read(lambda connection: connection.exec_driver_sql(commit_once.SWEEP))
-        return writer
+            return self._idle_writers.pop(), False
+        return commit_once.new_writer(), True
+
+    def _sweep(self) -> None:
+        """It reads every tenant's rows, so it neither waits nor fails. A later writer will try again."""
+        with suppress(SQLAlchemyError, StorageError), os_fork.postponed, self._transaction() as connection:
+            commit_once.send(connection, [*self.backend.begin_impatient, commit_once.SWEEP])
+            self.tracer.commit(connection)
 
     def _retrying(
         self, attempt: Callable[[], T], also: Callable[[BaseException], bool] = lambda _: False

@@ -29,7 +29,7 @@ from . import bulk_insert
 from .backend import TIMEOUT_VARIABLE, Backend, ServerInfo, timeout
 from .migrations import MIGRATIONS, Migration
 from .statement_cache import CompiledSelect
-from .tables import PackedVector, migrations
+from .tables import migrations
 
 PRAGMAS = (
     "PRAGMA synchronous = FULL",
@@ -50,8 +50,7 @@ class SqliteBackend(Backend):
     keeps_segments = True
     stages_vectors = False
 
-    column_types = MappingProxyType({"instant": "BIGINT", "bytes": "BLOB", "vector": "BLOB"})
-    vector_type = PackedVector
+    column_types = MappingProxyType({"instant": "BIGINT", "bytes": "BLOB"})
     begin_snapshot = "BEGIN"
     # The write-ahead log holds pages as they were before a purge.
     scrub_statement = "PRAGMA wal_checkpoint(TRUNCATE)"

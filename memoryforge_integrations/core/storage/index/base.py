@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from sqlalchemy import ColumnElement, Double, Select, bindparam, null, select
+from sqlalchemy import ColumnElement, Select, null, select
 
 from ...embeddings import Vectors
 from ...filters import Selection
 from ...util import clock
 from ..db.backend import Backend
 from ..db.statement_cache import CompiledSelect
-from ..db.tables import ServerVector, instant_of, memories, microseconds
+from ..db.tables import instant_of, memories, microseconds
 from ..rows.branch import Reader, chunks
 from ..rows.memories import COLUMNS, UNEXPIRED, Entry, entry_from, entry_of
 from ..rows.vectors import VectorTable
@@ -76,11 +76,6 @@ def from_server_rows(rows: Iterable[Sequence[Any]]) -> list[FetchedRow]:
     return [FetchedRow(entry_from(row), row[-2], cosine) for row, cosine in nearest]
 
 
-def distance(table: VectorTable) -> ColumnElement[float]:
-    """On a server, the distance from the parameter `query`."""
-    return table.table.c.embedding.op("<=>", return_type=Double)(bindparam("query", type_=ServerVector()))
-
-
 def _rank(pair: tuple[Sequence[Any], float | None]) -> tuple[float, str]:
     row, cosine = pair
     return math.inf if cosine is None else -cosine, row[0]
@@ -114,7 +109,7 @@ def _with_vectors(
 @functools.lru_cache(maxsize=256)
 def _with_distances(backend: Backend, visible: ColumnElement[bool], table: VectorTable | None) -> Select[Any]:
     query = select(*FETCHED_COLUMNS).where(visible, UNEXPIRED, backend.in_ids(memories.c.id))
-    return _with(query, table, distance)
+    return _with(query, table, VectorTable.distance)
 
 
 def _with(

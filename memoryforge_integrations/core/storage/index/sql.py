@@ -26,11 +26,11 @@ from ...filters import Selection
 from ...util import clock
 from ..db.statement_cache import built_once
 from ..db.tables import memories
-from ..db.vector_index import VectorIndex, index_of
+from ..db.vector_index import VectorIndex
 from ..rows.branch import Head, Reader
 from ..rows.memories import UNEXPIRED, selected
 from ..rows.vectors import VectorTable
-from .base import FETCHED_COLUMNS, FetchedRow, QueryVector, distance, fetch, from_server_rows
+from .base import FETCHED_COLUMNS, FetchedRow, QueryVector, fetch, from_server_rows
 
 _SCANNED_VECTORS = 2000  # Up to here, scanning a namespace is exact and about as quick as the index.
 _SEARCHES_PER_ROUTE = 200
@@ -82,8 +82,7 @@ class SqlIndex:
             "count": count,
         }
         plain = selection.filter is None
-        if route.indexed:
-            index = index_of(connection)
+        if route.indexed and (index := table.index):
             for step in range(route.first_step, len(_WIDENINGS)):
                 width = max(4 * count, _LEAST_WIDTH) * _WIDENINGS[step]
                 statement = _through_window(selection, visible, table, index)
@@ -147,13 +146,13 @@ def _through_window(
     selection: Selection, visible: ColumnElement[bool], table: VectorTable, index: VectorIndex | None
 ) -> Select[Any]:
     """The wanted among the namespace's nearest `window` vectors, by the index or else by a scan."""
-    vectors, away = table.table.c, distance(table)
+    vectors, away = table.table.c, table.distance()
     # No index serves a sum. Under the index's LIMIT, any other predicate or sort key would switch it off.
     scanned = (away + literal_column("0.0")).label("distance")
     window = select(vectors.id, vectors.digest, away.label("distance") if index else scanned)
     window = window.where(vectors.namespace == bindparam("namespace"))
-    window = window.order_by(away) if index else window.order_by(scanned, vectors.id)
-    near = window.limit(bindparam("window")).cte("near")
+    order = [index.sort_key(vectors.embedding, table.dimensions)] if index else [scanned, vectors.id]
+    near = window.order_by(*order).limit(bindparam("window")).cte("near")
     listed = select(func.count()).select_from(near).correlate(None).scalar_subquery().label("listed")
     query = select(listed if index else null(), *FETCHED_COLUMNS, near.c.distance).join_from(
         near, memories, and_(memories.c.id == near.c.id, memories.c.digest == near.c.digest)
@@ -170,7 +169,7 @@ def _through_window(
 def _scanning(selection: Selection, visible: ColumnElement[bool], table: VectorTable) -> Select[Any]:
     row = memories.c
     key = row.namespace, row.id, row.line, row.died
-    own = select(*key, distance(table).label("distance")).join_from(
+    own = select(*key, table.distance().label("distance")).join_from(
         memories, table.table, table.of_memories()
     )
     scored = own.where(selected(selection, visible)).cte("scored").prefix_with("MATERIALIZED")

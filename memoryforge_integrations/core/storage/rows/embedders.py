@@ -12,9 +12,10 @@ from sqlalchemy import Connection, inspect, select
 
 from ...embeddings import Embedder
 from ...errors import EmbedderError, SchemaError, StorageError
-from ..db import upgrade
+from ..db import grants
 from ..db.database import Database
 from ..db.tables import embedders
+from ..db.vector_index import VectorIndex
 from .vectors import VectorTable, table_of
 
 T = TypeVar("T")
@@ -43,6 +44,7 @@ class Generation:
     number: int
     embedder_id: EmbedderId
     active: bool
+    index: VectorIndex | None
 
 
 class VectorCatalog:
@@ -56,8 +58,9 @@ class VectorCatalog:
         self._file: int | None = None
 
     def generations(self, connection: Connection) -> list[Generation]:
-        rows = connection.execute(select(embedders).order_by(embedders.c.generation))
-        return [Generation(row.generation, EmbedderId(row.name, row.dimensions), row.active) for row in rows]
+        rows = connection.execute(select(embedders).order_by(embedders.c.generation)).all()
+        index = self._database.backend.vector_index(connection) if any(r.dimensions for r in rows) else None
+        return [Generation(r.generation, EmbedderId(r.name, r.dimensions), r.active, index) for r in rows]
 
     def active(self, connection: Connection | None = None) -> Generation | None:
         """The generation in use, or None if nothing was ever remembered."""
@@ -86,8 +89,8 @@ class VectorCatalog:
     def table(self, generation: Generation) -> VectorTable | None:
         if generation.embedder_id == KEYWORDS_ONLY:
             return None
-        table = table_of(generation.number, self._database.backend)
-        return VectorTable(table, generation.embedder_id.dimensions)
+        table = table_of(generation.number, generation.index)
+        return VectorTable(table, generation.embedder_id.dimensions, generation.index)
 
     def retry_after_reembed(self, work: Callable[[], T]) -> T:
         """Run `work`, and once more if another process has meanwhile moved the store to a new table."""
@@ -130,19 +133,23 @@ class VectorCatalog:
         )
         database.transact(lambda connection: connection.execute(claim.on_conflict_do_nothing()))
         claimed = next(found for found in database.read(self.generations) if found.number == number)
-        if table := self.table(claimed):
-            name, column_type = table.table.name, database.backend.column_types["vector"]
-            database.alter(
-                _CREATE.format(table=name, column_type=column_type.format(dimensions=table.dimensions))
-            )
-            if index := database.read(database.backend.vector_index):
-                for statement in index.statements(name, table.dimensions):
-                    database.alter(statement)
-            upgrade.extend_grants(database, [name])
+        self.create_table(claimed)
         return claimed
 
+    def create_table(self, generation: Generation) -> None:
+        """Create what is missing of a generation's table, its grants and its index."""
+        if not (table := self.table(generation)):
+            return
+        name, index = table.table.name, table.index
+        column_type = f"{index.type_name}({table.dimensions:d})" if index else "BLOB"
+        self._database.alter(_CREATE.format(table=name, column_type=column_type))
+        grants.settle(self._database, [name])
+        if index and (creation := index.creation(name, table.dimensions)):
+            self._database.alter(creation)
+
     def activate(self, connection: Connection, generation: Generation) -> None:
-        connection.execute(embedders.update().values(active=embedders.c.generation == generation.number))
+        chosen = embedders.c.generation == generation.number
+        connection.execute(embedders.update().where(embedders.c.active | chosen).values(active=chosen))
         self._known = None
 
     def discard(self, generation: Generation) -> None:

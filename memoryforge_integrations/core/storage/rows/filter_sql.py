@@ -1,5 +1,6 @@
 """A filter as SQL for the servers. No condition is ever NULL, so that NOT means what it says."""
 
+import functools
 from typing import Any
 
 from sqlalchemy import (
@@ -7,7 +8,6 @@ from sqlalchemy import (
     Numeric,
     Text,
     and_,
-    any_,
     case,
     cast,
     false,
@@ -16,8 +16,9 @@ from sqlalchemy import (
     literal_column,
     not_,
     or_,
+    select,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.dialects.postgresql import JSONB
 
 from ...filters import (
     COMPARISONS,
@@ -35,15 +36,22 @@ from ...filters import (
 )
 from ..db.tables import memories
 
+_LISTED_VALUES = 10  # More go as one parameter, since a statement takes only 65,535.
 
+
+@functools.lru_cache(maxsize=1)  # A statement that has it once for each kind then sends its values once.
 def compiled(filter: Filter) -> ColumnElement[bool]:
+    return _compiled(filter)
+
+
+def _compiled(filter: Filter) -> ColumnElement[bool]:
     match filter:
         case AllOf(parts):
-            return and_(*map(compiled, parts))
+            return and_(*map(_compiled, parts))
         case AnyOf(parts):
-            return or_(*map(compiled, parts))
+            return or_(*map(_compiled, parts))
         case Not(part):
-            return not_(compiled(part))
+            return not_(_compiled(part))
         case _:
             return _condition(filter)
 
@@ -63,11 +71,15 @@ def _condition(condition: Condition) -> ColumnElement[bool]:
     match condition:
         case Exists():
             return value.is_not(None)
+        case OneOf(values=values) if not values:
+            return false()
+        case OneOf(values=values) if len(values) <= _LISTED_VALUES:
+            return and_(value.is_not(None), value.in_([_json(each) for each in sorted(values)]))
         case OneOf(values=values):
-            choices = cast(literal(sorted(values), ARRAY(Text)), ARRAY(JSONB))
-            return and_(value.is_not(None), value == any_(choices))
+            choices = func.jsonb_array_elements(_json(f"[{','.join(sorted(values))}]"))
+            return and_(value.is_not(None), value.in_(select(choices)))
         case Contains(item=item):
-            return if_it_is("array", value.bool_op("@>")(cast(_text(f"[{item}]"), JSONB)))
+            return if_it_is("array", value.bool_op("@>")(_json(f"[{item}]")))
         case Like(parts=parts):
             return if_it_is("string", text.bool_op("~")(_text(f"(?s)^{'.*'.join(parts)}$")))
         case Compare(operator=name, bound=str(bound)):
@@ -79,6 +91,10 @@ def _condition(condition: Condition) -> ColumnElement[bool]:
 
 def _text(value: str) -> ColumnElement[str]:
     return cast(literal(value, Text), Text)
+
+
+def _json(text: str) -> ColumnElement[Any]:
+    return cast(_text(text), JSONB)
 
 
 def _utf8(text: ColumnElement[str]) -> ColumnElement[Any]:

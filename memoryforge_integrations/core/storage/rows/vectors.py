@@ -26,7 +26,8 @@ from sqlalchemy import (
 from ...embeddings import Vectors
 from ..db import bulk_insert
 from ..db.backend import Backend
-from ..db.tables import memories
+from ..db.tables import PackedVector, ServerVector, memories
+from ..db.vector_index import VectorIndex
 from .branch import Branch, Head, Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from, readable
 
@@ -37,14 +38,14 @@ VECTORS_PER_TRANSACTION = 100
 
 
 @functools.cache
-def table_of(generation: int, backend: Backend) -> Table:
+def table_of(generation: int, index: VectorIndex | None) -> Table:
     return Table(
         f"memoryforge_vectors_{generation}",
         MetaData(),
         Column("namespace", Text, primary_key=True),
         Column("id", Text, primary_key=True),
         Column("digest", Text, primary_key=True),
-        Column("embedding", backend.vector_type),
+        Column("embedding", ServerVector(index.type_name) if index else PackedVector()),
     )
 
 
@@ -54,6 +55,12 @@ class VectorTable:
 
     table: Table
     dimensions: int
+    index: VectorIndex | None  # None on SQLite.
+
+    def distance(self) -> ColumnElement[float]:
+        """On a server, the distance from the parameter `query`."""
+        assert self.index
+        return self.index.distance(self.table.c.embedding)
 
     def of_memories(self) -> ColumnElement[bool]:
         """Joins each memory to its vector."""

@@ -110,7 +110,7 @@ def test_the_server_decides_the_dialect_not_the_scheme(postgres, announcing_cock
             return database.read(
                 lambda connection: (
                     connection.dialect.name,
-                    vector_index.index_of(connection) is vector_index.COCKROACHDB,
+                    database.backend.vector_index(connection) == vector_index.CockroachIndex(),
                 )
             )
 
@@ -179,7 +179,7 @@ def test_a_callers_engine_is_used_and_left_as_it_was(url, embeddings):
     with MemoryForge(engine, embeddings=embeddings) as forge:
         forge.remember("kept")
     with engine.connect() as connection:
-        connection.execute(text("DELETE FROM memoryforge_memories"))
+        connection.execute(text("DELETE FROM memoryforge_memories WHERE true"))
         connection.rollback()
         assert connection.scalar(text("SELECT content FROM memoryforge_memories")) == "kept"
     engine.dispose()

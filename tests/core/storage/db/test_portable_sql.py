@@ -35,11 +35,40 @@ def test_the_rules_see_what_the_suite_sends(server_url, embeddings, sent_sql, mo
         (NEAR.format(also="", order=DISTANCE.replace("<=>", "<->")), []),
         ("INSERT INTO v VALUES (%(embedding)s)", [{"embedding": "[1,0]"}]),
         ("INSERT INTO v VALUES (CAST(%(embedding)s AS VECTOR))", [{"embedding": "[1,0]"}] * 101),
+        ("INSERT INTO v SELECT CAST(e AS VECTOR) FROM unnest(CAST(%(e)b AS TEXT[])) AS given (e)", []),
+        ("SELECT id FROM t WHERE m = ANY(CAST(%(m)s AS JSONB[]))", []),
+        ("BEGIN; INSERT INTO t VALUES (1)", []),
+        ("BEGIN ISOLATION LEVEL REPEATABLE READ", []),
+        ("SELECT id FROM t WHERE id = 1 FOR UPDATE NOWAIT", []),
+        ("UPDATE t SET active = true", []),
+        ("INSERT INTO t VALUES (%(risk)s)", [{"risk": 0}]),
+        ("INSERT INTO t VALUES (%(a)s, %(b)s)", [dict.fromkeys("ab", "é" * 2**22 + "!")]),
+        ("SELECT id FROM t WHERE id IN (...)", [dict.fromkeys(map(str, range(2**16)))]),
         ("SELECT to_tsquery('simple', %(q)s)", [{"q": "disk & (quota!"}]),
     ],
 )
 def test_unportable_sql_is_caught(statement, parameters):
-    assert violations(statement, parameters)
+    assert violations(statement, parameters, in_transaction=statement.startswith(("INSERT", "UPDATE")))
+
+
+def test_a_write_is_refused_outside_a_transaction():
+    statement = "DELETE FROM t WHERE id = 1"
+    assert violations(statement)
+    assert not violations(statement, in_transaction=True)
+    assert not violations(f"BEGIN ISOLATION LEVEL READ COMMITTED; {statement}")
+
+
+@pytest.mark.parametrize(
+    ("statement", "cockroachdb"),
+    [
+        ("BEGIN AS OF SYSTEM TIME '2026-01-01 00:00:00.5+00'", True),
+        ("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", False),
+        ("SELECT CAST(v.embedding AS halfvec(3072)) <=> CAST(%(query)s AS halfvec(3072))", False),
+    ],
+)
+def test_a_servers_own_form_is_refused_on_the_other(statement, cockroachdb):
+    assert not violations(statement, cockroachdb=cockroachdb)
+    assert violations(statement, cockroachdb=not cockroachdb)
 
 
 def test_ddl_is_refused_only_inside_a_transaction():
@@ -49,7 +78,6 @@ def test_ddl_is_refused_only_inside_a_transaction():
 
 
 def test_cockroachdbs_own_statements_have_the_documented_form():
-    assert vector_index.COCKROACHDB.statements("v", 384) == [
+    assert vector_index.CockroachIndex().creation("v", 384) == (
         "CREATE VECTOR INDEX IF NOT EXISTS v_near ON v (namespace, embedding vector_cosine_ops)"
-    ]
-    assert vector_index.COCKROACHDB.widen(64) == "SET LOCAL vector_search_beam_size = 64"
+    )

@@ -1,14 +1,12 @@
 """The shortcuts that only a large store takes must find what an exact search finds."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from sqlalchemy import func, select
 
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.forge import handle_of
-from memoryforge_integrations.core.storage.db import tables, vector_index
+from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.index import mirror, sql
 from memoryforge_integrations.core.storage.index.quantized import QuantizedMatrix, quantize
 from memoryforge_integrations.core.storage.index.sign_filter import SignFilter
@@ -160,11 +158,8 @@ def test_rewriting_does_not_grow_the_segments_without_end(filled, path):
     assert rows_in_segments(path) <= 5 * ROWS
 
 
-@pytest.mark.parametrize("width_in_query", [True, False])
-def test_a_servers_index_widens_until_it_has_enough(server_url, vectors, monkeypatch, width_in_query):
+def test_a_servers_index_widens_until_it_has_enough(server_url, vectors, monkeypatch):
     monkeypatch.setattr(sql, "_SCANNED_VECTORS", 10)
-    index = dataclasses.replace(vector_index.POSTGRESQL, width_in_query=width_in_query)
-    monkeypatch.setattr(vector_index, "POSTGRESQL", index)
     with MemoryForge(server_url, embeddings=TableEmbeddings(vectors)) as forge:
         fill(forge, range(300))
 
