@@ -9,6 +9,7 @@ REMEDIES = {
     "PostgreSQL": "`sh scripts/tools.sh` installs it, where conda-forge has it for the platform.",
     "PgBouncer": "Put it on PATH. On Debian and Ubuntu, `sh scripts/pgbouncer.sh` needs no root.",
     "Chromium": "Put it or Chrome on PATH, name it in CHROMIUM, or run `sh scripts/chromium.sh`.",
+    "LangGraph's server": "`make test-long` installs it.",
 }
 
 
