@@ -32,7 +32,9 @@ Url = Annotated[
 
 @_mcp.command(context_settings={"allow_interspersed_args": False})
 def guard(
-    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="What starts the server, after `--`.")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="What starts the server, after `--`.")
+    ],
     mode: Annotated[
         Literal["bounce", "block", "observe"], typer.Option(help="What happens to a risky call.")
     ] = "bounce",
