@@ -6,7 +6,21 @@ import sys
 import typer
 
 from ..core.errors import MemoryForgeError
-from . import agentcore, db, demo, doctor, experience, logs, mcp, memories, stats, transfer, ui, versions
+from . import (
+    agentcore,
+    db,
+    demo,
+    doctor,
+    experience,
+    logs,
+    maintenance,
+    mcp,
+    memories,
+    stats,
+    transfer,
+    ui,
+    versions,
+)
 from .output import err, plain
 
 app = typer.Typer(
@@ -20,6 +34,7 @@ app.add_typer(logs.commands)
 app.add_typer(experience.commands)
 app.add_typer(stats.commands)
 app.add_typer(memories.commands)
+app.add_typer(maintenance.commands)
 app.add_typer(versions.commands)
 app.add_typer(transfer.commands)
 app.add_typer(mcp.commands)

@@ -5,16 +5,22 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, timedelta
+from types import EllipsisType
 from typing import Any, Self
+from uuid import UUID
 
 from . import filters
 from .display.tables import Rows
 from .embeddings import embedder_for
 from .errors import InvalidInputError
+from .experience import erasing
 from .experience.api import Experience
 from .experience.learning import provenance, prune
 from .experience.learning.merge import ExperienceMerger
+from .experience.model.caller import user_key
+from .experience.service import clear_caches
 from .filters import Selection
+from .maintenance import erase
 from .maintenance.expire import expire
 from .memories import confidence, write
 from .memories.drafts import batch_of, checked_edge, draft, drafts_of
@@ -253,6 +259,25 @@ class MemoryForge:
         """Delete everything in this namespace, on this branch, lessons and outcomes included."""
         return write.forget(handle_of(self), None, None)
 
+    def erase(self, *, user: str | int | UUID | EllipsisType = ...) -> int:
+        """Remove one user's traces or, with no argument, the whole namespace: on every branch, and for good.
+
+        Returns how many memories and events that erased. Rules that hold nothing of the user stay.
+
+        Args:
+            user: As it was given to `user=`. None is an error, so that a missing value erases nothing.
+        """
+        handle = handle_of(self)
+        if user is ...:
+            erased = erase.erase_namespace(handle)
+            clear_caches(self._store.database, self.namespace, keep_secrets=False)
+            return erased
+        name = _checked_user(user)
+        erased = erase.erase_user(handle, name, user_key(name), erasing.erase_events)
+        clear_caches(self._store.database, self.namespace, keep_secrets=True)
+        clear_caches(self._store.database, erase.namespace_of(name, self.namespace), keep_secrets=False)
+        return erased
+
     def expire(self) -> int:
         """Reclaim this namespace's space, and return how many expired memories that deleted."""
         prune.prune(self._branch)
@@ -276,6 +301,7 @@ class MemoryForge:
     areinforce = in_thread(reinforce)
     aforget = in_thread(forget)
     aclear = in_thread(clear)
+    aerase = in_thread(erase)
     aexpire = in_thread(expire)
     aclose = in_thread(close)
 
@@ -313,6 +339,14 @@ def view_on(forge: MemoryForge, handle: Handle) -> MemoryForge:
 
 def checked_namespace(namespace: Any) -> str:
     return checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
+
+
+def _checked_user(user: Any) -> str:
+    if user is None:
+        raise InvalidInputError(
+            "user is None, so nothing was erased. For the whole namespace, call erase() with no argument."
+        )
+    return checked_text(str(user) if type(user) in (int, UUID) else user, "user")
 
 
 def selection_of(kind: str | None, filter: Any = None) -> Selection:

@@ -12,6 +12,8 @@ from itertools import pairwise
 
 from py_rust_stemmers import SnowballStemmer  # type: ignore[import-untyped]
 
+from .util import memos
+
 # Together these keep a memory's terms under the megabyte that a TSVECTOR holds.
 _MAX_DISTINCT_TERMS = 30_000
 _MAX_TERM_LENGTH = 24
@@ -73,6 +75,7 @@ class _TermsByWord(dict[str, str]):
 
 
 _terms_by_word = _TermsByWord()
+memos.dictionaries.append(_terms_by_word)
 
 
 def terms_of(text: str) -> list[str]:

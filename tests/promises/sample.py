@@ -95,6 +95,9 @@ def fill_with_every_event(forge):
     run.finish(False, "That was too little.")
     xp.reflect(FakeListChatModel(responses=["In refund, give amount in cents."]))
 
+    Guard(forge).run("Pay", user="gone").record("pay", {"amount": 0.5}, "Error: amount must be an integer")
+    forge.erase(user="gone")
+
     xp.teach("login", {"password": "hunter22"}, "That password is old.")
     xp.teach("deploy", {"strategy": "sync"}, "Go async.")
     for mode in ("bounce", "observe"):

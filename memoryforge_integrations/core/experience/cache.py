@@ -7,7 +7,7 @@ from ..records import LESSON_KIND
 from ..storage.db.tables import microseconds
 from ..storage.rows import events, memories
 from ..storage.rows.branch import Branch, Head, Reader
-from ..util import clock, os_fork
+from ..util import clock, memos, os_fork
 from ..util.lru import LRU
 from .model.codec import call_events, decode_event, decode_lesson
 from .model.events import FEEDBACK, AnyEvent, CallEvent, Status
@@ -34,7 +34,12 @@ class ExperienceCache:
         # None during a change, so that after one that was interrupted all is loaded again.
         self._head: Head | None = None
         self._feedback: dict[str | None, bool] | None = None  # Read at its first use.
+        self.on_restart: list[Callable[[], None]] = []  # They empty what others keep of the branch's calls.
         self._reset()
+
+    def clear(self) -> None:
+        with self._lock:
+            self._restart()
 
     def read(self, branch: Branch, work: Callable[[Reader], T]) -> T:
         """Run `work` once the cache is up to date, while no other thread can change it."""
@@ -102,12 +107,20 @@ class ExperienceCache:
         self.lessons: dict[str, StoredLesson] = {}
         self.calibration = Calibration()
 
+    def _restart(self) -> None:
+        self._reset()
+        for clear in (*self.on_restart, memos.clear):
+            clear()
+
     def _catch_up(self, branch: Branch, reader: Reader) -> None:
         known = self._head
         if reader.head == known:
             return
         self._head = None
-        applied = known and branch.follows(known, reader) and self._apply_changes(reader, known)
+        if known and not branch.follows(known, reader):  # Rows may have been erased.
+            known = None
+            self._restart()
+        applied = known and self._apply_changes(reader, known)
         if not (known and applied and branch.has_log_since(known, reader)):
             self._load(reader)
         self._head = reader.head

@@ -51,13 +51,24 @@ class _Caches:
 _caches: WeakKeyDictionary[Database, LRU[_Caches]] = WeakKeyDictionary()
 
 
+def clear_caches(database: Database, namespace: str, *, keep_secrets: bool) -> None:
+    """`keep_secrets` is for the sake of other users' runs, which go on redacting what they have met."""
+    by_branch = _caches.get(database) or LRU(0)
+    for key, caches in by_branch.items():
+        if key[0] == namespace:
+            caches.cache.clear()
+            if not keep_secrets:
+                by_branch.pop(key)
+
+
 class Service:
     def __init__(self, handle: Handle) -> None:
         store, branch = handle
 
         def create() -> _Caches:
-            cache = ExperienceCache()
-            return _Caches(cache, Checker(cache), Adviser(store.embedder), LRU(_RUNS_WITH_SECRETS))
+            cache, adviser = ExperienceCache(), Adviser(store.embedder)
+            cache.on_restart.append(adviser.clear)
+            return _Caches(cache, Checker(cache), adviser, LRU(_RUNS_WITH_SECRETS))
 
         by_branch = _caches.get(store.database) or _caches.setdefault(store.database, LRU(_CACHED_BRANCHES))
         caches = by_branch.obtain((branch.namespace, branch.name), create)

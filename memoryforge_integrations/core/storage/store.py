@@ -1,6 +1,7 @@
 """An opened store: what all the namespaces and branches of one `MemoryForge` share."""
 
 import copy
+from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from ..embeddings import Embedder
@@ -42,6 +43,11 @@ class Store:
             return ServerRouter(branch, self.vectors.current, self._budget)
 
         return self._indexes.obtain((branch.namespace, branch.name), create)
+
+    def drop_indexes(self, namespaces: Collection[str]) -> None:
+        for key, _ in self._indexes.items():
+            if key[0] in namespaces:
+                self._indexes.pop(key)
 
 
 class Handle(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from . import os_fork
 
@@ -42,6 +42,14 @@ class LRU(Generic[T]):
     def values(self) -> list[T]:
         with self._lock:
             return list(self._values.values())
+
+    def items(self) -> list[tuple[Any, T]]:
+        with self._lock:
+            return list(self._values.items())
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
 
     def pop(self, key: Hashable) -> T | None:
         with self._lock:

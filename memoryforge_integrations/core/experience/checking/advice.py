@@ -39,6 +39,9 @@ class Adviser:
         self._embedder = embedder
         self._vectors: LRU[Vectors] = LRU(_CACHED_VECTORS)
 
+    def clear(self) -> None:
+        self._vectors.clear()
+
     def rank(
         self, branch: Branch, lessons: Sequence[StoredLesson], task: str, *, only_closest: bool = False
     ) -> list[tuple[StoredLesson, list[Case]]]:
@@ -61,7 +64,10 @@ class Adviser:
         for lesson, cases in live:
             alike = [likeness[text] for text in voters[lesson.id]]
             enough = _UNRELATED
-            if only_closest and does_many_things(lesson):
+            if cases[0].kept and not lesson.tasks:
+                # Its tasks were erased, so none can tell when it is needed.
+                enough = _UNRELATED if does_many_things(lesson) else 0
+            elif only_closest and does_many_things(lesson):
                 enough = _CLOSE
             elif only_closest and not cases[0].taught:
                 enough = max(enough, closest[lesson.tool] / 2)
@@ -151,6 +157,8 @@ def for_any_task(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, li
 
 def does_many_things(lesson: StoredLesson) -> bool:
     """Whether its tool is a shell, an editor or the like, whose calls a task does not foretell."""
+    if kept := lesson.cases[0].kept:
+        return kept.does_many_things
     args = lesson.cases[0].args
     return bool(operation_of(stored_call(lesson.tool, args)) or args.keys() & {"sql", "code"})
 

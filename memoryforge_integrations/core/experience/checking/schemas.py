@@ -15,6 +15,8 @@ _WAS_NEVER_ONE = re.compile(
 def contradicts(tools: Toolbox, tool: str, case: Case) -> bool:
     if (arguments := tools.arguments(tool)) is None:
         return False
+    if case.kept:
+        return not arguments.keys() >= {*case.kept.arguments} - {"input"}
     given, dropped = (case.fix.set, case.fix.drop) if case.fix else ({}, ())
     # A tool that takes one text is recorded with it under "input", whatever its schema calls it.
     gone = {name for name in (*case.args, *given) if name not in arguments} - {"input"}
@@ -25,6 +27,14 @@ def contradicts(tools: Toolbox, tool: str, case: Case) -> bool:
     # The trouble was with an argument that no call has any more, unless the trouble was passing it at all.
     blamed = [name for name in gone if name in dropped or re.search(rf"\b{re.escape(name)}\b", case.error)]
     return bool(blamed) and not _WAS_NEVER_ONE.search(case.error) and not (dropped and given)
+
+
+def needed_arguments(case: Case, rule: str) -> list[str]:
+    """The arguments that a rule names, and that it would be wrong without."""
+    right = (
+        case.fix.applied_to(case.args) if case.fix else {} if _WAS_NEVER_ONE.search(case.error) else case.args
+    )
+    return [name for name in right if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", rule)]
 
 
 def _is_not_in_enum(value: Any, schema: Any) -> bool:

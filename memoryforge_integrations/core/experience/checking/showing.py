@@ -32,12 +32,12 @@ def show(
     trusts_tools: bool = True,
 ) -> ShownLesson:
     audience = Audience(caller.task, held.args if held else {}, caller.tools, trusts_tools)
-    seen = view_of(lesson, case, audience, is_general=_is_general(cache, reader, lesson, case))
+    seen = view_of(lesson, case, audience, is_general=is_general(cache, reader, lesson, case))
     # What cured this very error for another call says more than the error does.
     cured = (each for each in lesson.cases if each.fix and each.error == case.error and not each.retired)
     if not (case.has_remedy or case.taught) and (other := next(cured, None)):
-        is_general = _is_general(cache, reader, lesson, other)
-        seen = replace(seen, rule=view_of(lesson, other, audience, is_general=is_general).rule or seen.rule)
+        general = is_general(cache, reader, lesson, other)
+        seen = replace(seen, rule=view_of(lesson, other, audience, is_general=general).rule or seen.rule)
     if (
         seen.rule
         and not case.taught
@@ -65,7 +65,7 @@ def always_needs(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, s
     return other_calls.is_always_needed(step, lesson.failures, history, itertools.chain(*made))
 
 
-def _is_general(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, case: Case) -> bool:
+def is_general(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, case: Case) -> bool:
     if lesson.step:
         return always_needs(cache, reader, lesson, lesson.step)
     if not case.fix or case.taught:

@@ -60,6 +60,7 @@ class Checker:
     def __init__(self, cache: ExperienceCache) -> None:
         self._cache = cache
         self._awaiting_outcome: LRU[Assessment] = LRU(_REMEMBERED_CHECKS)
+        cache.on_restart.append(self._awaiting_outcome.clear)
 
     def check(self, branch: Branch, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
         def look(reader: Reader) -> tuple[Assessment, list[ShownLesson]]:

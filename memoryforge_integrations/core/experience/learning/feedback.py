@@ -18,7 +18,7 @@ from .record import stored_lessons
 MAX_COMMENT = 1000
 
 _COMMENTS_KEPT = 50
-_NOBODY = "(nobody)"
+NOBODY = "(nobody)"
 
 
 def check_feedback(success: object, comment: object) -> None:
@@ -98,10 +98,10 @@ def comments_of(reader: Reader, user: str) -> list[RunEvent]:
 
 def _user_of(traces: list[CallEvent | GuardEvent | RunEvent], caller: Caller) -> str:
     """With several users under one run's id, or no trace of the run, a comment is shown to nobody."""
-    users = {each.user for each in traces if each.tool != EXCLUDED} - {_NOBODY}
+    users = {each.user for each in traces if each.tool != EXCLUDED} - {NOBODY}
     if named := users - {""}:
-        return named.pop() if len(named) == 1 else _NOBODY
-    return "" if users or caller.task else _NOBODY
+        return named.pop() if len(named) == 1 else NOBODY
+    return "" if users or caller.task else NOBODY
 
 
 def _went_well(event: RunEvent) -> bool:

@@ -111,7 +111,14 @@ def _unreflected(lesson: StoredLesson) -> Case | None:
     return (
         case
         if case
-        and not (case.taught or case.reflection or case.step or case.instead or is_personal(case.error))
+        and not (
+            case.taught
+            or case.kept
+            or case.reflection
+            or case.step
+            or case.instead
+            or is_personal(case.error)
+        )
         else None
     )
 

@@ -10,6 +10,7 @@ from ...util.digests import digest
 from ..calls.call import Call, as_text
 from ..calls.toolbox import Toolbox
 from ..failures.kind import is_about_the_call
+from .case import ERASED
 from .events import CallEvent
 
 _LONGEST_PAUSE = timedelta(minutes=30)  # Between two turns of one conversation.
@@ -41,7 +42,11 @@ class Caller:
 
     def shares(self, failure: CallEvent) -> bool:
         """Whether a failure says anything of this user's calls."""
-        return failure.user == self.user or failure.has_remedy or is_about_the_call(failure.error or "")
+        return (
+            failure.user in (self.user, ERASED)
+            or failure.has_remedy
+            or is_about_the_call(failure.error or "")
+        )
 
     def runs_it_goes_on_from(self, failures: Iterable[CallEvent], call: Call) -> set[str | None]:
         """Its own and, as far as the newest failures tell, that of the user's turn before."""

@@ -11,6 +11,24 @@ from ..calls.purpose import is_subject
 from .events import CallEvent, Status
 
 NO_REMEDY: dict[str, Any] = {"fix": None, "step": None, "instead": None, "fixed_by": None, "confirmed": False}
+ERASED = "(erased)"  # The user of what is kept of an erased user's case.
+
+
+@dataclass(frozen=True, slots=True)
+class KeptRule:
+    """The rule of a case whose user was erased, since it can no longer be composed.
+
+    Attributes:
+        text: As any run is shown it. "" if the case's step or other tool says it all.
+        composed: The same without a tool's or a model's words.
+        arguments: Those that the tool must have for it to be true.
+        does_many_things: Whether the tool is a shell or the like.
+    """
+
+    text: str
+    composed: str
+    arguments: list[str]
+    does_many_things: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +52,7 @@ class Case:
     confirmed: bool = False
     comment: str | None = None  # Set if its calls raised nothing and the run went wrong: what the user said.
     tags: dict[str, str] = field(default_factory=dict)  # Of a taught case's redacted or cut arguments.
+    kept: KeptRule | None = None
 
     @classmethod
     def of(cls, failure: CallEvent) -> Self:

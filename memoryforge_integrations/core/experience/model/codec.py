@@ -13,7 +13,7 @@ from ...records import LESSON_KIND, Memory
 from ...storage.rows.events import Event
 from ...storage.rows.memories import Entry
 from ..calls.fix import Fix, Prerequisite
-from .case import Case
+from .case import Case, KeptRule
 from .events import (
     FEEDBACK,
     GROUPS,
@@ -109,6 +109,13 @@ CASE_KEYS = {
     "tags": "tags",
     "confirmed": "confirmed",
     "comment": "comment",
+    "kept": "kept",
+}
+KEPT_RULE_KEYS = {
+    "text": "text",
+    "composed": "composed",
+    "arguments": "arguments",
+    "many": "does_many_things",
 }
 _KINDS: dict[Status, type[AnyEvent]] = {
     **dict.fromkeys(OUTCOMES, CallEvent),
@@ -188,11 +195,14 @@ def decode_lesson(entry: Entry) -> StoredLesson:
 
 
 def _encode_case(case: Case) -> dict[str, Any]:
-    return _stored(case, CASE_KEYS) | {"at": case.at.isoformat()} | _encode_remedies(case)
+    kept = case.kept and _stored(case.kept, KEPT_RULE_KEYS)
+    return _stored(case, CASE_KEYS) | {"at": case.at.isoformat(), "kept": kept} | _encode_remedies(case)
 
 
 def _decode_case(stored: dict[str, Any]) -> Case:
     decoded = {"at": datetime.fromisoformat(stored["at"])} | _decode_remedies(stored)
+    if kept := stored.get("kept"):
+        decoded["kept"] = KeptRule(**_attributes(kept, KEPT_RULE_KEYS))
     return Case(**_attributes(stored | decoded, CASE_KEYS))
 
 

@@ -12,7 +12,7 @@ from ..calls.fix import Prerequisite
 from ..failures.cooldown import TRANSIENT, doubled
 from ..failures.kind import ErrorKind, error_kind, is_about_the_call
 from ..failures.signature import gist, signature
-from .case import NO_REMEDY, Case
+from .case import ERASED, NO_REMEDY, Case, KeptRule
 from .events import CallEvent, Status
 
 _LEARNED_CASES = 8
@@ -71,11 +71,11 @@ class StoredLesson:
         return self.with_case(replace(case, retired=True)) if case else self
 
     def with_case(self, case: Case) -> Self:
-        case = replace(case, reflection=self.reflection_on(case))
+        case = replace(case, reflection=self.reflection_on(case), kept=self.kept_for(case))
         others = [old for old in self.cases if (old.call, bool(old.taught)) != (case.call, bool(case.taught))]
         ranked = sorted(
             [case, *others],
-            key=lambda c: (c.is_in_force, not c.retired, c.has_remedy, c.confirmed, c.at),
+            key=lambda c: (c.is_in_force, not c.retired, c.has_remedy or bool(c.kept), c.confirmed, c.at),
             reverse=True,
         )
         taught = sum(bool(each.taught) for each in ranked)
@@ -94,7 +94,7 @@ class StoredLesson:
         """Whether this user's success with the call would disprove a case."""
         if (case := self._learned(call)) is None or case.retired:
             return False
-        return case.user == user or case.has_remedy or is_about_the_call(case.error)
+        return case.user in (user, ERASED) or case.has_remedy or is_about_the_call(case.error)
 
     def has_error(self, text: str) -> bool:
         """Whether an active case failed with these very words."""
@@ -132,6 +132,8 @@ class StoredLesson:
 
     def account_of(self, case: Case) -> str:
         """What happened, with the case's values."""
+        if case.kept and case.kept.text:
+            return case.kept.text
         if case.comment is not None:
             said = f" The user said: {case.comment}" if case.comment else ""
             return f"A run with {describe_call(self.tool, case.args)} went wrong.{said}"
@@ -147,6 +149,13 @@ class StoredLesson:
     def reflection_on(self, case: Case) -> str | None:
         stored = self._learned(case.call)
         return case.reflection or (stored.reflection if stored and stored.reads_like(case) else None)
+
+    def kept_for(self, case: Case) -> KeptRule | None:
+        """A call's kept rule stands until the call has worked, or has found a remedy of its own."""
+        stored = self._learned(case.call)
+        if case.kept or not stored or stored.retired or case.taught:
+            return case.kept
+        return stored.kept if case.user == ERASED or not case.has_remedy else None
 
     def _learned(self, call: str) -> Case | None:
         return next((case for case in self.cases if case.call == call and not case.taught), None)

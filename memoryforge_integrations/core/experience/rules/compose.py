@@ -69,6 +69,8 @@ def rule(
             return f"Use {display_name(each.instead)} instead of {name}."
         if each.step and not each.retired and (tools is None or each.step.tool in tools.names):
             return _step_first(name, each.step, is_general)
+    if case.kept:
+        return case.kept.text if audience.trusts_tools else case.kept.composed
     if case.error == UNKNOWN_TOOL:
         return (
             f"There is no tool {name}."
@@ -82,6 +84,7 @@ def rule(
         return safe_reflection(case, word_filter) if audience.trusts_tools else ""
     if audience.trusts_tools and (reflection := safe_reflection(case, word_filter)):
         return reflection
+    others = [each for each in others if not each.kept]  # Nobody can tell whether theirs were other calls.
     return _from_the_error_and_the_fix(name, case, others, word_filter, is_general)
 
 

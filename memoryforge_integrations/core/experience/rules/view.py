@@ -19,7 +19,7 @@ def view_of(
 ) -> Lesson:
     """By default through its leading case, and with the rule that any run may be told."""
     case = case or lesson.leading_case
-    case = replace(case, reflection=lesson.reflection_on(case))
+    case = replace(case, reflection=lesson.reflection_on(case), kept=lesson.kept_for(case))
     others = [other for other in lesson.cases if not (other.taught or other.retired)]
     return Lesson(
         id=lesson.id,

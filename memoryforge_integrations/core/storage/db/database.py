@@ -176,6 +176,12 @@ class Database:
         if statement := self.backend.scrub_statement:
             self.read(lambda connection: connection.exec_driver_sql(statement).all())
 
+    def rewrite(self) -> None:
+        """After an erasure, leave no byte of what was deleted in SQLite's files."""
+        if self._is_a_file:
+            with self._write_lock:
+                self.read(sqlite_file.rewrite)
+
     def file_number(self) -> int | None:
         """Tells SQLite's file from another that takes its place."""
         return self._file.inode() if self._file else None

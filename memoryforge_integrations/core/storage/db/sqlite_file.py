@@ -1,4 +1,4 @@
-"""Noticing that a SQLite file was replaced. A connection would go on using the one that it opened."""
+"""SQLite's file itself: noticing that another has taken its place, and rewriting it after an erasure."""
 
 # ruff: noqa: PTH116  Every read checks the file, and pathlib would double the cost.
 
@@ -20,7 +20,7 @@ class _Opened(NamedTuple):
 
 
 class WatchedPath:
-    """Where a database's connections have found their file."""
+    """Where a database's connections have found their file. Each would go on using the one that it opened."""
 
     _path = ""
 
@@ -35,7 +35,7 @@ class WatchedPath:
     def was_replaced_under(self, connection: Connection) -> bool:
         opened = connection.info.get(_KEY) or connection.info.setdefault(_KEY, _opened_by(connection))
         self._path = opened.path
-        return self.inode() != opened.inode
+        return bool(self.inode() != opened.inode)
 
 
 def empty_old_log(connection: Connection) -> None:
@@ -46,6 +46,16 @@ def empty_old_log(connection: Connection) -> None:
         # What was written after the new file came belongs to it.
         if log.st_ino == opened.log_inode and log.st_mtime_ns <= file.st_ctime_ns:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+
+
+def rewrite(connection: Connection) -> None:
+    """Even with `secure_delete`, a page that was split or merged can keep bytes of the rows that left it."""
+    connection.exec_driver_sql("VACUUM")
+    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+        raise StorageError(
+            "The rows are deleted, but SQLite's files still hold copies of them, because another connection "
+            "is in a long read. Call this again once that has ended."
+        )
 
 
 def _opened_by(connection: Connection) -> _Opened:

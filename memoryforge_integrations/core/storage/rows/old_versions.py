@@ -176,13 +176,20 @@ def replace_with_tombstones(writer: Writer, selection: Selection, among: Sequenc
     ]
     if not versions:
         return []
-    _make_tombstones(writer, memories, versions)
+    blank(writer, memories, versions)
     _restart_other_caches(writer)
+    return sorted({version.id for version in versions})
+
+
+def blank(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
+    """Turn versions into deletions in place. A memory's links go with it."""
+    _make_tombstones(writer, table, versions)
+    if table is not memories:
+        return
     ids = sorted({version.id for version in versions})
     remaining = {version.id for version in versions_of(writer, memories, ids) if not version.deleted}
     drop_links(writer, [id for id in ids if id not in remaining])
     _make_tombstones(writer, links, list(_links_made_to(writer, [v for v in versions if v.id in remaining])))
-    return ids
 
 
 def _links_made_to(reader: Reader, versions: Sequence[Version]) -> Iterator[Version]:

@@ -8,7 +8,7 @@ saw stands as far down that list as the tick has moved.
 import secrets
 from typing import Any
 
-from sqlalchemy import Text, func, literal, literal_column
+from sqlalchemy import Integer, Text, func, literal, literal_column
 
 from ..db.backend import Backend
 from ..db.tables import clocks
@@ -31,7 +31,7 @@ def kept_characters(backend: Backend) -> int:
 def next_tick(backend: Backend, stamp: Any = None) -> dict[str, Any]:
     """The values of an UPDATE that advances clocks."""
     longer = (literal(new(), Text) if stamp is None else stamp).concat(clocks.c.stamps)
-    ends = literal_column("1"), literal_column(str(kept_characters(backend)))
+    ends = (literal_column(str(number), Integer) for number in (1, kept_characters(backend)))
     return {"tick": clocks.c.tick + 1, "stamps": func.substr(longer, *ends)}
 
 
