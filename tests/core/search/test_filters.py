@@ -81,7 +81,7 @@ def random_filter(rng, depth=2):
     ordered = rng.choice([NUMBERS, TEXTS])
     operands = {
         **{name: rng.choice(VALUES) for name in ("$eq", "$ne")},
-        **{name: rng.sample(VALUES, rng.randint(0, 4)) for name in ("$in", "$nin")},
+        **{name: rng.sample(VALUES, rng.choice([0, 1, 2, 3, 4, 14])) for name in ("$in", "$nin")},
         **{name: rng.choice(ordered) for name in ORDERINGS},
         **{name: rng.choice(PATTERNS) for name in ("$like", "$ilike")},
         "$between": sorted(rng.sample(ordered, 2)),

@@ -17,6 +17,9 @@ _CANDIDATES_PER_PARTITION = 4  # Few, since a partition holds 16 to 128 vectors,
 _MAX_EF_SEARCH = 1000
 _MAX_VECTOR_DIMENSIONS = 2000  # In an HNSW index, as is the next.
 _MAX_HALFVEC_DIMENSIONS = 4000
+# The planner does not count the cost of reading and rounding long vectors, and would sort them all. It prices
+# the sorts that remain so highly that it would compile the query.
+_PREFER_THE_INDEX = ("enable_sort = off", "jit = off")
 
 PGVECTOR_QUERY = """SELECT
     nspname, CASE WHEN nspname = ANY(current_schemas(true)) THEN '' ELSE quote_ident(nspname) || '.' END,
@@ -76,14 +79,8 @@ class CockroachIndex(VectorIndex):
         self, connection: Connection, query: Select[Any], given: Mapping[str, Any], width: int
     ) -> Sequence[Row[Any]]:
         beam = min(width // _CANDIDATES_PER_PARTITION, _WIDEST_BEAM)
-        if beam <= _USUAL_BEAM:
-            return connection.execute(query, given).all()
-        try:
-            # SET cannot take a parameter, and without LOCAL it would leak through the pool.
-            commit_once.send(connection, ["BEGIN READ ONLY", f"SET LOCAL vector_search_beam_size = {beam:d}"])
-            return connection.execute(query, given).all()
-        finally:
-            connection.rollback()
+        settings = [f"vector_search_beam_size = {beam:d}"] if beam > _USUAL_BEAM else []
+        return _rows(connection, query, given, settings)
 
 
 @dataclass(frozen=True)
@@ -115,7 +112,8 @@ class PgvectorIndex(VectorIndex):
     def search(
         self, connection: Connection, query: Select[Any], given: Mapping[str, Any], width: int
     ) -> Sequence[Row[Any]]:
-        return connection.execute(query, {**given, "width": str(min(width, _MAX_EF_SEARCH))}).all()
+        settings = _PREFER_THE_INDEX if self._half_type(len(given["query"])) else []
+        return _rows(connection, query, {**given, "width": str(min(width, _MAX_EF_SEARCH))}, settings)
 
     def _half_type(self, dimensions: int) -> str | None:
         fits = self.has_halfvec and _MAX_VECTOR_DIMENSIONS < dimensions <= _MAX_HALFVEC_DIMENSIONS
@@ -128,3 +126,16 @@ def index_name(table: str) -> str:
 
 def pgvector_of(connection: Connection) -> PgvectorIndex:
     return PgvectorIndex(*connection.exec_driver_sql(PGVECTOR_QUERY).first() or ())
+
+
+def _rows(
+    connection: Connection, query: Select[Any], given: Mapping[str, Any], settings: Sequence[str]
+) -> Sequence[Row[Any]]:
+    if not settings:
+        return connection.execute(query, given).all()
+    try:
+        # SET cannot take a parameter, and without LOCAL it would leak through the pool.
+        commit_once.send(connection, ["BEGIN READ ONLY", *(f"SET LOCAL {each}" for each in settings)])
+        return connection.execute(query, given).all()
+    finally:
+        connection.rollback()

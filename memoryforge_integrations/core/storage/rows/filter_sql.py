@@ -1,7 +1,7 @@
 """A filter as SQL for the servers. No condition is ever NULL, so that NOT means what it says."""
 
-import functools
 from typing import Any
+from weakref import WeakValueDictionary
 
 from sqlalchemy import (
     ColumnElement,
@@ -37,21 +37,19 @@ from ...filters import (
 from ..db.tables import memories
 
 _LISTED_VALUES = 10  # More go as one parameter, since a statement takes only 65,535.
+_LONG_TEXT = 1000
+# A statement may have the filter once for each kind of memory, and should send a long value only once.
+_long_texts: WeakValueDictionary[str, ColumnElement[str]] = WeakValueDictionary()
 
 
-@functools.lru_cache(maxsize=1)  # A statement that has it once for each kind then sends its values once.
 def compiled(filter: Filter) -> ColumnElement[bool]:
-    return _compiled(filter)
-
-
-def _compiled(filter: Filter) -> ColumnElement[bool]:
     match filter:
         case AllOf(parts):
-            return and_(*map(_compiled, parts))
+            return and_(*map(compiled, parts))
         case AnyOf(parts):
-            return or_(*map(_compiled, parts))
+            return or_(*map(compiled, parts))
         case Not(part):
-            return not_(_compiled(part))
+            return not_(compiled(part))
         case _:
             return _condition(filter)
 
@@ -90,7 +88,8 @@ def _condition(condition: Condition) -> ColumnElement[bool]:
 
 
 def _text(value: str) -> ColumnElement[str]:
-    return cast(literal(value, Text), Text)
+    bound = cast(literal(value, Text), Text)
+    return _long_texts.setdefault(value, bound) if len(value) > _LONG_TEXT else bound
 
 
 def _json(text: str) -> ColumnElement[Any]:

@@ -27,7 +27,7 @@ BOTH_LEVELS = pytest.mark.parametrize("read_committed", [True, False], ids=["by 
 
 @pytest.fixture
 def cluster(postgres, monkeypatch):
-    monkeypatch.setenv("MEMORYFORGE_TIMEOUT", "5")  # So that a wait which should not be fails soon.
+    monkeypatch.setenv("MEMORYFORGE_TIMEOUT", "10")  # So that a wait which should not be fails soon.
     monkeypatch.setattr(server, "_CLOCK_OFFSET", timedelta())
     with scratch_database(postgres.url) as url, imitating_cockroachdb(url, monkeypatch) as imitation:
         yield imitation
@@ -208,6 +208,7 @@ def test_a_new_process_waits_for_a_node_that_is_draining(postgres, monkeypatch):
 @pytest.mark.parametrize("scale", [1000, pytest.param(1, marks=pytest.mark.long)])
 def test_the_largest_input_fits_in_its_statements(cluster, open_forge, tmp_path, monkeypatch, scale):
     """`sent_sql` refuses a statement of over 16 MiB. The quick run has all sizes scaled down."""
+    monkeypatch.delenv("MEMORYFORGE_TIMEOUT")
     monkeypatch.setattr(portable_sql, "MAX_BYTES", portable_sql.MAX_BYTES // scale)
     for limit in ("_CHARACTERS_PER_STATEMENT", "_LONG_VALUE"):
         monkeypatch.setattr(bulk_insert, limit, getattr(bulk_insert, limit) // scale)

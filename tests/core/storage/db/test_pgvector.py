@@ -46,12 +46,13 @@ def index_status(url, embeddings):
 def test_a_search_uses_the_index_and_scores_exactly(url, owner, monkeypatch, dimensions, schema):
     owner.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}; CREATE EXTENSION vector SCHEMA {schema}")
     embeddings = TableEmbeddings(vectors := unit_vectors(dimensions))
-    # So few rows would be sorted, unless that is switched off.
-    with MemoryForge(f"{url}&options=-c%20enable_sort%3Doff", embeddings=embeddings) as forge:
+    if dimensions < 2000:
+        url += "&options=-c%20enable_sort%3Doff"  # The planner is right to sort so few short vectors.
+    with MemoryForge(url, embeddings=embeddings) as forge:
         forge.remember_many({"text": id, "id": id} for id in vectors)
         scanned = forge.recall("m5", mode="vector", k=3)
     monkeypatch.setattr(sql, "_SCANNED_VECTORS", 0)
-    with MemoryForge(f"{url}&options=-c%20enable_sort%3Doff", embeddings=embeddings) as forge:
+    with MemoryForge(url, embeddings=embeddings) as forge:
         assert forge.recall("m5", mode="vector", k=3) == scanned
     assert scanned[0].memory.id == "m5"
 
