@@ -1,4 +1,4 @@
-"""The commands on memories: `remember`, `recall`, `why` and `forget`."""
+"""The commands on memories: `remember`, `recall`, `history`, `why` and `forget`."""
 
 import json
 import sys
@@ -26,6 +26,7 @@ Filter = Annotated[
     str | None, typer.Option(metavar="JSON", help='A condition on metadata, as in \'{"team": "red"}\'.')
 ]
 
+_TIME = "ISO-8601"
 _SHOWN_CHARACTERS = 300
 
 
@@ -43,8 +44,10 @@ def remember(
     ] = None,
     step: Annotated[list[str] | None, typer.Option(help="A procedure's step. Repeatable.")] = None,
     created_at: Annotated[
-        str | None, typer.Option(metavar="ISO-8601", help="When it happened; local time if it names no zone.")
+        str | None, typer.Option(metavar=_TIME, help="When it happened; local time if it names no zone.")
     ] = None,
+    replaces: Annotated[str | None, typer.Option(metavar="ID", help="The fact that this one ends.")] = None,
+    pinned: Annotated[bool, typer.Option("--pinned", help="Show it to an agent in every turn.")] = False,
     url: Url = None,
     namespace: Namespace = "default",
     branch: Branch = "main",
@@ -55,7 +58,9 @@ def remember(
     options: dict[str, Any] = {
         "metadata": _json_of(metadata, "--metadata"),
         "links": [_link_of(each) for each in link or []],
-        "created_at": _instant_of(created_at) if created_at else None,
+        "created_at": _instant_of(created_at, "--created-at"),
+        "replaces": replaces,
+        "pinned": pinned,
     }
     if text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
@@ -73,6 +78,9 @@ def recall(
     filter: Filter = None,
     min_score: Annotated[float | None, typer.Option(help="Leave out what scores less.")] = None,
     hops: Annotated[int, typer.Option(help="Let matches lift memories this many links away.")] = 0,
+    since: Annotated[str | None, typer.Option(metavar=_TIME, help="Only from this time on.")] = None,
+    until: Annotated[str | None, typer.Option(metavar=_TIME, help="Only from before this time.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar=_TIME, help="Search what held at this time.")] = None,
     url: Url = None,
     namespace: Namespace = "default",
     branch: Branch = "main",
@@ -81,9 +89,14 @@ def recall(
 ) -> None:
     """Find the memories that best answer a query."""
     condition = _json_of(filter, "--filter")
+    times: dict[str, Any] = {
+        "since": _instant_of(since, "--since"),
+        "until": _instant_of(until, "--until"),
+        "as_of": _instant_of(as_of, "--as-of"),
+    }
     with open_to_search(url, namespace, embeddings, branch) as forge:
         matches = forge.recall(
-            query, k=k, mode=mode, kind=kind, filter=condition, min_score=min_score, hops=hops
+            query, k=k, mode=mode, kind=kind, filter=condition, min_score=min_score, hops=hops, **times
         )
     if as_json:
         print_json([asdict(match) for match in matches])
@@ -93,8 +106,31 @@ def recall(
         table = Table("Score", "Kind", box=None, pad_edge=False)
         table.add_column("Memory", overflow="fold")
         for match in matches:
-            table.add_row(f"{match.score:.2f}", plain(match.memory.kind), _shown(match.memory))
+            table.add_row(f"{match.score:.2f}", plain(match.memory.kind), _shown(match.memory, match.excerpt))
         out.print(table)
+
+
+@commands.command()
+def history(
+    id: Annotated[str, typer.Argument(help="The id of any version of a fact.")],
+    url: Url = None,
+    namespace: Namespace = "default",
+    branch: Branch = "main",
+    as_json: AsJson = False,
+) -> None:
+    """Show the versions of a fact, the oldest first."""
+    with open_to_search(url, namespace, None, branch) as forge:
+        versions = forge.history(id)
+    if not versions:
+        raise InvalidInputError(f"There is no memory {id!r}.")
+    if as_json:
+        print_json([asdict(each) for each in versions])
+        return
+    table = Table("From", box=None, pad_edge=False)
+    table.add_column("Memory", overflow="fold")
+    for each in versions:
+        table.add_row(_local(each.valid_from), _shown(each))
+    out.print(table)
 
 
 @commands.command()
@@ -158,18 +194,21 @@ def _link_of(text: str) -> tuple[str, str]:
     return target, relation
 
 
-def _instant_of(text: str) -> datetime:
+def _instant_of(text: str | None, option: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(text).astimezone()
+        return datetime.fromisoformat(text).astimezone() if text else None
     except (ValueError, OverflowError):
-        raise InvalidInputError(
-            f"--created-at takes a time such as 2026-03-01T09:30, not {text!r}."
-        ) from None
+        raise InvalidInputError(f"{option} takes a time such as 2026-03-01T09:30, not {text!r}.") from None
 
 
-def _shown(memory: Memory) -> Text:
-    text = shortened(with_steps(memory), _SHOWN_CHARACTERS)
-    return Text.assemble(plain(text), "  ", plain(f"[{memory.id}]", "dim"))
+def _local(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _shown(memory: Memory, excerpt: str | None = None) -> Text:
+    text = excerpt or shortened(with_steps(memory), _SHOWN_CHARACTERS)
+    ended = f" (until {_local(memory.valid_until)})" if memory.valid_until else ""
+    return Text.assemble(plain(text), plain(ended, "yellow"), "  ", plain(f"[{memory.id}]", "dim"))
 
 
 def _tree_of(query: str, explanation: Explanation) -> Tree:

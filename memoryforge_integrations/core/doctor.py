@@ -13,8 +13,8 @@ import numpy as np
 from .embeddings import embedder_for
 from .errors import MemoryForgeError, StorageError
 from .forge import MemoryForge, handle_of
-from .memories import write
 from .memories.drafts import batch_of, draft
+from .memories.remember import remember
 from .storage.admin import health
 from .storage.db import grants, migrations, upgrade, urls
 from .storage.db.backend import ServerInfo
@@ -236,7 +236,7 @@ class _Examination:
         batch = batch_of(
             [draft(clock.now(), f"Sample {number}", ttl=_SCRATCH_SECONDS) for number in range(len(vectors))]
         )
-        write.remember(handle_of(self._forge), replace(batch, vectors=list(vectors)))
+        remember(handle_of(self._forge), replace(batch, vectors=list(vectors)))
         plan = self._database.read(
             lambda connection: health.search_plan(connection, table, self._scratch, vectors[0])
         )

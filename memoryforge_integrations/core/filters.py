@@ -10,6 +10,7 @@ import re
 import string
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Final, TypeAlias
 
 from .errors import InvalidInputError
@@ -103,13 +104,29 @@ Filter: TypeAlias = Condition | AllOf | AnyOf | Not
 
 @dataclass(frozen=True)
 class Selection:
-    """The memories that a read is about: those of these kinds that pass the filter."""
+    """The memories that a read is about: by default, the current ones of these kinds that pass the filter."""
 
     kinds: tuple[str, ...]
     filter: Filter | None = None
+    since: datetime | None = None
+    until: datetime | None = None  # It is itself left out.
+    as_of: datetime | None = None
+    with_history: bool = False
+
+    @property
+    def only_current(self) -> bool:
+        return not (self.with_history or self.as_of)
 
     def admits(self, memory: Memory) -> bool:
-        return memory.kind in self.kinds and (self.filter is None or passes(self.filter, memory.metadata))
+        as_of, end = self.as_of, memory.valid_until
+        return (
+            memory.kind in self.kinds
+            and (self.filter is None or passes(self.filter, memory.metadata))
+            and (self.since is None or memory.created_at >= self.since)
+            and (self.until is None or memory.created_at < self.until)
+            and (as_of is None or memory.valid_from <= as_of)
+            and (end is None or (as_of < end if as_of else self.with_history))
+        )
 
 
 def passes(filter: Filter, metadata: Mapping[str, Any]) -> bool:

@@ -22,8 +22,9 @@ from .experience.service import clear_caches
 from .filters import Selection
 from .maintenance import erase
 from .maintenance.expire import expire
-from .memories import confidence, write
+from .memories import confidence, history, write
 from .memories.drafts import batch_of, checked_edge, draft, drafts_of
+from .memories.remember import remember
 from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, SearchMode, Statement
 from .search.finder import Finder
 from .search.why import RELEVANCE_FLOOR, explain
@@ -121,6 +122,8 @@ class MemoryForge:
         links: Iterable[tuple[str, str]] = (),
         steps: Iterable[str] = (),
         created_at: datetime | None = None,
+        replaces: str | None = None,
+        pinned: bool = False,
     ) -> str:
         """Store a memory and return its id.
 
@@ -134,6 +137,8 @@ class MemoryForge:
             links: Pairs of another memory's id and this one's relation to it.
             steps: A procedure's steps. They are searched with its name.
             created_at: When it happened, with a time zone. By default now.
+            replaces: The id of a fact that this one ends. It is kept as history.
+            pinned: Have long-term memory show it in every turn.
         """
         new = draft(
             clock.now(),
@@ -145,19 +150,26 @@ class MemoryForge:
             links=links,
             steps=steps,
             created_at=created_at,
+            replaces=replaces,
+            pinned=pinned,
         )
-        write.remember(handle_of(self), batch_of([new]))
+        remember(handle_of(self), batch_of([new]))
         return new.entry.memory.id
 
     def remember_many(self, items: Iterable[Mapping[str, Any]]) -> list[str]:
         """Store all of the items or none. Each is a mapping of `remember`'s arguments."""
         batch = batch_of(drafts_of(items))
-        write.remember(handle_of(self), batch)
+        remember(handle_of(self), batch)
         return batch.rows.id
 
     def get(self, id: str) -> Memory | None:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)
         return entry.memory if entry else None
+
+    def history(self, id: str) -> list[Memory]:
+        """The versions of a fact, the oldest first, given the id of any of them."""
+        versions = self._branch.read(lambda reader: history.versions_of(reader, checked_id(id)))
+        return Rows(entry.memory for entry in versions)
 
     def recall(
         self,
@@ -169,6 +181,9 @@ class MemoryForge:
         filter: Mapping[str, Any] | None = None,
         min_score: float | None = None,
         hops: int = 0,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        as_of: datetime | None = None,
     ) -> list[Match]:
         """The memories that best answer the query, best first.
 
@@ -180,10 +195,13 @@ class MemoryForge:
             filter: A condition on metadata, such as `{"team": "red", "size": {"$gte": 3}}`.
             min_score: Leave out what scores less. A score means the same for every query.
             hops: Let good matches boost the memories up to this many links away.
+            since: Only memories whose `created_at` is this or later.
+            until: Only memories whose `created_at` is before this.
+            as_of: Search what held at that time, instead of what holds now.
         """
-        query, finder = checked_text(query, "query"), Finder(handle_of(self), selection_of(kind, filter))
-        hits = finder.ranked(query, k, mode, hops=hops, min_score=min_score)
-        return Rows(Match(entry.memory, score) for entry, score in hits)
+        query = checked_text(query, "query")
+        finder = Finder(handle_of(self), selection_of(kind, filter, since=since, until=until, as_of=as_of))
+        return Rows(finder.matches(query, k, mode, hops, min_score))
 
     def why(self, query: str, *, hops: int = 2, min_score: float = RELEVANCE_FLOOR) -> Explanation:
         """The best matches that score at least `min_score`, and all within `hops` links of them."""
@@ -246,7 +264,7 @@ class MemoryForge:
             purge: Erase them from every branch and snapshot too, for good. A filter then also erases
                 the versions that match it there.
         """
-        selection = None if filter is None else selection_of(None, filter)
+        selection = None if filter is None else replace(selection_of(None, filter), with_history=True)
         if selection.filter is None if selection else ids is None:
             raise InvalidInputError(
                 "Give forget() ids, or a filter that is not empty. clear() deletes everything."
@@ -292,6 +310,7 @@ class MemoryForge:
     aremember = in_thread(remember)
     aremember_many = in_thread(remember_many)
     aget = in_thread(get)
+    ahistory = in_thread(history)
     arecall = in_thread(recall)
     awhy = in_thread(why)
     arecent = in_thread(recent)
@@ -349,6 +368,7 @@ def _checked_user(user: Any) -> str:
     return checked_text(str(user) if type(user) in (int, UUID) else user, "user")
 
 
-def selection_of(kind: str | None, filter: Any = None) -> Selection:
+def selection_of(kind: str | None, filter: Any = None, **times: Any) -> Selection:
     kinds = USER_KINDS if kind is None else (checked_choice(kind, (*USER_KINDS, LESSON_KIND), "kind"),)
-    return Selection(kinds, filters.parse(filter))
+    given = {name: checked_instant(time, name) for name, time in times.items() if time is not None}
+    return Selection(kinds, filters.parse(filter), given.get("since"), given.get("until"), given.get("as_of"))

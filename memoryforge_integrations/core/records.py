@@ -13,14 +13,28 @@ LESSON_KIND: Final = "failure"
 MESSAGE_KIND: Final = "message"
 ITEM_KIND: Final = "item"  # A value in a key-value store. Its passages are what a search finds it by.
 PASSAGE_KIND: Final = "passage"
-UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND)
+PART_KIND: Final = "part"  # A piece of a long memory, which has a vector of its own.
+PENDING_KIND: Final = "pending"  # Marks a turn from which facts are yet to be drawn.
+UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND, PENDING_KIND)
+UNCOUNTED_KINDS: Final = (PASSAGE_KIND, PART_KIND, PENDING_KIND)  # They only serve another row.
+
+# The relations of the links that MemoryForge makes itself.
+REPLACES: Final = "replaces"
+DRAWN_FROM: Final = "drawn_from"
 
 SearchMode = Literal["hybrid", "vector", "text"]
 
 
 @dataclass(frozen=True, slots=True)
 class Memory(Row):
-    """One stored memory. `metadata` is exactly what was given, and only a procedure has `steps`."""
+    """One stored memory. `metadata` is exactly what was given, and only a procedure has `steps`.
+
+    Attributes:
+        pinned: Long-term memory shows it in every turn.
+        valid_until: When it was replaced or ended. From then on it is history.
+        fact_id: What the versions of a fact have in common. None if it is the only one.
+        first_created_at: Its earliest `created_at`, if it was stored again later.
+    """
 
     id: str
     text: str
@@ -30,6 +44,14 @@ class Memory(Row):
     created_at: datetime
     expires_at: datetime | None
     steps: list[str] = field(default_factory=list)
+    pinned: bool = False
+    valid_until: datetime | None = None
+    fact_id: str | None = None
+    first_created_at: datetime | None = None
+
+    @property
+    def valid_from(self) -> datetime:
+        return self.first_created_at or self.created_at
 
     def _cells(self) -> Cells:
         return {
@@ -37,16 +59,18 @@ class Memory(Row):
             "Kind": self.kind,
             "Metadata": arguments(self.metadata),
             "Expires": self.expires_at and f"{self.expires_at:%Y-%m-%d %H:%M:%S %Z}",
+            "Ended": self.valid_until and f"{self.valid_until:%Y-%m-%d %H:%M:%S %Z}",
             "Id": Code(self.id),
         }
 
 
 @dataclass(frozen=True, slots=True)
 class Match(Row):
-    """A memory and how well it answers a query, from 0 to 1."""
+    """A memory and how well it answers a query, from 0 to 1. Of a long one, `excerpt` is the best part."""
 
     memory: Memory
     score: float
+    excerpt: str | None = None
 
     def _cells(self) -> Cells:
         return {"Score": Share(self.score), **cells_of(self.memory)}

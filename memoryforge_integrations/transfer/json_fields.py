@@ -108,8 +108,16 @@ def to_fields(entry: Entry) -> dict[str, Any]:
         "created_at": memory.created_at.isoformat(),
         "expires_at": memory.expires_at and memory.expires_at.isoformat(),
         "details": entry.details or None,
+        "pinned": memory.pinned or None,
+        "valid_until": memory.valid_until and memory.valid_until.isoformat(),
+        "fact_id": memory.fact_id,
+        "first_created_at": memory.first_created_at and memory.first_created_at.isoformat(),
     }
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _optional_instant(fields: Any, name: str) -> datetime | None:
+    return None if fields.get(name) is None else instant(fields[name], name)
 
 
 def to_entry(fields: Any) -> Entry:
@@ -123,8 +131,12 @@ def to_entry(fields: Any) -> Entry:
         checked_metadata(fields.get("metadata")),
         UNRATED if confidence is None else confidence,
         instant(fields.get("created_at"), "created_at"),
-        None if fields.get("expires_at") is None else instant(fields["expires_at"], "expires_at"),
+        _optional_instant(fields, "expires_at"),
         [checked_text(step, "step") for step in optional(fields, "steps", list) or ()],
+        bool(optional(fields, "pinned", bool)),
+        _optional_instant(fields, "valid_until"),
+        None if fields.get("fact_id") is None else checked_id(fields["fact_id"]),
+        _optional_instant(fields, "first_created_at"),
     )
     entry = Entry(memory, checked_metadata(fields.get("details"), "details") or None)
     if memory.kind == LESSON_KIND:

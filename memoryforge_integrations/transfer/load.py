@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..core.errors import InvalidInputError
+from ..core.maintenance.add_parts import add_parts
 from ..core.storage.admin import restore
 from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, DumpSource, NamespaceHeader
 from ..core.storage.admin.restore import Replica
 from ..core.storage.rows.branch import MAIN, Branch, Writer
 from ..core.storage.rows.memories import Entry
 from ..core.storage.rows.vectors import VECTORS_PER_TRANSACTION
-from ..core.storage.store import Store
+from ..core.storage.store import Handle, Store
 from . import write_rows
 from .write_rows import VectorSupply
 
@@ -72,6 +73,7 @@ def load(
             )
         for batch in batches(row for row in rows if row.on_main):
             dangling += _add(branch, supply, batch, report, restate)
+        add_parts(Handle(store, branch))
     if report.kept:
         report.notes.append(f"Rows that the store already had in another form, and kept: {report.kept:,}.")
     if dangling:

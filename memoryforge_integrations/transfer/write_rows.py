@@ -6,7 +6,7 @@ from ..core.embeddings import Vectors
 from ..core.memories.write import Written, put_vectors
 from ..core.records import LESSON_KIND, UNEMBEDDED_KINDS, Edge
 from ..core.storage.admin.dump_rows import DumpRow
-from ..core.storage.rows import events, links, memories
+from ..core.storage.rows import events, links, memories, parts
 from ..core.storage.rows.branch import MAIN, Branch, Reader, Writer
 from ..core.storage.rows.embedders import EmbedderId
 from ..core.storage.rows.events import Event
@@ -79,6 +79,10 @@ def put(branch: Branch, supply: VectorSupply, rows: Sequence[DumpRow], *, overwr
         entries = [value for value in values if isinstance(value, Entry)]
         held = memories.stored_rows(writer, [entry.memory.id for entry in entries])
         links.delete_touching(writer, [id for id, old in held.items() if old.expired])
+        changed = [
+            id for id, digest in (e.vector_key for e in entries) if id in held and held[id].digest != digest
+        ]
+        memories.delete(writer, list(memories.stored_rows(writer, parts.ids_of(writer, changed))))
         memories.put(writer, entries)
         if table:
             put_vectors(branch, writer, table, vectors, Written(len(entries), list(held)))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...core.maintenance.add_parts import add_parts
 from ...core.records import Edge
 from ...core.storage.admin import dump, sync_ledger
 from ...core.storage.admin.dump_rows import DumpRow
@@ -14,7 +15,7 @@ from ...core.storage.rows import links, memories
 from ...core.storage.rows.branch import MAIN, Branch, Reader, chunks
 from ...core.storage.rows.memories import Entry
 from ...core.storage.rows.vectors import VECTORS_PER_TRANSACTION
-from ...core.storage.store import Store
+from ...core.storage.store import Handle, Store
 from ...core.util import clock
 from ...transfer import write_rows
 from ...transfer.json_fields import to_fields
@@ -70,6 +71,7 @@ def pull_records(
                 progress("Storing", len(some))
             for batch in batches(DumpRow.of(edge) for found in taken for edge in found.edges):
                 write_rows.put(branch, supply, batch, overwrite=False)
+            add_parts(Handle(store, branch))
             if branch_name != MAIN:
                 continue  # With these in the ledger, migrating main would delete them from AgentCore.
             if ledger.is_new():

@@ -4,11 +4,11 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from ..embeddings import Vectors, unit_vectors
+from ..embeddings import DEFAULT_MODEL, Vectors, unit_vectors
 from ..errors import InvalidInputError
 from ..filters import Filter, Selection
 from ..forge import MemoryForge, handle_of, selection_of
-from ..memories import write
+from ..memories import remember, write
 from ..memories.confidence import UNRATED
 from ..memories.drafts import DraftBatch
 from ..records import USER_KINDS
@@ -73,8 +73,14 @@ def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
         confidence=[UNRATED] * count,
         created_at=clock.instants(count),
         expires_at=[None] * count,
+        pinned=[None] * count,
+        valid_until=[None] * count,
+        fact_id=[None] * count,
+        first_created_at=[None] * count,
     )
-    write.remember(handle, DraftBatch(rows, texts, vectors, [True] * count))
+    # Whoever chose an embedder has cut the documents for it, and would pay for their parts a second time.
+    in_parts = handle.store.embedder is not None and handle.store.embedder.name == DEFAULT_MODEL
+    remember.remember(handle, DraftBatch(rows, texts, vectors, [True] * count, in_parts=in_parts))
     return ids
 
 
@@ -97,8 +103,8 @@ def delete(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None 
 
     Lessons, chat messages and store items are not documents, and are never deleted here.
     """
-    asked = _checked_ids(ids)
-    return 0 if asked == [] else write.forget(handle_of(forge), asked, Selection(USER_KINDS, filter))
+    asked, wanted = _checked_ids(ids), Selection(USER_KINDS, filter, with_history=True)
+    return 0 if asked == [] else write.forget(handle_of(forge), asked, wanted)
 
 
 def _checked(documents: Iterable[NewDocument]) -> _CheckedDocuments:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..errors import InvalidInputError
-from ..records import MESSAGE_KIND, PASSAGE_KIND
+from ..records import MESSAGE_KIND, UNCOUNTED_KINDS
 from ..storage.admin import erasure
 from ..storage.admin.erasure import Stored
 from ..storage.index import warm_start
@@ -18,7 +18,6 @@ from ..util import memos
 logger = logging.getLogger("memoryforge")
 
 _NAME_KEYS = ("user", "user_id")  # By which programs mark a memory as one person's.
-_UNCOUNTED_KINDS = (PASSAGE_KIND,)
 
 
 def namespace_of(user: str, namespace: str) -> str:
@@ -57,7 +56,7 @@ def erase_user(handle: Handle, name: str, key: str, erase_events: Callable[[Writ
             erasure.remove(writer, "memory", [each.version for each in theirs])
             erased = erase_events(writer, key)
             erasure.finish(writer, store.vectors.tables(writer.connection))
-        counted = (each for each in theirs if each.value.memory.kind not in _UNCOUNTED_KINDS)
+        counted = (each for each in theirs if each.value.memory.kind not in UNCOUNTED_KINDS)
         return erased + len({each.version.id for each in counted})
 
     branch.require_writable(branch.read(lambda reader: reader.head))
@@ -72,7 +71,7 @@ def erase_user(handle: Handle, name: str, key: str, erase_events: Callable[[Writ
 def _erase_whole(store: Store, main: Branch) -> int:
     def erase(writer: Writer) -> tuple[int, int]:
         with writer.backend.long_timeout(writer.connection):
-            counts = erasure.count_ids(writer, _UNCOUNTED_KINDS), erasure.migrated_records(writer)
+            counts = erasure.count_ids(writer, UNCOUNTED_KINDS), erasure.migrated_records(writer)
             erasure.erase_namespace(
                 writer.connection, store.vectors.tables(writer.connection), main.namespace
             )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..memories import write
-from ..records import PASSAGE_KIND
+from ..records import UNCOUNTED_KINDS
 from ..storage.db.tables import memories as memory_rows
 from ..storage.index import warm_start
 from ..storage.rows import memories, old_versions
@@ -17,7 +17,7 @@ _ROWS_PER_TRANSACTION = 1000
 def expire(handle: Handle) -> int:
     """Return how many expired memories were deleted."""
     store, branch = handle
-    passages: set[str] = set()  # They are parts of an item, which counts once.
+    passages: set[str] = set()  # They belong to an item or a long memory, which counts once.
 
     def repeat(step: Callable[[Writer, int], int], run: Callable[..., int] = branch.write) -> int:
         def once() -> int:
@@ -31,7 +31,7 @@ def expire(handle: Handle) -> int:
     def drop_expired(writer: Writer, limit: int) -> int:
         ids = memories.expired(writer, limit)
         passages.update(
-            id for id, old in memories.stored_rows(writer, ids).items() if old.kind == PASSAGE_KIND
+            id for id, old in memories.stored_rows(writer, ids).items() if old.kind in UNCOUNTED_KINDS
         )
         write.remove(store, writer, ids)
         return len(ids)

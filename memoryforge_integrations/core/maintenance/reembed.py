@@ -5,9 +5,12 @@ from collections.abc import Callable
 from ..embeddings import Embedder
 from ..storage.admin import missing_vectors
 from ..storage.db.database import Database
+from ..storage.rows import lineage
+from ..storage.rows.branch import Branch
 from ..storage.rows.embedders import KEYWORDS_ONLY, EmbedderId, VectorCatalog
 from ..storage.rows.vectors import VectorTable
-from ..storage.store import Store
+from ..storage.store import Handle, Store
+from .add_parts import add_parts
 
 Progress = Callable[[int, int], None]  # Takes how many rows are done, and of how many.
 
@@ -38,6 +41,8 @@ def reembed_store(store: Store, progress: Progress = lambda done, total: None) -
             catalog.discard(old)
     done += catch_up()
     missing_vectors.restart_mirrors(database)
+    for namespace in database.read(lineage.namespaces):
+        add_parts(Handle(store, Branch(database, namespace)))
     return done
 
 

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -32,7 +32,8 @@ class Draft:
 
     entry: Entry
     edges: Sequence[Edge]
-    replaces: bool  # False if the caller gave no id, and so asked to end nothing.
+    has_own_id: bool  # If not, the caller has asked to take nothing from a memory that says the same.
+    replaces: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +43,10 @@ class DraftBatch:
     rows: MemoryColumns
     searched_texts: Sequence[str]
     vectors: Sequence[Vectors | None]  # For None, the store's embedder makes one.
-    replaces: Sequence[bool]
+    has_own_id: Sequence[bool]
     edges: Sequence[Edge] = ()
+    replaces: Mapping[int, str] = field(default_factory=dict)  # By position, the ids of the facts that end.
+    in_parts: bool = True  # Whether long texts are stored in parts too.
 
 
 def batch_of(drafts: Sequence[Draft]) -> DraftBatch:
@@ -51,8 +54,9 @@ def batch_of(drafts: Sequence[Draft]) -> DraftBatch:
         rows_of([each.entry for each in drafts]),
         [each.entry.searched_text for each in drafts],
         [None] * len(drafts),
-        [each.replaces for each in drafts],
+        [each.has_own_id for each in drafts],
         [edge for each in drafts for edge in each.edges],
+        {position: each.replaces for position, each in enumerate(drafts) if each.replaces},
     )
 
 
@@ -68,6 +72,8 @@ def draft(
     links: Iterable[tuple[str, str]] = (),
     steps: Iterable[str] = (),
     created_at: datetime | None = None,
+    replaces: str | None = None,
+    pinned: bool = False,
 ) -> Draft:
     checked_text(text, "text")
     checked_choice(kind, USER_KINDS, "kind")
@@ -78,15 +84,19 @@ def draft(
     steps = [checked_text(step, "step") for step in steps]
     if steps and kind != "procedural":
         raise InvalidInputError('Only a procedure has steps. Pass kind="procedural".')
-    replaces = id is not None
+    if pinned not in (True, False):
+        raise InvalidInputError(f"pinned must be True or False, not {pinned!r}.")
+    has_own_id = id is not None
     if id is None:
         # The same fact gets the same id, so writers that race still store it once.
         id = uuid.uuid4().hex if kind == "episodic" else digest(text, kind, metadata, *steps)
     created_at = now if created_at is None else checked_instant(created_at, "created_at")
     expires_at = None if ttl is None else checked_expiry(ttl, now)
-    memory = Memory(checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps)
+    memory = Memory(
+        checked_id(id), text, kind, metadata, UNRATED, created_at, expires_at, steps, bool(pinned)
+    )
     edges = [checked_edge(id, *_pair(link)) for link in checked_list(links, "links")]
-    return Draft(Entry(memory), edges, replaces)
+    return Draft(Entry(memory), edges, has_own_id, None if replaces is None else checked_id(replaces))
 
 
 def drafts_of(items: Iterable[Mapping[str, Any]]) -> list[Draft]:

@@ -1,26 +1,22 @@
-"""Remembering, linking and forgetting, each as one transaction, and the one way to write vectors."""
+"""Linking and forgetting, each as one transaction, and the one way to write vectors."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..embeddings import Vectors
 from ..errors import (
-    EmbedderError,
     InvalidInputError,
-    MemoryForgeError,
     SchemaError,
-    batch_item_of,
     with_batch_item,
 )
 from ..filters import Selection
-from ..records import LESSON_KIND, PASSAGE_KIND, Edge
+from ..records import LESSON_KIND, UNCOUNTED_KINDS, Edge
 from ..storage.index import warm_start
-from ..storage.rows import events, links, memories, old_versions
+from ..storage.rows import events, links, memories, old_versions, parts
 from ..storage.rows.branch import Branch, Writer
-from ..storage.rows.memories import MemoryColumns, StoredRow
+from ..storage.rows.memories import MemoryColumns
 from ..storage.rows.vectors import VectorKey, VectorTable
 from ..storage.store import Handle, Store
-from .drafts import DraftBatch
 
 
 class NeedsEveryShardError(Exception):
@@ -85,39 +81,12 @@ def put_vectors(
     warm_start.after_write(branch, writer, table, written.total, written_rows)
 
 
-def remember(handle: Handle, batch: DraftBatch) -> None:
-    """Store all of the batch or none. Of two with one id, the later wins."""
-    count = len(batch.rows.id)
-    positions = dict(zip(batch.rows.id, range(count), strict=True))
-    edges = batch.edges
-
-    def put_rows(writer: Writer, all_locked: bool) -> Written:
-        replaced = memories.stored_rows(writer, list(positions))
-        if expired := [id for id, old in replaced.items() if old.expired]:
-            if not all_locked:
-                raise NeedsEveryShardError
-            links.delete_touching(writer, expired)
-        memories.put_rows(writer, rows := _replacing(replaced, batch, positions))
-        _require(writer, {edge.target: edge.source for edge in edges if edge.target not in positions})
-        links.put(writer, edges)
-        return Written(len(positions), list(replaced), rows)
-
-    try:
-        if count:
-            vectors = _vectors_of(handle.store, batch, positions.values())
-            with_vectors(handle, [*positions, *_ids_of(edges)], vectors, put_rows)
-    except MemoryForgeError as error:
-        if count > 1 and isinstance(id := batch_item_of(error), str) and id in positions:
-            error.args = (f"Item {positions[id]}: {error}",)
-        raise
-
-
 def relate(branch: Branch, edge: Edge) -> None:
     def link(writer: Writer) -> None:
-        _require(writer, dict.fromkeys([edge.source, edge.target], edge.source))
+        require(writer, dict.fromkeys([edge.source, edge.target], edge.source))
         links.put(writer, [edge])
 
-    branch.write(_ids_of([edge]), link)
+    branch.write(ids_in([edge]), link)
 
 
 def forget(
@@ -137,7 +106,7 @@ def forget(
         if chosen is None:
             events.delete(writer, None)
         else:
-            chosen = [*chosen, *old_versions.passages_of(writer, chosen)]
+            chosen = [*chosen, *old_versions.passages_of(writer, chosen), *parts.ids_of(writer, chosen)]
         if purge or chosen is None:
             warm_start.drop(writer)
         forgotten = remove(store, writer, chosen)
@@ -159,7 +128,7 @@ def remove(store: Store, writer: Writer, ids: Sequence[str] | None) -> int:
     events.delete(writer, [id for id, old in found.items() if old.kind == LESSON_KIND])
     if table := store.vectors.current(writer.connection):
         table.drop_unused(writer, list(found))
-    return sum(not old.expired and old.kind != PASSAGE_KIND for old in found.values())
+    return sum(not old.expired and old.kind not in UNCOUNTED_KINDS for old in found.values())
 
 
 def _purge(
@@ -172,56 +141,15 @@ def _purge(
         table.drop_unused(writer, [*ids, *replaced])
 
 
-def _vectors_of(store: Store, batch: DraftBatch, positions: Collection[int]) -> dict[VectorKey, Vectors]:
-    ids, digests, given = batch.rows.id, batch.rows.digest, batch.vectors
-    vectors = {(ids[at], digests[at]): vector for at in positions if (vector := given[at]) is not None}
-    if store.embedder and (rest := [at for at in positions if given[at] is None]):
-        try:
-            embedded = store.embedder.documents([batch.searched_texts[at] for at in rest])
-        except EmbedderError as error:
-            if isinstance(number := batch_item_of(error), int):
-                with_batch_item(ids[rest[number]], error)
-            raise
-        vectors.update(zip(((ids[at], digests[at]) for at in rest), embedded, strict=True))
-    if len(sizes := set(map(len, vectors.values()))) > 1:
-        raise InvalidInputError(
-            f"The vectors have {min(sizes)} and {max(sizes)} dimensions. Nothing was stored."
-        )
-    return vectors
-
-
-def _ids_of(edges: Iterable[Edge]) -> list[str]:
+def ids_in(edges: Iterable[Edge]) -> list[str]:
+    """The ids to lock for writing these links."""
     return [id for edge in edges for id in (edge.source, edge.target, links.id_of(edge))]
 
 
-def _require(writer: Writer, ids: Mapping[str, str]) -> None:
+def require(writer: Writer, ids: Mapping[str, str]) -> None:
     """Raise unless every key is the id of a memory. Its value is the id of the memory that links to it."""
     found = {id for id, old in memories.stored_rows(writer, list(ids)).items() if not old.expired}
     if unknown := min(ids.keys() - found, default=None):
         raise with_batch_item(
             ids[unknown], InvalidInputError(f"There is no memory {unknown!r} to link. Nothing was stored.")
         )
-
-
-def _replacing(
-    replaced: Mapping[str, StoredRow], batch: DraftBatch, positions: Mapping[str, int]
-) -> MemoryColumns:
-    """The rows to store in place of the replaced ones. A memory whose text is the same keeps its ratings."""
-    rows = batch.rows.at(positions.values())
-    for at, id in enumerate(rows.id):
-        if (old := replaced.get(id)) is None or old.expired:
-            continue
-        if old.kind != rows.kind[at]:
-            message = (
-                f"The id {id!r} belongs to a {old.kind} memory. Choose another id, or forget that one first."
-            )
-            raise with_batch_item(id, InvalidInputError(message))
-        if old.digest == rows.digest[at]:
-            # The steps are part of what is said, and may now stand in the text.
-            learned = {key: value for key, value in (old.details or {}).items() if key != "steps"}
-            rows.details[at] = (learned | (rows.details[at] or {})) or None
-            rows.confidence[at] = old.confidence
-            if not batch.replaces[positions[id]]:
-                end = rows.expires_at[at]
-                rows.expires_at[at] = end and old.expires_at and max(end, old.expires_at)
-    return rows

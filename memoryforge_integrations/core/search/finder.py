@@ -10,7 +10,7 @@ import numpy as np
 from ..embeddings import Vectors, unit_vectors
 from ..errors import EmbedderError, InvalidInputError
 from ..filters import Selection
-from ..records import LESSON_KIND, SearchMode
+from ..records import LESSON_KIND, Match, SearchMode
 from ..storage.index.base import QueryVector, fetch
 from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
@@ -25,7 +25,7 @@ from ..validation import (
     checked_score,
     checked_text,
 )
-from . import link_boost, pipeline
+from . import link_boost, long_texts, pipeline
 
 logger = logging.getLogger("memoryforge")
 T = TypeVar("T")
@@ -93,6 +93,30 @@ class Finder:
         vector: Sequence[float] | None = None,
     ) -> list[Hit]:
         """The `k` best by the full score, as in `recall`. A given `vector` spares embedding the text."""
+
+        def hit(search: pipeline.Search, id: str, score: float) -> Hit:
+            return Hit(search.entries[id], score)
+
+        return self._best(text, k, mode, hops, min_score, vector, hit)
+
+    def matches(self, text: str, k: int, mode: str, hops: int, min_score: float | None) -> list[Match]:
+        """As `ranked`, with the part that matched of each long memory."""
+
+        def match(search: pipeline.Search, id: str, score: float) -> Match:
+            return Match(search.entries[id].memory, score, search.excerpt(id))
+
+        return self._best(text, k, mode, hops, min_score, None, match)
+
+    def _best(
+        self,
+        text: str,
+        k: int,
+        mode: str,
+        hops: int,
+        min_score: float | None,
+        vector: Sequence[float] | None,
+        result: Callable[[pipeline.Search, str, float], T],
+    ) -> list[T]:
         k, hops, mode = (checked_k(k), checked_hops(hops), checked_choice(mode, get_args(SearchMode), "mode"))
         floor = 0.0 if min_score is None else checked_score(min_score)
         if not k or text == "":
@@ -103,14 +127,14 @@ class Finder:
         elif mode != "text" and self.among is not None:
             unit = self.embed(text)
 
-        def best(search: pipeline.Search) -> list[Hit]:
+        def best(search: pipeline.Search) -> list[T]:
             if unit is not None and not search.has_cosines:
                 return []  # The store has no vectors yet.
             scored = search.best(k, link_boost.boosts(search, hops))
             if self.among is not None and not search.has_cosines:
                 # With no shortlist, a memory that has none of the words is a candidate too.
                 scored = [(each, score) for each, score in scored if score > 0]
-            return [Hit(search.entries[each.memory.id], score) for each, score in scored if score >= floor]
+            return [result(search, each.memory.id, score) for each, score in scored if score >= floor]
 
         return self.search(text, mode, k, best, unit)
 
@@ -173,7 +197,8 @@ class Finder:
 
     def _nearest(self, reader: Reader, query: QueryVector, k: int) -> list[Hit]:
         if self.among is None:
-            found = self.handle.store.index(self.handle.branch).nearest(reader, query, self.selection, k)
+            index = self.handle.store.index(self.handle.branch)
+            found = long_texts.nearest(index, reader, query, self.selection, k).rows
         else:
             found = fetch(reader, query, list(dict.fromkeys(map(checked_id, self.among))))
         return [

@@ -3,20 +3,22 @@
 import functools
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..embeddings import Vectors
 from ..errors import EmbedderError, StorageError
 from ..filters import Selection
-from ..records import LESSON_KIND
+from ..records import LESSON_KIND, Memory
 from ..storage.index.base import FetchedRow, Index, QueryVector
-from ..storage.rows import memories
+from ..storage.rows import memories, parts
 from ..storage.rows.branch import Branch, Reader, Writer, chunks
 from ..storage.rows.embedders import KEYWORDS_ONLY
 from ..storage.rows.memories import Entry
 from ..storage.rows.vectors import VECTORS_PER_TRANSACTION, VectorKey, VectorTable
 from ..storage.store import Handle, Store
-from ..terms import query_terms
-from . import scoring, text_features
+from ..terms import query_terms, stored_terms
+from ..util import clock
+from . import long_texts, scoring, text_features, time_phrases
 from .scoring import Candidate
 
 logger = logging.getLogger("memoryforge")
@@ -29,6 +31,7 @@ _WEIGHT_STEPS = 10_000  # Whole weights add up alike on every database.
 _COMMON_SHARE = 0.15
 _COMMON_HOLDERS = 20
 _MAX_NAMES = 16
+_EVENT = "episodic"
 
 
 class Search:
@@ -47,6 +50,8 @@ class Search:
         self._form = text_features.form_of(text or "")
         self._seen: set[str] = set()
         self._shares: dict[str, float] = {}
+        self._part_cosines: dict[str, float] = {}
+        self._period = time_phrases.asked_about(text, clock.now()) if text else None
         if terms := query_terms(text or ""):
             self._shares = scoring.term_shares(terms, *index.frequencies(reader, terms))
 
@@ -60,11 +65,26 @@ class Search:
             else _TEXT_SHORTLIST
         )
         count = max(2 * k, least)
-        if self._query_vector:
-            self._score(self._index.nearest(self.reader, self._query_vector, self._selection, count))
-        weights = {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}
-        if weights:
-            self.consider(self._index.best_by_keywords(self.reader, weights, self._selection, count))
+        if self._period and not self._gather_events(self._period, count):
+            self._period = None
+        self._gather(self._selection, count)
+
+    def excerpt(self, id: str) -> str | None:
+        """The part of a long candidate that answers best."""
+        entry = self.entries[id]
+        if not parts.is_long(entry.searched_text):
+            return None
+        # A part that the search did not meet is further away than all that it met.
+        unmet = min(each.cosine for each in self.candidates.values()) if self._part_cosines else 0.0
+        unmet = min([unmet, *self._part_cosines.values()])
+
+        def relevance(text: str) -> float:
+            part, cosine = replace(entry.memory, text=text), self._part_cosines.get(text, unmet)
+            return scoring.scored_by_text(
+                part, stored_terms(text), cosine, self._shares, self._form
+            ).relevance
+
+        return max(parts.texts_of(entry.searched_text), key=relevance, default=None)
 
     def consider(self, ids: Iterable[str]) -> None:
         """Add to the candidates those of these memories that are in the selection."""
@@ -77,18 +97,51 @@ class Search:
         """The best candidates with their scores."""
         boosts = boosts or {}
         scored = [(each, each.score(boosts.get(id, 0.0))) for id, each in self.candidates.items()]
-        return sorted(scored, key=lambda pair: (-pair[1], -pair[0].cosine, pair[0].memory.id))[:count]
+        return sorted(scored, key=_rank)[:count]
+
+    def _gather(self, selection: Selection, count: int) -> None:
+        if self._query_vector:
+            found = long_texts.nearest(self._index, self.reader, self._query_vector, selection, count)
+            self._part_cosines |= found.parts
+            self._score(found.rows)
+        if weights := {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}:
+            self.consider(self._index.best_by_keywords(self.reader, weights, selection, count))
+
+    def _gather_events(self, period: time_phrases.Period, count: int) -> bool:
+        """Consider the events of the period that the query asks about. False if there are none."""
+        selection = self._selection
+        if _EVENT not in selection.kinds or selection.since or selection.until:
+            return False
+        events = replace(selection, kinds=(_EVENT,), since=period.since, until=period.until)
+        self._gather(events, count)
+        if not self._query_vector:  # They need not share a word with the query.
+            self.consider(memories.matching(self.reader, events)[:count])
+        return bool(self.candidates)
 
     def _score(self, found: Iterable[FetchedRow]) -> None:
         for entry, terms, cosine in found:
             self._seen.add((memory := entry.memory).id)
             if self._selection.admits(memory):
                 self.entries[memory.id] = entry
-                self.candidates[memory.id] = (
+                candidate = (
                     scoring.scored_by_vector(memory, cosine or 0.0)
                     if self._by_vector
                     else scoring.scored_by_text(memory, terms, cosine or 0.0, self._shares, self._form)
                 )
+                if self._period and memory.kind == _EVENT:
+                    candidate = scoring.for_period(candidate, _is_about(memory, self._period))
+                self.candidates[memory.id] = candidate
+
+
+def _rank(scored: tuple[Candidate, float]) -> tuple[float, float, float, str]:
+    candidate, score = scored
+    return -score, -candidate.cosine, -candidate.memory.created_at.timestamp(), candidate.memory.id
+
+
+def _is_about(event: Memory, period: time_phrases.Period) -> bool:
+    """Whether it happened then or, like "I went to Rome in March", speaks of then."""
+    named = time_phrases.periods_in(event.text, event.created_at)
+    return period.since <= event.created_at < period.until or any(map(period.overlaps, named))
 
 
 def with_table(store: Store, vector: Vectors) -> QueryVector | None:

@@ -8,7 +8,7 @@ Nothing is scaled by the best result, so a score means the same from one query t
 import math
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..records import Memory
@@ -19,6 +19,10 @@ _SATURATION = 0.15
 _USUAL_TERMS = 30
 _LENGTH_EXPONENT = 0.4
 _ASSUMED_MEMORIES = 10  # Among the first few memories, a word is not common just because all have it.
+
+# For events, when a query asks about a period. These two are chosen, not fitted.
+_IN_THE_PERIOD = 2.5
+_OUTSIDE_THE_PERIOD = 0.25
 
 _RELEVANCE_SCALE = 5.0
 _SAME_MEANING = 1 - 1e-5  # Closer than this, cosines differ only by rounding.
@@ -101,6 +105,11 @@ def scored_by_vector(memory: Memory, cosine: float) -> Candidate:
     likeness = min(max(cosine, 0.0), 1 - 1e-12)
     sameness = -math.log1p(-likeness)
     return Candidate(memory, "", cosine, {}, Features(likeness, sameness), _RELEVANCE_SCALE * sameness)
+
+
+def for_period(event: Candidate, is_about_it: bool) -> Candidate:
+    relevance = event.relevance + _IN_THE_PERIOD if is_about_it else event.relevance * _OUTSIDE_THE_PERIOD
+    return replace(event, relevance=relevance)
 
 
 def weighted_sum(features: Sequence[float], weights: Sequence[float]) -> float:

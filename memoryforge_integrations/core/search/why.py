@@ -22,12 +22,15 @@ _FEW_LINKS = 4
 
 
 def explain(handle: Handle, text: str, hops: int, min_score: float) -> Explanation:
-    finder = Finder(handle, Selection((*USER_KINDS, LESSON_KIND)))
+    finder = Finder(handle, Selection((*USER_KINDS, LESSON_KIND), with_history=True))
     return finder.search(text, "hybrid", _STARTS, lambda search: _walk(search, hops, min_score))
 
 
 def _walk(search: pipeline.Search, hops: int, min_score: float) -> Explanation:
-    best = search.best(_STARTS)
+    ranked = search.best(len(search.candidates))
+    # History is reached from what holds now, unless nothing that holds now is a match.
+    current = [(each, score) for each, score in ranked if not each.memory.valid_until and score >= min_score]
+    best = (current or ranked)[:_STARTS]
     floor = max(min_score, best[0][1] * _SHARE_OF_THE_BEST) if best else min_score
     nodes = {
         each.memory.id: Node(each.memory, 0, score) for each, score in best if score >= floor and score > 0

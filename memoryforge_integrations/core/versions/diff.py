@@ -7,7 +7,7 @@ from typing import Any
 
 from ..display.tables import Code, table
 from ..memories.confidence import RATING_KEYS
-from ..records import PASSAGE_KIND, USER_KINDS
+from ..records import UNCOUNTED_KINDS, USER_KINDS
 from ..storage.rows.memories import Entry
 
 
@@ -30,7 +30,7 @@ class Diff:
 
 def between(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Diff:
     before, after = (
-        {id: entry for id, entry in side.items() if entry.memory.kind != PASSAGE_KIND}
+        {id: entry for id, entry in side.items() if entry.memory.kind not in UNCOUNTED_KINDS}
         for side in (before, after)
     )
     changed = [id for id in before.keys() & after.keys() if differ(before[id], after[id])]
@@ -58,4 +58,5 @@ def _content(entry: Entry, ignored: Collection[str]) -> str:
         key: value for key, value in (entry.details or {}).items() if key not in (*ignored, "created_at")
     }
     # As JSON, because Python holds 1 and True to be equal.
-    return json.dumps([memory.kind, memory.text, memory.steps, memory.metadata, details], sort_keys=True)
+    said = [memory.kind, memory.text, memory.steps, memory.metadata, details]
+    return json.dumps([*said, memory.pinned, memory.fact_id, memory.valid_until is None], sort_keys=True)

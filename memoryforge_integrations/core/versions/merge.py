@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from ..errors import MergeConflictError
-from ..records import ITEM_KIND, LESSON_KIND, item_and_passage_ids
+from ..memories import history
+from ..records import ITEM_KIND, LESSON_KIND, PART_KIND, item_and_passage_ids
 from ..storage.db import tables
-from ..storage.rows import events, lineage, links, memories, old_versions
+from ..storage.rows import events, lineage, links, memories, old_versions, parts
 from ..storage.rows.branch import Reader, Writer
 from ..storage.rows.lineage import Editor
 from ..storage.rows.visibility import Point
+from ..util import clock
 from . import diff, three_way
 from .diff import Diff
 from .graph import Graph
@@ -54,14 +56,32 @@ def merge(editor: Editor, name: str, on_conflict: OnConflict, merger: Merger) ->
     before = scope.read(ours)
     winner: Side = "theirs" if on_conflict == "theirs" else "ours"
     after, conflicts = three_way.join(base, before, scope.read(theirs), merger, winner)
-    if conflicts and on_conflict == "error":
-        raise MergeConflictError(conflicts)
 
     writer = editor.writer()
     editor.include(writer.head.line, other[-1])
     _write(writer, before, after)
+    ended = _end_rivals(writer, after, theirs if on_conflict == "theirs" else ours)
+    if on_conflict == "error" and (conflicts or ended):
+        raise MergeConflictError(sorted({*conflicts, *(id for pair in ended for id in pair)}))
     merger.restore_cited(writer, [ours, theirs])
-    return diff.between(before.memories, after.memories)
+    lost = [id for id, _ in ended]
+    return diff.between(
+        {**memories.fetch(ours, lost), **before.memories}, {**after.memories, **memories.fetch(writer, lost)}
+    )
+
+
+def _end_rivals(writer: Writer, after: BranchRows, winner: Reader) -> list[tuple[str, str]]:
+    """Where each side has replaced one fact, end the loser's version. Returns its id with the winner's."""
+    ended = []
+    for fact_id in sorted({id for entry in after.memories.values() if (id := entry.memory.fact_id)}):
+        current = [each for each in memories.versions(writer, fact_id) if not each.memory.valid_until]
+        if len(current) > 1:
+            won = [each.memory.id for each in memories.versions(winner, fact_id)[-1:]]
+            kept = next((each for each in current if each.memory.id in won), current[-1])
+            for loser in (each for each in current if each is not kept):
+                history.end(writer, loser, clock.now())
+                ended.append((loser.memory.id, kept.memory.id))
+    return ended
 
 
 def _common(
@@ -107,6 +127,10 @@ def _scope(ours: Reader, theirs: Reader, bases: Sequence[Reader]) -> _Scope:
         for edge in links.fetch(side, sorted(link_ids)).values():
             memory_ids |= {edge.source, edge.target}
         memory_ids |= events.lessons_cited(side, sorted(event_ids))
+    # Parts follow the memory that they were cut from, so neither is merged without the other.
+    cut = (entry for entry in (*own.values(), *other.values()) if entry.memory.kind == PART_KIND)
+    memory_ids.update(parts.whole_of(entry)[0] for entry in cut)
+    memory_ids.update(parts.ids_of(ours, sorted(memory_ids)))
     return _Scope(sorted(memory_ids), sorted(link_ids), sorted(event_ids))
 
 

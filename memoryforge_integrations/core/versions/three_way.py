@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from ..memories import confidence
-from ..records import ITEM_KIND, LESSON_KIND, PASSAGE_KIND, USER_KINDS, Edge, item_and_passage_ids
+from ..records import ITEM_KIND, LESSON_KIND, PART_KIND, PASSAGE_KIND, USER_KINDS, Edge, item_and_passage_ids
+from ..storage.rows import parts
 from ..storage.rows.branch import Reader, Writer
 from ..storage.rows.events import Event
 from ..storage.rows.memories import Entry
@@ -57,7 +58,7 @@ def join(
     memories, conflicts = {}, []
     for id in sorted(ours.memories.keys() | theirs.memories.keys()):
         earlier, mine, yours = (side.memories.get(id) for side in (base, ours, theirs))
-        if any(side and side.memory.kind == PASSAGE_KIND for side in (mine, yours)):
+        if any(side and side.memory.kind in (PASSAGE_KIND, PART_KIND) for side in (mine, yours)):
             continue
         try:
             entry = _memory(earlier, mine, yours, base.expired.get(id), merger, shared[id])
@@ -92,7 +93,15 @@ def join(
 
 
 def _passages(entry: Entry, sides: Sequence[BranchRows]) -> dict[str, Entry]:
-    """An item's passages are not merged one by one: they come from the side that it came from."""
+    """Passages and parts are not merged one by one: they follow what they belong to."""
+    if entry.memory.kind in USER_KINDS:
+        # A part that neither side has would have no vector.
+        return {
+            part.memory.id: part
+            for part in parts.of(entry)
+            for side in sides
+            if (held := side.memories.get(part.memory.id)) and held.vector_key == part.vector_key
+        }
     if entry.memory.kind != ITEM_KIND:
         return {}
     id, *passage_ids = item_and_passage_ids(entry.memory.id, entry.details)

@@ -109,7 +109,17 @@ _FIRST_TABLES = Migration(
 
 # Events and lessons have new keys and statuses, on which an earlier release would fail halfway.
 _SECOND_FORMAT = Migration(
-    everywhere=("ALTER TABLE memoryforge_clocks ADD COLUMN IF NOT EXISTS stamps TEXT NOT NULL DEFAULT ''",)
+    everywhere=(
+        "ALTER TABLE memoryforge_clocks ADD COLUMN IF NOT EXISTS stamps TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS pinned BOOLEAN",
+        "ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS valid_until {instant}",
+        "ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS fact_id TEXT",
+        "ALTER TABLE memoryforge_memories ADD COLUMN IF NOT EXISTS first_created_at {instant}",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_pin
+            ON memoryforge_memories (namespace, pinned) WHERE pinned IS NOT NULL""",
+        """CREATE INDEX IF NOT EXISTS memoryforge_memories_by_fact
+            ON memoryforge_memories (namespace, fact_id) WHERE fact_id IS NOT NULL""",
+    )
 )
 
 MIGRATIONS: tuple[Migration, ...] = (_FIRST_TABLES, _SECOND_FORMAT)

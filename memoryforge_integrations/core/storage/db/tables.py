@@ -219,6 +219,10 @@ memories = _versioned(
     Column("confidence", Double),
     Column("created_at", Instant),
     Column("expires_at", Instant),
+    Column("pinned", Boolean),  # True or NULL.
+    Column("valid_until", Instant),
+    Column("fact_id", Text),
+    Column("first_created_at", Instant),
 )
 
 links = _versioned(

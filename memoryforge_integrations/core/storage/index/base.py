@@ -90,12 +90,24 @@ def _cosines(packed: Sequence[bytes | None], query: Vectors) -> list[float | Non
 
 
 def _decoded(stored: Sequence[Any], cosine: float | None) -> FetchedRow:
-    id, text, kind, metadata, confidence, created_at, expires_at, details, terms, _ = stored
-    created_at, expires_at = instant_of(created_at), None if expires_at is None else instant_of(expires_at)
-    metadata, details = _parse(metadata)[0], details and _parse(details)[0]
-    return FetchedRow(
-        entry_of(id, text, kind, metadata, confidence, created_at, expires_at, details), terms, cosine
+    id, text, kind, metadata, confidence, created, expires, details, pinned, until, fact, first, *rest = (
+        stored
     )
+    entry = entry_of(
+        id,
+        text,
+        kind,
+        _parse(metadata)[0],
+        confidence,
+        instant_of(created),
+        None if expires is None else instant_of(expires),
+        details and _parse(details)[0],
+        pinned,
+        None if until is None else instant_of(until),
+        fact,
+        None if first is None else instant_of(first),
+    )
+    return FetchedRow(entry, rest[0], cosine)
 
 
 @functools.lru_cache(maxsize=256)

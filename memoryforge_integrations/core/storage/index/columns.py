@@ -4,16 +4,17 @@ import functools
 import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Select, Text, select, type_coerce
 
-from ...filters import MISSING, Condition, MetadataKey, OneOf, canonical, value_at
+from ...filters import MISSING, Condition, MetadataKey, OneOf, Selection, canonical, value_at
 from ...util import clock
 from ..db.tables import memories, microseconds
+from ..rows.memories import VALID_FROM
 from ..rows.vectors import VectorTable
 from .feed import FeedPosition, Page
 from .postings import PostingLists
@@ -23,6 +24,7 @@ from .slots import Mask, Slots, grown_to
 NEVER = int(np.iinfo(np.int64).max)
 METADATA = type_coerce(memories.c.metadata, Text)
 DELETED = ""  # In place of a kind.
+_ENDED = "-ended"  # After the kind of a memory that is history, so that a mask of kinds leaves it out.
 _COPIES_OF_A_VALUE = 5  # Its ASCII text, and objects that take up to four times that.
 
 
@@ -52,7 +54,7 @@ def vector_in(table: VectorTable) -> ColumnElement[Any]:
 
 
 class KindAndExpiryColumn(MirrorColumn):
-    sources = memories.c.kind, memories.c.expires_at
+    sources = memories.c.kind, memories.c.expires_at, memories.c.valid_until
 
     def clear(self) -> None:
         super().clear()
@@ -81,7 +83,11 @@ class KindAndExpiryColumn(MirrorColumn):
             self._mark_unexpired(slice(None), range(now, NEVER))
         return self._steady
 
-    def readable(self, size: int, kinds: Collection[str] | None = None) -> Mask:
+    def readable(self, size: int, selection: Selection | None = None) -> Mask:
+        """The unexpired memories of the selection's kinds, or of any."""
+        kinds = selection and selection.kinds
+        if selection and not selection.only_current:
+            kinds = (*selection.kinds, *(kind + _ENDED for kind in selection.kinds))
         self._make_room(size)
         self.steady()
         readable = self._unexpired[:size].copy()
@@ -102,11 +108,39 @@ class KindAndExpiryColumn(MirrorColumn):
 
 
 def packed_expiries(
-    kinds: Sequence[str | None], expiries: Sequence[int | None]
+    kinds: Sequence[str | None], expiries: Sequence[int | None], valid_until: Sequence[object]
 ) -> tuple[list[str], NDArray[np.int64]]:
-    """The two columns with no None in them."""
+    """The sources of `KindAndExpiryColumn` as two columns with no None in them."""
+    if valid_until.count(None) < len(valid_until):
+        kinds = [
+            kind if end is None else f"{kind}{_ENDED}" for kind, end in zip(kinds, valid_until, strict=True)
+        ]
     ends = [(NEVER if end is None else end) if kind else 0 for kind, end in zip(kinds, expiries, strict=True)]
     return [kind or DELETED for kind in kinds], np.array(ends, dtype=np.int64)
+
+
+class TimeColumn(MirrorColumn):
+    sources = memories.c.created_at, VALID_FROM, memories.c.valid_until
+
+    def clear(self) -> None:
+        super().clear()
+        self._times = [np.zeros(0, dtype=np.int64) for _ in self.sources]
+
+    def put(self, slots: Slots, page: Page) -> None:
+        self._times = [grown_to(times, int(slots.max()) + 1) for times in self._times]
+        for times, given in zip(self._times, page, strict=True):
+            times[slots] = [NEVER if time is None else time for time in given]
+
+    def passing(self, selection: Selection, size: int) -> Mask:
+        created_at, valid_from, valid_until = (grown_to(times, size)[:size] for times in self._times)
+        passing = np.ones(size, dtype=np.bool_)
+        if selection.since:
+            passing &= created_at >= microseconds(selection.since)
+        if selection.until:
+            passing &= created_at < microseconds(selection.until)
+        if selection.as_of:
+            passing &= (valid_from <= (as_of := microseconds(selection.as_of))) & (as_of < valid_until)
+        return passing
 
 
 class VectorColumn(MirrorColumn):

@@ -21,7 +21,15 @@ from ..rows.branch import MAIN, Branch, Reader
 from ..rows.vectors import VectorTable
 from . import feed, warm_start
 from .base import FetchedRow, QueryVector, fetch
-from .columns import KindAndExpiryColumn, MetadataColumn, MirrorColumn, TermColumn, VectorColumn, query_of
+from .columns import (
+    KindAndExpiryColumn,
+    MetadataColumn,
+    MirrorColumn,
+    TermColumn,
+    TimeColumn,
+    VectorColumn,
+    query_of,
+)
 from .feed import FeedPosition, Page
 from .slots import Mask, Slots, Subset
 
@@ -131,6 +139,7 @@ class Mirror:
         self._slots: dict[str, int] = {}
         self._kinds = KindAndExpiryColumn()
         self._terms = TermColumn(self._most_pending)
+        self._times = TimeColumn()
         self._vectors = None
         self._last = None
         self._metadata: LRU[MetadataColumn] = LRU(_METADATA_KEYS)
@@ -220,8 +229,11 @@ class Mirror:
         for column in columns.values():
             if column.distinct > 2 * len(self._ids) + _TOLERATED_WASTE:
                 column.clear()
-        self._update(reader, [self._kinds, also, *columns.values()])
-        selected = self._kinds.readable(len(self._ids), selection.kinds)
+        times = [self._times] if selection.since or selection.until or selection.as_of else []
+        self._update(reader, [self._kinds, also, *times, *columns.values()])
+        selected = self._kinds.readable(len(self._ids), selection)
+        if times:
+            selected &= self._times.passing(selection, len(self._ids))
         if filter is not None:
             selected &= _passing(filter, columns, len(self._ids))
         return selected

@@ -20,7 +20,7 @@ from .mirror import Mirror, StillLoadingError
 from .slots import Slots
 
 # What a mirror takes, as measured, beyond the texts themselves.
-_BYTES_PER_ROW = 550
+_BYTES_PER_ROW = 610
 _BYTES_PER_TERM = 170
 _BYTES_PER_DIMENSION = 6
 
@@ -144,6 +144,7 @@ class ServerMirror(Mirror):
             self._kinds,
             self._rows,
             self._terms,
+            self._times,
             self._vectors,
             *(each for each in metadata if each.progress),
         )

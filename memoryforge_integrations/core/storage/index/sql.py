@@ -81,7 +81,7 @@ class SqlIndex:
             "now": clock.now(),
             "count": count,
         }
-        plain = selection.filter is None
+        plain = not (selection.filter or selection.since or selection.until or selection.as_of)
         if route.indexed and (index := table.index):
             for step in range(route.first_step, len(_WIDENINGS)):
                 width = max(4 * count, _LEAST_WIDTH) * _WIDENINGS[step]

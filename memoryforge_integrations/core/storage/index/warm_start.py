@@ -54,6 +54,7 @@ class _Piece(NamedTuple):
     ids: Sequence[str]
     kinds: Sequence[str | None]
     expiries: Sequence[int | None]
+    valid_until: Sequence[object]
     quantized: QuantizedVectors
 
 
@@ -142,7 +143,7 @@ def _extend(
         pieces = _pieces_read(reader, table, since)
     for piece in pieces:
         ids, (codes, steps) = piece.ids, piece.quantized
-        kinds, expiries = columns.packed_expiries(piece.kinds, piece.expiries)
+        kinds, expiries = columns.packed_expiries(piece.kinds, piece.expiries, piece.valid_until)
         rows += len(ids)
         content = {
             "ids": "\0".join(ids),
@@ -162,8 +163,8 @@ def _lacks_only(written: Head, since: Head, head: Head) -> bool:
 
 def _pieces_read(reader: Reader, table: VectorTable, since: Head | None) -> Iterator[_Piece]:
     query = columns.query_of(*columns.KindAndExpiryColumn.sources, columns.vector_in(table))
-    for ids, kinds, expiries, vectors in feed.pages(reader, query, since):
-        yield _Piece(ids, kinds, expiries, columns.quantize_packed(vectors, table))
+    for ids, kinds, expiries, valid_until, vectors in feed.pages(reader, query, since):
+        yield _Piece(ids, kinds, expiries, valid_until, columns.quantize_packed(vectors, table))
 
 
 def _pieces_of(written_rows: WrittenRows) -> Iterator[_Piece]:
@@ -171,7 +172,7 @@ def _pieces_of(written_rows: WrittenRows) -> Iterator[_Piece]:
         rows = written_rows.rows.at(positions)
         vectors = [written_rows.vectors[key] for key in zip(rows.id, rows.digest, strict=True)]
         expiries = [microseconds(end) if end else None for end in rows.expires_at]
-        yield _Piece(rows.id, rows.kind, expiries, quantize(np.array(vectors)))
+        yield _Piece(rows.id, rows.kind, expiries, rows.valid_until, quantize(np.array(vectors)))
 
 
 def _last(reader: Reader, table: VectorTable) -> tuple[Head, int] | None:

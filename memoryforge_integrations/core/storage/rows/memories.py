@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,11 +18,12 @@ from sqlalchemy import (
     func,
     or_,
     select,
+    true,
     union_all,
 )
 
 from ...filters import Filter, Selection, passes
-from ...records import Memory
+from ...records import PART_KIND, Memory
 from ...terms import stored_terms
 from ...util import clock
 from ...util.digests import digest
@@ -34,10 +35,12 @@ from .visibility import Layers, in_layers
 
 GIVEN_VECTOR = "given_vector"  # In a memory's details: the checksum of a vector that its writer supplied.
 
+_VALIDITY = ("pinned", "valid_until", "fact_id", "first_created_at")
 COLUMNS = [
     memories.c[name]
     for name in ("id", "content", "kind", "metadata", "confidence", "created_at", "expires_at", "details")
-]
+] + [memories.c[name] for name in _VALIDITY]
+VALID_FROM = func.coalesce(memories.c.first_created_at, memories.c.created_at)
 # For statements that are built once, and given the time as the parameter `now`.
 UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > bindparam("now"))
 
@@ -48,7 +51,8 @@ _BEFORE = and_(
 )
 _ENTRIES = select(*COLUMNS)
 _STORED_ROWS = select(
-    *(memories.c[name] for name in ("id", "kind", "digest", "confidence", "details", "expires_at"))
+    *(memories.c[name] for name in ("id", "kind", "digest", "confidence", "details")),
+    *(memories.c.pinned, memories.c.fact_id, VALID_FROM, memories.c.valid_until, memories.c.expires_at),
 )
 
 
@@ -85,6 +89,10 @@ class MemoryColumns(NamedTuple):
     confidence: list[float]
     created_at: list[datetime]
     expires_at: list[datetime | None]
+    pinned: list[bool | None]
+    valid_until: list[datetime | None]
+    fact_id: list[str | None]
+    first_created_at: list[datetime | None]
 
     def at(self, positions: Collection[int]) -> "MemoryColumns":
         columns: Iterable[list[Any]] = self
@@ -98,6 +106,10 @@ class StoredRow(NamedTuple):
     digest: str
     confidence: float
     details: dict[str, Any] | None
+    pinned: bool | None
+    fact_id: str | None
+    valid_from: datetime
+    valid_until: datetime | None
     expires_at: datetime | None
     expired: bool
 
@@ -119,12 +131,21 @@ def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[
 @built_once
 def selected(selection: Selection, visible: ColumnElement[bool]) -> ColumnElement[bool]:
     """A selection's memories that are readable at the parameter `now`. A filter is for servers only."""
-    of_kind = memories.c.kind.in_([bindparam(None, kind, Text) for kind in selection.kinds])
-    if selection.filter is None:
-        return and_(visible, UNEXPIRED, of_kind)
-    from .filter_sql import compiled  # A SQLite user never pays for loading PostgreSQL's dialect.
+    row = memories.c
+    tests = [visible, UNEXPIRED, row.kind.in_([bindparam(None, kind, Text) for kind in selection.kinds])]
+    if selection.since:
+        tests.append(row.created_at >= selection.since)
+    if selection.until:
+        tests.append(row.created_at < selection.until)
+    if as_of := selection.as_of:
+        tests += [as_of >= VALID_FROM, or_(row.valid_until.is_(None), row.valid_until > as_of)]
+    if selection.only_current:
+        tests.append(row.valid_until.is_(None))
+    if selection.filter:
+        from .filter_sql import compiled  # A SQLite user never pays for loading PostgreSQL's dialect.
 
-    return and_(visible, UNEXPIRED, of_kind, compiled(selection.filter))
+        tests.append(compiled(selection.filter))
+    return and_(*tests)
 
 
 def fetch(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
@@ -141,17 +162,7 @@ def stored_rows(reader: Reader, ids: Sequence[str] | None) -> dict[str, StoredRo
         )
     else:
         rows = _by_id(reader, _STORED_ROWS, ids)
-    return {
-        id: StoredRow(
-            kind,
-            digest,
-            confidence,
-            details,
-            expires_at,
-            expired=expires_at is not None and expires_at <= now,
-        )
-        for id, kind, digest, confidence, details, expires_at in rows
-    }
+    return {id: StoredRow._make((*row, row[-1] is not None and row[-1] <= now)) for id, *row in rows}
 
 
 def expired(reader: Reader, limit: int) -> list[str]:
@@ -164,8 +175,28 @@ def matching(reader: Reader, selection: Selection) -> list[str]:
     if selection.filter is None or reader.backend.filters_in_sql:
         query = select(memories.c.id).where(selected(selection, reader.head.sees(memories)))
         return list(reader.connection.scalars(query, {"now": clock.now()}))
-    rows = select(memories.c.id, memories.c.metadata).where(readable(reader.head, selection.kinds))
-    return [id for id, metadata in reader.connection.execute(rows) if passes(selection.filter, metadata)]
+    unfiltered = selected(replace(selection, filter=None), reader.head.sees(memories))
+    query = select(memories.c.id, memories.c.metadata).where(unfiltered)
+    rows = reader.connection.execute(query, {"now": clock.now()})
+    return [id for id, metadata in rows if passes(selection.filter, metadata)]
+
+
+def pinned(reader: Reader) -> list[Memory]:
+    """The current memories that are pinned, the oldest first."""
+    rows = reader.connection.execute(_pinned(reader.head.sees(memories)), {"now": clock.now()})
+    return sorted((entry_from(row).memory for row in rows), key=lambda each: (each.created_at, each.id))
+
+
+@functools.lru_cache(maxsize=256)
+def _pinned(visible: ColumnElement[bool]) -> Select[Any]:
+    return _ENTRIES.where(visible, UNEXPIRED, memories.c.pinned == true(), memories.c.valid_until.is_(None))
+
+
+def versions(reader: Reader, fact_id: str) -> list[Entry]:
+    """The versions of a fact, the oldest first."""
+    rows = reader.connection.execute(_ENTRIES.where(readable(reader.head), memories.c.fact_id == fact_id))
+    found = sorted(map(entry_from, rows), key=lambda each: (each.memory.valid_from, each.memory.id))
+    return sorted(found, key=lambda each: (each.memory.valid_until is None, each.memory.valid_until))
 
 
 def newest(
@@ -258,9 +289,15 @@ def entry_of(
     created_at: datetime,
     expires_at: datetime | None,
     details: dict[str, Any] | None,
+    pinned: bool | None,
+    valid_until: datetime | None,
+    fact_id: str | None,
+    first_created_at: datetime | None,
 ) -> Entry:
     steps = details.pop("steps", []) if details and kind == "procedural" else []
-    return Entry(Memory(id, text, kind, metadata, confidence, created_at, expires_at, steps), details)
+    validity = bool(pinned), valid_until, fact_id, first_created_at
+    memory = Memory(id, text, kind, metadata, confidence, created_at, expires_at, steps, *validity)
+    return Entry(memory, details)
 
 
 def _by_id(reader: Reader, query: Select[Any], ids: Sequence[str]) -> Iterator[Sequence[Any]]:
@@ -291,11 +328,16 @@ def rows_of(entries: Sequence[Entry]) -> MemoryColumns:
         content=[memory.text for memory in plain],
         metadata=[memory.metadata for memory in plain],
         details=list(map(_details_with_steps, entries)),
-        terms=[stored_terms(entry.searched_text) for entry in entries],
+        # Keywords find the whole of a long memory, and so would find it twice.
+        terms=["" if each.memory.kind == PART_KIND else stored_terms(each.searched_text) for each in entries],
         digest=[entry.vector_key[1] for entry in entries],
         confidence=[memory.confidence for memory in plain],
         created_at=[memory.created_at for memory in plain],
         expires_at=[memory.expires_at for memory in plain],
+        pinned=[memory.pinned or None for memory in plain],
+        valid_until=[memory.valid_until for memory in plain],
+        fact_id=[memory.fact_id for memory in plain],
+        first_created_at=[memory.first_created_at for memory in plain],
     )
 
 

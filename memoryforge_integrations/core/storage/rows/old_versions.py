@@ -22,7 +22,7 @@ from ...filters import Selection, passes
 from ...records import ITEM_KIND, LESSON_KIND, item_and_passage_ids
 from ...util import clock
 from ..db.tables import BOOKKEEPING, VERSIONED, clocks, events, links, memories
-from . import lineage, stamps, task_vectors
+from . import lineage, parts, stamps, task_vectors
 from .branch import Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from
 from .visibility import ALIVE, Layers, Point, after_first_epoch, cutoff
@@ -176,6 +176,8 @@ def replace_with_tombstones(writer: Writer, selection: Selection, among: Sequenc
     ]
     if not versions:
         return []
+    pieces = versions_of(writer, memories, parts.ids_of(writer, {version.id for version in versions}))
+    versions += [each for each in pieces if (each.line, each.died) != (writer.head.line, ALIVE)]
     blank(writer, memories, versions)
     _restart_other_caches(writer)
     return sorted({version.id for version in versions})
