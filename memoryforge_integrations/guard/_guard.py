@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from ..core.errors import InvalidInputError
 from ..core.experience.calls.call import as_text, stored_name
+from ..core.experience.calls.run_secrets import FindSecrets
 from ..core.experience.calls.toolbox import Toolbox
 from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from ..core.experience.failures.classify import IsFailure
@@ -39,6 +40,7 @@ class Guard:
         is_failure: Given a result that is neither an exception nor flagged as an error, whether the call
             failed. Where it returns None, the guard reads the result itself.
         exclude: Tools that are never held, and whose arguments and results are never stored.
+        find_secrets: Given a text, the parts of it that are to be redacted as well as the usual secrets.
         false_alarms: The share of good calls that may be held.
         cooldown: How long, in seconds, a first failure holds calls before one goes through as a probe.
         k: How many lessons of similar tasks to show before the plan. At 0, no rule is shown.
@@ -60,6 +62,7 @@ class Guard:
         user: NameSource = None,
         is_failure: IsFailure = None,
         exclude: Iterable[Any] = (),
+        find_secrets: FindSecrets = None,
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         cooldown: float | timedelta | None = None,
         k: int = 3,
@@ -71,6 +74,8 @@ class Guard:
         # A coroutine is truthy, so an async function would make a failure of every call.
         if is_failure is not None and (not callable(is_failure) or inspect.iscoroutinefunction(is_failure)):
             raise InvalidInputError("is_failure must be a plain function, not async, that takes a result.")
+        if find_secrets is not None and not callable(find_secrets):
+            raise InvalidInputError("find_secrets must be a function of a text, such as a pattern's findall.")
         checked_choice(mode, get_args(Mode), "mode")
         self._forge, self._namespace, self._user = checked_forge(forge), namespace, user
         self._policy = Policy(
@@ -84,6 +89,7 @@ class Guard:
             fail_closed=fail_closed,
             holdout=checked_holdout(holdout),
         )
+        self._find_secrets = find_secrets
         self._implicit = ImplicitRun()
         self._states: LRU[RunState] = LRU(_REMEMBERED_RUNS)
 
@@ -150,7 +156,12 @@ class Guard:
             self._policy,
             service,
             state,
-            replace(caller, tools=state.tools, sees_values=self._policy.show_values),
+            replace(
+                caller,
+                tools=state.tools,
+                sees_values=self._policy.show_values,
+                find_secrets=self._find_secrets,
+            ),
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal, TypedDict, TypeVar
 
+from ..core.experience.calls.run_secrets import FindSecrets
 from ..core.experience.checking.verdict import HoldSettings
 from ..core.experience.failures.classify import IsFailure
 from ._scopes import NameSource
@@ -18,6 +19,7 @@ class _SharedOptions(TypedDict, total=False):
     user: NameSource
     show_values: bool
     holdout: float
+    find_secrets: FindSecrets
     fail_closed: bool
 
 

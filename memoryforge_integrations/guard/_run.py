@@ -171,6 +171,9 @@ class Run:
         if call.tool not in self._policy.excluded and reading.ending != "not_run":
             stored = store(call, reading, self._caller)
         elif reading.ending in ("worked", "doubtful"):
+            self._service.without_secrets(
+                call, self._caller, reading
+            )  # Later calls may pass what it returned.
             # Only that it worked is kept, since it may have removed the cause of a failure.
             store(make_call(EXCLUDED, {"tool": call.tool}), Reading("worked", stated=True), Caller(self.id))
         if reading.ending in ("worked", "bad_news") and self.id == self._state.implicit.id:
@@ -313,7 +316,7 @@ class Run:
         distinct = {call.key: call for call in calls}
         to_hold = {}
         for key, call in distinct.items():
-            self._service.remember_secrets(self.id, call)  # An excluded tool's too.
+            self._service.without_secrets(call, self._caller)  # An excluded tool's are noted too.
             if call.tool and call.tool not in self._policy.excluded:
                 settings = replace(self._policy.settings, reply=tuple(distinct.values()))
                 checked = self._service.check(call, self._caller, settings)

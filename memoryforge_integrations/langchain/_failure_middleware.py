@@ -17,7 +17,8 @@ from ..core.forge import MemoryForge
 from ..guard import HELD_WITH_OTHERS, Guard, GuardOptions, Outcome, Run
 from ..langgraph._shared.record import arecorded, record, recorded
 from ..langgraph._shared.review import review, without_answered_holds
-from ..langgraph._shared.runs import RUN_KEY, SavedRun, current_run, run_of
+from ..langgraph._shared.runs import RUN_KEY, SavedRun, as_the_model_saw_it, current_run, run_of
+from ._pii import PIIFinder
 from ._prompts import with_note
 
 ToolNodeOutput = ToolMessage | Command[Any]
@@ -37,7 +38,13 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     state_schema = _State
 
     def __init__(self, forge: MemoryForge, **options: Unpack[GuardOptions]) -> None:
+        self._pii = options["find_secrets"] = PIIFinder(options.get("find_secrets"))
         self._guard = Guard(forge, **options)
+
+    @property
+    def name(self) -> str:
+        self._pii.note_the_agent_being_built()  # `create_agent` reads each middleware's name.
+        return super().name
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return {RUN_KEY: current_run(None, state["messages"])}
@@ -57,10 +64,12 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     @hook_config(can_jump_to=["end"])
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         found = review(self._run(state, runtime), state["messages"], runtime, asks=self._guard.mode == "ask")
+        seen = as_the_model_saw_it(saved, state["messages"]) if (saved := state.get(RUN_KEY)) else None
+        update: dict[str, Any] = {} if seen == saved else {RUN_KEY: seen}  # For when a summary replaces it.
         if not found.messages:
-            return None
+            return update or None
         # Answered calls send the agent back to the model. A jump would skip other middleware's hooks.
-        update: dict[str, Any] = {"messages": found.messages} | ({"jump_to": "end"} if found.ends_run else {})
+        update |= {"messages": found.messages} | ({"jump_to": "end"} if found.ends_run else {})
         if not found.allowed and state.get("structured_response") is not None:
             # A final answer made beside the held calls would end the run, and report what never ran.
             update |= {
@@ -93,7 +102,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         if not saved:  # The thread was paused before the agent had this middleware.
             saved = current_run(None, state["messages"])
             saved["run"] = saved["request"] or saved["run"]
-        return run_of(self._guard, saved, runtime, tools)
+        return run_of(self._guard, as_the_model_saw_it(saved, state["messages"]), runtime, tools)
 
     def _advised(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         request = request.override(messages=without_answered_holds(request.messages))

@@ -16,6 +16,8 @@ from ..util.lru import LRU
 from .cache import ExperienceCache
 from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, cleaned, stored_name
 from .calls.fix import Fix
+from .calls.output import kept_output
+from .calls.run_secrets import RunSecrets
 from .calls.toolbox import Toolbox
 from .checking import plans
 from .checking.advice import Adviser, does_many_things, for_any_task, most_frequent
@@ -35,7 +37,6 @@ from .model.results import Lesson, Outcome
 from .rules.wording import ShownLesson
 
 _CACHED_BRANCHES = 256
-_RUNS_WITH_SECRETS = 256
 _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
 
 
@@ -44,7 +45,7 @@ class _Caches:
     cache: ExperienceCache
     checker: Checker
     adviser: Adviser
-    secrets: LRU[set[str]]  # By run.
+    secrets: RunSecrets
 
 
 # Every view of an opened database shares them, and they go when it does.
@@ -68,7 +69,7 @@ class Service:
         def create() -> _Caches:
             cache, adviser = ExperienceCache(), Adviser(store.embedder)
             cache.on_restart.append(adviser.clear)
-            return _Caches(cache, Checker(cache), adviser, LRU(_RUNS_WITH_SECRETS))
+            return _Caches(cache, Checker(cache), adviser, RunSecrets())
 
         by_branch = _caches.get(store.database) or _caches.setdefault(store.database, LRU(_CACHED_BRANCHES))
         caches = by_branch.obtain((branch.namespace, branch.name), create)
@@ -77,13 +78,15 @@ class Service:
         self.namespace = branch.namespace
 
     def record(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Outcome:
-        reported = self.event_for(call, reading, caller, call_id)
+        call = self.without_secrets(call, caller, reading)
+        reported = _event(call, reading, caller, call_id)
+        said = "" if reading.stated else call.clean(reading.output, MAX_OUTPUT)
 
         def prepare(reader: Reader) -> tuple[CallEvent, revise.Changes]:
             assessment = self._checker.assessment_before(reader, call, caller)
             lessons = self._cache.lessons_of(call.tool)
             # The classifier found nothing wrong, but the same text is already known as an error.
-            is_known_error = not reading.stated and any(each.has_error(reported.output) for each in lessons)
+            is_known_error = any(each.has_error(said) for each in lessons)
             outcome = replace(
                 reported,
                 status=Status.DOUBTFUL if is_known_error and not reported.bad_news else reported.status,
@@ -101,37 +104,22 @@ class Service:
 
     def event_for(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> CallEvent:
         """The event of a call, redacted and cut to size. It needs no database."""
-        run, task = caller.run, caller.task
-        status, secrets = _STATUSES.get(reading.ending, Status.WORKED), self.remember_secrets(run, call)
-        error = None if reading.error is None else call.clean(reading.error, MAX_ERROR, secrets)
-        return CallEvent(
-            id=uuid.uuid4().hex if call_id is None else digest(run, stored_name(call_id), call.key, status),
-            status=status,
-            tool=call.tool,
-            run=run,
-            lesson_id=lesson_id_for(call.tool, error or "", call.args) if status is Status.FAILED else None,
-            position=0,
-            risk=None,
-            created_at=clock.now(),
-            call=call.key,
-            args=call.args,
-            task=call.clean(task, MAX_TASK, secrets),
-            task_key=call.task_key(task),
-            user=caller.user,
-            error=error,
-            output=call.clean(reading.output, MAX_OUTPUT, secrets),
-            bad_news=reading.ending == "bad_news",
-            has_call_id=call_id is not None,
+        return _event(self.without_secrets(call, caller, reading), reading, caller, call_id)
+
+    def without_secrets(self, call: Call, caller: Caller, reading: Reading | None = None) -> Call:
+        """The call without the secrets that its run has met. Its own are noted for the rest of the run."""
+        output, error = (reading.output, reading.error or "") if reading else ("", "")
+        return call.without(
+            self._secrets.note(caller.run, caller.task, caller.find_secrets, call, output=output, error=error)
         )
 
-    def remember_secrets(self, run: str | None, call: Call) -> frozenset[str]:
-        """The secrets that the run has used so far: its task or a later error may hold one."""
-        if run is not None and call.secrets:
-            self._secrets.obtain(run, set).update(call.secrets)
-        return frozenset(self._secrets.get(run) or ())
+    def _cleaned(self, caller: Caller, text: str, limit: int = MAX_TASK) -> str:
+        return cleaned(
+            text, limit, self._secrets.note(caller.run, caller.task, caller.find_secrets, error=text)
+        )
 
     def check(self, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
-        return self._checker.check(self._branch, call, caller, settings)
+        return self._checker.check(self._branch, self.without_secrets(call, caller), caller, settings)
 
     def enrol(self, caller: Caller, share: float) -> bool:
         return holdout.enrol(self._branch, caller, share)
@@ -158,7 +146,7 @@ class Service:
         """
         lessons = list(filter(applies, self.lessons())) if k else []
         ranked = self._adviser.rank(
-            self._branch, lessons, cleaned(caller.task, MAX_TASK), only_closest=needs_words
+            self._branch, lessons, self._cleaned(caller, caller.task), only_closest=needs_words
         )
         frequent = most_frequent(lessons) if briefing_tokens else []
         chosen: dict[str, ShownLesson] = {}
@@ -223,15 +211,14 @@ class Service:
 
         comments = [each for each in self._cache.read(self._branch, look) if each.run != caller.run]
         return (
-            self._adviser.comments_on(self._branch, comments, cleaned(caller.task, MAX_TASK))
+            self._adviser.comments_on(self._branch, comments, self._cleaned(caller, caller.task))
             if comments
             else []
         )
 
     def feedback(self, caller: Caller, success: bool, comment: str | None) -> None:
-        secrets = frozenset(self._secrets.get(caller.run) or ())
-        said = comment and cleaned(comment.strip(), feedback.MAX_COMMENT, secrets)
-        caller = replace(caller, task=cleaned(caller.task, MAX_TASK, secrets))
+        said = comment and self._cleaned(caller, comment.strip(), feedback.MAX_COMMENT)
+        caller = replace(caller, task=self._cleaned(caller, caller.task))
         feedback.record_feedback(self._branch, self._cache, caller, success, said)
 
     def _advice_receipt(self, lesson: Lesson, caller: Caller) -> GuardEvent:
@@ -275,6 +262,31 @@ class Service:
 
     def lessons(self) -> list[StoredLesson]:
         return self._cache.read(self._branch, lambda _: list(self._cache.lessons.values()))
+
+
+def _event(call: Call, reading: Reading, caller: Caller, call_id: str | None) -> CallEvent:
+    run, task = caller.run, caller.task
+    status = _STATUSES.get(reading.ending, Status.WORKED)
+    error = None if reading.error is None else call.clean(reading.error, MAX_ERROR)
+    return CallEvent(
+        id=uuid.uuid4().hex if call_id is None else digest(run, stored_name(call_id), call.key, status),
+        status=status,
+        tool=call.tool,
+        run=run,
+        lesson_id=lesson_id_for(call.tool, error or "", call.args) if status is Status.FAILED else None,
+        position=0,
+        risk=None,
+        created_at=clock.now(),
+        call=call.key,
+        args=call.args,
+        task=call.clean(task, MAX_TASK),
+        task_key=call.task_key(task),
+        user=caller.user,
+        error=error,
+        output=kept_output(call, reading.output),
+        bad_news=reading.ending == "bad_news",
+        has_call_id=call_id is not None,
+    )
 
 
 def _joined_lesson(event: CallEvent, lessons: list[StoredLesson]) -> str | None:

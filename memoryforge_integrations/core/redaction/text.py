@@ -1,116 +1,114 @@
-"""Keeping secrets out of the store: by argument name, by shape, and wherever they are echoed."""
+"""Removing from a text the secrets that it shows, and those that are known from elsewhere."""
 
+import base64
 import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus, unquote
 
-from ..util.names import words_of_name
+from .named import BREAK, Span, named_secrets
+from .shapes import shaped_secrets
+from .values import REDACTED, is_unlike_a_word
 
-REDACTED = "[REDACTED]"
 LOOKAHEAD = 500  # Redaction reads past a cut, so that it never sees half a secret.
 
-_SHORTEST_ECHO = 4  # A shorter secret would blank out ordinary words.
-_CREDENTIAL_PART = re.compile(r"(?<=[ =])[^\s;,=]{8,}")  # Of "Bearer ..." or "sid=...; theme=dark".
-_CARD = re.compile(
-    r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])|\b3[47]\d\d[ -]\d{6}[ -]\d{5}\b"
-)
-# A value with a digit or a sign is the secret itself, where "required" or "expired" is not.
-_SAID_SECRET = re.compile(
-    r"(?i)\b(?:password|passcode|passphrase|pin|cvv|cvc|api key)(?: (?:for|to) [^\n:]{1,40}?)?"
-    r"(?: is| was| to|:| =)*\s+['\"]?((?=[^\s'\"]{0,80}[\d!@#$%^&*_][^\s'\"])[^\s'\"]{2,80}[^\s'\".,;?])"
-)
-_SECRET_NAME = re.compile(
-    r"(^| )(pass(word|wd|phrase|code)?|pwd|secret|credential|authorization|auth|cookie|jwt|bearer|otp|pin"
-    r"|cvv|cvc|ssn|card number|(api|access|secret|private|license|signing|encryption|subscription) ?key"
-    r"|(master|account|session|ssh) ?key|(auth|access|api|refresh) token"
-    r"|\w+(password|secret))s?( (value|hash|header|confirmation))?$"
-    r"|(?<!page )(?<!next )(?<!continuation )(?<!pagination )token$"
-)
-# Shapes that LangSmith's rules leave out. Group 1, where there is one, is kept.
-_MORE_SHAPES = (
-    r"()-----BEGIN [A-Z0-9 ]*PRIVATE KEY[\s\S]*",
-    r"()\bhf_[A-Za-z0-9]{30,}",
-    r"(?i)(--(?:password|passwd|token|secret|api-key)[ =]['\"]?)[^\s'\"]+",
-    r"(\bcurl\b[^|;\n]{0,300}?\s(?:-u|--user)\s*['\"]?[^\s:'\"]+:)[^\s'\"]+",
-    r"(?i)(\b(?:password|passphrase|identified by)(?: is| to)? ['\"])[^'\"\n]+(?=['\"](?!\w))",
-    r"(?i)(\bmy (?:password|passphrase|pin) is:? )[^\s'\"]*[^\s'\".,]",
-    r"(?i)((?:\b|_)(?:pass|password|passwd|pwd|secret|accountkey)=)[^\s'\"&;]+",
-    r"(?i)([?&](?:key|sig|signature|x-amz-signature)=)[^\s'\"&#]{12,}",
-    r"(\bmysql(?:dump|admin)? (?:[^|;\n]{0,200}? )?-p['\"]?)[^\s'\"]+",
-    r"(\b(?:sshpass|docker login) (?:[^|;\n]{0,200}? )?-p ?['\"]?)[^\s'\"]+",
-)
-
-
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(words_of_name(name)))
+_SHORTEST_ECHO = 4  # A shorter secret would blank out ordinary words and numbers.
+_LONGEST_CACHED = 5000
+_CREDENTIAL_PART = re.compile(r"(?<=[ =:])[^\s;,=]{6,}")  # Of "Bearer ..." or "sid=...; theme=dark".
+_LISTED_OPTION = re.compile(r""", ?\\{0,7}["']--?\w""")
+_BETWEEN_WORDS = re.compile(r"""\\{0,7}["'], ?\\{0,7}["']""")
+_ESCAPED_BREAK = re.compile(r"\\{1,4}[nrt]")
 
 
 def secrets_in(text: str) -> set[str]:
-    """The parts of the text that have the shape of a credential."""
-    found = set()
-    for pattern, replacement in _shapes_in(text):
-        for match in pattern.finditer(text):
-            before, _, after = match.expand(replacement).partition(REDACTED)
-            found.add(match[0][len(before) : len(match[0]) - len(after)])
-    return found - {REDACTED, ""}
+    """The parts of the text that are secrets, by their form or by the words around them."""
+    return {text[start:end] for start, end in _spans(text)}
 
 
-def redact(text: str, known: frozenset[str] = frozenset()) -> str:
-    """The text without credentials, and without the known secrets in the spellings that errors use."""
-    spellings = {
-        spelling
-        for secret in known.union(*map(_CREDENTIAL_PART.findall, known))
-        if len(secret) >= _SHORTEST_ECHO
-        for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1], quote(secret, safe=""))
-    }
-    for spelling in sorted(spellings, key=lambda each: (-len(each), each)):
-        text = text.replace(spelling, REDACTED)
-    for pattern, replacement in _shapes_in(text):
-        text = pattern.sub(replacement, text)
-    return text
+def redact(text: str, known: frozenset[str] = frozenset(), start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` without its secrets, and without the known ones in the spellings that errors use."""
+    end = len(text) if end is None else min(end, len(text))
+    offset = max(start - LOOKAHEAD, 0)
+    text, position, end = text[offset : end + LOOKAHEAD], start - offset, end - offset
+    parts: list[str] = []
+    for first, last in sorted([*_spans(text), *_echoes(text, known)]):
+        if first < end and last > position:
+            if first > position or not parts:
+                parts += [text[position:first], REDACTED]
+            position = last
+    return "".join(parts) + text[position:end]
 
 
 def redact_together(texts: Sequence[str]) -> list[str]:
     """The texts without their secrets. One that is recognised in any of them is removed from all."""
-    secrets: set[str] = set()
-    for text in texts:
-        secrets |= secrets_in(text) | {
-            *filter(_passes_luhn, _CARD.findall(text)),
-            *_SAID_SECRET.findall(text),
-        }
-    # A short secret is removed only where it was said, since the same digits may mean anything elsewhere.
-    unsaid = (_SAID_SECRET.sub(lambda said: said[0].removesuffix(said[1]) + REDACTED, text) for text in texts)
-    return [redact(text, frozenset(secrets)) for text in unsaid]
-
-
-def _passes_luhn(number: str) -> bool:
-    digits = [int(each) for each in reversed(number) if each.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * each, 10)) for each in digits[1::2])) % 10 == 0
+    secrets = frozenset().union(*map(secrets_in, texts))
+    return [redact(text, secrets) for text in texts]
 
 
 def redact_within(value: Any, secrets: frozenset[str]) -> Any:
+    """`redact` for each text in a JSON value."""
     if isinstance(value, dict):
-        return {key: redact_within(item, secrets) for key, item in value.items()}
+        return {redact(key, secrets): redact_within(item, secrets) for key, item in value.items()}
     if isinstance(value, list):
         return [redact_within(item, secrets) for item in value]
+    if isinstance(value, int) and len(digits := str(value)) >= _SHORTEST_ECHO and digits in secrets:
+        return REDACTED
     return redact(value, secrets) if isinstance(value, str) else value
 
 
-@functools.lru_cache(maxsize=256)  # A run's task and a call's values come by several times.
-def _shapes_in(text: str) -> list[tuple[re.Pattern[str], str]]:
-    return [shape for shape in _shapes() if shape[0].search(text)]
+def _spans(text: str) -> tuple[Span, ...]:
+    return _cached_spans(text) if len(text) <= _LONGEST_CACHED else _find_spans(text)
 
 
-@functools.cache
-def _shapes() -> list[tuple[re.Pattern[str], str]]:
-    # Imported at first use, as it takes about as long as the rest of the package.
-    from langsmith.anonymizer import DEFAULT_SECRET_RULES, SECRET_PLACEHOLDER
+def _find_spans(text: str) -> tuple[Span, ...]:
+    # Both copies keep each character's position. No other letter grows in lower case.
+    text = _ESCAPED_BREAK.sub(lambda found: BREAK * len(found[0]), text) if "\\" in text else text
+    lowered = text.replace("İ", "I").lower()
+    found = [*named_secrets(text, lowered), *shaped_secrets(text, lowered)]
+    if _LISTED_OPTION.search(text):  # A command as a list of its words, as Python's errors show it.
+        text = _BETWEEN_WORDS.sub(lambda between: " " * len(between[0]), text)
+        found += [*named_secrets(text, lowered), *shaped_secrets(text, lowered)]
+    return tuple(span for span in found if span[0] < span[1])
 
-    maintained = [
-        (rule["pattern"], (rule["replace"] or SECRET_PLACEHOLDER).replace(SECRET_PLACEHOLDER, REDACTED))
-        for rule in DEFAULT_SECRET_RULES
-    ]
-    return maintained + [(re.compile(shape), rf"\g<1>{REDACTED}") for shape in _MORE_SHAPES]
+
+_cached_spans = functools.lru_cache(maxsize=256)(_find_spans)  # A task and a call's values come by often.
+
+
+def _echoes(text: str, known: Iterable[str]) -> Iterator[Span]:
+    for secret in known:
+        for spelling in _spellings(secret):
+            end = 0
+            while (start := text.find(spelling, end)) >= 0:
+                end = start + len(spelling)
+                if not _is_part_of_more(text, start, end):
+                    yield start, end
+
+
+def _is_part_of_more(text: str, start: int, end: int) -> bool:
+    """The password "postgres" is not in "postgresql", nor the PIN 2026 in 120267."""
+    found, before, after = text[start:end], text[max(start - 2, 0) : start], text[end : end + 1]
+    if len(found) >= 12 or before.startswith(("\\", "-")):
+        return False
+    is_alike = str.isdigit if found.isdigit() else str.isalpha
+    return (
+        found.isascii() and is_alike(found) and any(c.isascii() and is_alike(c) for c in before[-1:] + after)
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _spellings(secret: str) -> frozenset[str]:
+    secret = secret.encode(errors="replace").decode()
+    parts = {secret, unquote(secret), *filter(is_unlike_a_word, _CREDENTIAL_PART.findall(secret))}
+    if (digits := secret.replace(" ", "").replace("-", "")).isdigit():
+        parts.add(digits)
+    return frozenset(
+        spelling
+        for part in parts
+        if len(part) >= _SHORTEST_ECHO and part not in REDACTED
+        for spelling in (
+            *(part, repr(part)[1:-1], json.dumps(part)[1:-1], quote(part, safe=""), quote_plus(part)),
+            base64.b64encode(part.encode()).decode(),
+        )
+    )

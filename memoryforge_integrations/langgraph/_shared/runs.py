@@ -53,6 +53,17 @@ def _is_a_request(message: BaseMessage) -> bool:
     return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
 
 
+def as_the_model_saw_it(saved: SavedRun, messages: Sequence[BaseMessage]) -> SavedRun:
+    """Other middleware may redact the user's messages after the run has begun."""
+    for position in reversed(range(len(messages))):
+        if saved["request"] and messages[position].id == saved["request"]:
+            return saved | {
+                "task": str(messages[position].text),
+                "earlier": earlier_requests(messages[: position + 1]),
+            }
+    return saved
+
+
 def current_run(saved: SavedRun | None, messages: Sequence[BaseMessage], task: str | None = None) -> SavedRun:
     """The saved run if it still goes on, else a new one. The task is by default the user's message."""
     position = request_position(messages)

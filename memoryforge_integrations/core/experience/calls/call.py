@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...redaction import LOOKAHEAD, REDACTED, is_secret_name, redact, redact_within, secrets_in
+from ...redaction import LOOKAHEAD, REDACTED, is_secret_name, redact, redact_within, secret_fields, secrets_in
 from ...util.digests import digest
 from ...util.quoting import CUT
 from ...validation import UNSTORABLE
@@ -23,6 +23,7 @@ _MAX_VALUE = 2000
 _MAX_TOTAL = 12_000
 _MAX_ITEMS = 100
 _MAX_DEPTH = 8
+_SMALLEST_CARD = 10**14
 _CODE_KEYS = ("command", "cmd", "script", "code", "sql")
 _LABELS = frozenset(
     ["description", "explanation", "justification", "purpose", "reason", "reasoning", "thought"]
@@ -39,6 +40,8 @@ class Call:
     secrets: frozenset[str] = dataclasses.field(repr=False)
     given: Mapping[Any, Any] = dataclasses.field(repr=False, compare=False)
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict, repr=False, compare=False)
+    # Its arguments before `without`, by which a taught case knows it.
+    own_args: dict[str, Any] | None = dataclasses.field(default=None, repr=False, compare=False)
 
     def tag(self, name: str) -> str:
         """Tells apart values of an argument that are stored alike, being redacted or cut."""
@@ -49,17 +52,18 @@ class Call:
         words = " ".join(as_text(task).casefold().split())
         return digest(self.clean(words, MAX_TASK), digest(words)[:4]) if words else ""
 
-    def clean(self, value: Any, limit: int, earlier: frozenset[str] = frozenset()) -> str:
-        """An error, output or task of this call, as text fit to store. `earlier` are its run's secrets."""
-        text, secrets = as_text(value), self.secrets | earlier
-        if len(text) <= limit:
-            return redact(text, secrets)
-        # The end is kept too: that is where a traceback or a build log says what went wrong.
-        reach = limit + LOOKAHEAD
-        if len(text) > 2 * reach:
-            text = f"{text[:reach]}\n{text[-reach:]}"
-        text = redact(text, secrets)
-        return text if len(text) <= limit else text[: limit * 2 // 3] + CUT + text[-limit // 3 :]
+    def clean(self, value: Any, limit: int) -> str:
+        """An error, output or task of this call, as text fit to store."""
+        return cleaned(value, limit, self.secrets)
+
+    def without(self, secrets: frozenset[str]) -> "Call":
+        """With the secrets of its run gone from its arguments too. It is still the same call."""
+        if secrets <= self.secrets:
+            return self
+        args = redact_within(self.args, secrets)
+        return dataclasses.replace(
+            self, args=args, secrets=self.secrets | secrets, own_args=self.own_args or self.args
+        )
 
 
 def make_call(tool: str, args: Any) -> Call:
@@ -67,7 +71,7 @@ def make_call(tool: str, args: Any) -> Call:
         args = {} if args is None else {"input": args}
     labelled, args = args, without_labels(tool, args)
     labels = {name: labelled[name] for name in _LABELS if name in labelled and name not in args}
-    copier = _Copier()
+    copier = _Copier(as_text(tool))
     plain = copier.copy(args, depth=0, secret=False)
     secrets = frozenset(copier.secrets)
     stored = redact_within(plain, secrets) if secrets else plain
@@ -98,9 +102,21 @@ def stored_call(tool: str, args: dict[str, Any], key: str = "") -> Call:
     return Call(tool, args, key, frozenset(), args)
 
 
-def cleaned(text: str, limit: int, secrets: frozenset[str] = frozenset()) -> str:
+def cleaned(value: Any, limit: int, secrets: frozenset[str] = frozenset()) -> str:
     """`Call.clean`, for a text that belongs to no call."""
-    return make_call("", None).clean(text, limit, secrets)
+    text = as_text(value)
+    secrets = secrets.union(*map(secrets_in, ends_of(text, limit)))
+    if len(text) <= limit:
+        return redact(text, secrets)
+    # The end is kept too: that is where a traceback or a build log says what went wrong.
+    return redact(text, secrets, 0, limit * 2 // 3) + CUT + redact(text, secrets, len(text) + -limit // 3)
+
+
+def ends_of(text: str, limit: int) -> list[str]:
+    """The parts of a text that `cleaned` reads."""
+    if len(text) <= limit:
+        return [text] if text else []
+    return [text[: limit * 2 // 3 + LOOKAHEAD], text[-limit // 3 - LOOKAHEAD :]]
 
 
 def stored_name(name: Any) -> str:
@@ -145,7 +161,8 @@ def as_text(value: Any) -> str:
 class _Copier:
     """Copies arguments into plain JSON within a budget, noting the secrets and what did not fit."""
 
-    def __init__(self) -> None:
+    def __init__(self, tool: str) -> None:
+        self._tool = tool
         self.secrets: set[str] = set()
         self.left_out: list[str] = []
         self._budget = _MAX_TOTAL
@@ -163,6 +180,8 @@ class _Copier:
             self.secrets.add(as_text(value))
             return REDACTED
         if isinstance(value, int) and value.bit_length() < 1000:
+            if value >= _SMALLEST_CARD:
+                self.secrets |= secrets_in(str(value))
             return int(value)
         if isinstance(value, float) and math.isfinite(value):
             return float(value)
@@ -174,11 +193,7 @@ class _Copier:
             named = {
                 redact(stored_name(name)): item for name, item in itertools.islice(value.items(), _MAX_ITEMS)
             }
-            # A header or a variable is often given as {"name": ..., "value": ...}.
-            labelled = any(_is_secret_label(named.get(key)) for key in ("name", "key", "Name", "Key"))
-            hidden = {
-                name for name in named if is_secret_name(name) or (labelled and name.lower() == "value")
-            }
+            hidden = secret_fields(named, self._tool if depth == 1 else "")
             copies = {
                 name: self.copy(named[name], depth=depth, secret=secret or name in hidden)
                 for name in sorted(named)
@@ -186,12 +201,14 @@ class _Copier:
             rest = {CUT: self._leave_out(value)} if len(value) > _MAX_ITEMS else {}
             return {name: copies[name] for name in named} | rest
         items = sorted(value, key=as_text) if isinstance(value, set | frozenset) else value
-        # Or as a pair, or as an option in a command's arguments: ["--password", ...].
+        # A header may be given as a pair, and a command as a list of its words.
         is_pair = len(items) == 2 and depth > 2
         copied = [
             self.copy(item, depth=depth, secret=secret or _is_secret_label(before, option=not is_pair))
             for before, item in zip([None, *items[:_MAX_ITEMS]], items[:_MAX_ITEMS], strict=False)
         ]
+        if all(isinstance(each, str) for each in copied) and any(each.startswith("-") for each in copied):
+            self.secrets |= secrets_in(" ".join(copied))
         return copied + ([self._leave_out(items)] if len(items) > _MAX_ITEMS else [])
 
     def _copy_text(self, text: str) -> str:
@@ -202,7 +219,7 @@ class _Copier:
         self.secrets |= secrets_in(text[: limit + LOOKAHEAD])
         if len(text) <= limit:
             return text
-        return redact(text[: limit + LOOKAHEAD])[:limit] + self._leave_out(text)
+        return redact(text, end=limit) + self._leave_out(text)
 
     def _leave_out(self, value: Any) -> str:
         self.left_out.append(digest(as_text(value)))

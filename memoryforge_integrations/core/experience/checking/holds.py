@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from ...redaction import REDACTED
 from ...storage.rows.branch import Reader
 from ...util import clock
 from ...util.digests import digest
 from ...util.names import words_of_name
 from ..cache import ExperienceCache
-from ..calls.call import Call, as_text, leaves
+from ..calls.call import Call, as_text, is_whole, leaves
 from ..calls.fix import Prerequisite
 from ..calls.purpose import only_reads
 from ..calls.spellings import other_spellings
@@ -341,6 +342,8 @@ class _Reasons:
         lesson = self.cache.lessons.get(failure.lesson_id or "")
         if lesson is None or lesson.failures > 1 or is_about_the_call(failure.error or ""):
             return False
+        if REDACTED in (failure.error or "") and not is_whole(failure.args):
+            return True  # The value that it named is not stored, and this is another call.
         blamed = Case.of(failure).blamed_subjects
         return bool(blamed) and {as_text(value) for _, value in leaves(self.call.args)}.isdisjoint(blamed)
 

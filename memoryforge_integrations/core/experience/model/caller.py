@@ -8,6 +8,7 @@ from datetime import timedelta
 from ...util import clock
 from ...util.digests import digest
 from ..calls.call import Call, as_text
+from ..calls.run_secrets import FindSecrets
 from ..calls.toolbox import Toolbox
 from ..failures.kind import is_about_the_call
 from .case import ERASED
@@ -39,6 +40,7 @@ class Caller:
     previous_task: str = ""
     tools: Toolbox | None = None
     sees_values: bool = False
+    find_secrets: FindSecrets = None
 
     def shares(self, failure: CallEvent) -> bool:
         """Whether a failure says anything of this user's calls."""

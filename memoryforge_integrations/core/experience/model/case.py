@@ -106,12 +106,13 @@ class Case:
 
     def covers(self, call: Call) -> bool:
         """Whether a call has every argument of this case, and so is what a teacher meant."""
-        if not self.matches(call.tool, call.args | dict(call.labels)) or any(
+        args = call.own_args or call.args
+        if not self.matches(call.tool, args | dict(call.labels)) or any(
             call.tag(name) != tag for name, tag in self.tags.items()
         ):
             return False
         # A fix of a redacted value looks like the mistake. Its tag has told them apart.
-        return not (self.fix and self.fix.is_in(call.args) and self.tags.keys().isdisjoint(self.fix.set))
+        return not (self.fix and self.fix.is_in(args) and self.tags.keys().isdisjoint(self.fix.set))
 
     def matches(self, tool: str, args: dict[str, Any]) -> bool:
         ours = without_labels(tool, self.args).items()  # Format 1 kept them.

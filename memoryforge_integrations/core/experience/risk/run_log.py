@@ -4,6 +4,7 @@ import re
 
 from ..calls import purpose, shell
 from ..calls.call import Call, as_text, leaves
+from ..calls.output import mark_of
 from ..model.events import MAY_HAVE_WORKED, CallEvent
 
 _MAX_TEXT = 1000
@@ -42,12 +43,12 @@ class RunLog:
     def last_use(self, name: str) -> str:
         """How the run last met a name: in a call that worked or failed, only in an output, or never."""
         self._read()
-        return self._uses.get(name, "new")
+        return self._uses.get(name) or self._uses.get(mark_of(name), "new")
 
     def size_of(self, name: str) -> int | None:
         """The number that a result last gave beside a name, such as a file's count of lines."""
         self._read()
-        return self._sizes.get(name)
+        return self._sizes.get(name, self._sizes.get(mark_of(name)))
 
     def _read(self) -> None:
         while self._unread:
