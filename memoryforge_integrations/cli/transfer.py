@@ -55,13 +55,20 @@ def import_(
     file: Annotated[
         str,
         typer.Argument(
-            help="An export, a CSV or JSON Lines file of facts, a better-memory file, or the URL of a "
-            "database with an agent_memories table."
+            help="An export, a CSV or JSON Lines file of facts, mem0's memories, a better-memory file, or "
+            "the URL of a database with an agent_memories table."
         ),
     ],
     url: Url = None,
     namespace: Annotated[
-        str | None, typer.Option(help="Where to put it. By default where the source has it, else 'default'.")
+        str | None,
+        typer.Option(
+            help="Where to put it. By default where the source has it, else 'default'. Each of mem0's users "
+            "gets NAMESPACE/USER, or what a pattern such as 'people/{user}' gives."
+        ),
+    ] = None,
+    text_column: Annotated[
+        str | None, typer.Option(help="The column or key that has the text, in a file of facts.")
     ] = None,
     branch: IntoBranch = MAIN,
     embeddings: Embeddings = None,
@@ -69,7 +76,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Bring memories in. All of the input is checked first, and a second run adds nothing twice."""
-    with detect_format.opened(file, namespace) as found, progress_bar() as bar:
+    with detect_format.opened(file, namespace, text_column) as found, progress_bar() as bar:
         if replace and found.source is None:
             raise InvalidInputError("--replace is only for files that `memoryforge export` wrote.")
         if replace and branch != MAIN:
@@ -79,9 +86,10 @@ def import_(
         bar.remove_task(checking)
         with open_destination(url, embeddings, found.source.embedder if found.source else None) as store:
             write_rows.require_writable(store, namespaces, branch)
-            restate = found.format == "facts"
+            restate = found.format in detect_format.FACTS
             records = _shown(bar, "Importing", found.records(), rows)
             report = load(store, records, found.source, branch_name=branch, replace=replace, restate=restate)
+    report.notes += found.notes
     _report("Imported", report, as_json)
 
 

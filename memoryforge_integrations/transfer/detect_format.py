@@ -1,9 +1,8 @@
 """Telling what `import` was given, and checking all of it before anything is stored."""
 
 import dataclasses
-import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +14,10 @@ from ..core.storage.admin.dump_rows import DumpRecord, DumpSource, NamespaceHead
 from ..core.storage.db import urls
 from ..core.util.digests import digest
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
-from . import agent_memories, better_memory, csv_rows, export_format, facts, text_files
+from . import agent_memories, better_memory, csv_rows, export_format, facts, mem0, text_files
 from .json_lines import InputValue, read_values
+
+FACTS = ("facts", "mem0")  # The formats whose rows replace a memory with their id.
 
 _TABLES = (".csv", ".tsv", ".tab")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -28,6 +29,7 @@ class Importable:
     format: str
     records: Callable[[], Iterator[DumpRecord]]
     source: DumpSource | None = None
+    notes: Sequence[str] = ()
 
     def checked(self) -> tuple[set[str], int]:
         """The namespaces and the number of rows, after reading all of it."""
@@ -41,7 +43,17 @@ class Importable:
 
 
 @contextmanager
-def opened(location: str, namespace: str | None) -> Iterator[Importable]:
+def opened(location: str, namespace: str | None, text_column: str | None = None) -> Iterator[Importable]:
+    with _opened(location, namespace, text_column) as found:
+        if text_column is not None and found.format not in FACTS:
+            raise InvalidInputError(f"--text-column is for a file of facts, and this is {found.format}.")
+        if mem0.USER in (namespace or "") and found.format != "mem0":
+            raise InvalidInputError(f"{mem0.USER} in --namespace is for mem0's memories that name a user.")
+        yield found
+
+
+@contextmanager
+def _opened(location: str, namespace: str | None, text_column: str | None) -> Iterator[Importable]:
     if namespace is not None:
         checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
     if location.startswith("sqlite://"):  # Opening it as a database would create a mistyped one.
@@ -58,7 +70,7 @@ def opened(location: str, namespace: str | None) -> Iterator[Importable]:
         with foreign.sqlite_file(path) as file:
             yield _from_sqlite(path, file, namespace)
     else:
-        yield _from_text(path, namespace)
+        yield _from_text(path, namespace, text_column)
 
 
 def _from_sqlite(path: Path, file: foreign.SqliteFile, namespace: str | None) -> Importable:
@@ -73,20 +85,28 @@ def _from_sqlite(path: Path, file: foreign.SqliteFile, namespace: str | None) ->
     raise InvalidInputError(f"{path} has neither better-memory's tables nor a table agent_memories.")
 
 
-def _from_text(path: Path, namespace: str | None) -> Importable:
+def _from_text(path: Path, namespace: str | None, text_column: str | None) -> Importable:
     if path.suffix.lower() in _SPREADSHEETS:
         raise InvalidInputError(f'{path} is a spreadsheet. Save it as "CSV UTF-8".')
-    items: Callable[[], Iterator[InputValue]] = functools.partial(read_values, path)
-    if _is_table(path):
-        items = functools.partial(csv_rows.read_rows, path, (*facts.TEXT_COLUMNS, "memory_type"))
+    is_table, is_named = _is_table(path), text_column is not None
+    columns = facts.TEXT_COLUMNS if text_column is None else [csv_rows.column_name(text_column)]
+
+    def items() -> Iterator[InputValue]:
+        if is_table:
+            return csv_rows.read_rows(path, columns if is_named else [*columns, "memory_type"], is_named)
+        return facts.unwrapped(read_values(path), columns)
+
     first = next(items(), None)
     if first is None:
         raise InvalidInputError(f"{path} holds nothing to import.")
     if source := export_format.source_in(first):
         return _export(path, source, namespace)
-    if isinstance(first.value, dict) and _object(first).keys() >= agent_memories.COLUMNS:
+    if not is_named and facts.by_name(first.value).keys() >= agent_memories.COLUMNS:
         return _agent_memories(lambda: map(_object, items()), namespace)
-    return Importable("facts", lambda: facts.records(items, namespace or "default"))
+    if "memory" in columns and mem0.is_an_export(items):
+        export = mem0.Export(items, namespace)
+        return Importable("mem0", export.records, notes=export.notes())
+    return Importable("facts", lambda: facts.records(items, namespace or "default", columns))
 
 
 def _is_table(path: Path) -> bool:
@@ -113,7 +133,7 @@ def _agent_memories(rows: Callable[[], Iterator[dict[str, Any]]], namespace: str
 def _object(item: InputValue) -> dict[str, Any]:
     if not isinstance(item.value, dict):
         raise item.error("a row of agent_memories must be an object")
-    return {csv_rows.column_name(name): value for name, value in item.value.items()}
+    return facts.by_name(item.value)
 
 
 def _renamed(records: Iterator[DumpRecord], namespace: str | None) -> Iterator[DumpRecord]:

@@ -1,10 +1,7 @@
 """Memories as JSON objects, and checks on the objects that come back."""
 
 import functools
-import itertools
-import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -15,25 +12,12 @@ from ..core.memories.confidence import UNRATED
 from ..core.records import LESSON_KIND, Memory
 from ..core.storage.rows.memories import Entry
 from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
+from . import dates
 
 T = TypeVar("T")
 
 LARGEST = 2**62  # A column holds twice that, which leaves a clock room to go on.
 
-_COUNT = re.compile(r"\d{9,}(\.\d*)?")
-# Only spellings that can mean one day: 01/02/2026 is not among them.
-_DAYS = (
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d.%m.%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%b %d %Y",
-    "%B %d %Y",
-    "%a %d %b %Y",
-)
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -72,28 +56,28 @@ def _validator(cls: Any) -> Callable[[list[Any]], object]:
     ).validate_python
 
 
-def instant(value: Any, name: str) -> datetime:
-    """A time in ISO 8601, or in another spelling that is not ambiguous. With no zone, it is UTC."""
-    try:
-        moment = value if isinstance(value, datetime) else _parsed(value.strip())
-    except (AttributeError, TypeError, ValueError):
+def instant(value: Any, name: str, order: Callable[[], str] = str) -> datetime:
+    """A time in any spelling that can mean only one, or that `order` settles. With no zone, it is UTC."""
+    found = {"": value} if isinstance(value, datetime) else dates.readings(value)
+    moments = set(found.values())
+    moment = moments.pop() if len(moments) == 1 else found.get(order()) if found else None
+    if moment is None:
+        days = " or ".join(f"{each:%Y-%m-%d}" for each in found.values())
         raise InvalidInputError(
-            f"`{name}` is {value!r:.40}. Write it in ISO 8601, as in 2026-03-31 or 2026-03-31T14:00:00+02:00."
-        ) from None
+            f"`{name}` is {value!r:.40}{days and f', which may be {days}'}. Write it in ISO 8601, as in "
+            "2026-03-31 or 2026-03-31T14:00:00+02:00."
+        )
     return checked_instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC), name)
 
 
-def _parsed(text: str) -> datetime:
-    if _COUNT.fullmatch(text):  # Python would read the milliseconds 1701011200123 as a day in 1701.
-        raise ValueError(text)
-    text = re.sub(r" ?(UTC|GMT)$", "Z", text)
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
-    words = " ".join(text.replace(",", " ").split())
-    for day, time, zone in itertools.product(_DAYS, _TIMES, ("", "%z", " %z")):
-        with suppress(ValueError):
-            return datetime.strptime(words, day + time + zone)  # noqa: DTZ007  The caller adds the zone.
-    raise ValueError(text)
+class DateReader:
+    """Reads one file's dates. It looks at all of them only if one is ambiguous."""
+
+    def __init__(self, values: Callable[[], Iterable[Any]]) -> None:
+        self._order = functools.cache(lambda: dates.shared_order(values()))
+
+    def read(self, value: Any, name: str) -> datetime:
+        return instant(value, name, self._order)
 
 
 def to_fields(entry: Entry) -> dict[str, Any]:

@@ -38,6 +38,9 @@ def bring(local_forge, tmp_path):
         ("typed.csv", f'id, text, team\na, "Disk is full, again", red \n\nb, {SECOND}\n'),
         ("packed.csv.gz", gzip.compress(TABLE.encode(), mtime=0)),
         ("saved.txt", TABLE),
+        ("fenced.csv", f"```csv\n{TABLE}```\n"),
+        ("dated-title.csv", "Exported on March 3, 2026, by Ana\n" + TABLE),
+        ("compound.csv", TABLE.replace("text", "FactText")),
         ("title-like-a-column.csv", "Memory,,\n\n" + TABLE),
         ("joined.csv", f'id,text,team\na,"Disk is full, again",red\n\ufeffTeam,ID,Text\n,b,{SECOND}\n'),
         ("two-line-heading.csv", TABLE.replace("team\n", 'team,"Notes\n(optional)"\n')),
@@ -55,6 +58,44 @@ def test_facts_as_people_save_them(bring, local_forge, name, content):
         ("a", "Disk is full, again", {"team": "red"}),
     ]
     assert local_forge.recall("disk", mode="vector")[0].memory.id == "a"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,type,statement\n1,fact,Shut at six\n2,rule,No deploys\n",
+        "type,statement\n\ntext,Shut\nrule,Open\n",
+        "statement;source\nShut at six;memory\nNo deploys;chat\n",
+        "1,text,Shut\n2,rule,Open\n",
+        "fact,The office shuts at six\nrule,No deploys\n",
+        "fact,Shut\nfact,Open\n",
+        "word\ntext\ncat\n",
+        "Words to know\nmemory\ncat\n",
+    ],
+)
+def test_a_data_cell_is_not_taken_for_the_header(bring, local_forge, table):
+    assert ("--text-column" in bring("f.csv", table).err, local_forge.count()) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("f.csv", "Our rules\n\nid,text,What We Know\n1,fact,Shut at six\n"),
+        ("f.json", '{"data": [{"id": 1, "text": "fact", "whatWeKnow": "Shut at six"}]}'),
+    ],
+)
+def test_the_text_column_can_be_named(bring, local_forge, name, content):
+    assert "what_we_think" in bring(name, content, "--text-column", "What we think").err
+    bring(name, content, "--text-column", "What we know")
+    assert [(m.id, m.text, m.metadata) for m in local_forge.recent()] == [
+        ("1", "Shut at six", {"text": "fact"})
+    ]
+
+
+@pytest.mark.parametrize(("telling", "month"), [("25/12/2025", 2), ("12/25/2025 9:30 AM", 1)])
+def test_one_date_shows_the_order_of_a_files_others(bring, local_forge, telling, month):
+    bring("f.csv", f"id,text,created_at\na,x,01/02/2026\nb,y,{telling}\n")
+    assert local_forge.get("a").created_at == datetime(2026, month, 3 - month, tzinfo=UTC)
 
 
 def test_cells_keep_their_commas_and_indentation(bring, local_forge):
@@ -144,7 +185,9 @@ def test_a_fact_takes_the_arguments_of_remember(bring, local_forge):
         ("f.jsonl", '{"text": "ok"}\n{"text": "a\\u0000"}\n', "line 2: The text holds a NUL"),
         ("f.csv", "text,memory\nok,8 GB\n,16 GB\n", "line 3: It has no `text`, only memory"),
         ("f.csv", "id,text\n1,a\n1,a\n1,b\n", "line 4: line 2 has another fact with the id '1'"),
-        ("f.csv", "text,createdAt\na,1701011200123\n", "`created_at` is '1701011200123'"),
+        ("f.csv", "text,createdAt\na,2701011200123\n", "`created_at` is '2701011200123'"),
+        ("f.csv", "text,created_at\na,31/01/2026\nb,01/31/2026\nc,01/02/2026\n", "2026-02-01 or 2026-01-02"),
+        ("f.jsonl", '{"statement": "a"}', "only statement. --text-column"),
         ("f.jsonl", '{"text": "a", "n": NaN}', "line 1: The metadata is not JSON"),
         ("f.xlsx", b"PK", "spreadsheet"),
     ],

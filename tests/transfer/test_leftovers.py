@@ -1,17 +1,14 @@
 """What a copy or a re-embedding must not leave behind, or keep a reader from seeing."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import text
 
-from memoryforge_integrations import MemoryForgeError
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.maintenance.reembed import reembed_store
 from memoryforge_integrations.core.storage.admin import restore
 from memoryforge_integrations.core.storage.admin.dump import open_dump
-from memoryforge_integrations.transfer.json_fields import instant
 from memoryforge_integrations.transfer.load import load
 from tests.support.embedders import WordEmbeddings
 
@@ -67,22 +64,3 @@ def test_a_purge_reaches_the_vectors_of_a_reembedding(forge, open_forge, when):
         lambda connection: connection.scalars(text("SELECT id FROM memoryforge_vectors_2")).all()
     )
     assert ids == ["other"]
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        "2026/03/31 14:00",
-        "2026-3-31 14:00",
-        "31.03.2026 14:00",
-        "March 31, 2026 2:00 PM",
-        "Tue, 31 Mar 2026 14:00:00 GMT",
-    ],
-)
-def test_a_date_that_can_mean_one_day_is_read(spelling):
-    assert instant(spelling, "created_at") == datetime(2026, 3, 31, 14, tzinfo=UTC)
-
-
-def test_an_ambiguous_date_is_refused():
-    with pytest.raises(MemoryForgeError, match="01/02/2026"):
-        instant("01/02/2026", "created_at")
