@@ -9,17 +9,20 @@ import typer
 from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ..core.forge import MemoryForge
 from ..transfer.logs.learn import learn_runs
-from ..transfer.logs.log_file import open_log
+from ..transfer.logs.log_file import Log, left_out_note, open_log
 from ..transfer.logs.replay import Replay, replay_runs
 from .experience import lesson_table
 from .options import AsJson, Branch, Namespace, Url
-from .output import out, plain, print_json, progress_bar
+from .output import err, out, plain, print_json, progress_bar
 
 commands = typer.Typer()
 
 LogFile = Annotated[
     Path,
-    typer.Argument(help="Episodes, or OpenAI or LangChain messages, as JSON or JSON Lines, plain or gzip."),
+    typer.Argument(
+        help="Episodes, a provider's or framework's messages, a Claude Code transcript, or LangSmith, "
+        "Langfuse or OpenTelemetry traces. JSON or JSON Lines, plain or gzip."
+    ),
 ]
 Failure = Annotated[
     str | None,
@@ -46,13 +49,15 @@ def replay(
         )
     if not as_json:
         _show(report)
+        _show_left_out(log)
         return
     top = [
         asdict(each.lesson) | {"env": each.env, "caught": each.caught}
         for each in report.lessons[:_TOP_LESSONS]
     ]
     shares = {name: getattr(report, name) for name in ("repeats_caught_percent", "false_alarms_percent")}
-    print_json(vars(report) | shares | {"lessons": len(report.lessons), "top_lessons": top})
+    lessons = {"lessons": len(report.lessons), "top_lessons": top}
+    print_json(vars(report) | shares | lessons | {"left_out": log.left_out})
 
 
 @commands.command()
@@ -77,12 +82,18 @@ def learn(
         lessons = sum(len(each.experience.lessons()) for each in memories.values())
     if as_json:
         counts = {"episodes": log.episodes, "calls": calls, "new_calls": new, "lessons": lessons}
-        print_json(counts | {"namespaces": sorted(memories)})
+        print_json(counts | {"namespaces": sorted(memories), "left_out": log.left_out})
         return
     out.print(plain(f"Read {calls:,} calls in {log.episodes:,} episodes; {new:,} were new."))
     out.print(plain(f"Lessons in {', '.join(sorted(memories))}: {lessons:,}."))
     if len(log.envs) > 1 and not per_env:
         out.print(plain(f"The log's {len(log.envs)} envs share that namespace. --per-env keeps them apart."))
+    _show_left_out(log)
+
+
+def _show_left_out(log: Log) -> None:
+    if log.left_out:
+        err.print(plain(left_out_note(log.left_out), "yellow"), soft_wrap=True)
 
 
 def _show(report: Replay) -> None:

@@ -1,13 +1,17 @@
 """What the `replay` and `learn` commands do, for programs and notebooks."""
 
+import logging
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from ...core.experience.checking.verdict import DEFAULT_FALSE_ALARMS
 from ...core.forge import MemoryForge
 from .learn import learn_runs
-from .log_file import open_log
+from .log_file import left_out_note, open_log
 from .replay import Replay, replay_runs
+
+logger = logging.getLogger("memoryforge")
 
 
 def replay_log(
@@ -20,10 +24,12 @@ def replay_log(
         failure: A regular expression that finds the failures among a message log's results.
     """
     log = open_log(Path(path), failure)
-    return replay_runs(log, false_alarms, log.is_failure)
+    return replace(replay_runs(log, false_alarms, log.is_failure), left_out=log.left_out)
 
 
 def learn_log(forge: MemoryForge, path: str | PathLike[str], *, failure: str | None = None) -> None:
     """Store a log's outcomes and lessons in the forge's namespace. Learning it again changes nothing."""
     log = open_log(Path(path), failure)
     learn_runs(log, lambda _: forge, log.is_failure)
+    if log.left_out:
+        logger.warning("%s was learned. %s", path, left_out_note(log.left_out))

@@ -1,41 +1,20 @@
-"""The runs and calls that every kind of log is read into, and the reader of the episode format."""
+"""The episode format: one task and its tool calls."""
 
-import itertools
 import math
-import operator
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
-from ...core.experience.calls.call import as_text
 from ...core.util.digests import digest
 from ...guard import ToolResult
 from ..json_lines import InputValue
+from .fields import Fields, fields_of, list_of, text_of
+from .runs import FinishedCall, LoggedRun
 
 
-@dataclass(frozen=True, slots=True)
-class FinishedCall:
-    id: str
-    tool: str
-    args: Any
-    result: ToolResult
-    reply: int  # The steps of one reply ran side by side.
-
-
-@dataclass(frozen=True, slots=True)
-class LoggedRun:
-    """The tool calls of one task. Its `run` and its steps' ids are the same whenever the log is read."""
-
-    run: str
-    env: str
-    task: str
-    steps: list[FinishedCall]
-    success: bool | None = None  # How the whole run went, if the log says.
-
-    def replies(self) -> list[list[FinishedCall]]:
-        """The steps, grouped by the reply of the model's that asked for them."""
-        reply = operator.attrgetter("reply")
-        return [list(steps) for _, steps in itertools.groupby(sorted(self.steps, key=reply), reply)]
+def is_episode(fields: Fields) -> bool:
+    """Other formats have `steps` too."""
+    steps = list_of(fields.get("steps"))
+    return "steps" in fields and (not steps or any(fields_of(step).keys() & {"tool", "ok"} for step in steps))
 
 
 class EpisodeFormat:
@@ -43,10 +22,10 @@ class EpisodeFormat:
         self._seen: Counter[str] = Counter()
 
     def read(self, item: InputValue) -> LoggedRun:
-        fields = lowered(item.value)
+        fields = fields_of(item.value)
         if not isinstance(fields["steps"], list):
             raise item.error('"steps" must be a list')
-        steps = [_step(item, number, lowered(step)) for number, step in enumerate(fields["steps"], 1)]
+        steps = [_step(item, number, fields_of(step)) for number, step in enumerate(fields["steps"], 1)]
         name, env, task = (text_of(fields.get(key)) for key in ("episode", "env", "task"))
         # A name alone will not do: two logs may both have an episode 1. A named episode may still grow.
         telling = steps[:1] if name else steps
@@ -66,17 +45,8 @@ def _success_in(reward: Any) -> bool | None:
         return None
 
 
-def lowered(record: Any) -> Any:
-    """A record with its own keys in lower case. A call's arguments keep theirs."""
-    return {key.lower(): value for key, value in record.items()} if isinstance(record, dict) else record
-
-
-def text_of(value: Any) -> str:
-    return "" if value is None else as_text(value)
-
-
-def _step(item: InputValue, number: int, step: Any) -> FinishedCall:
-    if not isinstance(step, dict) or not isinstance(step.get("tool"), str) or not step["tool"]:
+def _step(item: InputValue, number: int, step: Fields) -> FinishedCall:
+    if not isinstance(step.get("tool"), str) or not step["tool"]:
         raise item.error(f'step {number} needs "tool", the name of the tool')
     if step.get("ok") not in (True, False):
         raise item.error(f'step {number} needs "ok", which is true or false')

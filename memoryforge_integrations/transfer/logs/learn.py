@@ -9,7 +9,7 @@ from ...core.experience.model.caller import Caller
 from ...core.experience.service import Service
 from ...core.forge import MemoryForge, handle_of
 from ...core.util import clock
-from .episodes import LoggedRun
+from .runs import LoggedRun
 
 
 class Learned(NamedTuple):

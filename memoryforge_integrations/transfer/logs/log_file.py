@@ -1,19 +1,17 @@
-"""Reading a log file, whichever of the formats in `docs/logs.md` each of its records has."""
+"""A log file, checked from end to end before any of it is used."""
 
-import itertools
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import InvalidInputError
+from ...core.experience.failures.frameworks import says_not_run
 from ...guard import ToolResult
-from ..json_lines import InputValue, read_values
-from .conversations import Conversations
-from .episodes import EpisodeFormat, LoggedRun, lowered, text_of
-from .messages import is_message, read_message
-
-_FORMS = 'expected an episode with "steps", an object with "messages", a list of messages, or one message'
+from ..json_lines import read_values
+from .formats import KNOWN, read_runs
+from .runs import LeftOut, LoggedRun
 
 
 @dataclass(frozen=True)
@@ -24,9 +22,10 @@ class Log:
     failure: re.Pattern[str] | None
     episodes: int
     envs: frozenset[str]
+    left_out: dict[str, int]  # By the reason.
 
     def __iter__(self) -> Iterator[LoggedRun]:
-        return _episodes(self.path)
+        return read_runs(read_values(self.path), Counter())
 
     def is_failure(self, result: ToolResult) -> bool | None:
         """The guard's option of that name."""
@@ -40,32 +39,18 @@ def open_log(path: Path, failure: str | None = None) -> Log:
         raise InvalidInputError(f"The failure pattern is no regular expression: {error}.") from error
     if path.exists() and not path.is_file():
         raise InvalidInputError(f"{path} is not a file. A log is read twice, so save it to a file first.")
-    envs = [episode.env for episode in _episodes(path)]
+    envs, counts = [], Counter[LeftOut]()
+    for run in read_runs(read_values(path), counts):
+        envs.append(run.env)
+        results = (step.result for step in run.steps)
+        counts[LeftOut.NOT_RUN] += sum(not each.ran or says_not_run(each.content.strip()) for each in results)
+    left_out = {reason.name.lower(): counts[reason] for reason in LeftOut if counts[reason]}
     if not envs:
-        raise InvalidInputError(f"{path} holds no tool call with a result.")
-    return Log(path, pattern, len(envs), frozenset(envs))
+        why = left_out_note(left_out) or f"These formats are read: {KNOWN}."
+        raise InvalidInputError(f"{path} holds no tool call with its arguments and result. {why}")
+    return Log(path, pattern, len(envs), frozenset(envs), left_out)
 
 
-def _episodes(path: Path) -> Iterator[LoggedRun]:
-    episodes, conversations = EpisodeFormat(), Conversations()
-    records = (record for item in read_values(path) for record in _unwrapped(item))
-    for (loose, _), items in itertools.groupby(records, lambda item: (is_message(item.value), item.array)):
-        if loose:
-            yield from conversations.read([read_message(item) for item in items], "")
-            continue
-        for item in items:
-            fields = {"messages": item.value} if isinstance(item.value, list) else lowered(item.value)
-            if isinstance(fields, dict) and "steps" in fields:
-                if (episode := episodes.read(item)).steps:
-                    yield episode
-            elif isinstance(fields, dict) and isinstance(fields.get("messages"), list):
-                messages = list(map(read_message, item.parts(fields["messages"], "message")))
-                yield from conversations.read(messages, text_of(fields.get("env")))
-            else:
-                raise item.error(_FORMS)
-
-
-def _unwrapped(item: InputValue) -> list[InputValue]:
-    """The records of `{"episodes": [...]}`, or else the item itself."""
-    wrapped = lowered(item.value).get("episodes") if isinstance(item.value, dict) else None
-    return item.parts(wrapped, "episode") if isinstance(wrapped, list) else [item]
+def left_out_note(left_out: Mapping[str, int]) -> str:
+    counts = [f"{LeftOut[reason.upper()]} ({count:,})" for reason, count in left_out.items()]
+    return f"Left out: {'; '.join(counts)}." if counts else ""

@@ -1,33 +1,26 @@
-"""One logged message, in any of the spellings of OpenAI and LangChain."""
+"""One logged message, in the spelling of any provider or framework."""
 
-import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.experience.failures.frameworks import is_a_persons_answer
 from ...guard import ToolResult
 from ..json_lines import InputValue
-from .episodes import lowered, text_of
+from .blocks import read_block, read_call, texts_in
+from .fields import Fields, fields_of, first_of, text_of
+from .runs import LeftOut, LoggedCall, LoggedResult
 
 _CALL_ITEMS = ("function_call", "custom_tool_call")
-_PROVIDER_ITEM = re.compile(r".*_call(_output)?|mcp_.*|item_reference")  # The provider ran these itself.
+_PROVIDER_ITEM = re.compile(r".*_(call|output)|mcp_.*|item_reference|compaction")
 _ROLES = {
     **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai", *_CALL_ITEMS], "assistant"),
+    **dict.fromkeys(["assistant", "ai", "model", "chatbot", *_CALL_ITEMS], "assistant"),
     **dict.fromkeys(["tool", "function", "function_call_output", "custom_tool_call_output"], "tool"),
     **dict.fromkeys(["system", "developer", "reasoning", "chat", "remove"], "other"),
 }
 _CLASS_SUFFIX = re.compile(r"message(chunk)?$")
-_NO_RESULT = ToolResult("")
-
-
-@dataclass(frozen=True, slots=True)
-class LoggedCall:
-    id: str  # The tool's name, in logs from before calls had ids.
-    tool: str
-    args: Any
+_REMINDER = "<system-reminder>"  # Claude Code adds these to the user's turn.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,82 +28,76 @@ class LoggedMessage:
     role: str
     text: str
     calls: list[LoggedCall] = field(default_factory=list)
-    answers: str = ""  # The id of the call whose result this is.
-    result: ToolResult = _NO_RESULT
+    answer: LoggedResult | None = None  # Of a tool's message.
+    unread: int = 0  # Calls that are not among `calls`.
+    reply: str = ""  # The same for the parts of a reply that was logged in several.
 
 
 def is_message(value: Any) -> bool:
-    value = lowered(value)
-    if not isinstance(value, dict) or "steps" in value or "messages" in value:
-        return False
-    return "role" in value or _role(_fields(value)) is not None
+    fields = _unwrapped(value)
+    return not fields.keys() & {"steps", "messages"} and ("role" in fields or _role(fields) is not None)
 
 
-def read_message(item: InputValue) -> LoggedMessage:
-    value = lowered(item.value)
-    fields = _fields(value) if isinstance(value, dict) else {}
-    role = _role(fields)
-    if role is None:
+def read_message(item: InputValue) -> list[LoggedMessage]:
+    """A message for each result that it holds, and one for the rest of it."""
+    fields = _unwrapped(item.value)
+    if (role := _role(fields)) is None:
         raise item.error(
-            f"{text_of(value)[:60]} is no message: it needs a role such as user, assistant or tool"
+            f"{text_of(item.value)[:60]} is no message: it needs a role such as user, assistant or tool"
         )
-    extra = _mapping(fields.get("additional_kwargs"))
-    parts = _parts(fields.get("content", fields.get("output")))
-    text = "".join(parts)
+    if role == "other":
+        return [LoggedMessage(role, "", unread=text_of(fields.get("type")).endswith("_call"))]
+    extra = fields_of(fields.get("additional_kwargs"))
+    content = first_of(fields, "blocks", "content", "parts", "output")
+    blocks = list(map(read_block, content)) if isinstance(content, list) else [text_of(content)]
+    answers = [LoggedMessage("tool", "", answer=each) for each in blocks if isinstance(each, LoggedResult)]
+    if role == "tool":
+        return answers or [_tool_message(fields, extra, texts_in(content))]
+    text = "".join(each for each in blocks if type(each) is str and not each.startswith(_REMINDER))
     if role == "assistant":
-        return LoggedMessage(role, text, [_call(item, call) for call in _calls(item, fields, extra)])
-    if role == "user" and "lc_source" in extra:  # A summary that poses as the user.
-        return LoggedMessage("other", text)
-    answers = fields.get("tool_call_id") or fields.get("call_id") or fields.get("name")
+        # LangChain and LlamaIndex may have a call both in the content and beside it.
+        calls = _calls(item, fields, extra) or [each for each in blocks if isinstance(each, LoggedCall)]
+        if not all(call.tool for call in calls):
+            raise item.error("a tool call has no name")
+        unread = sum(each is LeftOut.NOT_READ for each in blocks)
+        return [LoggedMessage(role, text, calls, unread=unread), *answers]
+    if "lc_source" in extra or (answers and not text.strip()):  # The first is a summary, posing as the user.
+        return answers
+    return [*answers, LoggedMessage(role, text)]
+
+
+def _tool_message(fields: Fields, extra: Fields, texts: list[str]) -> LoggedMessage:
+    tool = text_of(first_of(extra | fields, "name", "tool_name"))
+    id = text_of(first_of(extra | fields, "tool_call_id", "call_id")) or tool
     flagged = fields.get("status") == "error" or fields.get("is_error") is True
     # A line for each block, as in a live run.
     result = ToolResult(
-        "\n".join(parts), flagged or None, fields.get("artifact"), not is_a_persons_answer(extra)
+        "\n".join(texts), flagged or None, fields.get("artifact"), not is_a_persons_answer(extra)
     )
-    return LoggedMessage(role, text, [], text_of(answers), result)
+    return LoggedMessage("tool", "".join(texts), answer=LoggedResult(id, tool, result))
 
 
-def _fields(value: dict[str, Any]) -> dict[str, Any]:
+def _unwrapped(value: Any) -> Fields:
     """Unwraps what LangChain's `dumpd` and `messages_to_dict` write."""
-    if value.get("type") == "constructor" and isinstance(value.get("id"), list) and value["id"]:
-        return _mapping(value.get("kwargs")) | {"type": value["id"][-1]}
-    return _mapping(value.get("data")) | value
+    fields = fields_of(value)
+    if fields.get("type") == "constructor" and isinstance(fields.get("id"), list) and fields["id"]:
+        return fields_of(fields.get("kwargs")) | {"type": fields["id"][-1]}
+    return fields_of(fields.get("data")) | fields
 
 
-def _role(fields: dict[str, Any]) -> str | None:
+def _role(fields: Fields) -> str | None:
+    if fields.keys() == {"parts"}:  # Gemini's default.
+        return "user"
     name = _CLASS_SUFFIX.sub("", text_of(fields.get("role") or fields.get("type")).lower())
     return _ROLES.get(name) or ("other" if _PROVIDER_ITEM.fullmatch(name) else None)
 
 
-def _calls(item: InputValue, fields: dict[str, Any], extra: dict[str, Any]) -> list[Any]:
+def _calls(item: InputValue, fields: Fields, extra: Fields) -> list[LoggedCall]:
     if fields.get("type") in _CALL_ITEMS:
-        return [fields]
-    if single := fields.get("function_call") or extra.get("function_call"):
-        return [single]
-    calls = fields.get("tool_calls") or extra.get("tool_calls") or []
+        return [read_call(fields)]
+    single = fields.get("function_call") or extra.get("function_call")
+    # LangChain keeps one of Gemini's parallel calls as `function_call` too.
+    calls = fields.get("tool_calls") or extra.get("tool_calls") or ([single] if single else [])
     if not isinstance(calls, list):
         raise item.error('"tool_calls" must be a list')
-    return calls
-
-
-def _call(item: InputValue, logged: Any) -> LoggedCall:
-    call = _mapping(lowered(logged))
-    call = call | _mapping(call.get("function")) | _mapping(call.get("custom"))
-    tool, args = call.get("name"), call.get("args", call.get("arguments", call.get("input")))
-    if not isinstance(tool, str) or not tool:
-        raise item.error("a tool call has no name")
-    if isinstance(args, str):
-        with suppress(ValueError, RecursionError):  # Models do write broken JSON. It is kept as text.
-            args = json.loads(args or "{}")
-    return LoggedCall(text_of(call.get("call_id") or call.get("id") or tool), tool, args)
-
-
-def _parts(content: Any) -> list[str]:
-    if isinstance(content, list) and any("type" in _mapping(block) for block in content):
-        texts = (block if isinstance(block, str) else _mapping(block).get("text") for block in content)
-        return [text_of(text) for text in texts if text is not None]
-    return [text_of(content)]
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    return [read_call(fields_of(call)) for call in calls]

@@ -10,7 +10,7 @@ from ...core.experience.failures.classify import IsFailure
 from ...core.experience.model.results import Lesson
 from ...core.forge import MemoryForge
 from ...guard import Guard, Outcome
-from .episodes import LoggedRun
+from .runs import LoggedRun
 
 _NO_PROBES = 1e9  # A log has no clock, so no cool-down ends, however long the replay takes.
 
@@ -32,6 +32,7 @@ class Replay:
     false_alarms: int = 0
     holds: int = 0  # With those of calls that the log shows were not run.
     lessons: list[ReplayedLesson] = field(default_factory=list)  # The most often caught first.
+    left_out: dict[str, int] = field(default_factory=dict)  # Calls that teach nothing, by the reason.
 
     @property
     def repeats_caught_percent(self) -> float:

@@ -65,7 +65,11 @@ BAD = {
     "no ok": (f'[\n{LINES[0]},\n{{"steps": [{{"tool": "a"}}]}}\n]', 'line 3: step 1 needs "ok"'),
     "ok as text": ('{"steps": [{"tool": "a", "ok": "false"}]}', 'line 1: step 1 needs "ok"'),
     "no tool": ('{"steps": [{"ok": true}]}', 'line 1: step 1 needs "tool"'),
-    "another format": (f'{LINES[0]}\n{{"level": "info"}}', "line 2: expected an episode"),
+    "another format": (
+        f'{LINES[0]}\n{{"level": "info"}}',
+        "line 2: this is in no known format.*Gemini.*Langfuse",
+    ),
+    "other steps": ('{"steps": [{"step_id": 1, "source": "user"}]}', "line 1: this is in no known format"),
     "unknown role": ('{"messages": [{"role": "narrator"}]}', "line 1: .* is no message"),
     "wrapped": (json.dumps({"episodes": [EPISODES[0], {"steps": 1}]}, indent=1), "line 1: episode 2: "),
     "deep": ("[" * 100_000, "line 1: a value is nested too deeply"),
@@ -96,7 +100,10 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 
 VOCABULARY = """steps messages episodes role type data kwargs id tool ok args content tool_calls function name
-arguments tool_call_id user assistant ai constructor function_call additional_kwargs env status"""
+arguments tool_call_id user assistant ai constructor function_call additional_kwargs env status parts
+blocks store input contents tool_use tool_result toolUse functionResponse response message uuid run_type llm
+inputs outputs error observations trace_id start_time resourceSpans
+scopeSpans spans attributes context span_id"""
 WORDS = st.sampled_from(VOCABULARY.split())
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | WORDS,
