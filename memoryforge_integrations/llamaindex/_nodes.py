@@ -49,6 +49,11 @@ def node_from(entry: StoredDocument) -> BaseNode:
     return node_class.from_dict(fields | {"id_": memory.id, "metadata": metadata})
 
 
+def is_a_node(entry: StoredDocument) -> bool:
+    """Whether LlamaIndex stored it."""
+    return "llamaindex" in (entry.details or {})
+
+
 def _known_class(node: BaseNode) -> type[BaseNode]:
     """The nearest of LlamaIndex's own classes, since stored data must not name code to import."""
     return next((each for each in type(node).__mro__ if each in _CLASSES.values()), TextNode)

@@ -22,7 +22,7 @@ from ..core.forge import MemoryForge
 from ..core.search.finder import Finder, Hit
 from ..core.validation import checked_id
 from ._filters import filter_from
-from ._nodes import SOURCE_KEY, document_from, node_from
+from ._nodes import SOURCE_KEY, document_from, is_a_node, node_from
 
 _KEYWORD_MODES = (VectorStoreQueryMode.TEXT_SEARCH, VectorStoreQueryMode.SPARSE)
 _HYBRID_MODES = (VectorStoreQueryMode.HYBRID, VectorStoreQueryMode.SEMANTIC_HYBRID)
@@ -83,8 +83,9 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
         documents.delete(self._forge, node_ids, filter)
 
     def clear(self) -> None:
-        """Delete the namespace's documents and other memories. Lessons, chats and store items stay."""
-        documents.delete(self._forge, None)
+        """Delete the nodes that were added. The namespace's other memories stay."""
+        nodes = filter(is_a_node, documents.get(self._forge, None))
+        documents.delete(self._forge, [entry.memory.id for entry in nodes])
 
     def query(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
         refuse_unknown(kwargs, _MMR_OPTIONS, "filters")

@@ -1,22 +1,31 @@
-"""Bringing a stream of namespaces and rows into a store, so that a second run adds nothing twice."""
+"""Bringing a stream of namespaces and rows into a store, so that a second run adds nothing twice.
 
+Each namespace changes in one transaction. What is slow comes first, while no lock is held: reading the
+source into a spool, and storing the vectors.
+"""
+
+import functools
 import itertools
+import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import IO
 
 from ..core.errors import InvalidInputError
 from ..core.maintenance.add_parts import add_parts
 from ..core.storage.admin import restore
 from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, DumpSource, NamespaceHeader
-from ..core.storage.admin.restore import Replica
-from ..core.storage.rows.branch import MAIN, Branch, Writer
+from ..core.storage.admin.restore import DestinationState, Replica
+from ..core.storage.rows.branch import MAIN, Branch, Reader, Writer
 from ..core.storage.rows.memories import Entry
 from ..core.storage.rows.vectors import VECTORS_PER_TRANSACTION
 from ..core.storage.store import Handle, Store
 from . import write_rows
+from .spool import Spool
 from .write_rows import VectorSupply
 
-_ROWS_PER_TRANSACTION = 500
+_ROWS_PER_BATCH = 500
 
 
 @dataclass
@@ -48,44 +57,42 @@ def load(
     Args:
         source: Set if the rows are a whole MemoryForge namespace's, so that it can be made exactly.
         branch_name: Any branch but main is only added to.
-        mirror: What the source has deleted since an earlier transfer is deleted here too.
+        delete_missing: What the source has deleted since an earlier transfer is deleted here too.
         replace: Make each namespace exactly the source's, whatever it holds.
         restate: A memory that says something else replaces the one with its id, as in `remember`.
     """
-    report, supply = LoadReport(), VectorSupply(store, source.embedder if source else None)
-    dangling = 0
-    for header, rows in _by_namespace(records):
-        branch = Branch(store.database, header.namespace, branch_name)
-        report.namespaces.append(header.namespace)
-        if (
-            source
-            and branch_name == MAIN
-            and (started := _start_replica(branch, header, source, delete_missing, replace))
-        ):
-            _replicate(store, *started, supply, rows, report)
-            continue
-        if header.tips and branch_name != MAIN:
-            report.notes.append(f"Only main of {header.namespace!r} was read, and not its other branches.")
-        elif header.tips:
-            report.notes.append(
-                f"{header.namespace!r} has changed since it came here, so only main was added to, and its "
-                "other branches and snapshots were left as they are."
-            )
-        for batch in batches(row for row in rows if row.on_main):
-            dangling += _add(branch, supply, batch, report, restate)
-        add_parts(Handle(store, branch))
-    if report.kept:
-        report.notes.append(f"Rows that the store already had in another form, and kept: {report.kept:,}.")
-    if dangling:
-        report.notes.append(f"Links left out, because they name a missing memory: {dangling:,}.")
-    report.namespaces, report.embedded = sorted(set(report.namespaces)), supply.embedded
-    return report
+    supply, counts = VectorSupply(store, source.embedder if source else None), Counter[str]()
+    options = _Options(source if branch_name == MAIN else None, delete_missing, replace, restate)
+    namespaces, notes, waiting = set[str](), list[str](), dict[str, _Arrival]()
+
+    def store_waiting(file: IO[bytes]) -> None:
+        for arrival in waiting.values():
+            counts.update(arrival.store(store))
+            notes.extend(arrival.notes)
+        waiting.clear()
+        file.truncate(0)
+
+    with tempfile.TemporaryFile() as file:
+        for header, rows in _by_namespace(records):
+            if (name := header.namespace) not in waiting:
+                branch = Branch(store.database, name, branch_name)
+                waiting[name] = _Arrival(branch, header, options, supply, Spool(file))
+                namespaces.add(name)
+            waiting[name].take(rows)
+            if source:  # Another program's file may come back to a namespace.
+                store_waiting(file)
+        store_waiting(file)
+    if counts["kept"]:
+        notes.append(f"Rows that the store already had in another form, and kept: {counts['kept']:,}.")
+    if dangling := counts.pop("dangling", 0):
+        notes.append(f"Links left out, because they name a missing memory: {dangling:,}.")
+    return LoadReport(sorted(namespaces), embedded=supply.embedded, notes=notes, **counts)
 
 
 def batches(rows: Iterable[DumpRow]) -> Iterator[list[DumpRow]]:
-    """Rows of one type, as many as fit in a transaction. Of two with one key, the later wins."""
+    """Rows of one type, as many as fit in a statement. Of two with one key, the later wins."""
     for row_type, alike in itertools.groupby(rows, lambda row: row.row_type):
-        size = VECTORS_PER_TRANSACTION if row_type == "memory" else _ROWS_PER_TRANSACTION
+        size = VECTORS_PER_TRANSACTION if row_type == "memory" else _ROWS_PER_BATCH
         while batch := {row.key: row for row in itertools.islice(alike, size)}:
             yield list(batch.values())
 
@@ -102,17 +109,63 @@ def _by_namespace(records: Iterable[DumpRecord]) -> Iterator[tuple[NamespaceHead
         yield header, (row for row in group if isinstance(row, DumpRow))
 
 
-def _start_replica(
-    branch: Branch, header: NamespaceHeader, source: DumpSource, delete_missing: bool, replace: bool
-) -> tuple[Replica, bool] | None:
-    """The replica, and whether to sweep it. None if the namespace has its own rows and is only added to."""
+@dataclass(frozen=True)
+class _Options:
+    source: DumpSource | None  # Set if a namespace may be made a replica of it.
+    delete_missing: bool
+    replace: bool
+    restate: bool
 
-    def decide(writer: Writer) -> tuple[Replica, bool] | None:
-        here = restore.destination_state(writer)
+
+class _Arrival:
+    """The rows that are on their way into one namespace."""
+
+    def __init__(
+        self, branch: Branch, header: NamespaceHeader, options: _Options, supply: VectorSupply, spool: Spool
+    ) -> None:
+        self._branch, self._header, self._options = branch, header, options
+        self._supply, self._spool = supply, spool
+        self._may_replicate = branch.read(self._replicable) is not None
+        self._skipped = Counter[str]()
+        self.notes: list[str] = []
+
+    def take(self, rows: Iterable[DumpRow]) -> None:
+        for batch in batches(row for row in rows if row.on_main or self._may_replicate):
+            wanted = batch
+            if not self._may_replicate:
+                new, restated, skipped = self._branch.read(functools.partial(self._sorted_out, batch))
+                wanted = new + restated
+                self._skipped.update(skipped)
+            if wanted:
+                self._supply.stage(self._branch, wanted)
+                self._spool.add(wanted)
+
+    def store(self, store: Store) -> Counter[str]:
+        """Returns the numbers of a `LoadReport`, and that of the "dangling" links."""
+        if self._may_replicate:
+            counts = self._branch.maintain(None, functools.partial(self._replicate, store))
+            if counts is not None:
+                return counts
+        name = self._header.namespace
+        if self._header.tips and self._branch.name != MAIN:
+            self.notes.append(f"Only main of {name!r} was read, and not its other branches.")
+        elif self._header.tips:
+            self.notes.append(
+                f"{name!r} has changed since it came here, so only main was added to, and its other branches "
+                "and snapshots were left as they are."
+            )
+        added = self._branch.write(None, self._add) if self._spool else Counter[str]()
+        add_parts(Handle(store, self._branch))
+        return self._skipped + added
+
+    def _replicable(self, reader: Reader) -> DestinationState | None:
+        """None if the namespace has rows of its own, and so is only added to."""
+        if (source := self._options.source) is None:
+            return None
+        here, header = restore.destination_state(reader), self._header
         follows = here.untouched and here.source == source.identity and here.source_clock <= header.clock
-        if replace or here.empty or follows:
-            sweep = replace or here.empty or delete_missing or bool(header.tips or here.tokens)
-            return Replica(branch, restore.begin(writer, header, source.identity)), sweep
+        if self._options.replace or here.empty or follows:
+            return here
         tokens = {tip.token for tip in header.tips if tip.name != MAIN}
         if tokens and not (tokens <= here.tokens and here.complete):
             raise InvalidInputError(
@@ -123,43 +176,48 @@ def _start_replica(
             )
         return None
 
-    return branch.maintain(None, decide)
+    def _replicate(self, store: Store, writer: Writer) -> Counter[str] | None:
+        """None if someone has written to the namespace since the rows began to come."""
+        options, counts = self._options, Counter[str]()
+        if (here := self._replicable(writer)) is None or options.source is None:
+            return None
+        replica = Replica.begin(writer, self._header, options.source.identity)
+        for batch in self._spool:
+            new, changed = replica.put(batch)
+            self._supply.settle(writer, batch, [row.id for row in changed])
+            counts.update(
+                added=len(new), updated=len(changed), unchanged=len(batch) - len(new) - len(changed)
+            )
+        if options.replace or options.delete_missing or here.empty or self._header.tips or here.tokens:
+            counts["removed"] = replica.sweep(store.vectors.current(writer.connection))
+        return counts
 
+    def _add(self, writer: Writer) -> Counter[str]:
+        counts, memories = Counter[str](), 0
+        for batch in filter(None, ([row for row in batch if row.on_main] for batch in self._spool)):
+            new, restated, skipped = self._sorted_out(batch, writer)
+            added = write_rows.put_staged(writer, self._supply, new)
+            updated = write_rows.put_staged(writer, self._supply, restated)
+            counts.update(skipped, added=added, updated=updated, dangling=len(new) - added)
+            memories += added + updated if batch[0].row_type == "memory" else 0
+        write_rows.after_writing(self._branch, writer, self._supply, memories)
+        return counts
 
-def _replicate(
-    store: Store,
-    replica: Replica,
-    sweep: bool,
-    supply: VectorSupply,
-    rows: Iterable[DumpRow],
-    report: LoadReport,
-) -> None:
-    for batch in batches(rows):
-        new, changed = replica.put(batch, *supply.for_rows(replica.branch, batch))
-        report.added += len(new)
-        report.updated += len(changed)
-        report.unchanged += len(batch) - len(new) - len(changed)
-    if sweep:
-        report.removed += replica.sweep(store.vectors.current())
-    replica.finish()
-
-
-def _add(branch: Branch, supply: VectorSupply, rows: list[DumpRow], report: LoadReport, restate: bool) -> int:
-    """Returns how many links had a missing end."""
-    known = branch.read(lambda reader: write_rows.present(reader, rows))
-    new, restated = [row for row in rows if row.id not in known], []
-    for row in (row for row in rows if row.id in known):
-        old = known[row.id]
-        if _statement(old, restate) == _statement(row.value, restate) and _ends_alike(old, row.value):
-            report.unchanged += 1
-        elif restate and _kind(old) == _kind(row.value):
-            restated.append(row)
-        else:
-            report.kept += 1
-    added = write_rows.put(branch, supply, new, overwrite=False)
-    report.added += added
-    report.updated += write_rows.put(branch, supply, restated, overwrite=True)
-    return len(new) - added if rows[0].row_type == "link" else 0
+    def _sorted_out(
+        self, rows: list[DumpRow], reader: Reader
+    ) -> tuple[list[DumpRow], list[DumpRow], Counter[str]]:
+        """The rows that are new, those that replace one, and how many others there are."""
+        known, restate = write_rows.present(reader, rows), self._options.restate
+        restated, skipped = [], Counter[str]()
+        for row in (row for row in rows if row.id in known):
+            old = known[row.id]
+            if _statement(old, restate) == _statement(row.value, restate) and _ends_alike(old, row.value):
+                skipped["unchanged"] += 1
+            elif restate and _kind(old) == _kind(row.value):
+                restated.append(row)
+            else:
+                skipped["kept"] += 1
+        return [row for row in rows if row.id not in known], restated, skipped
 
 
 def _statement(value: object, words_only: bool) -> str:

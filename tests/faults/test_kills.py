@@ -165,9 +165,10 @@ def test_a_killed_upgrade_is_finished_by_the_next_opening(url, opened, kills, st
         go_back()
 
 
-def test_a_killed_import_leaves_whole_memories_and_can_be_finished(url, opened, kills, embeddings, tmp_path):
+def test_a_killed_import_is_whole_or_absent_and_can_be_finished(url, opened, kills, embeddings, tmp_path):
     source, file, rounds = tmp_path / "source.db", str(tmp_path / "export.jsonl"), itertools.count()
     with MemoryForge(source, embeddings=embeddings) as forge:
+        nothing = contents(forge)
         forge.remember_many(facts("a", 110))
         forge.versions.snapshot("start")
         forge.forget("an0")
@@ -181,9 +182,9 @@ def test_a_killed_import_leaves_whole_memories_and_can_be_finished(url, opened, 
         app(["import", file, "--url", url, "--namespace", namespace], standalone_mode=False)
 
     namespace = str(next(rounds))
-    for _ in kills(bring_in, strides=(79, 3)):
+    for _ in kills(bring_in, strides=(23, 3)):
         with opened(namespace=namespace) as forge:
-            assert contents(forge)[0].items() <= whole[0].items()
+            assert (contents(forge), forge.versions.snapshots()) in [(whole, ["start"]), (nothing, [])]
             bring_in()
             assert (contents(forge), texts(forge.versions.at("start"))) == (whole, at_start)
         namespace = str(next(rounds))

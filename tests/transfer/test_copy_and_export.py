@@ -9,6 +9,7 @@ import pytest
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.storage.admin.restore import Replica
+from memoryforge_integrations.transfer.spool import Spool
 from tests.conftest import SERVERS
 from tests.support.embedders import WordEmbeddings
 from tests.support.moving import CALLS, WORDS, behaviour, command, contents, fill
@@ -120,12 +121,14 @@ def test_copy_passes_on_a_deletion_and_import_does_not(local_forge, source, othe
 
 @pytest.mark.parametrize(
     ("move", "step", "calls"),
-    [("export", "put", 1), ("copy", "put", 3), ("copy", "sweep", 0), ("export", "finish", 0)],
+    [("export", "put", 1), ("copy", "put", 3), ("copy", "sweep", 0)],
     indirect=["move"],
 )
-def test_a_run_that_was_cut_short_is_resumed(local_forge, source, other, move, monkeypatch, step, calls):
+def test_a_run_that_was_cut_short_changes_nothing(local_forge, source, other, move, monkeypatch, step, calls):
     fill(local_forge, 130)
     branch_out(local_forge)
+    other.remember("It is replaced whole or not at all")
+    before = contents(other)
     real, left = getattr(Replica, step), iter(range(calls))
 
     def interrupted(*arguments):
@@ -135,9 +138,10 @@ def test_a_run_that_was_cut_short_is_resumed(local_forge, source, other, move, m
 
     with monkeypatch.context() as patch:
         patch.setattr(Replica, step, interrupted)
-        assert move(source, url_of(other)).code != 0
+        assert move(source, url_of(other), "--replace").code != 0
+    assert (contents(other), other.versions.branches()) == (before, ["main"])
 
-    assert move(source, url_of(other)).counts("unchanged") >= (100,)
+    assert move(source, url_of(other), "--replace").counts("added") >= (130,)
     assert_alike(local_forge, other)
 
 
@@ -199,7 +203,7 @@ def test_another_embedder_makes_its_own_vectors(local_forge, source, tmp_path, m
 
 def test_writes_during_a_copy_do_not_tear_it(url, forge, other, monkeypatch):
     fill(forge)
-    before, real = contents(forge), Replica.put
+    before, real = contents(forge), Spool.add
 
     def put(*arguments):
         forge.forget(["m1", "m3"])
@@ -207,7 +211,7 @@ def test_writes_during_a_copy_do_not_tear_it(url, forge, other, monkeypatch):
         return real(*arguments)
 
     expected = behaviour(forge)
-    monkeypatch.setattr(Replica, "put", put)
+    monkeypatch.setattr(Spool, "add", put)
     command("copy", "--url", url, "--to", url_of(other))
 
     assert contents(other) == before != contents(forge)

@@ -2,6 +2,7 @@ import gzip
 import json
 from contextlib import closing
 from datetime import UTC, datetime
+from operator import methodcaller
 
 import pytest
 
@@ -242,7 +243,10 @@ def test_the_agent_memories_table(server_url, bring, local_forge):
             SELECT 'bulk', 'preference', '{}', 'likes ' || n::TEXT FROM generate_series(1, 600) AS n""",
     ):
         with closing(Database(server_url)) as database:
-            database.alter(statement)
+            if statement.startswith("CREATE"):
+                database.alter(statement)
+            else:
+                database.transact(methodcaller("exec_driver_sql", statement))
 
     assert bring(server_url).counts("added", "namespaces") == (601, ["bulk", "ops"])
 

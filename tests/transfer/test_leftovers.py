@@ -1,15 +1,16 @@
 """What a copy or a re-embedding must not leave behind, or keep a reader from seeing."""
 
-from contextlib import suppress
+from unittest import mock
 
 import pytest
 from sqlalchemy import text
 
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.core.maintenance.reembed import reembed_store
-from memoryforge_integrations.core.storage.admin import restore
 from memoryforge_integrations.core.storage.admin.dump import open_dump
+from memoryforge_integrations.transfer import detect_format, write_rows
 from memoryforge_integrations.transfer.load import load
+from memoryforge_integrations.transfer.spool import Spool
 from tests.support.embedders import WordEmbeddings
 
 
@@ -27,21 +28,27 @@ def test_an_idle_expire_does_not_stop_a_copy_from_passing_on_deletions(local_for
     assert [memory.id for memory in forge.recent()] == ["other"]
 
 
-def test_a_reader_sees_what_an_interrupted_copy_brought(local_forge, open_forge, monkeypatch):
-    local_forge.remember_many({"text": f"fact w{number}"} for number in range(350))
-    reader, put, batches = open_forge(), restore.Replica.put, []
+def test_a_write_and_an_expire_during_a_copy_lose_nothing(local_forge, forge, open_forge, monkeypatch):
+    local_forge.remember_many({"text": f"fact w{number}"} for number in range(150))
+    usual = Spool.add
 
-    def put_three(*arguments):
-        batches.append(put(*arguments))
-        if len(batches) == 3:
-            raise KeyboardInterrupt
-        reader.recall("fact")
-        return batches[-1]
+    def add(*arguments):
+        assert forge.count() <= 1
+        forge.remember("my own fact", id="own")
+        forge.expire()
+        usual(*arguments)
 
-    monkeypatch.setattr(restore.Replica, "put", put_three)
-    with suppress(KeyboardInterrupt):
-        copy(local_forge, open_forge())
-    assert 0 < len(reader.recall("fact", k=999)) == reader.count() < 350
+    monkeypatch.setattr(Spool, "add", add)
+    copy(local_forge, open_forge())
+    assert len(forge.recall("fact", k=999, mode="vector")) == forge.count() == 151
+
+
+def test_an_interrupted_file_of_facts_stores_none(forge, tmp_path, monkeypatch):
+    (tmp_path / "facts.csv").write_text("text\n" + "\n".join(f"fact w{number}" for number in range(150)))
+    monkeypatch.setattr(write_rows, "after_writing", mock.Mock(side_effect=KeyboardInterrupt))
+    with detect_format.opened(str(tmp_path / "facts.csv"), None) as found, pytest.raises(KeyboardInterrupt):
+        load(handle_of(forge).store, found.records())
+    assert forge.count() == 0
 
 
 @pytest.mark.parametrize("when", ["while it is embedded", "once it is embedded"])

@@ -196,8 +196,10 @@ def test_deleting_stays_within_the_namespaces_documents(burnt):
     other.add([TextNode(id_="k1", text="rice")])
     with pytest.raises(MemoryForgeError, match="clear"):
         store.delete_nodes()
+    burnt.remember("No index wrote this", id="fact")
     store.clear()
-    assert (store.get_nodes(), other.get_nodes()[0].text, len(burnt.experience.lessons())) == ([], "rice", 1)
+    assert (ids(store.get_nodes()), other.get_nodes()[0].text) == (["fact"], "rice")
+    assert len(burnt.experience.lessons()) == 1
 
 
 def test_the_retriever_feeds_a_query_engine(local_forge):
