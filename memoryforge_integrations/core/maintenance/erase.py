@@ -13,7 +13,6 @@ from ..storage.index import warm_start
 from ..storage.rows.branch import MAIN, Branch, Reader, Writer
 from ..storage.rows.memories import Entry
 from ..storage.store import Handle, Store
-from ..util import memos
 
 logger = logging.getLogger("memoryforge")
 
@@ -35,7 +34,7 @@ def erase_namespace(handle: Handle) -> int:
             "use versions.delete()."
         )
     erased = _erase_whole(store, branch)
-    _leave_no_copy(store, branch.namespace)
+    store.leave_no_copy(branch.namespace)
     return erased
 
 
@@ -64,7 +63,7 @@ def erase_user(handle: Handle, name: str, key: str, erase_events: Callable[[Writ
     if main.read(lambda reader: reader.head.ticks):  # A lock would create the namespace.
         erased += store.vectors.retry_after_reembed(lambda: main.maintain(None, erase))
         store.vectors.retry_after_reembed(lambda: warm_start.renew(main, store.vectors.current))
-    _leave_no_copy(store, main.namespace, own.namespace)
+    store.leave_no_copy(main.namespace, own.namespace)
     return erased
 
 
@@ -81,12 +80,6 @@ def _erase_whole(store: Store, main: Branch) -> int:
     if migrated:
         logger.warning("AgentCore still has %d records of the erased namespace. Delete them there.", migrated)
     return erased
-
-
-def _leave_no_copy(store: Store, *namespaces: str) -> None:
-    store.drop_indexes(namespaces)
-    memos.clear()
-    store.database.rewrite()
 
 
 def _memories_of(reader: Reader, name: str, key: str) -> list[Stored[Entry]]:

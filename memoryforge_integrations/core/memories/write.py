@@ -11,6 +11,7 @@ from ..errors import (
 )
 from ..filters import Selection
 from ..records import LESSON_KIND, UNCOUNTED_KINDS, Edge
+from ..storage.db.tables import memories as memory_rows
 from ..storage.index import warm_start
 from ..storage.rows import events, links, memories, old_versions, parts
 from ..storage.rows.branch import Branch, Writer
@@ -116,7 +117,7 @@ def forget(
 
     forgotten = store.vectors.retry_after_reembed(lambda: branch.write(None, delete))
     if purge:
-        store.database.scrub()
+        store.leave_no_copy(branch.namespace)
     return forgotten
 
 
@@ -139,6 +140,8 @@ def _purge(
     replaced = old_versions.replace_with_tombstones(writer, selection, among) if selection else []
     for table in store.vectors.tables(writer.connection):
         table.drop_unused(writer, [*ids, *replaced])
+    old_versions.drop_ids(writer, memory_rows, [*ids, *replaced])
+    old_versions.restart_caches(writer)
 
 
 def ids_in(edges: Iterable[Edge]) -> list[str]:

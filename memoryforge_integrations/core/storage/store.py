@@ -1,10 +1,10 @@
 """An opened store: what all the namespaces and branches of one `MemoryForge` share."""
 
 import copy
-from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from ..embeddings import Embedder
+from ..util import memos
 from ..util.lru import LRU
 from .db import upgrade
 from .db.database import Database, Location
@@ -44,10 +44,13 @@ class Store:
 
         return self._indexes.obtain((branch.namespace, branch.name), create)
 
-    def drop_indexes(self, namespaces: Collection[str]) -> None:
+    def leave_no_copy(self, *namespaces: str) -> None:
+        """After rows were erased from these, remove what this process and SQLite's files keep of them."""
         for key, _ in self._indexes.items():
             if key[0] in namespaces:
                 self._indexes.pop(key)
+        memos.clear()
+        self.database.rewrite()
 
 
 class Handle(NamedTuple):

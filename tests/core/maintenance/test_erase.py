@@ -157,6 +157,13 @@ async def test_a_user_is_found_by_any_kind_of_name(forge, user):
     assert (await forge.aerase(user=user), forge.count()) == (2, 2)
 
 
+def test_every_version_and_part_of_their_facts_goes(local_forge, tmp_path):
+    theirs = {"speaker": user_key("ann")}
+    first = local_forge.remember("Keeps a zebra", metadata=theirs)
+    local_forge.remember("Keeps an okapi. " * 200, metadata=theirs, replaces=first)
+    assert (local_forge.erase(user="ann"), stored(tmp_path / "local.db", "zebra", "okapi")) == (2, [])
+
+
 def test_an_authenticated_user_s_own_namespace_goes_with_them_alone(local_forge, monkeypatch):
     monkeypatch.setattr(_owner, "authenticated_user", lambda runtime: runtime.user)
     for user in ("ann", "bob"):
@@ -276,7 +283,7 @@ def test_the_process_keeps_nothing_of_them(local_forge, tmp_path, embeddings):
         assert holders() == []
 
 
-@pytest.mark.parametrize("erase", ["erase"])
+@pytest.mark.parametrize("erase", ["erase", "purge"])
 def test_sqlite_keeps_no_copy_in_a_page_that_was_rearranged(tmp_path, erase):
     chance = random.Random(1)
     with MemoryForge(tmp_path / "m.db", embeddings=False) as forge:
@@ -288,7 +295,7 @@ def test_sqlite_keeps_no_copy_in_a_page_that_was_rearranged(tmp_path, erase):
             )
             forge.forget([f"{chance.randrange(1500)}horse" for _ in range(50)])
         forge.erase(user="zebra") if erase == "erase" else forge.forget(filter={"user": "zebra"}, purge=True)
-        assert stored(tmp_path / "m.db", "zebrax", "horsex") == ["horsex"]
+        assert stored(tmp_path / "m.db", "zebra", "horsex") == ["horsex"]
 
 
 def test_a_long_read_that_keeps_copies_alive_is_reported(tmp_path, monkeypatch):

@@ -152,7 +152,7 @@ def test_a_search_misses_no_deletion_that_is_reclaimed_under_it(open_forge, expi
     store = MemoryForgeVectorStore(reader)
     assert [each.id for each in store.similarity_search("passport", k=1)] == ["secret"]
 
-    writer.forget("secret", purge=True)
+    writer.forget("secret")
     expire_before(feed, "_log_positions")
     for _ in range(2):
         assert [each.id for each in store.similarity_search("passport", k=1)] == ["kept"]

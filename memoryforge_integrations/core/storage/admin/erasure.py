@@ -12,9 +12,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, Connection, Table, Text, delete, func, or_, select, type_coerce, update
 
 from ...util import clock
-from ..db.tables import clocks, events, ledger, ledger_batches, ledger_scopes, memories, schema
+from ..db.tables import events, ledger, ledger_batches, ledger_scopes, memories, schema
 from ..index import warm_start
-from ..rows import old_versions, stamps, task_vectors
+from ..rows import old_versions, task_vectors
 from ..rows.branch import Reader, Writer, chunks
 from ..rows.events import Event
 from ..rows.memories import Entry, row_of
@@ -91,10 +91,7 @@ def remove(writer: Writer, row_type: RowType, versions: Sequence[Version]) -> No
     """Of an id that has other versions, these become deletions. Of any other, not even the id stays."""
     table = TABLES[row_type]
     old_versions.blank(writer, table, versions)
-    known = old_versions.versions_of(writer, table, sorted({version.id for version in versions}))
-    remaining = {version.id for version in known if not version.deleted}
-    for ids in chunks(sorted({version.id for version in known} - remaining)):
-        writer.connection.execute(delete(table).where(_here(writer, table), table.c.id.in_(ids)))
+    old_versions.drop_ids(writer, table, sorted({version.id for version in versions}))
 
 
 def finish(writer: Writer, vectors: Iterable[VectorTable]) -> None:
@@ -108,7 +105,7 @@ def finish(writer: Writer, vectors: Iterable[VectorTable]) -> None:
     # the next migration deletes the outside records.
     if run(delete(ledger_batches).where(_here(writer, ledger_batches))).rowcount:
         run(update(ledger_scopes).where(_here(writer, ledger_scopes)).values(doubted_at=clock.now()))
-    run(update(clocks).where(_here(writer, clocks)).values(stamps.restart()))
+    old_versions.restart_caches(writer)
 
 
 def _stored(reader: Reader, row_type: RowType, conditions: Iterable[ColumnElement[bool]]) -> list[Any]:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection
 
 from ...filters import AllOf, AnyOf, Filter, MetadataKey, Not, Selection
+from ...util import memos
 from ...util.lru import LRU
 from ..rows.branch import MAIN, Branch, Reader
 from ..rows.vectors import VectorTable
@@ -155,7 +156,8 @@ class Mirror:
         if known and not follows:
             # Most likely another thread read the clock later and got here first.
             reader = self._branch.reader(reader.connection)
-            follows = self._branch.follows(known, reader)
+            if not (follows := self._branch.follows(known, reader)):
+                memos.clear()  # Rows may have been erased.
         if not follows or self._is_wasteful():
             self._reset()
             self._warm_start(reader)

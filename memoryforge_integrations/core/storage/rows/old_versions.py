@@ -152,8 +152,6 @@ def erase(writer: Writer, ids: Sequence[str]) -> None:
         writer.connection.execute(
             delete(events).where(_in_namespace(writer, events), events.c.lesson_id.in_(batch))
         )
-    if erased:
-        _restart_other_caches(writer)
 
 
 def replace_with_tombstones(writer: Writer, selection: Selection, among: Sequence[str] | None) -> list[str]:
@@ -179,7 +177,6 @@ def replace_with_tombstones(writer: Writer, selection: Selection, among: Sequenc
     pieces = versions_of(writer, memories, parts.ids_of(writer, {version.id for version in versions}))
     versions += [each for each in pieces if (each.line, each.died) != (writer.head.line, ALIVE)]
     blank(writer, memories, versions)
-    _restart_other_caches(writer)
     return sorted({version.id for version in versions})
 
 
@@ -226,9 +223,17 @@ def _make_tombstones(writer: Writer, table: Table, versions: Sequence[Version]) 
         writer.connection.execute(tombstones, _keys(versions))
 
 
-def _restart_other_caches(writer: Writer) -> None:
-    others = update(clocks).where(_in_namespace(writer, clocks), clocks.c.line != writer.head.line)
-    writer.connection.execute(others.values(stamps.restart()))
+def drop_ids(writer: Writer, table: Table, ids: Sequence[str]) -> None:
+    """Delete those of these ids that have only deletions left. No cache learns of it before a restart."""
+    known = versions_of(writer, table, ids)
+    remaining = {version.id for version in known if not version.deleted}
+    for batch in chunks(sorted({version.id for version in known} - remaining)):
+        writer.connection.execute(delete(table).where(_in_namespace(writer, table), table.c.id.in_(batch)))
+
+
+def restart_caches(writer: Writer) -> None:
+    """After a change that is in no log, every branch's caches must load again."""
+    writer.connection.execute(update(clocks).where(_in_namespace(writer, clocks)).values(stamps.restart()))
 
 
 def _in_namespace(reader: Reader, table: Table) -> ColumnElement[bool]:
