@@ -19,7 +19,7 @@ from .storage.admin import health
 from .storage.db import grants, migrations, upgrade, urls
 from .storage.db.backend import ServerInfo
 from .storage.db.database import Database
-from .storage.db.vector_index import index_name
+from .storage.db.vector_index import has_index, index_name
 from .storage.rows.embedders import EmbedderId, VectorCatalog
 from .storage.rows.vectors import VectorTable
 from .util import clock
@@ -225,7 +225,7 @@ class _Examination:
                 f"{slow}: pgvector cannot index {table.dimensions:,} dimensions.",
                 "It indexes 2,000, and since version 0.7 4,000. Update it, or ask the embedder for fewer.",
             )
-        if not self._database.read(lambda connection: health.has_index(connection, index_name(name))):
+        if not self._database.read(lambda connection: has_index(connection, name)):
             return "failed", f"{slow}: {name} has no index.", "Run `memoryforge db upgrade` as its owner."
         if self._server.product != "CockroachDB":
             return "ok", f"{index_name(name)} exists."

@@ -32,11 +32,6 @@ def write_isolation(database: Database) -> str:
     return str(database.transact(lambda connection: connection.scalar(text("SHOW transaction_isolation"))))
 
 
-def has_index(connection: Connection, name: str) -> bool:
-    query = text("SELECT 1 FROM pg_indexes WHERE schemaname = current_schema() AND indexname = :name")
-    return connection.scalar(query, {"name": name}) is not None
-
-
 def search_plan(connection: Connection, vectors: VectorTable, namespace: str, query: Vectors) -> str:
     """How CockroachDB would find the nearest vectors, in the form that its index can serve."""
     table = vectors.table

@@ -54,6 +54,9 @@ class VectorIndex(ABC):
         """The query in the form that `search` takes."""
         return query
 
+    def is_ready(self, connection: Connection, table: str) -> bool:
+        return True
+
     @abstractmethod
     def creation(self, table: str, dimensions: int) -> str | None:
         """What creates the index. None if the vectors are too long for one, so that they are scanned."""
@@ -102,6 +105,10 @@ class PgvectorIndex(VectorIndex):
             return None
         return f"CREATE INDEX IF NOT EXISTS {index_name(table)} ON {table} USING hnsw ({column})"
 
+    def is_ready(self, connection: Connection, table: str) -> bool:
+        """A store of long vectors may have no index yet, and rounding them all is slower than a scan."""
+        return has_index(connection, table)
+
     def sort_key(self, column: ColumnElement[Any], dimensions: int) -> ColumnElement[float]:
         half = self._half_type(dimensions)
         return self._distance(cast(column, ServerVector(half)), half) if half else self.distance(column)
@@ -122,6 +129,11 @@ class PgvectorIndex(VectorIndex):
 
 def index_name(table: str) -> str:
     return f"{table}_near"
+
+
+def has_index(connection: Connection, table: str) -> bool:
+    query = text("SELECT 1 FROM pg_indexes WHERE schemaname = current_schema() AND indexname = :name")
+    return connection.scalar(query, {"name": index_name(table)}) is not None
 
 
 def pgvector_of(connection: Connection) -> PgvectorIndex:

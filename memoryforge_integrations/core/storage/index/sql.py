@@ -125,7 +125,8 @@ class SqlIndex:
         route = self._route
         if route is None or route.searches >= _SEARCHES_PER_ROUTE:
             size = reader.connection.execute(_counting(table), {"namespace": reader.head.namespace})
-            route = self._route = _Route(indexed=size.scalar_one() > _SCANNED_VECTORS)
+            index = table.index if size.scalar_one() > _SCANNED_VECTORS else None
+            route = self._route = _Route(bool(index and index.is_ready(reader.connection, table.table.name)))
         route.searches += 1
         return route
 

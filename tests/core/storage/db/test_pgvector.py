@@ -70,6 +70,24 @@ def test_vectors_too_long_for_an_index_are_scanned_and_doctor_says_so(url, monke
     assert index_status(url, embeddings) == "warning"
 
 
+def test_long_vectors_of_an_earlier_release_are_scanned_until_upgrade_indexes_them(
+    url, owner, sent_sql, monkeypatch
+):
+    def goes_through_the_index():
+        sent_sql.clear()
+        with MemoryForge(url, embeddings=embeddings) as forge:
+            assert forge.recall("tea", mode="vector")[0].memory.id == "tea"
+        return any("AS halfvec" in each for each in sent_sql)
+
+    monkeypatch.setattr(sql, "_SCANNED_VECTORS", 0)
+    with MemoryForge(url, embeddings=(embeddings := moving.WordEmbeddings(3072))) as forge:
+        forge.remember("tea", id="tea")
+    owner.execute("DROP INDEX memoryforge_vectors_1_near")
+    assert not goes_through_the_index()
+    assert memoryforge("db", "upgrade", "--url", url).returncode == 0
+    assert goes_through_the_index()
+
+
 def test_a_granted_role_reaches_the_extension_in_its_schema(url, owner):
     role = f"app_{uuid.uuid4().hex}"
     owner.execute("CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions")
