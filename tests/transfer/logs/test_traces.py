@@ -56,6 +56,13 @@ def test_exports_that_overlap_are_learned_once(log_of, langsmith_runs, local_for
     ]
 
 
+def test_nested_runs_and_arguments_as_one_text(log_of):
+    tool = {"id": "2", "run_type": "tool", "name": "deploy", "inputs": {"input": "{'strategy': 'sync'}"}}
+    root = {"id": "1", "run_type": "chain", "inputs": {"question": "Deploy"}}
+    log = log_of(root | {"child_runs": [tool | {"outputs": {"output": None}}]})
+    assert told(log) == [("Deploy", [[("sync", "worked")]])]
+
+
 def test_a_pause_is_no_failure(log_of):
     paused = {"run_type": "tool", "name": "pay", "inputs": {"sum": 3}, "error": "GraphInterrupt(())Traceback"}
     assert told(log_of(paused)) == [("", [[(3, "not_run")]])]
