@@ -10,6 +10,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from . import filters
+from .chat_models import checked_model
 from .display.tables import Rows
 from .embeddings import embedder_for
 from .errors import InvalidInputError
@@ -19,6 +20,8 @@ from .experience.learning import provenance, prune
 from .experience.learning.merge import ExperienceMerger
 from .experience.model.caller import user_key
 from .experience.service import clear_caches
+from .facts import background, extract, forgetting
+from .facts.turns import Speaker, turns_of_messages
 from .filters import Selection
 from .maintenance import erase
 from .maintenance.expire import expire
@@ -162,6 +165,18 @@ class MemoryForge:
         remember(handle_of(self), batch)
         return batch.rows.id
 
+    def learn_facts(self, messages: Any, model: Any) -> list[str]:
+        """Have a chat model draw facts from a conversation, and return the ids written.
+
+        The turns are stored too. One that the model fails on is read again at the next call.
+
+        Args:
+            messages: One person's conversation: either framework's messages, dictionaries, or a text.
+            model: A LangChain chat model or a LlamaIndex LLM. It is called once for each new turn.
+        """
+        model, turns = checked_model(model), turns_of_messages(messages)
+        return extract.learn_now(handle_of(self), Speaker(owns_the_namespace=True), model, turns)
+
     def get(self, id: str) -> Memory | None:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)
         return entry.memory if entry else None
@@ -271,7 +286,7 @@ class MemoryForge:
             )
         if ids is not None:
             ids = [checked_id(id) for id in checked_list([ids] if isinstance(ids, str) else ids, "ids")]
-        return 0 if ids == [] else write.forget(handle_of(self), ids, selection, purge=purge)
+        return 0 if ids == [] else forgetting.forget(handle_of(self), self._is_scoped, ids, selection, purge)
 
     def clear(self) -> int:
         """Delete everything in this namespace, on this branch, lessons and outcomes included."""
@@ -304,11 +319,13 @@ class MemoryForge:
     def close(self) -> None:
         """Release the connections. Closing a view from `scope` or `versions` leaves the store open."""
         if self._owns_store:
+            background.wait(self._store.database)
             self._store.database.close()
 
     anamespaces = in_thread(namespaces)
     aremember = in_thread(remember)
     aremember_many = in_thread(remember_many)
+    alearn_facts = in_thread(learn_facts)
     aget = in_thread(get)
     ahistory = in_thread(history)
     arecall = in_thread(recall)

@@ -15,8 +15,10 @@ ITEM_KIND: Final = "item"  # A value in a key-value store. Its passages are what
 PASSAGE_KIND: Final = "passage"
 PART_KIND: Final = "part"  # A piece of a long memory, which has a vector of its own.
 PENDING_KIND: Final = "pending"  # Marks a turn from which facts are yet to be drawn.
-UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND, PENDING_KIND)
-UNCOUNTED_KINDS: Final = (PASSAGE_KIND, PART_KIND, PENDING_KIND)  # They only serve another row.
+DROPPED_KIND: Final = "dropped"  # Marks a turn that was forgotten, so that it is not stored again.
+MARK_KINDS: Final = (PENDING_KIND, DROPPED_KIND)
+UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND, *MARK_KINDS)
+UNCOUNTED_KINDS: Final = (PASSAGE_KIND, PART_KIND, *MARK_KINDS)  # They only serve another row.
 
 # The relations of the links that MemoryForge makes itself.
 REPLACES: Final = "replaces"

@@ -103,6 +103,10 @@ def query_terms(query: str) -> list[str]:
     return terms if len(terms) <= _MAX_QUERY_TERMS else terms[:half] + terms[-half:]
 
 
+def content_terms(text: str) -> list[str]:
+    return [term for term in terms_of(text) if term not in _STOP_TERMS]
+
+
 def has_content(text: str) -> bool:
     """Whether the text has a word other than stop words."""
     return not _STOP_TERMS.issuperset(terms_of(text))

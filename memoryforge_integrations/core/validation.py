@@ -181,6 +181,11 @@ def _check_keys_text_and_size(metadata: Mapping[Any, Any], what: str) -> None:
                 pending += (key, depth), (item, depth + 1)
 
 
+def storable(text: str) -> str:
+    """The text with any character that a database would refuse replaced, so that it can always be stored."""
+    return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
 def _refuse_unstorable(text: str, what: str) -> None:
     if (not text.isascii() or "\x00" in text) and (found := UNSTORABLE.search(text)):
         name = "a NUL character" if found[0] == "\x00" else "a lone surrogate"

@@ -11,10 +11,10 @@ from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
 
 from ..core.errors import InvalidInputError
+from ..core.facts.turns import Speaker, turns_in
 from ..core.for_adapters import conversation
 from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
 from ..core.for_adapters.options import checked_forge
-from ..core.for_adapters.turns import Speaker, turns_in
 from ..core.forge import MemoryForge
 from ..core.records import Memory
 from ..core.util.lru import LRU
@@ -27,6 +27,7 @@ from ._prompts import with_note
 
 _RUN_KEY = "memoryforge_recall"
 _OPEN_RUNS = 1024
+_EARLIER_MESSAGES = 40
 
 
 class _State(AgentState[Any]):
@@ -40,13 +41,14 @@ class _Recalled(NamedTuple):
 
 
 class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
-    """Gives a `create_agent` agent memory across threads, with no model call.
+    """Gives a `create_agent` agent memory across threads.
 
     What it recalls is added to the model's request only: it reaches neither the state nor a checkpoint.
 
     Args:
         namespace: Whose memory to use: text, or a function of the runtime. It is needed unless the forge
             is scoped or the server authenticates its users.
+        model: A chat model that draws short facts from each turn, after the reply. By default none is called.
         k: How many memories to show at most.
         min_score: Show none that scores less.
         max_tokens: What the memories may take of the prompt, by an estimate from their length.
@@ -61,6 +63,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         forge: MemoryForge,
         *,
         namespace: NameSource = None,
+        model: Any = None,
         k: int = 5,
         min_score: float = MIN_SCORE,
         max_tokens: int = 1000,
@@ -68,7 +71,9 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         fail_closed: bool = False,
     ) -> None:
         self._forge, self._namespace, self._store_turns = checked_forge(forge), namespace, store_turns
-        self._conversation = ConversationMemory(k=k, min_score=min_score, fail_closed=fail_closed)
+        self._conversation = ConversationMemory(
+            k=k, min_score=min_score, fail_closed=fail_closed, model=model
+        )
         self._max_tokens = checked_count(max_tokens, "max_tokens")
         # One recall serves the whole turn, so a prompt cache stays valid.
         self._recalled: LRU[_Recalled] = LRU(_OPEN_RUNS)
@@ -96,15 +101,19 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         forge, said = memory_of(self._forge, self._namespace, runtime), roles_and_texts(state["messages"])
+        earlier = []
         recalled = self._recalled.pop((forge.namespace, state.get(_RUN_KEY)))
         if (position := request_position(state["messages"])) is not None:
             while position and isinstance(state["messages"][position - 1], HumanMessage):
                 position -= 1  # The user sent several messages at once.
+            earlier = turns_in(roles_and_texts(state["messages"][:position][-_EARLIER_MESSAGES:]))
             said = roles_and_texts(state["messages"][position:])
         elif recalled:  # A summary has taken the request's place.
             said = [("user", recalled.request), *said]
         if self._store_turns:
-            self._conversation.keep(forge, _speaker(forge, runtime), turns_in(said), fresh=True)
+            self._conversation.keep(
+                forge, _speaker(forge, runtime), turns_in(said), fresh=True, earlier=earlier
+            )
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)

@@ -7,10 +7,10 @@ from llama_index.core.llms import ChatMessage, MessageRole
 from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, Field, PrivateAttr
 
+from ..core.facts.turns import Speaker, Turn, turns_in
 from ..core.for_adapters import conversation
 from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
 from ..core.for_adapters.options import checked_forge
-from ..core.for_adapters.turns import Speaker, turns_in
 from ..core.forge import MemoryForge
 from ..core.util.lru import LRU
 from ..guard import Guard
@@ -31,6 +31,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         lessons: How many lessons to show at most.
         show_values: Show the earlier calls as well as the rules, for an agent that serves one person.
         user: Who is asking. Only their own earlier turns and calls are shown.
+        model: An LLM that draws short facts from each turn, after the reply.
         accept_short_term_memory: False only recalls, and keeps no turn.
         holdout: The share of runs that are shown no lesson. Give `guard_tools` the same.
         fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
@@ -45,6 +46,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
     lessons: int = Field(3, frozen=True)
     show_values: bool = Field(False, frozen=True)
     user: str | None = Field(None, frozen=True)
+    model: Any = Field(None, frozen=True, exclude=True)
     holdout: float = Field(0, frozen=True)
     fail_closed: bool = Field(False, frozen=True)
 
@@ -65,7 +67,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
             fail_closed=self.fail_closed,
         )
         self._conversation = ConversationMemory(
-            k=self.k, min_score=self.min_score, fail_closed=self.fail_closed
+            k=self.k, min_score=self.min_score, fail_closed=self.fail_closed, model=self.model
         )
 
     async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
@@ -79,7 +81,7 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         )
 
     def _speaker(self, session_id: str | None) -> Speaker:
-        return Speaker(self._forge.is_scoped, session_id, self.user)
+        return Speaker.named(self._forge.is_scoped, session_id, self.user)
 
     def _content(self, messages: list[ChatMessage], session_id: str | None, reply: Reply | None) -> str:
         asked = next((each.content or "" for each in reversed(messages) if each.role == MessageRole.USER), "")
@@ -90,8 +92,8 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         in_agent = reply is not None and reply.number is not None
         answers = [position for position, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
         if self.accept_short_term_memory and answers and (answers[-1] == len(messages) - 1 or not in_agent):
-            latest = _turns(messages[: answers[-1] + 1])[-1:]
-            self._conversation.keep(self._forge, self._speaker(session_id), latest, fresh=in_agent)
+            said, speaker = _turns(messages[: answers[-1] + 1]), self._speaker(session_id)
+            self._conversation.keep(self._forge, speaker, said[-1:], fresh=in_agent, earlier=said[:-1])
 
         def compose() -> str:
             memories = self._conversation.recall(self._forge, self._speaker(session_id), asked, set(turns))
@@ -103,5 +105,5 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
         return self._shown.obtain((reply.run, asked), compose) if reply else compose()
 
 
-def _turns(messages: list[ChatMessage]) -> list[str]:
+def _turns(messages: list[ChatMessage]) -> list[Turn]:
     return turns_in((message.role.value, message.content or "") for message in messages)

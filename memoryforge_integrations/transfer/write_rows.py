@@ -58,7 +58,7 @@ class VectorSupply:
         usable = self._theirs == EmbedderId(embedder.name, self._dimensions or 0)
         vectors = {entry.vector_key: own for entry, own in entries if usable and own is not None}
         if lacking := {
-            entry.vector_key: entry.searched_text
+            entry.vector_key: entry.embedded_text
             for entry, _ in entries
             if entry.vector_key not in vectors and entry.memory.kind not in _NOT_EMBEDDED_HERE
         }:

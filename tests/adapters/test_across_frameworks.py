@@ -171,7 +171,7 @@ async def test_no_async_method_works_on_the_event_loop(burnt, embeddings, work):
         (llamaindex.MemoryForgeVectorStore(burnt), {"query": VectorStoreQuery(vector)}),
         (llamaindex.MemoryForgeRetriever(burnt), {}),
         (llamaindex.MemoryForgeChatStore(burnt), {}),
-        (llamaindex.MemoryForgeBlock(burnt), {}),
+        (llamaindex.MemoryForgeBlock(burnt, user="ann"), {}),
     ]
     unnamed = {"adelete": [["tea"]], "adelete_nodes": [["tea"]], "asimilarity_search_with_score": ["tea"]}
     # The others call these, or do no work.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ...core.errors import InvalidInputError
-from ...core.records import PART_KIND, PENDING_KIND
+from ...core.records import MARK_KINDS, PART_KIND
 from ...core.storage.admin import dump
 from ...core.storage.admin.sync_ledger import LedgerLine, PartKey
 from ...core.storage.rows.branch import Branch
@@ -67,4 +67,4 @@ class ExpectedRecords:
         return self.is_extra_part(line.key) or (not self.knows(line.id) and self._includes(line.kind))
 
     def _includes(self, kind: str) -> bool:
-        return kind not in (PART_KIND, PENDING_KIND) if self.kinds is None else kind in self.kinds
+        return kind not in (PART_KIND, *MARK_KINDS) if self.kinds is None else kind in self.kinds

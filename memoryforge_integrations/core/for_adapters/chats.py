@@ -26,7 +26,7 @@ from ..storage.rows.id_ranges import IdRange
 from ..storage.rows.memories import Entry
 from ..util import clock
 from ..util.digests import digits
-from ..validation import UNSTORABLE, checked_limit, checked_metadata, checked_text
+from ..validation import checked_limit, checked_metadata, checked_text, storable
 
 MessageState: TypeAlias = Literal["0", "1"]
 
@@ -45,11 +45,6 @@ class StoredMessage(NamedTuple):
     text: str
     format: str
     body: dict[str, Any]
-
-
-def storable(text: str) -> str:
-    """The text with any character that a database would refuse replaced, so that it can always be stored."""
-    return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def sessions(forge: MemoryForge) -> list[str]:

@@ -47,7 +47,11 @@ class _Write:
         batch, embedder = self._batch, self._store.embedder
         ids, digests, given = batch.rows.id, batch.rows.digest, batch.vectors
         vectors = {(ids[at], digests[at]): vector for at in positions if (vector := given[at]) is not None}
-        texts = {(ids[at], digests[at]): batch.searched_texts[at] for at in positions if given[at] is None}
+        texts = {
+            (ids[at], digests[at]): memories.embedded_part(batch.searched_texts[at], batch.rows.details[at])
+            for at in positions
+            if given[at] is None
+        }
         for id in self._long:
             texts |= parts.to_embed(id, batch.searched_texts[self._positions[id]])
         if embedder and texts:

@@ -10,7 +10,7 @@ import numpy as np
 from ..embeddings import Vectors, unit_vectors
 from ..errors import EmbedderError, InvalidInputError
 from ..filters import Selection
-from ..records import LESSON_KIND, Match, SearchMode
+from ..records import LESSON_KIND, Match, Memory, SearchMode
 from ..storage.index.base import QueryVector, fetch
 from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
@@ -64,6 +64,20 @@ class Finder:
             if k
             else []
         )
+
+    def like(self, memory: Memory, k: int) -> list[Hit]:
+        """The `k` nearest to a stored memory, which costs no embedding. With no vectors, by its keywords."""
+        store, branch = self.handle
+
+        def read(reader: Reader) -> list[Hit] | None:
+            table = store.vectors.current(reader.connection) if store.embedder else None
+            vectors = id_ranges.vectors_of(reader, table, [memory.id]) if table else {}
+            if table is None or memory.id not in vectors:
+                return None
+            return self._nearest(reader, QueryVector(table, vectors[memory.id]), k)
+
+        found = store.vectors.retry_after_reembed(lambda: branch.read(read))
+        return self.ranked(memory.text, k, "text") if found is None else found
 
     def diverse(self, vector: Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
         """Maximal marginal relevance: `k` of the nearest `fetch_k`, each unlike those before it."""

@@ -8,10 +8,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_bu
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from ...core.errors import InvalidInputError
+from ...core.facts.turns import Speaker, turns_in
 from ...core.for_adapters import conversation
 from ...core.for_adapters.conversation import MIN_SCORE, ConversationMemory, within_budget
 from ...core.for_adapters.options import checked_forge
-from ...core.for_adapters.turns import Speaker, turns_in
 from ...core.forge import MemoryForge
 from ...core.records import Memory
 from ...guard import Guard
@@ -42,6 +42,7 @@ class MemoryForgeMemory(BaseMemory):
         lessons: How many lessons to show at most.
         show_values: Show the earlier calls and errors as well as the rules, for one person alone.
         user: Who is asking. Only their own earlier turns and calls are shown.
+        model: A chat model that draws short facts from each turn, after the reply.
         fail_closed: Raise if memories or lessons cannot be read. The latest turns are always needed.
     """
 
@@ -64,6 +65,7 @@ class MemoryForgeMemory(BaseMemory):
     lessons: int = Field(3, frozen=True)
     show_values: bool = Field(False, frozen=True)
     user: str | None = Field(None, frozen=True)
+    model: Any = Field(None, frozen=True, exclude=True)
     fail_closed: bool = Field(False, frozen=True)
 
     _guard: Guard = PrivateAttr()
@@ -82,7 +84,7 @@ class MemoryForgeMemory(BaseMemory):
             forge, user=self.user, k=self.lessons, show_values=self.show_values, fail_closed=self.fail_closed
         )
         self._conversation = ConversationMemory(
-            k=self.memories, min_score=self.min_score, fail_closed=self.fail_closed
+            k=self.memories, min_score=self.min_score, fail_closed=self.fail_closed, model=self.model
         )
 
     @property
@@ -129,12 +131,12 @@ class MemoryForgeMemory(BaseMemory):
         self._conversation.keep(self.forge, self._speaker(), turns_in(roles_and_texts(turn)), fresh=True)
 
     def clear(self) -> None:
-        """Delete this session's messages and the memories made of its turns. Lessons and facts stay."""
+        """Delete this session's messages, its turns and what was drawn from them. All else stays."""
         self.chat_memory.clear()
         self._conversation.forget(self.forge, self._speaker())
 
     def _speaker(self) -> Speaker:
-        return Speaker(self.forge.is_scoped, self.session_id, self.user)
+        return Speaker.named(self.forge.is_scoped, self.session_id, self.user)
 
     def _recent(self, budget: int) -> list[BaseMessage]:
         return MemoryForgeChatHistory(
@@ -151,7 +153,9 @@ class MemoryForgeMemory(BaseMemory):
         candidates = self._conversation.candidates(self.forge, self._speaker(), asked, len(recent))
 
         def beside(turns: list[BaseMessage]) -> list[Memory]:
-            return self._conversation.unseen(candidates, set(turns_in(roles_and_texts(turns))))
+            return self._conversation.unseen(
+                self._speaker(), candidates, set(turns_in(roles_and_texts(turns)))
+            )
 
         def cost(memories: Sequence[Memory]) -> int:
             return self._cost(conversation.note(memories))

@@ -214,7 +214,7 @@ async def test_the_block_carries_turns_and_lessons_to_other_sessions(burnt):
     assert "Miso" in await ask("2", "What is my cat called?")
     system = await ask("3", TASK)
     assert (RULE in system, "unsupported" in system) == (True, False)
-    assert burnt.count(kind="episodic") == 4
+    assert burnt.count(kind="episodic") == 3  # The answer about the cat only repeated an earlier one.
 
 
 @pytest.mark.parametrize(("keeps", "count"), [(True, 6), (False, 0)])

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ...errors import InvalidInputError, MemoryForgeError
+from ... import chat_models
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Writer
 from ...util.digests import digest
@@ -41,8 +41,7 @@ _CALLS_SHOWN = 20
 
 
 def reflect(branch: Branch, lessons: Iterable[StoredLesson], model: Any, limit: int) -> list[Lesson]:
-    if not hasattr(model, "invoke"):
-        raise InvalidInputError(f"model must be a LangChain chat model, not {type(model).__name__}.")
+    chat_models.checked_model(model)
     branch.read(lambda reader: branch.require_writable(reader.head))
     by_weight = sorted(lessons, key=lambda lesson: (-lesson.failures, lesson.id))
     due = [(lesson, case) for lesson in by_weight if (case := _unreflected(lesson))]
@@ -124,12 +123,8 @@ def _unreflected(lesson: StoredLesson) -> Case | None:
 
 
 def _ask(model: Any, prompt: str) -> str:
-    try:
-        reply = model.invoke(prompt)
-    except Exception as error:
-        raise MemoryForgeError(f"The model failed, and the reflections so far are kept: {error}") from error
-    words = " ".join(str(getattr(reply, "text", reply)).split())
-    return cleaned(words, _MAX_REFLECTION)
+    reply = chat_models.ask(model, prompt, "the reflections so far are kept")
+    return cleaned(" ".join(reply.split()), _MAX_REFLECTION)
 
 
 def _attach(id: str, reflected: Case, writer: Writer) -> list[Lesson]:

@@ -36,7 +36,7 @@ def next_page(database: Database, table: VectorTable, after: Unembedded | None) 
     if after is not None:
         query = query.where(tuple_(*_ORDER) > tuple_(*map(literal, after.key)))
     return [
-        Unembedded((row.namespace, row.id, row.line, row.died), row.digest, entry_from(row).searched_text)
+        Unembedded((row.namespace, row.id, row.line, row.died), row.digest, entry_from(row).embedded_text)
         for row in database.read(lambda connection: connection.execute(query).all())
     ]
 

@@ -34,6 +34,7 @@ from .branch import Head, Reader, Writer, chunks
 from .visibility import Layers, in_layers
 
 GIVEN_VECTOR = "given_vector"  # In a memory's details: the checksum of a vector that its writer supplied.
+EMBEDDED_SPAN = "embedded_span"  # There too: where the characters that its vector stands for start and stop.
 
 _VALIDITY = ("pinned", "valid_until", "fact_id", "first_created_at")
 COLUMNS = [
@@ -68,6 +69,10 @@ class Entry:
     def searched_text(self) -> str:
         memory = self.memory
         return "\n".join([memory.text, *memory.steps]) if memory.steps else memory.text
+
+    @property
+    def embedded_text(self) -> str:
+        return embedded_part(self.searched_text, self.details)
 
     @property
     def vector_key(self) -> tuple[str, str]:
@@ -119,6 +124,12 @@ def digest_of(searched_text: str, details: Mapping[str, Any] | None) -> str:
     if details and GIVEN_VECTOR in details:
         return digest(searched_text, details[GIVEN_VECTOR])
     return digest(searched_text)
+
+
+def embedded_part(searched_text: str, details: Mapping[str, Any] | None) -> str:
+    if details and EMBEDDED_SPAN in details:
+        return searched_text[slice(*details[EMBEDDED_SPAN])]
+    return searched_text
 
 
 def readable(head: Head, kinds: Collection[str] | None = None) -> ColumnElement[bool]:

@@ -1,0 +1,1 @@
+"""Whether the current fact reaches the prompt after it has changed."""

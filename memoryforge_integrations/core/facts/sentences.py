@@ -1,0 +1,60 @@
+"""What an English sentence does: it states, asks, tells of a change, or asks that something be forgotten."""
+
+import re
+
+from ..terms import content_terms
+from ..util.sentences import sentences_of
+
+_QUESTION = re.compile(
+    r"(?i)[?\uff1f\u061f]\W*$|^\W*(?:(?:what|which|who|where|how|why)(?:'s| (?:is|are|was|do|does|did|am))"
+    r"|(?:do|did|am|can|should|have) i)\b"
+)
+_CHANGE = re.compile(
+    r"(?i)\b(?:now|nowadays|no longer|no more|any ?more|these days|instead|actually|after all|again|new|since"
+    r"|from (?:today|tomorrow|next)|turns out|for good|correction|update[ds]?|chang(?:e|ed|ing)|mov(?:ed|ing)"
+    r"|switch(?:ed|ing)|swapped|replaced|upgraded|renamed|relocated|transferred|postponed|rescheduled"
+    r"|start(?:ed|ing)|joined|became|bought|stopped|quit|left|sold|lost|dropped|ended|finished|closed"
+    r"|cancell?ed|retired|resigned|g[ai]ven? up|broke up|split up|rid of|done with"
+    r"|died|passed away|is over)\b"
+)
+_FORGET = re.compile(
+    r"(?i)^\W*(?:(?:please|now|also|and|just|ok|okay|actually|(?:can|could|would|will) you"
+    r"|i(?: want|'d like| would like| need) you to),? )*(?:"
+    r"(?:forget|stop remembering|do(?: not|n't) remember)(?: about)? "
+    r"(?=my |our |where |what |who |when |which "
+    r"|everything |all about |anything |(?:the fact )?that (?:i|my|we|our)\b|i )(?P<subject>[^,;]+?)"
+    r"|(?:forget|delete|erase|remove|wipe) (?P<object>[^,;]+?) from (?:your )?memory"
+    r")(?:,? please)?\W*$"
+)
+_PERSON = re.compile(r"(?i)\b(?:i|me|my|we|our|you|your)\b")
+# Words about the telling, and not about what is told.
+_FILLER = frozenset(
+    content_terms(
+        "user am not no yes ok okay sure right just still now currently last earlier previously say tell "
+        "mention remember recall know believe think note according based memory information conversation "
+        "fact everything anything ever please correct indeed"
+    )
+)
+
+
+def statements_in(text: str) -> list[str]:
+    return [sentence for sentence in sentences_of(text) if not _QUESTION.search(sentence)]
+
+
+def tells_of_a_change(text: str) -> bool:
+    return _CHANGE.search(text) is not None
+
+
+def is_personal(sentence: str) -> bool:
+    return _PERSON.search(sentence) is not None
+
+
+def to_forget(sentence: str) -> str | None:
+    """What the sentence asks to have forgotten, if it does. "Forget it" and "don't forget" do not."""
+    asked = _FORGET.match(sentence.replace("\u2019", "'"))
+    return (asked["subject"] or asked["object"]) if asked else None
+
+
+def subject_of(text: str) -> set[str]:
+    """The terms that say what a text is about."""
+    return set(content_terms(text)) - _FILLER
