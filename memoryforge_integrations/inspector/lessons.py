@@ -70,6 +70,8 @@ def teach(forge: Forge, form: Teaching) -> Any:
 def edit(forge: Forge, form: LessonEdit) -> Any:
     for case in _cases(forge, form.id):
         if shown(case)["args"] == form.args:
+            if not case.holds_by_args:
+                raise HTTPException(409, "This rule is about no one call. Edit its file, or retire it.")
             return _teach(forge, case.tool, case.args, form)
     raise HTTPException(409, "This lesson has changed meanwhile. Reload the page.")
 

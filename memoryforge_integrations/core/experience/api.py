@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from ..display.tables import Rows
@@ -17,11 +19,15 @@ from .failures.reading import Reading, failure
 from .learning import receipts
 from .learning.feedback import check_feedback
 from .learning.reflect import reflect
-from .learning.teach import case_for, retire, teach
+from .learning.teach import case_for, load, retire, teach, with_conditions
 from .model.caller import Caller, user_key
+from .model.case import Case
 from .model.codec import call_events
 from .model.events import Status
-from .model.results import Lesson, Outcome, Receipt, Verdict
+from .model.lesson import StoredLesson
+from .model.results import Lesson, LoadedRules, Outcome, Receipt, Verdict
+from .rules import rule_file
+from .rules.shareable import shareable
 from .rules.view import view_of
 from .service import Service
 from .stats.report import report
@@ -102,15 +108,40 @@ class Experience:
         fix: Mapping[str, Any] | None = None,
         drop: Iterable[str] = (),
         task: str | None = None,
+        hold: bool = True,
     ) -> Lesson:
         """Say that a call is wrong, though it may raise nothing. It is held until retired or forgotten.
 
         The lesson covers every call of the tool that has these arguments, whatever else it has.
         `fix` gives the values to use instead, and `drop` names the arguments to leave out.
+        With `hold=False` and no arguments, the advice is shown before a plan and holds no call.
         """
         call = checked_call(tool, args)
         case = case_for(call, advice, fix, drop, task)
+        if not hold:
+            if call.args or case.fix:
+                raise InvalidInputError("A rule that holds no call takes no arguments, fix or drop.")
+            case = with_conditions(case, rule_file.Rule(call.tool, advice))
         return teach(self._branch, self._service.lessons(), call.tool, case)
+
+    def save_rules(self, path: str | PathLike[str]) -> int:
+        """Write the rules in force to a TOML file, for review in git. It holds no case. Returns how many."""
+        if rules := shareable((lesson, case, seen.rule) for lesson, case, seen in self._live_cases()):
+            rule_file.write(Path(path), rules)
+            return len(rules)
+        raise InvalidInputError(f"There is no rule to write yet, so {path} was left as it is.")
+
+    def load_rules(self, path: str | PathLike[str]) -> LoadedRules:
+        """Teach all of a file's rules or none, and retire those that a file of its name no longer has."""
+        rules, name = rule_file.read(Path(path)), as_text(Path(path).name)
+        taught, retired = self._branch.write(None, lambda writer: load(writer, rules, name))
+        others = {
+            (seen.tool, seen.rule): seen
+            for _, case, seen in self._live_cases()
+            if seen.rule and case.file != name
+            if not any(each.tool == seen.tool and seen.rule in each.rule for each in rules)
+        }
+        return LoadedRules(Rows(taught), len(rules) - len(taught), Rows(retired), Rows(others.values()))
 
     def adapt_plan(self, plan: Mapping[str, Any], task: str) -> dict[str, Any]:
         """A copy of the plan with the fixes that were taught, or learned for the same call and task.
@@ -187,10 +218,26 @@ class Experience:
         """
         return report(self._branch, self._service, None if since is None else checked_instant(since, "since"))
 
+    def _live_cases(self) -> list[tuple[StoredLesson, Case, Lesson]]:
+        live: list[tuple[StoredLesson, Case]] = []
+
+        def choose(known: dict[str, StoredLesson]) -> list[tuple[StoredLesson, Case]]:
+            live[:] = [
+                (known[id], case)
+                for id in sorted(known)
+                for case in filter(known[id].is_live, known[id].cases)
+            ]
+            return live
+
+        views = self._service.views(choose)
+        return [(*pair, seen) for pair, seen in zip(live, views, strict=True)]
+
     arecord = in_thread(record)
     acheck = in_thread(check)
     aadvise = in_thread(advise)
     ateach = in_thread(teach)
+    asave_rules = in_thread(save_rules)
+    aload_rules = in_thread(load_rules)
     aadapt_plan = in_thread(adapt_plan)
     afeedback = in_thread(feedback)
     areflect = in_thread(reflect)

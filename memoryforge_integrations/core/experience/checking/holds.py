@@ -162,7 +162,7 @@ class _Reasons:
 
     def taught(self) -> HoldReason | None:
         """A person said that such a call is wrong."""
-        cases = [(id, case) for id, case in self._taught_cases() if any(map(case.covers, self._spellings))]
+        cases = [(id, case) for id, case in self._taught_cases() if self._meets(case)]
         return HoldReason(sorted(cases, key=lambda pair: pair[1].at, reverse=True)) if cases else None
 
     def remedy_not_followed(self) -> HoldReason | None:
@@ -263,6 +263,14 @@ class _Reasons:
     @functools.cached_property
     def _spellings(self) -> list[Call]:
         return [self.call, *(other_spellings(self.call, self.caller.tools) if self.caller.tools else ())]
+
+    def _meets(self, taught: Case) -> bool:
+        tools = self.caller.tools
+        return (
+            any(map(taught.covers, self._spellings))
+            and (not taught.step or self._has_skipped(taught.step))
+            and (not taught.instead or tools is None or taught.instead in tools.names)
+        )
 
     def _must_wait_after(self, failure: CallEvent) -> bool:
         """A quota may be one user's own, so nobody else waits long for it."""

@@ -5,22 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import InvalidInputError
+from ...records import LESSON_KIND
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Writer
 from ...util import clock
 from ...util.digests import digest
 from ...validation import checked_list, checked_text
 from ..calls.call import MAX_TASK, Call, is_whole, make_call
-from ..calls.fix import Fix
+from ..calls.fix import Fix, Prerequisite
 from ..model.case import Case
-from ..model.codec import encode_lesson
+from ..model.codec import decode_lesson, encode_lesson
 from ..model.events import Status
 from ..model.lesson import StoredLesson
 from ..model.results import Lesson
+from ..rules.rule_file import MAX_RULE, Rule
 from ..rules.view import view_of
 from .record import stored_lessons
-
-_MAX_ADVICE = 2000
 
 
 def case_for(
@@ -36,9 +36,22 @@ def case_for(
         task=call.clean(task or "", MAX_TASK),
         at=clock.now(),
         fix=Fix(make_call(call.tool, fix).args, dropped) if fix or dropped else None,
-        taught=call.clean(checked_text(advice, "advice"), _MAX_ADVICE),
+        taught=call.clean(checked_text(advice, "advice"), MAX_RULE),
         tags={name: call.tag(name) for name, value in call.args.items() if not is_whole(value)},
     )
+
+
+def with_conditions(case: Case, rule: Rule) -> Case:
+    case = replace(
+        case,
+        advice_only=not rule.holds,
+        given=rule.given,
+        step=Prerequisite(rule.first) if rule.first else None,
+        instead=rule.instead or None,
+        untrusted=rule.untrusted,
+    )
+    # Under its call's own key, it would replace any other rule with the same arguments.
+    return case if case.holds_by_args else replace(case, call=digest(rule.identity))
 
 
 def teach(branch: Branch, lessons: Iterable[StoredLesson], tool: str, taught: Case) -> Lesson:
@@ -51,6 +64,40 @@ def teach(branch: Branch, lessons: Iterable[StoredLesson], tool: str, taught: Ca
         return lesson
 
     return view_of(branch.write([id], write), case)
+
+
+def load(writer: Writer, rules: Iterable[Rule], file: str) -> tuple[list[Lesson], list[Lesson]]:
+    """Make these the rules of that file. Returns those taught and those retired. Lock the whole branch."""
+    before = {entry.memory.id: decode_lesson(entry) for entry in memories.of_kind(writer, LESSON_KIND)}
+    lessons, taught, retired, kept = dict(before), [], [], set()
+    # A rule that was written without its call is no news to the store that has it whole.
+    holding = {
+        (each.tool, case.taught)
+        for each in before.values()
+        for case in each.cases
+        if case.is_in_force and not (case.advice_only or case.file)
+    }
+    for rule in rules:
+        call = make_call(rule.tool, rule.when)
+        case = with_conditions(case_for(call, rule.rule, rule.fix or None, rule.drop, None), rule)
+        if case.advice_only and (call.tool, case.taught) in holding:
+            continue
+        id, case = _placed(replace(case, file=file), lessons.values())
+        lesson = lessons.get(id) or StoredLesson(id, call.tool, case.at)
+        kept.add(case.call)
+        known = next((each for each in lesson.cases if each.is_in_force and each.call == case.call), None)
+        if known and replace(case, at=known.at, file=known.file) == known:
+            lessons[id] = lesson if known.file == file else lesson.with_case(replace(known, file=file))
+        else:
+            lessons[id] = lesson.with_case(case)
+            taught.append(view_of(lessons[id], case))
+    for id, lesson in before.items():
+        for case in lesson.cases:
+            if case.is_in_force and case.file == file and case.call not in kept:
+                lessons[id] = lessons[id].with_case(ended := replace(case, retired=True))
+                retired.append(view_of(lessons[id], ended))
+    memories.put(writer, [encode_lesson(each) for id, each in lessons.items() if each != before.get(id)])
+    return taught, retired
 
 
 def _placed(case: Case, lessons: Iterable[StoredLesson]) -> tuple[str, Case]:

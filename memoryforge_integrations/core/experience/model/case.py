@@ -53,6 +53,11 @@ class Case:
     comment: str | None = None  # Set if its calls raised nothing and the run went wrong: what the user said.
     tags: dict[str, str] = field(default_factory=dict)  # Of a taught case's redacted or cut arguments.
     kept: KeptRule | None = None
+    # The rest are a taught case's too: see `rules/rule_file.py`.
+    file: str = ""  # The name of the file that it was loaded from.
+    advice_only: bool = False
+    given: list[str] = field(default_factory=list)
+    untrusted: bool = False
 
     @classmethod
     def of(cls, failure: CallEvent) -> Self:
@@ -99,6 +104,11 @@ class Case:
         """Whether it was taught, and still stands."""
         return bool(self.taught) and not self.retired
 
+    @property
+    def holds_by_args(self) -> bool:
+        """False for a taught rule that only advises, or that has other conditions than its arguments."""
+        return not (self.taught and (self.advice_only or self.given or self.step or self.instead))
+
     def reads_like(self, other: "Case") -> bool:
         """Whether a reflection on one holds for the other."""
         mine, theirs = ((case.call, case.error, case.fix, case.taught) for case in (self, other))
@@ -106,6 +116,8 @@ class Case:
 
     def covers(self, call: Call) -> bool:
         """Whether a call has every argument of this case, and so is what a teacher meant."""
+        if self.advice_only or not call.args.keys() >= set(self.given):
+            return False
         args = call.own_args or call.args
         if not self.matches(call.tool, args | dict(call.labels)) or any(
             call.tag(name) != tag for name, tag in self.tags.items()

@@ -109,6 +109,10 @@ CASE_KEYS = {
     "tags": "tags",
     "confirmed": "confirmed",
     "comment": "comment",
+    "file": "file",
+    "advice_only": "advice_only",
+    "given": "given",
+    "untrusted": "untrusted",
     "kept": "kept",
 }
 KEPT_RULE_KEYS = {

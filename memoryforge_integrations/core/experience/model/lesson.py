@@ -137,7 +137,7 @@ class StoredLesson:
         if case.comment is not None:
             said = f" The user said: {case.comment}" if case.comment else ""
             return f"A run with {describe_call(self.tool, case.args)} went wrong.{said}"
-        if case.step or case.instead:
+        if (case.step or case.instead) and not case.taught:
             then = (
                 f"after {case.step.program or case.step.tool}"
                 if case.step

@@ -60,6 +60,7 @@ class Lesson(Row):
         rule: All that a model is shown by default: it holds nothing of the earlier request. "" if
             nothing is known that is both safe to say and true for other requests.
         confirmed: The run that found its fix was reported to have gone well.
+        holds_by_args: False for a taught rule that only advises, or that has other conditions than `args`.
     """
 
     id: str
@@ -76,6 +77,7 @@ class Lesson(Row):
     reflection: str | None = None
     rule: str = ""
     confirmed: bool = False
+    holds_by_args: bool = True
 
     def _cells(self) -> Cells:
         fix = [arguments(self.fix), *(f"without {name}" for name in self.drop)]
@@ -88,6 +90,23 @@ class Lesson(Row):
             "Failures": self.failures,
             "State": "inactive" if not self.active else "taught" if self.taught else "learned",
         }
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedRules:
+    """What loading a file of rules did.
+
+    Attributes:
+        taught: Its rules that were new, or had changed.
+        unchanged: How many of its rules were in force already.
+        retired: The rules of an earlier file of that name which it no longer has.
+        others: The rules in force that it does not have. They were learned, or taught in another way.
+    """
+
+    taught: list[Lesson]
+    unchanged: int
+    retired: list[Lesson]
+    others: list[Lesson]
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,9 +61,11 @@ def rule(
         others: The lesson's other cases, which may bear it out.
         is_general: False if the tool has often worked without the remedy.
     """
-    if case.taught:
-        return case.taught
     name, tools = display_name(tool), audience.tools
+    if case.taught:
+        needed = case.step.tool if case.step else case.instead
+        lacks_it = needed and tools is not None and needed not in tools.names
+        return "" if lacks_it or (case.untrusted and not audience.trusts_tools) else case.taught
     for each in (case, *others):
         if each.instead and (tools is None or each.instead in tools.names):
             return f"Use {display_name(each.instead)} instead of {name}."

@@ -35,5 +35,6 @@ def view_of(
         taught=bool(case.taught),
         reflection=case.reflection,
         confirmed=case.confirmed,
+        holds_by_args=case.holds_by_args,
         rule=compose.rule(lesson.tool, case, others, audience or Audience(), is_general=is_general),
     )

@@ -42,6 +42,8 @@ class ShownLesson:
     def sentences(self) -> list[str]:
         lesson = self.lesson
         if lesson.taught:
+            if not lesson.rule:
+                return []
             about = "" if lesson.tool in lesson.rule else f"About {display_name(lesson.tool)}: "
             fix = Fix(lesson.fix or {}, tuple(lesson.drop))
             return [" ".join(filter(None, [about + lesson.rule, corrected_call(lesson.tool, fix)]))]
