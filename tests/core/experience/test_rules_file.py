@@ -179,7 +179,8 @@ def test_a_file_as_editors_save_it_is_the_clean_file(local_forge, file, saved):
     ("saved", "message"),
     [
         (CLEAN.encode("cp1252"), "line 3: it is not UTF-8"),
-        (CLEAN.replace('"refund"', "“refund”"), "line 8, .* straight quotes"),
+        (CLEAN.replace('"refund"', "“refund”"), "line 8: .*u201c.* straight quotes"),
+        (CLEAN.replace('"refund"', '"refund()"'), "line 8: no tool would match"),
         (CLEAN.replace("when", "wehn"), "line 4: a rule has no `wehn`"),
         (CLEAN.replace('{ strategy = "sync" }', '"sync"'), "line 4: `when` must be a table"),
         (CLEAN.replace('when = { strategy = "sync" }\n', ""), "line 1: `fix` and `drop` need `when`"),

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -68,14 +69,16 @@ def write(path: Path, rules: Iterable[Rule]) -> None:
 
 def read(path: Path) -> list[Rule]:
     text = _text_of(path)
+    lines = text.split("\n")
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        where = str(error).replace("end of document", f"line {len(text.splitlines())}")
-        raise InvalidInputError(
-            f"{path} is not TOML: {where}. Begin each rule with [[rules]], and put text in straight quotes."
-        ) from None
-    lines, entries = text.split("\n"), document.pop("rules", [])
+        found = re.search(r"at line (\d+)", str(error))
+        line = int(found[1]) if found else len(lines)
+        # Escaped, since a no-break space or a curly quote looks right.
+        problem = f"{lines[line - 1][:60]!a} is not TOML. {str(error).partition(' (at ')[0]}"
+        raise _error(path, line, f'{problem}. Write key = "text", in straight quotes') from None
+    entries = document.pop("rules", [])
     for key in document:
         headers = (n for n, line in enumerate(lines) if re.match(rf"\s*\[+\s*{re.escape(key)}\b", line))
         line = _line_of(key, lines, next(headers, 0))
@@ -128,6 +131,10 @@ def _problem_in(entry: dict[str, Any]) -> tuple[str, str] | None:
             return key, f"t{str(error)[1:-1]}"
     if missing := [key for key in ("tool", "rule") if key not in entry]:
         return "", f"this rule needs `{missing[0]}`"
+    for key in ("tool", "first", "instead"):
+        name = entry.get(key, "").strip()
+        if name.endswith((".", ",", ")")) or not unicodedata.is_normalized("NFKC", name):
+            return key, f"no tool would match {name!a}. Write its name alone, as the agent has it"
     if len(entry["rule"]) > MAX_RULE:
         return "rule", f"a rule is at most {MAX_RULE:,} characters"
     if (entry.get("fix") or entry.get("drop")) and not ("when" in entry or entry.get("given")):
