@@ -31,6 +31,7 @@ from ..core.experience.rules.wording import ShownLesson
 from ..core.experience.service import Service
 from ..core.util.async_twins import in_thread
 from ..core.util.digests import digest
+from . import _spans
 from ._decision import HELD_WITH_OTHERS, Decision
 from ._options import Mode, Policy
 
@@ -153,6 +154,7 @@ class Run:
         """
         return self._review_safely([make_call(tool, args) for tool, args in calls], reply_id)
 
+    @_spans.record
     def record(self, tool: str, args: Any, result: Any, *, call_id: str | None = None) -> Outcome:
         """Store how a call ended, from whatever the tool returned or raised.
 
@@ -183,6 +185,7 @@ class Run:
             return replace(unstored, lesson_id=None, ending=reading.ending)
         return stored
 
+    @_spans.finish
     def finish(self, success: bool, comment: str | None = None) -> None:
         """Say how the whole run went. One that failed takes back the fixes that were learned from it.
 
@@ -256,9 +259,13 @@ class Run:
         if self._mode() == "observe":
             return []
         if (key := (self.task, tools and tools.names, trusts_tools)) not in self._state.advised:
-            self._state.advised[key] = self._unless_down(choose, [])
+            self._state.advised[key] = self._chosen(choose)
             self._state.cited |= {each.lesson.id: each.lesson for each in self._state.advised[key]}
         return self._state.advised[key]
+
+    @_spans.advise
+    def _chosen(self, choose: Callable[[], list[ShownLesson]]) -> list[ShownLesson]:
+        return self._unless_down(choose, [])
 
     def _check_schemas(self) -> None:
         if self._caller.tools and not self._state.schemas_checked:
@@ -283,6 +290,7 @@ class Run:
             self._state.paused_until = time.monotonic() + _PAUSE_SECONDS
         return otherwise
 
+    @_spans.review
     def _review_safely(self, calls: list[Call], reply_id: str | None) -> list[Decision]:
         reply = digest(reply_id or uuid.uuid4().hex)
         return self._unless_down(lambda: self._review(calls, reply), None) or [Decision() for _ in calls]

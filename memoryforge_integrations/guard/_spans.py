@@ -27,7 +27,8 @@ def _of(run: _Run) -> dict[str, object]:
 def _advised(shown: Sequence[ShownLesson], run: _Run, *_: object) -> Attributes:
     for each in shown:
         count("memoryforge.advice", {_TOOL: each.lesson.tool})
-    return _of(run) | {_LESSONS: [each.lesson.id for each in shown], _TEXT: if_captured(before_planning(shown))}
+    ids = [each.lesson.id for each in shown]
+    return _of(run) | {_LESSONS: ids, _TEXT: if_captured(before_planning(shown))}
 
 
 def _reviewed(decisions: Sequence[Decision], run: _Run, calls: Sequence[Call], *_: object) -> Attributes:
@@ -51,7 +52,6 @@ def _recorded(outcome: Outcome, run: _Run, *_: object, **__: object) -> Attribut
 
 
 def _finished(_result: None, run: _Run, success: bool, *_: object, **__: object) -> Attributes:
-    count("memoryforge.feedback", {"memoryforge.success": success})
     return _of(run) | {"memoryforge.success": success}
 
 

@@ -33,6 +33,17 @@ CHAT = [
     AIMessage("", id="2", tool_calls=[{"name": "t", "args": {}, "id": "c"}]),
 ]
 TASK = "List the orders"
+RULES = """
+[[rules]]
+tool = "weather"
+rule = "Name the argument town, not city."
+given = ["city"]
+untrusted = true
+
+[[rules]]
+tool = "mail"
+rule = "Sign every mail."
+"""
 
 
 def fill(forge):
@@ -58,6 +69,7 @@ def fill(forge):
     forge.versions.fork("trial").remember("We bought coffee", id="tea")
     forge.scope("other").remember("Rice", id="tea")
     fill_with_every_event(forge.scope("guard"))
+    fill_with_evidence(forge.scope("evidence"))
 
 
 def fill_with_every_event(forge):
@@ -103,6 +115,20 @@ def fill_with_every_event(forge):
     for mode in ("bounce", "observe"):
         model = ScriptedModel(replies=[call("deploy", strategy="sync")])
         invoke_sync(middleware_agent(forge, model, World().tools, mode=mode), "Deploy")
+
+
+def fill_with_evidence(forge):
+    """A file of rules, and a run in each group of a holdout, whose calls have been pruned."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "rules.toml").write_text(RULES)
+        forge.experience.load_rules(Path(scratch, "rules.toml"))
+    for share in (1, 1e-9):
+        run = Guard(forge, holdout=share, k=0).run("Count the stock", user="ann")
+        run.check("weather", {"city": "Oslo"})
+        run.record("count", {"shelf": 1}, "7")
+    Guard(forge).run("Count the stock").record("count", {"shelf": 2}, "9")
+    with mock.patch.dict(WINDOWS, worked=1):
+        forge.expire()
 
 
 def save(folder):

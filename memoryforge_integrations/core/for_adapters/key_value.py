@@ -24,6 +24,7 @@ from ..storage.rows import id_ranges, memories
 from ..storage.rows.branch import Writer
 from ..storage.rows.id_ranges import IdRange
 from ..storage.rows.memories import Entry
+from ..telemetry import memory_span
 from ..util import clock
 from ..util.digests import digits
 from ..validation import checked_expiry, checked_id, checked_limit, checked_metadata
@@ -97,6 +98,7 @@ class KeyValueStore:
         )
         return [folder for text in found if (folder := tuple(json.loads(text)))[: len(prefix)] == prefix]
 
+    @memory_span("upsert_memory")
     def put(self, puts: Sequence[Put]) -> None:
         """Apply all of the changes or none. Of two to one key, the later wins."""
         changes = {

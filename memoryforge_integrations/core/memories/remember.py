@@ -11,11 +11,13 @@ from ..storage.rows.branch import Writer
 from ..storage.rows.memories import MemoryColumns, StoredRow
 from ..storage.rows.vectors import VectorKey
 from ..storage.store import Handle, Store
+from ..telemetry import memory_span
 from . import history, write
 from .drafts import DraftBatch
 from .write import NeedsEveryShardError, Written
 
 
+@memory_span("upsert_memory")
 def remember(handle: Handle, batch: DraftBatch) -> None:
     """Store all of the batch or none. Of two with one id, the later wins."""
     positions = {id: at for at, id in enumerate(batch.rows.id)}

@@ -18,6 +18,7 @@ from ..storage.rows.branch import Branch, Writer
 from ..storage.rows.memories import MemoryColumns
 from ..storage.rows.vectors import VectorKey, VectorTable
 from ..storage.store import Handle, Store
+from ..telemetry import memory_span
 
 
 class NeedsEveryShardError(Exception):
@@ -90,6 +91,7 @@ def relate(branch: Branch, edge: Edge) -> None:
     branch.write(ids_in([edge]), link)
 
 
+@memory_span("delete_memory")
 def forget(
     handle: Handle, ids: Sequence[str] | None, selection: Selection | None, *, purge: bool = False
 ) -> int:

@@ -16,6 +16,7 @@ from ..storage.rows import id_ranges
 from ..storage.rows.branch import Reader
 from ..storage.rows.memories import Entry
 from ..storage.store import Handle
+from ..telemetry import memory_span
 from ..validation import (
     checked_choice,
     checked_hops,
@@ -56,6 +57,7 @@ class Finder:
         unit: Vectors = unit_vectors(self.handle.store.embedder, [vector])[0]
         return unit
 
+    @memory_span("search_memory")
     def nearest(self, vector: Vectors, k: int) -> list[Hit]:
         """The `k` nearest by cosine alone, as a vector store must rank: confidence and links play no part."""
         k = checked_k(k)
@@ -79,6 +81,7 @@ class Finder:
         found = store.vectors.retry_after_reembed(lambda: branch.read(read))
         return self.ranked(memory.text, k, "text") if found is None else found
 
+    @memory_span("search_memory")
     def diverse(self, vector: Vectors, k: int, fetch_k: int, relevance: float) -> list[Hit]:
         """Maximal marginal relevance: `k` of the nearest `fetch_k`, each unlike those before it."""
         k, fetch_k = checked_k(k), checked_limit(fetch_k, "fetch_k")
@@ -121,6 +124,7 @@ class Finder:
 
         return self._best(text, k, mode, hops, min_score, None, match)
 
+    @memory_span("search_memory")
     def _best(
         self,
         text: str,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langgraph.func import task
 from langgraph.runtime import Runtime
 
@@ -46,6 +47,7 @@ def review(run: Run, messages: Sequence[BaseMessage], runtime: Runtime[Any], *, 
         return Review(calls)
     runtime.stream_writer({"memoryforge": {"run": run.id, "held": lesson_ids}})
     texts = [decision.message for decision in decisions]
+    _trace_hold(calls, texts, lesson_ids)
     if asks:
         refusals, edited = ask(calls, decisions)
         if not refusals:
@@ -84,6 +86,12 @@ def without_answered_holds(messages: list[AnyMessage]) -> list[AnyMessage]:
             answered.add(message.tool_call_id)
         kept.append(message)
     return kept[::-1]
+
+
+def _trace_hold(calls: list[ToolCall], reasons: list[str], lesson_ids: list[str]) -> None:
+    """A held call starts no tool, so it would leave no step of its own in a trace."""
+    step = RunnableLambda(lambda _: {"lessons": lesson_ids, "reasons": reasons}, name="memoryforge_hold")
+    step.invoke({"calls": [{"name": call["name"], "args": call["args"]} for call in calls]})
 
 
 def _pending(messages: Sequence[BaseMessage]) -> tuple[int, list[ToolCall]]:

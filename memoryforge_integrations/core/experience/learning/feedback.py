@@ -5,6 +5,7 @@ from dataclasses import replace
 from ...errors import InvalidInputError
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Reader, Writer
+from ...telemetry import count
 from ...util import clock
 from ...util.digests import digest
 from ..cache import ExperienceCache
@@ -84,6 +85,7 @@ def record_feedback(
         memories.put(writer, list(map(encode_lesson, judged)))
 
     branch.write([event.id, *failure_ids, *lesson_ids], write)
+    count("memoryforge.feedback", {"memoryforge.success": went_well})
 
 
 def comments_of(reader: Reader, user: str) -> list[RunEvent]:
