@@ -126,6 +126,7 @@ def fill_with_evidence(forge):
         run = Guard(forge, holdout=share, k=0).run("Count the stock", user="ann")
         run.check("weather", {"city": "Oslo"})
         run.record("count", {"shelf": 1}, "7")
+        run.record("weather", {"city": "Oslo"}, "rain")
     Guard(forge).run("Count the stock").record("count", {"shelf": 2}, "9")
     with mock.patch.dict(WINDOWS, worked=1):
         forge.expire()

@@ -90,7 +90,8 @@ def without_answered_holds(messages: list[AnyMessage]) -> list[AnyMessage]:
 
 def _trace_hold(calls: list[ToolCall], reasons: list[str], lesson_ids: list[str]) -> None:
     """A held call starts no tool, so it would leave no step of its own in a trace."""
-    step = RunnableLambda(lambda _: {"lessons": lesson_ids, "reasons": reasons}, name="memoryforge_hold")
+    outputs = {"lessons": lesson_ids, "reasons": reasons}
+    step = RunnableLambda[Any, Any](lambda _: outputs, name="memoryforge_hold")
     step.invoke({"calls": [{"name": call["name"], "args": call["args"]} for call in calls]})
 
 

@@ -16,7 +16,7 @@ MAX_RULE = 2000
 
 _HEADER = "# What a model is told about its tools. Load this with `memoryforge teach FILE`.\n"
 _TEXT, _TABLE, _NAMES = "text in quotes", 'a table such as { format = "csv" }', 'a list such as ["city"]'
-_KEYS = {
+_KEYS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("tool", "rule", "first", "instead"), (str, _TEXT)),
     **dict.fromkeys(("when", "fix"), (dict, _TABLE)),
     **dict.fromkeys(("given", "drop"), (list, _NAMES)),
@@ -93,17 +93,21 @@ def read(path: Path) -> list[Rule]:
     for entry, start in zip(
         entries, starts if len(starts) == len(entries) else [0] * len(entries), strict=True
     ):
-        if problem := _problem_in(entry):
-            raise _error(path, _line_of(problem[0], lines, start), problem[1])
-        rule = Rule(
-            **{key: value.strip() if isinstance(value, str) else value for key, value in entry.items()}
-        )
+        if fault := _problem_in(entry):
+            raise _error(path, _line_of(fault[0], lines, start), fault[1])
+        rule = Rule(**{key: _trimmed(value) for key, value in entry.items()})
         earlier, line = rules.setdefault(rule.identity, (rule, start + 1))
         if earlier != rule:
             raise _error(
                 path, start + 1, f"this rule and that of line {line} are for the same calls. Keep one"
             )
     return [rule for rule, _ in rules.values()]
+
+
+def _trimmed(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_trimmed, value))
+    return value.strip() if isinstance(value, str) else value
 
 
 def _text_of(path: Path) -> str:
