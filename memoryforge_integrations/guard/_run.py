@@ -121,7 +121,8 @@ class Run:
             return self._service.advise_by_tool(self._caller, self._policy.k, names)
 
         tools = self._caller.tools
-        chosen = {} if self._mode() == "observe" else self._unless_down(choose, {})
+        none: dict[str, list[ShownLesson]] = {}
+        chosen = none if self._mode() == "observe" else self._unless_down(choose, none)
         return {tool: wording.before_planning(shown) for tool, shown in chosen.items()}
 
     def lessons(self) -> list[Lesson]:

@@ -64,7 +64,8 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
     @hook_config(can_jump_to=["end"])
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         found = review(self._run(state, runtime), state["messages"], runtime, asks=self._guard.mode == "ask")
-        seen = as_the_model_saw_it(saved, state["messages"]) if (saved := state.get(RUN_KEY)) else None
+        saved = state.get(RUN_KEY)
+        seen = as_the_model_saw_it(saved, state["messages"]) if saved else None
         update: dict[str, Any] = {} if seen == saved else {RUN_KEY: seen}  # For when a summary replaces it.
         if not found.messages:
             return update or None

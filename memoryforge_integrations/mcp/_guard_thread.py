@@ -49,7 +49,9 @@ class GuardThread:
 
     def close(self) -> bool:
         """Finish the jobs and close the store. False if the database did not answer in time."""
-        return bool(wait([self._submit(lambda: self._forge and self._forge.close())], _WAIT_SECONDS).done)
+        return bool(
+            wait([self._submit(lambda: self._forge.close() if self._forge else None)], _WAIT_SECONDS).done
+        )
 
     def _submit(self, job: Callable[[], T]) -> Future[T | None]:
         future: Future[T | None] = Future()

@@ -87,7 +87,9 @@ class Session:
 
     def from_server(self, line: bytes) -> bytes:
         """The line for the client: the same, unless it lists a tool that has rules."""
-        match _parsed(line) if self._calls or self._listings else None:
+        if not (self._calls or self._listings):
+            return line
+        match _parsed(line):
             case {"id": str() | int() as id} as response if "method" not in response:
                 if call := self._calls.pop(id, None):
                     self._record(call, _result_in(response))

@@ -70,7 +70,7 @@ def records(
     linked, named = False, array("q")
     for _, draft in read():
         linked = linked or bool(draft.edges)
-        if draft.replaces:
+        if draft.has_own_id:
             named.append(hash(draft.entry.memory.id))
         yield DumpRow.of(draft.entry)
     hashes, counts = np.unique(named, return_counts=True)

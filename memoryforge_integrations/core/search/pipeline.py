@@ -31,6 +31,7 @@ _WEIGHT_STEPS = 10_000  # Whole weights add up alike on every database.
 _COMMON_SHARE = 0.15
 _COMMON_HOLDERS = 20
 _MAX_NAMES = 16
+_MOST_TIES = 2000
 _EVENT = "episodic"
 
 
@@ -68,6 +69,7 @@ class Search:
         if self._period and not self._gather_events(self._period, count):
             self._period = None
         self._gather(self._selection, count)
+        self._gather_newer_ties(k, count)
 
     def excerpt(self, id: str) -> str | None:
         """The part of a long candidate that answers best."""
@@ -106,6 +108,18 @@ class Search:
             self._score(found.rows)
         if weights := {term: round(share * _WEIGHT_STEPS) + 1 for term, share in self._shares.items()}:
             self.consider(self._index.best_by_keywords(self.reader, weights, selection, count))
+
+    def _gather_newer_ties(self, k: int, count: int) -> None:
+        """An index cuts a run of equal matches by id, as with a daily "Backup done". The newest must win."""
+        selection = self._selection
+        while count <= _MOST_TIES and self.candidates:
+            best = max(each.relevance for each in self.candidates.values())
+            tied = (each.memory for each in self.candidates.values() if each.relevance == best)
+            times = sorted(each.created_at for each in tied if selection.admits(each))
+            if len(times) < count:
+                return
+            selection, count = replace(selection, since=times[-k]), 4 * count
+            self._gather(selection, count)
 
     def _gather_events(self, period: time_phrases.Period, count: int) -> bool:
         """Consider the events of the period that the query asks about. False if there are none."""

@@ -2,14 +2,14 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Final, NotRequired, TypedDict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from ...core.util.digests import digest
 from ...guard import Guard, Run
 
-RUN_KEY = "memoryforge_turn"  # It is in users' checkpoints, so it never changes.
+RUN_KEY: Final = "memoryforge_turn"  # It is in users' checkpoints, so it never changes.
 
 _EARLIER_REQUESTS = 4
 _REQUEST_LENGTH = 4000

@@ -71,11 +71,11 @@ def test_a_reader_that_missed_a_reclaimed_deletion_does_not_keep_the_memory(forg
     forge.remember_many({"text": "note", "id": str(n)} for n in range(70))
     before = forge.recall("note", k=1)
     other = open_forge()
-    other.forget([str(n) for n in range(69)])
+    other.forget([str(n) for n in range(1, 70)])
     other.expire()
 
-    assert ids(before) == ["0"]
-    assert all(ids(forge.recall("note", k=1, mode=mode)) == ["69"] for mode in MODES)
+    assert ids(before) == ["69"]
+    assert all(ids(forge.recall("note", k=1, mode=mode)) == ["0"] for mode in MODES)
 
 
 @pytest.mark.parametrize("ttl", [0, -1, True, "1h", float("nan"), float("inf"), 1e20, timedelta(0)])

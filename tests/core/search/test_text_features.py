@@ -43,7 +43,7 @@ def test_an_answer_comes_before_a_question_in_the_same_words(local_forge):
 
 
 def test_a_question_about_time_prefers_a_match_that_names_one(local_forge):
-    texts = {"a": "We rotated keys by hand", "b": "We rotated keys on Monday", "c": "Lunch on Monday"}
+    texts = {"b": "We rotated keys on Monday", "a": "We rotated keys by hand", "c": "Lunch on Monday"}
     remember_all(local_forge, texts)
     assert ids(local_forge.recall("How did we rotate keys?", mode="text")) == ["a", "b"]
     assert ids(local_forge.recall("When did we rotate keys?", mode="text")) == ["b", "a"]

@@ -115,3 +115,10 @@ def test_equal_scores_go_to_the_newer(forge):
     for id, days_ago in (("a", 3), ("b", 1), ("c", 2)):
         forge.remember("The room is booked", id=id, created_at=NOW - timedelta(days=days_ago))
     assert [match.memory.id for match in forge.recall("room")] == ["b", "c", "a"]
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "text", "vector"])
+def test_of_hundreds_of_equal_events_the_newest_are_found(forge, mode):
+    forge.remember_many({"text": "Backup done", "kind": "episodic", "id": f"{n:03}"} for n in range(300))
+    forge.remember_many({"text": f"Lunch {n}"} for n in range(30))
+    assert [each.memory.id for each in forge.recall("backup done", k=2, mode=mode)] == ["299", "298"]

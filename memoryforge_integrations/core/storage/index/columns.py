@@ -85,7 +85,7 @@ class KindAndExpiryColumn(MirrorColumn):
 
     def readable(self, size: int, selection: Selection | None = None) -> Mask:
         """The unexpired memories of the selection's kinds, or of any."""
-        kinds = selection and selection.kinds
+        kinds = selection.kinds if selection else None
         if selection and not selection.only_current:
             kinds = (*selection.kinds, *(kind + _ENDED for kind in selection.kinds))
         self._make_room(size)
