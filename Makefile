@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Or every process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo bench bench-agents bundle test test-long stress notebooks lint format
+.PHONY: demo bench bench-agents bench-facts bundle test test-long stress notebooks lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -25,6 +25,9 @@ bench: .venv-bench/.installed .tools/.installed
 
 bench-agents: .venv-agents/.installed
 	.venv-agents/bin/python -m benchmarks.agents $(ARGS)
+
+bench-facts: .venv-agents/.installed
+	.venv-agents/bin/python -m benchmarks.facts $(ARGS)
 
 bundle: .venv/.installed-bundle
 	$(BIN)/python deploy/build.py $(ARGS)

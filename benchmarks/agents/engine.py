@@ -33,6 +33,11 @@ def complete(prompt: str) -> Completion:
     return completion
 
 
+def chat_prompt(turns: list[tuple[str, str]]) -> str:
+    said = "".join(f"<|im_start|>{role}\n{text}<|im_end|>\n" for role, text in turns)
+    return f"{said}<|im_start|>assistant\n"
+
+
 @functools.cache
 def system_prompt() -> str:
     """The function-calling prompt of the model's card. Its chat template ignores tools."""

@@ -40,8 +40,7 @@ class SmallModel(BaseChatModel):
     ) -> ChatResult:
         system = engine.system_prompt().replace("{{ tools }}", json.dumps(kwargs.get("tools", [])))
         turns = [("system", system), *turns_of(messages, self.request)]
-        prompt = "".join(f"<|im_start|>{role}\n{text}<|im_end|>\n" for role, text in turns)
-        reply = engine.complete(f"{prompt}<|im_start|>assistant\n<tool_call>{OPENING}")
+        reply = engine.complete(f"{engine.chat_prompt(turns)}<tool_call>{OPENING}")
         calls = calls_in(text := OPENING + reply["text"])
         read, written = reply["input_tokens"], reply["output_tokens"]
         message = AIMessage(

@@ -26,6 +26,13 @@ COMPARISONS: Final[Mapping[str, Callable[[Any, Any], Any]]] = {
 _OPERATORS = ("$eq", "$ne", *COMPARISONS, "$between", "$in", "$nin", "$exists", "$like", "$ilike")
 _MAX_CONDITIONS = 1000
 
+# An ISO time with its zone. It admits only days that exist, since a server's cast would raise on another.
+INSTANT: Final = re.compile(
+    "([1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+    "|([1-9][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00)-02-29)"
+    "[T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])"
+)
+
 MetadataKey: TypeAlias = str | tuple[str, ...]  # A tuple is a path into nested objects.
 MISSING: Final = object()
 
@@ -63,8 +70,15 @@ class Compare:
     bound: str | float
 
     def accepts(self, value: Any) -> bool:
+        if self.instant and isinstance(value, str) and INSTANT.fullmatch(value):
+            return bool(COMPARISONS[self.operator](datetime.fromisoformat(value), self.instant))
         alike = isinstance(value, str) if isinstance(self.bound, str) else type(value) in (int, float)
         return alike and COMPARISONS[self.operator](value, self.bound)
+
+    @functools.cached_property
+    def instant(self) -> datetime | None:
+        is_one = isinstance(self.bound, str) and INSTANT.fullmatch(self.bound)
+        return datetime.fromisoformat(str(self.bound)) if is_one else None
 
 
 @dataclass(frozen=True)
@@ -280,6 +294,15 @@ def rewritten(filter: Filter, rewrite: Callable[[Condition], Filter]) -> Filter:
     if isinstance(filter, AllOf | AnyOf):
         return type(filter)(tuple(rewritten(part, rewrite) for part in filter.parts))
     return Not(rewritten(filter.part, rewrite)) if isinstance(filter, Not) else rewrite(filter)
+
+
+def keys_of(filter: Filter | None) -> set[str]:
+    """The top-level keys that it tests."""
+    if isinstance(filter, AllOf | AnyOf):
+        return set().union(*map(keys_of, filter.parts))
+    if isinstance(filter, Not):
+        return keys_of(filter.part)
+    return set() if filter is None else {filter.key if isinstance(filter.key, str) else filter.key[0]}
 
 
 def missing_is_null(condition: Condition) -> Filter:

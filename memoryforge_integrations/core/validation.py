@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from numbers import Integral, Real
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 from .errors import InvalidInputError
 
@@ -25,7 +28,6 @@ _MAX_ROWS = 2**31  # More than any store holds, and small enough for any LIMIT.
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_strict_json = json.JSONEncoder(allow_nan=False).encode
 
 
 def checked_text(value: Any, what: str, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
@@ -119,7 +121,7 @@ def checked_expiry(ttl: Any, now: datetime) -> datetime:
 
 
 def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
-    """A copy of `metadata`, if JSON can hold it without changing it."""
+    """A copy of `metadata` as JSON holds it."""
     if metadata is None:
         return {}
     if type(metadata) is dict and _is_plain(metadata):
@@ -127,11 +129,27 @@ def checked_metadata(metadata: Any, what: str = "metadata") -> dict[str, Any]:
     if not isinstance(metadata, Mapping):
         raise InvalidInputError(f"The {what} must be a mapping, not {type(metadata).__name__}.")
     _check_keys_text_and_size(metadata, what)
-    try:
-        copy: dict[str, Any] = json.loads(_strict_json(dict(metadata)))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInputError(f"The {what} is not JSON: {error}") from None
+    copy = {}
+    for key, value in metadata.items():
+        try:
+            copy[key] = json.loads(_strict_json(value))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InvalidInputError(f"The {what} is not JSON at the key {key!r:.100}: {error}.") from None
     return copy
+
+
+def json_form(value: Any) -> Any:
+    """For the values that loaders and data frames give, which have one plain form in JSON."""
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, UUID | PurePath | Decimal):
+        return storable(str(value))
+    if hasattr(value, "dtype") and value.dtype.kind in "biuf":
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+_strict_json = json.JSONEncoder(allow_nan=False, default=json_form).encode
 
 
 def _is_number(value: Any) -> bool:

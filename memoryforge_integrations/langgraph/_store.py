@@ -1,6 +1,7 @@
 """`MemoryForgeStore`: LangGraph's long-term store."""
 
 import asyncio
+import functools
 import itertools
 import json
 from collections.abc import Iterable, Mapping
@@ -32,7 +33,7 @@ from ..core.for_adapters import key_value
 from ..core.for_adapters.key_value import Folder, KeyValueStore, Put
 from ..core.for_adapters.options import checked_forge, with_embedder
 from ..core.forge import MemoryForge
-from ..core.validation import checked_limit, checked_metadata
+from ..core.validation import checked_limit, checked_metadata, json_form
 from ._store_filters import filter_from, matches
 
 _MINUTE = 60
@@ -149,8 +150,9 @@ def _as_json(value: Any, what: str) -> dict[str, Any]:
     """Times, UUIDs and models become JSON, as they do in LangGraph's database stores."""
     if not isinstance(value, Mapping):
         raise InvalidInputError(f"The {what} must be a mapping, not {type(value).__name__}.")
+    convert = functools.partial(to_jsonable_python, fallback=json_form)
     try:
-        return checked_metadata(json.loads(json.dumps(dict(value), default=to_jsonable_python)), what)
+        return checked_metadata(json.loads(json.dumps(dict(value), default=convert)), what)
     except InvalidInputError:
         raise
     except (TypeError, ValueError, RecursionError) as error:

@@ -6,6 +6,7 @@ from llama_index.core.schema import BaseNode, Document, ImageDocument, ImageNode
 
 from ..core.errors import InvalidInputError
 from ..core.for_adapters.documents import NewDocument, StoredDocument
+from ..core.validation import json_form
 
 SOURCE_KEY = "ref_doc_id"  # In the memory's metadata, so that a filter can find a document's nodes.
 
@@ -16,8 +17,8 @@ _CLASSES: dict[str, type[BaseNode]] = {
 
 def document_from(node: BaseNode) -> NewDocument:
     try:
-        fields = node.model_dump(mode="json", exclude={"id_", "embedding"})
-    except ValueError as error:
+        fields = node.model_dump(mode="json", exclude={"id_", "embedding"}, fallback=json_form)
+    except (TypeError, ValueError) as error:
         raise InvalidInputError(
             f"The node {node.node_id!r} is not JSON: {error}. Nothing was stored."
         ) from None

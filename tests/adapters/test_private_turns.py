@@ -1,55 +1,18 @@
 """Long-term memory is private by default, and keeps no secret. Each test runs on every adapter."""
 
-import asyncio
 import uuid
 from types import SimpleNamespace
 
 import pytest
-from langchain.agents import create_agent
-from langchain_core.language_models import FakeListChatModel
-from llama_index.core.llms import ChatMessage
 
-from memoryforge_integrations import InvalidInputError, MemoryForge
-from memoryforge_integrations.langchain import LongTermMemoryMiddleware, MemoryForgeMemory, memory_tools
+from memoryforge_integrations import InvalidInputError, MemoryForge, langchain, llamaindex
+from memoryforge_integrations.langchain import memory_tools
 from memoryforge_integrations.langchain._owner import memory_of
-from memoryforge_integrations.llamaindex import MemoryForgeBlock
+from tests.support.talking import block, classic, each_adapter, middleware
 
 PEANUTS, QUESTION = "I am allergic to peanuts", "What am I allergic to?"
 
 
-class Heard(FakeListChatModel):
-    prompt: str = ""
-
-    def _call(self, messages, *args, **kwargs):
-        self.prompt = "\n".join(message.text for message in messages)
-        return self.responses[0]
-
-
-def middleware(forge, session, request, answer="Noted", context=None, **options):
-    model = Heard(responses=[answer])
-    agent = create_agent(model, middleware=[LongTermMemoryMiddleware(forge, **options)])
-    agent.invoke({"messages": request}, {"configurable": {"thread_id": session}}, context=context)
-    return model.prompt
-
-
-def classic(forge, session, request, answer="Noted", **options):
-    memory = MemoryForgeMemory(forge, session_id=session, k=0, **options)
-    shown = memory.load_memory_variables({"input": request})["history"]
-    memory.save_context({"input": request}, {"output": answer})
-    return shown
-
-
-def block(forge, session, request, answer="Noted", **options):
-    async def turn():
-        memory, asked = MemoryForgeBlock(forge, **options), ChatMessage(request)
-        shown = await memory.aget([asked], session_id=session)
-        await memory.aput([asked, ChatMessage(answer, role="assistant")], session_id=session)
-        return shown
-
-    return asyncio.run(turn())
-
-
-each_adapter = pytest.mark.parametrize("talk", [middleware, classic, block])
 with_sessions = pytest.mark.parametrize("talk", [classic, block])
 
 
@@ -94,6 +57,21 @@ def test_what_only_recalls_is_shown_nobodys_turns(local_forge):
         why.invoke(QUESTION),
     ]
     assert "peanuts" not in "".join(shown)
+
+
+def test_a_retriever_or_a_vector_store_returns_nobodys_turns(local_forge):
+    for number in range(40):
+        classic(local_forge, f"customer {number}", PEANUTS)
+    local_forge.remember("The canteen lists what you may be allergic to", id="menu")
+    store = langchain.MemoryForgeVectorStore(local_forge)
+    found = [
+        *store.similarity_search(PEANUTS, k=2),
+        *store.max_marginal_relevance_search(PEANUTS, k=2),
+        *langchain.MemoryForgeRetriever(local_forge, k=2).invoke(PEANUTS),
+    ]
+    nodes = llamaindex.MemoryForgeRetriever(local_forge).retrieve(PEANUTS)
+    assert [each.id for each in found] + [each.node_id for each in nodes] == ["menu"] * 4
+    assert len(store.similarity_search(PEANUTS, filter={"session_id": "customer 3"})) == 1
 
 
 def test_each_user_that_the_server_authenticates_has_a_namespace(local_forge):

@@ -59,6 +59,16 @@ def test_the_reader_returns_the_same_objects(local_forge, migrated):
     assert reader.recall("quoted words")[0].memory.text == LONG
 
 
+def test_a_facts_history_and_a_pin_survive_the_round_trip(local_forge, migrated, pull, back, tmp_path):
+    paris = local_forge.remember("Ana lives in Paris")
+    migrated()
+    berlin = local_forge.remember("Ana lives in Berlin", replaces=paris, pinned=True)
+    migrated()
+    assert [match.memory for match in AgentCoreMemory().recall("Ana lives")] == [local_forge.get(berlin)]
+    pull(tmp_path / "back.db")
+    assert back.history(paris) == local_forge.history(paris) == [*map(local_forge.get, (paris, berlin))]
+
+
 def test_a_long_memory_shrinks_to_fewer_records(local_forge, migrate, agentcore):
     local_forge.remember(LONG, id="long")
     (parts,) = migrate().counts("created")

@@ -47,6 +47,8 @@ def assert_whole(url):
         assert forge.versions.at("before").get("mistake").text == "A mistake"
         assert forge.versions.merge("trial").changed == ["tea"]
         assert [forge.get("tea").text, forge.scope("other").get("tea").text] == ["We bought coffee", "Rice"]
+        forge.remember("We bought cocoa", id="tea", replaces="tea", pinned=True)
+        assert [version.text for version in forge.history("tea")] == ["We bought coffee", "We bought cocoa"]
 
 
 def assert_experience_is_whole(xp):

@@ -22,9 +22,10 @@ def call(tool_name, /, **args):
 
 
 class ScriptedModel(BaseChatModel):
-    """Gives its replies in order, each a call or a list of calls, then says "done". Keeps its prompts."""
+    """Gives its replies in order, each a call or a list of calls, then its answer. Keeps its prompts."""
 
     replies: list
+    answer: str = "done"
     prompts: list = Field(default_factory=list)
 
     @property
@@ -38,7 +39,7 @@ class ScriptedModel(BaseChatModel):
         self.prompts.append(messages)
         calls = self.replies.pop(0) if self.replies else []
         calls = [{"id": uuid.uuid4().hex} | each for each in (calls if isinstance(calls, list) else [calls])]
-        reply = AIMessage("" if calls else "done", tool_calls=calls)
+        reply = AIMessage("" if calls else self.answer, tool_calls=calls)
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 

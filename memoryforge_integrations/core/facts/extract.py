@@ -73,10 +73,9 @@ def _words_to_read(turn: Memory) -> str:
 
 def _known(handle: Handle, speaker: Speaker, said: str) -> list[Memory]:
     """The facts that these words may change: the speaker's own, and not what a program has pinned."""
-    found = recalling.matches(
-        handle, speaker, cut(said, MAX_MESSAGE), 2 * _KNOWN_FACTS, _LEAST_SCORE, kinds=("semantic",)
-    )
-    own = [each for match in found if speaker.said(each := match.memory)]
+    finder = recalling.finder_for(handle, speaker, ("semantic",))
+    found = finder.ranked(cut(said, MAX_MESSAGE), 2 * _KNOWN_FACTS, "hybrid", min_score=_LEAST_SCORE)
+    own = [entry.memory for entry, _ in found if speaker.said(entry.memory)]
     short = (each for each in own if len(each.text) <= changes.MAX_FACT)
     return [each for each in short if is_a_fact(each.id) or not each.pinned][:_KNOWN_FACTS]
 

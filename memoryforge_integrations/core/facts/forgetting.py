@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from ..filters import Selection
 from ..memories import history, write
 from ..records import DRAWN_FROM, Memory
-from ..search.finder import Finder
 from ..storage.rows import links, memories
 from ..storage.rows.branch import Reader
 from ..storage.store import Handle
 from ..util.quoting import CUT
 from ..util.sentences import sentences_of
 from . import rows
-from .recalling import selection_for
+from .recalling import finder_for
 from .sentences import is_personal, statements_in, subject_of
 from .turns import Speaker, Turn, is_a_fact, is_a_turn, is_a_turn_id
 
@@ -70,7 +69,7 @@ def forget_subject(handle: Handle, speaker: Speaker, subject: str) -> None:
     """Forget what the speaker has said that names all of a subject, such as "my locker code"."""
     if not (wanted := _stems(subject)):
         return
-    hits = Finder(handle, selection_for(speaker)).ranked(subject, _MOST_TURNS, "text")
+    hits = finder_for(handle, speaker).ranked(subject, _MOST_TURNS, "text")
     own = [entry.memory for entry, _ in hits if speaker.said(entry.memory)]
     facts = [each for each in own if is_a_fact(each.id) and wanted <= _stems(each.text)]
     said = [
@@ -106,7 +105,7 @@ def _strike(
     purge: bool = False,
 ) -> None:
     """Rewrite the speaker's turns without the facts. `sources` held one for certain, in whatever words."""
-    finder = Finder(handle, selection_for(speaker, ("episodic",)))
+    finder = finder_for(handle, speaker, ("episodic",))
     found = [entry.memory for fact in facts for entry, _ in finder.ranked(fact, _MOST_TURNS, "text")]
     certain = {each.id: each for each in sources}
     for id, memory in ({each.id: each for each in found if speaker.said(each)} | certain).items():

@@ -4,8 +4,7 @@
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from .. import filters
 from ..filters import Selection
@@ -23,20 +22,10 @@ _TELLS_OF_A_CHANGE = 0.2
 _SHARES_A_WORD = 0.1
 
 
-def selection_for(speaker: Speaker, kinds: tuple[str, ...] = USER_KINDS) -> Selection:
-    return Selection(kinds, filters.parse(speaker.filter))
-
-
-def matches(
-    handle: Handle,
-    speaker: Speaker,
-    query: str,
-    count: int,
-    min_score: float,
-    kinds: tuple[str, ...] = USER_KINDS,
-) -> list[Match]:
-    found = Finder(handle, selection_for(speaker, kinds)).matches(query, count, "hybrid", 0, min_score)
-    return [match for match in found if speaker.may_see(match.memory)]
+def finder_for(
+    handle: Handle, speaker: Speaker, kinds: tuple[str, ...] = USER_KINDS, since: datetime | None = None
+) -> Finder:
+    return Finder(handle, Selection(kinds, filters.parse(speaker.filter), since), may_see=speaker.may_see)
 
 
 def with_later(handle: Handle, speaker: Speaker, found: Sequence[Match]) -> list[Match]:
@@ -53,11 +42,11 @@ def with_later(handle: Handle, speaker: Speaker, found: Sequence[Match]) -> list
 
 
 def _later(handle: Handle, speaker: Speaker, earlier: Memory) -> Iterator[Memory]:
-    selection = replace(selection_for(speaker), since=earlier.created_at + timedelta.resolution)
+    finder = finder_for(handle, speaker, since=earlier.created_at + timedelta.resolution)
     subject, likeness = subject_of(_stated(earlier)), dict[str, tuple[float, Memory]]()
-    for entry, cosine in Finder(handle, selection).like(earlier, _LOOKED_AT):
+    for entry, cosine in finder.like(earlier, _LOOKED_AT):
         memory = entry.memory
-        if not (speaker.may_see(memory) and (stated := _stated(memory))):
+        if not (stated := _stated(memory)):
             continue
         changes = tells_of_a_change(stated)
         # The next chunk of a document is later and alike too.
@@ -74,5 +63,5 @@ def _stated(memory: Memory) -> str:
 
 def holding_words_of(handle: Handle, speaker: Speaker, turn: Turn, count: int) -> list[Memory]:
     """By keywords alone, which needs no embedder."""
-    hits = Finder(handle, selection_for(speaker)).ranked(f"{turn.request}\n{turn.answer}", count, "text")
-    return [entry.memory for entry, _ in hits if speaker.may_see(entry.memory)]
+    hits = finder_for(handle, speaker).ranked(f"{turn.request}\n{turn.answer}", count, "text")
+    return [entry.memory for entry, _ in hits]

@@ -17,6 +17,22 @@ _CHANGE = re.compile(
     r"|cancell?ed|retired|resigned|g[ai]ven? up|broke up|split up|rid of|done with"
     r"|died|passed away|is over)\b"
 )
+_LEAVES_IT_OPEN = re.compile(
+    r"(?i)\b(?:if i|if we|i'd|might|maybe|perhaps|wish|dream\w*|hop(?:e|ing) to|thinking (?:of|about)"
+    r"|considering|evaluating|almost|nearly|turned \w+ down|declined|decided (?:not|against)|undecided)\b"
+)
+_BESIDE_IT = re.compile(
+    r"(?i)\b(?:also|as well|used to|as a (?:child|kid|student)|years ago|once|temporarily|visit\w*|borrow\w*"
+    r"|on (?:holiday|vacation)|today|tonight|yesterday|this (?:week|weekend|\w+day)"
+    r"|for (?:a|the) (?:day|week|while))\b"
+)
+_PEOPLE = frozenset(
+    content_terms(
+        "mother mum mom father dad parents brother sister son daughter child kid wife husband partner "
+        "girlfriend boyfriend grandmother grandfather aunt uncle cousin niece nephew friend colleague "
+        "coworker neighbour neighbor boss roommate flatmate"
+    )
+)
 _FORGET = re.compile(
     r"(?i)^\W*(?:(?:please|now|also|and|just|ok|okay|actually|(?:can|could|would|will) you"
     r"|i(?: want|'d like| would like| need) you to),? )*(?:"
@@ -43,6 +59,15 @@ def statements_in(text: str) -> list[str]:
 
 def tells_of_a_change(text: str) -> bool:
     return _CHANGE.search(text) is not None
+
+
+def changes_nothing(text: str) -> bool:
+    """Whether it tells of what may be, what once was, what is brief, or what is so as well."""
+    return bool(_LEAVES_IT_OPEN.search(text) or (_BESIDE_IT.search(text) and not tells_of_a_change(text)))
+
+
+def people_in(text: str) -> frozenset[str]:
+    return _PEOPLE.intersection(content_terms(text))
 
 
 def is_personal(sentence: str) -> bool:

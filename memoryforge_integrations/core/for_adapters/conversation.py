@@ -81,7 +81,8 @@ def relevant(forge: MemoryForge, speaker: Speaker, query: str, count: int, min_s
     pinned = [Match(each, 1.0) for each in reversed(instructions.pinned_for(handle, speaker))]
     if not query.strip() or not count:
         return pinned
-    found = recalling.matches(handle, speaker, storable(cut(query, MAX_MESSAGE)), count, min_score)
+    query = storable(cut(query, MAX_MESSAGE))
+    found = recalling.finder_for(handle, speaker).matches(query, count, "hybrid", 0, min_score)
     return pinned + [each for each in recalling.with_later(handle, speaker, found) if not each.memory.pinned]
 
 

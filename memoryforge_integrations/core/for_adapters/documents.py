@@ -1,17 +1,18 @@
 """Documents are the user's own memories, written and read as a vector store needs them."""
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ..embeddings import DEFAULT_MODEL, Vectors, unit_vectors
 from ..errors import InvalidInputError
-from ..filters import Filter, Selection
+from ..facts.turns import Speaker
+from ..filters import Filter, Selection, keys_of
 from ..forge import MemoryForge, handle_of, selection_of
 from ..memories import remember, write
 from ..memories.confidence import UNRATED
 from ..memories.drafts import DraftBatch
-from ..records import USER_KINDS
+from ..records import USER_KINDS, Memory
 from ..search.finder import Finder
 from ..storage.rows import memories
 from ..storage.rows.branch import Reader
@@ -50,7 +51,14 @@ def finder(
     among: Sequence[str] | None = None,
 ) -> Finder:
     """A search over the documents that pass the filter. `kind` is as in `MemoryForge.recall`."""
-    return Finder(handle_of(forge), Selection(selection_of(kind).kinds, filter), among)
+    return Finder(
+        handle_of(forge), Selection(selection_of(kind).kinds, filter), among, _privacy(forge, filter)
+    )
+
+
+def _privacy(forge: MemoryForge, filter: Filter | None) -> Callable[[Memory], bool] | None:
+    """Somebody's turns are no documents for everyone, unless the program asks for a session's."""
+    return None if "session_id" in keys_of(filter) else Speaker(forge.is_scoped).may_see
 
 
 def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:

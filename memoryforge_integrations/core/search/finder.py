@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
@@ -42,11 +43,15 @@ class Finder:
     """Searches the memories of a selection or, with `among`, only those of them that have these ids.
 
     A method that takes a vector expects one that came from `embed` or `checked`.
+
+    Attributes:
+        may_see: A test that no index can apply. If it leaves too few, the search asks for more.
     """
 
     handle: Handle
     selection: Selection
     among: Sequence[str] | None = None
+    may_see: Callable[[Memory], bool] | None = None
 
     def embed(self, text: str) -> Vectors:
         if (embedder := self.handle.store.embedder) is None:
@@ -145,16 +150,25 @@ class Finder:
         elif mode != "text" and self.among is not None:
             unit = self.embed(text)
 
-        def best(search: pipeline.Search) -> list[T]:
+        def best(count: int, search: pipeline.Search) -> list[tuple[Memory, T]]:
             if unit is not None and not search.has_cosines:
                 return []  # The store has no vectors yet.
-            scored = search.best(k, link_boost.boosts(search, hops))
+            scored = search.best(count, link_boost.boosts(search, hops))
             if self.among is not None and not search.has_cosines:
                 # With no shortlist, a memory that has none of the words is a candidate too.
                 scored = [(each, score) for each, score in scored if score > 0]
-            return [result(search, each.memory.id, score) for each, score in scored if score >= floor]
+            return [(c.memory, result(search, c.memory.id, score)) for c, score in scored if score >= floor]
 
-        return self.search(text, mode, k, best, unit)
+        return self._visible(k, lambda count: self.search(text, mode, count, partial(best, count), unit))
+
+    def _visible(self, k: int, find: Callable[[int], list[tuple[Memory, T]]]) -> list[T]:
+        count = k
+        while True:
+            found = find(count)
+            kept = [each for memory, each in found if self.may_see is None or self.may_see(memory)]
+            if len(kept) >= k or len(found) < count:
+                return kept[:k]
+            count *= 4
 
     def search(
         self,
@@ -214,13 +228,16 @@ class Finder:
         return store.vectors.retry_after_reembed(attempt)
 
     def _nearest(self, reader: Reader, query: QueryVector, k: int) -> list[Hit]:
+        return self._visible(k, partial(self._nearest_of_all, reader, query))
+
+    def _nearest_of_all(self, reader: Reader, query: QueryVector, k: int) -> list[tuple[Memory, Hit]]:
         if self.among is None:
             index = self.handle.store.index(self.handle.branch)
             found = long_texts.nearest(index, reader, query, self.selection, k).rows
         else:
             found = fetch(reader, query, list(dict.fromkeys(map(checked_id, self.among))))
         return [
-            Hit(entry, min(max(cosine, -1.0), 1.0))
+            (entry.memory, Hit(entry, min(max(cosine, -1.0), 1.0)))
             for entry, _, cosine in found
             if cosine is not None and self.selection.admits(entry.memory)
         ][:k]

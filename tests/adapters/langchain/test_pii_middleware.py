@@ -18,7 +18,7 @@ from langchain_core.tools import ToolException, tool
 from memoryforge_integrations import MemoryForge
 from memoryforge_integrations.langchain import FailureMemoryMiddleware, LongTermMemoryMiddleware
 from tests.support.agents import ScriptedModel, call, invoke_async, invoke_sync
-from tests.support.stored import stored_bytes
+from tests.support.stored_bytes import stored_bytes
 
 ADDRESS = "marguerite@wildflower.org"
 

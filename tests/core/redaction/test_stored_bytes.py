@@ -8,7 +8,7 @@ import pytest
 
 from memoryforge_integrations import Guard
 from tests.support import secret_forms as forms
-from tests.support.stored import stored_bytes
+from tests.support.stored_bytes import stored_bytes
 
 SECRET = "Zq8vLmT4xw9Kp2"
 

@@ -5,6 +5,7 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import (
     ColumnElement,
+    DateTime,
     Numeric,
     Text,
     and_,
@@ -22,6 +23,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from ...filters import (
     COMPARISONS,
+    INSTANT,
     AllOf,
     AnyOf,
     Compare,
@@ -38,6 +40,7 @@ from ..db.tables import memories
 
 _LISTED_VALUES = 10  # More go as one parameter, since a statement takes only 65,535.
 _LONG_TEXT = 1000
+_INSTANT_TYPE = DateTime(timezone=True)
 # A statement may have the filter once for each kind of memory, and should send a long value only once.
 _long_texts: WeakValueDictionary[str, ColumnElement[str]] = WeakValueDictionary()
 
@@ -81,7 +84,11 @@ def _condition(condition: Condition) -> ColumnElement[bool]:
         case Like(parts=parts):
             return if_it_is("string", text.bool_op("~")(_text(f"(?s)^{'.*'.join(parts)}$")))
         case Compare(operator=name, bound=str(bound)):
-            return if_it_is("string", COMPARISONS[name](_utf8(text), _utf8(_text(bound))))
+            test = COMPARISONS[name](_utf8(text), _utf8(_text(bound)))
+            if condition.instant:
+                in_time = COMPARISONS[name](cast(text, _INSTANT_TYPE), cast(_text(bound), _INSTANT_TYPE))
+                test = case((text.bool_op("~")(_text(f"^{INSTANT.pattern}$")), in_time), else_=test)
+            return if_it_is("string", test)
         case Compare(operator=name, bound=bound):
             exact = cast(_text(canonical(bound)), Numeric)
             return if_it_is("number", COMPARISONS[name](cast(text, Numeric), exact))
