@@ -24,7 +24,7 @@ FORGET <number> if the user asks you to forget that fact.
 NONE if there is nothing to keep.
 Write each fact in the language of the message. Use only what the message says."""
 # As turns of their own: a small model ignores examples inside one message.
-_EXAMPLES = (
+_EXAMPLES: tuple[tuple[list[str], str, str], ...] = (
     ([], "I keep bees.", "ADD: The user keeps bees."),
     (
         ["The user owns a canoe.", "The user's accountant is Mr Hale."],
