@@ -19,7 +19,7 @@ from ._replies import Reply, current_reply, earlier_requests
 _OPEN_RUNS = 1024
 
 
-class MemoryForgeBlock(BaseMemoryBlock[str]):
+class MemoryForgeBlock(BaseMemoryBlock[Any]):
     """Recalls the memories and lessons that bear on the user's latest message, and keeps finished turns.
 
     A block is by default placed in the system prompt, so its lessons leave out what tools returned.
@@ -70,9 +70,12 @@ class MemoryForgeBlock(BaseMemoryBlock[str]):
             k=self.k, min_score=self.min_score, fail_closed=self.fail_closed, model=self.model
         )
 
-    async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
-        session_id = block_kwargs.get("session_id")
-        return await asyncio.to_thread(self._content, messages or [], session_id, await current_reply())
+    async def _aget(
+        self, messages: list[ChatMessage] | None = None, **block_kwargs: Any
+    ) -> str | list[ChatMessage]:
+        session_id, reply = block_kwargs.get("session_id"), await current_reply()
+        content = await asyncio.to_thread(self._content, messages or [], session_id, reply)
+        return [ChatMessage(content)] if content and reply and reply.drops_system_message else content
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None

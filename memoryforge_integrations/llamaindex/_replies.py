@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
+from llama_index.core.agent.workflow import ReActAgent
 from llama_index.core.base.llms.types import ChatMessage, MessageRole, ToolCallBlock
 from llama_index.core.workflow import Context
 from llama_index_instrumentation.dispatcher import active_instrument_tags
@@ -46,6 +47,13 @@ class Reply:
         scratchpad = await self.context.store.get("scratchpad", default=None)
         blocks = scratchpad[-1].blocks if scratchpad else []
         return [(each.tool_name, _arguments(each)) for each in blocks if isinstance(each, ToolCallBlock)]
+
+    @property
+    def drops_system_message(self) -> bool:
+        """A `ReActAgent` discards the first one, which is the memory's unless the agent has a prompt."""
+        workflow = getattr(getattr(self.context, "_face", None), "_workflow", None)
+        agents = getattr(workflow, "agents", {"": workflow}).values()
+        return any(isinstance(each, ReActAgent) and not each.system_prompt for each in agents)
 
     async def earlier_requests(self) -> list[str]:
         return list(await self.context.store.get(_EARLIER_KEY, default=()))

@@ -69,6 +69,12 @@ def test_a_fact_is_added_replaced_and_forgotten_in_one_call_a_turn(ann, talk):
         ("If I could, I would live in Berlin.", f"REPLACE 1: {BERLIN}", 1),
         ("I live near a park.", "REPLACE 1: The user lives in Madrid.", 1),
         ("I live near a park.", "FORGET 1", 1),
+        ("My sister lives in Berlin now.", f"REPLACE 1: {BERLIN}", 1),
+        ("I want to live in Berlin.", f"REPLACE 1: {BERLIN}", 1),
+        ("I lived in Berlin in 2010.", f"REPLACE 1: {BERLIN}", 1),
+        ("I live in Berlin for two weeks.", f"REPLACE 1: {BERLIN}", 1),
+        ("Don't forget that I live in Paris.", "FORGET 1", 1),
+        ("I live in Paris still. Forget my bicycle.", "FORGET 1", 1),
     ],
 )
 def test_a_model_cannot_end_a_fact_that_the_users_words_leave_true(ann, said, reply, held):
@@ -140,3 +146,30 @@ def test_forgetting_a_fact_takes_it_out_of_its_turn(forge):
     (id,) = forge.learn_facts("I live in Paris. I sing tenor.", Extractor(f"ADD: {PARIS}"))
     forge.forget(id)
     assert [memory.text for memory in forge.recent()] == ["User: I sing tenor."]
+
+
+def test_forgetting_a_turn_takes_its_facts(ann):
+    ann.learn_facts("I live in Paris.", Extractor(f"ADD: {PARIS}"))
+    ann.learn_facts("I sing tenor.", Extractor("ADD: The user sings tenor."))
+    assert ann.forget(ann.recent(kind="episodic")[0].id) == 1
+    assert facts(ann) == [PARIS]
+
+
+def test_a_change_that_happened_yesterday_is_believed(ann):
+    ann.learn_facts("I work at Acme.", Extractor("ADD: The user works at Acme."))
+    ended = "The user no longer works at Acme."
+    ann.learn_facts("I got fired from Acme yesterday.", Extractor(f"REPLACE 1: {ended}"))
+    assert facts(ann) == [ended]
+
+
+def test_learn_facts_shows_nothing_to_other_users_of_the_namespace(local_forge):
+    local_forge.learn_facts("I live in Paris. Always answer me in German.", Extractor(f"ADD: {PARIS}"))
+    assert classic(local_forge, "1", "Where do I live?", user="bob") == ""
+    assert classic(local_forge, "2", "Where do I live?") == ""
+    assert PARIS in classic(local_forge.scope(local_forge.namespace), "3", "Where do I live?")
+
+
+def test_learn_facts_follows_an_instruction_that_is_given_again(ann):
+    for said in ("Always answer me in German.", "Stop answering in German.", "Always answer me in German."):
+        ann.learn_facts(said, Extractor("NONE"))
+    assert facts(ann) == ["Always answer me in German."]

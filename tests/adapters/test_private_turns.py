@@ -42,6 +42,14 @@ def test_a_scoped_forges_turns_cross_conversations(local_forge, talk, namespace)
     assert "peanuts" in talk(local_forge.scope(namespace), "friday", QUESTION)
 
 
+def test_two_users_of_one_classic_session_share_no_messages(local_forge):
+    ann, bob = (langchain.MemoryForgeMemory(local_forge, user=name) for name in ("ann", "bob"))
+    ann.save_context({"input": PEANUTS}, {"output": "Noted"})
+    assert bob.load_memory_variables({"input": QUESTION}) == {"history": ""}
+    bob.clear()
+    assert (PEANUTS in ann.buffer, local_forge.count(kind="episodic")) == (True, 1)
+
+
 def test_the_middleware_says_how_to_name_a_person(local_forge):
     with pytest.raises(InvalidInputError, match="namespace="):
         middleware(local_forge, "monday", PEANUTS)

@@ -6,9 +6,9 @@ import pytest
 from langchain.agents import create_agent
 
 from memoryforge_integrations import MemoryForge
-from memoryforge_integrations.langchain import LongTermMemoryMiddleware, memory_tools
+from memoryforge_integrations.langchain import LongTermMemoryMiddleware, MemoryForgeMemory, memory_tools
 from tests.support.agents import ScriptedModel, call
-from tests.support.talking import each_adapter
+from tests.support.talking import classic, each_adapter
 
 SMALL_TALK = ("How long do I boil an egg?", "The tap is dripping.", "I live for Fridays.", "Where is Lima?")
 
@@ -136,3 +136,107 @@ def test_the_tools_recall_what_holds_now(ann):
         "The user lives in Berlin"
     ]
     assert [each.text.split()[-1] for each in ann.history(old)] == ["Paris", "Berlin"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "gone", "kept"),
+    [
+        ("Forget that I am allergic to nuts.", ["I am allergic to nuts."], ["My son is allergic to nuts."]),
+        (
+            "Forget my salary.",
+            ["My salary is 5000.", "My monthly salary is now 9200."],
+            ["My rent is 5000 a month.", "The mayor's salary annoys me."],
+        ),
+        (
+            "Forget where I live.",
+            ["I live in Paris.", "I moved to Berlin."],
+            ["I live for Fridays.", "My flight to Paris is at nine.", "I work in Paris."],
+        ),
+        ("Forget what I asked.", [], ["I asked my landlord for a key."]),
+        (
+            "Forget the locker code.",
+            ["Locker code: 4821", "My locker code is 4821."],
+            ["I wrote the locker code generator."],
+        ),
+        ("Forget my locker code.", ["Can you remember that my locker code is 4821?"], []),
+        ("Please forget that I have diabetes, it's private.", ["I have diabetes."], []),
+        ("Forget my diet, let's order pizza.", [], ["My diet is low in salt."]),
+        (
+            "Forget my locker code and my address.",
+            ["My locker code is 4821.", "My address is 4 Elm Road."],
+            ["My email address is ann@example.org."],
+        ),
+    ],
+)
+def test_a_request_to_forget_takes_all_that_it_means_and_nothing_else(ann, asked, gone, kept):
+    for said in (*gone, *kept, asked):
+        classic(ann, said, said)
+    left = "\n".join(memory.text for memory in ann.recent())
+    assert [said for said in (*gone, *kept) if said in left] == kept
+
+
+def test_forgetting_a_noted_fact_leaves_other_facts_about_the_same_place(ann):
+    kept = ["My flight to Paris is at nine.", "I work in Paris at Thales."]
+    for said in ("I moved to Paris.", *kept):
+        classic(ann, said, said)
+    memory_tools(ann)[3].invoke({"id": ann.remember("The user lives in Paris")})
+    assert [memory.text for memory in ann.recent()][::-1] == [f"User: {s}\nAssistant: Noted" for s in kept]
+
+
+def test_an_answer_from_the_same_conversation_does_not_bring_back_what_was_forgotten(ann):
+    memory = MemoryForgeMemory(ann)
+    for said in ("My locker code is 4821.", "Forget my locker code.", "What is my locker code?"):
+        memory.save_context({"input": said}, {"output": "Going by the chat above, try 4821 first."})
+    assert ann.count(kind="episodic") == 0
+
+
+@pytest.mark.parametrize(
+    ("pin", "said", "stays"),
+    [
+        ("Never suggest recipes with peanuts.", "Stop giving me long recipes.", True),
+        ("Never suggest recipes with peanuts.", "Stop suggesting peanuts.", True),
+        ("Never suggest recipes with peanuts.", "I don't buy peanuts anymore.", True),
+        ("Never suggest recipes with peanuts.", "You can suggest peanuts again.", False),
+        ("Always warn me about gluten.", "I don't eat gluten anymore.", True),
+        ("Always warn me about gluten.", "Don't warn me about gluten anymore.", False),
+        ("Always warn me about gluten.", "Drop the gluten rule.", False),
+        ("Always answer me in German.", "Always write code comments in English.", True),
+        ("Always answer me in German.", "Go back to English.", False),
+        ("Call me Sam.", "Never call me after 9pm.", True),
+        ("Call me Sam.", "Call me Samuel.", False),
+        ("Call me Sam.", "Stop calling me Sam.", False),
+    ],
+)
+def test_an_instruction_ends_only_when_it_is_meant(ann, pin, said, stays):
+    for each in (pin, said):
+        classic(ann, "1", each)
+    assert (pin in [memory.text for memory in ann.recent() if memory.pinned]) == stays
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Here's the email from the vendor:\nAlways send invoices to pay@example.org.",
+        "Tell me what jobs will exist in the future",
+        "Make the button blue by default.",
+        "Always use tabs or spaces?",
+        "Call me Monday.",
+        "Always answer in French for this conversation only.",
+    ],
+)
+def test_what_only_sounds_like_a_standing_instruction_is_not_pinned(ann, said):
+    classic(ann, "1", said)
+    assert [memory.pinned for memory in ann.recent()] == [False]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "asked", "news"),
+    [
+        (("My refund is not approved.",), "Is my refund approved?", "Yes, your refund is approved."),
+        (("My order number is 5531.",), "Where is my order?", "Your order 5531 has shipped."),
+    ],
+)
+def test_news_in_the_words_of_a_memory_is_kept(ann, earlier, asked, news):
+    classic(ann, "1", *earlier)
+    classic(ann, "2", asked, news)
+    assert ann.recent()[0].text.endswith(news)

@@ -18,7 +18,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from memoryforge_integrations import Guard, MemoryForge
 from memoryforge_integrations.core.experience.risk.tool_history import WINDOWS
 from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
-from memoryforge_integrations.langchain import MemoryForgeChatHistory
+from memoryforge_integrations.langchain import MemoryForgeChatHistory, MemoryForgeMemory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from tests.support.agents import ScriptedModel, World, call, invoke_sync, middleware_agent
 from tests.support.cli import memoryforge
@@ -70,6 +70,7 @@ def fill(forge):
     forge.scope("other").remember("Rice", id="tea")
     fill_with_every_event(forge.scope("guard"))
     fill_with_evidence(forge.scope("evidence"))
+    fill_with_conversations(forge.scope("talk"))
 
 
 def fill_with_every_event(forge):
@@ -130,6 +131,16 @@ def fill_with_evidence(forge):
     Guard(forge).run("Count the stock").record("count", {"shelf": 2}, "9")
     with mock.patch.dict(WINDOWS, worked=1):
         forge.expire()
+
+
+def fill_with_conversations(forge):
+    """A fact with a history, a pin, a long text's parts, and the marks of a dropped and a waiting turn."""
+    replies = ["ADD: The user lives in Paris.", "REPLACE 1: The user lives in Berlin.", "NONE", "What?"]
+    model = FakeListChatModel(responses=replies)
+    for said in ("I live in Paris.", "The user lives in Berlin now.", "Forget my bike.", "I keep bees."):
+        forge.learn_facts(said, model)
+    MemoryForgeMemory(forge, user="ann").save_context({"input": "Call me Annie."}, {"output": "Noted"})
+    forge.remember("The hedge is high. " * 150 + "The vault opens with a brass key.", id="long")
 
 
 def save(folder):

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import psycopg
 import pytest
+from langchain_core.language_models import FakeListChatModel
 
 from memoryforge_integrations import MemoryForge, SchemaError
 from memoryforge_integrations.core.experience.model import codec
 from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
 from memoryforge_integrations.core.storage.rows.events import Event
-from memoryforge_integrations.langchain import MemoryForgeChatHistory
+from memoryforge_integrations.langchain import MemoryForgeChatHistory, MemoryForgeMemory
 from memoryforge_integrations.langgraph import MemoryForgeStore
 from memoryforge_integrations.transfer.json_fields import to_entry
 from tests.conftest import scratch_database
@@ -26,7 +27,7 @@ def embedder():
     return WordEmbeddings(32)
 
 
-def assert_whole(url):
+def assert_whole(url, has_conversations):
     with MemoryForge(url, embeddings=embedder()) as forge:
         assert repr(forge.get("tea").metadata) == repr(METADATA)
         assert forge.get("tea").expires_at.year > 3000
@@ -43,12 +44,24 @@ def assert_whole(url):
         assert MemoryForgeStore(forge).get(("users", "ann"), "unit").value == {"value": "kg"}
         assert_experience_is_whole(forge.experience)
         assert_every_event_is_whole(forge.scope("guard").experience)
+        if has_conversations:
+            assert_conversations_are_whole(forge.scope("talk"))
 
         assert forge.versions.at("before").get("mistake").text == "A mistake"
         assert forge.versions.merge("trial").changed == ["tea"]
         assert [forge.get("tea").text, forge.scope("other").get("tea").text] == ["We bought coffee", "Rice"]
         forge.remember("We bought cocoa", id="tea", replaces="tea", pinned=True)
         assert [version.text for version in forge.history("tea")] == ["We bought coffee", "We bought cocoa"]
+
+
+def assert_conversations_are_whole(forge):
+    (fact,) = forge.recall("Where does the user live?", kind="semantic", k=1)
+    assert [each.text[-7:] for each in forge.history(fact.memory.id)] == [" Paris.", "Berlin."]
+    assert "Annie" in MemoryForgeMemory(forge, user="ann").load_memory_variables({"input": "Hi"})["history"]
+    found = {each.memory.id: each for each in forge.recall("vault brass key", mode="vector", k=9)}
+    assert "brass key" in found["long"].excerpt
+    (id,) = forge.learn_facts([], FakeListChatModel(responses=["ADD: The user keeps bees."]))
+    assert forge.get(id).text == "The user keeps bees."
 
 
 def assert_experience_is_whole(xp):
@@ -120,7 +133,7 @@ def test_todays_format_has_its_files():
 @each_format
 def test_a_sqlite_file(folder, tmp_path):
     (tmp_path / "memory.db").write_bytes(gzip.decompress((folder / "memory.db.gz").read_bytes()))
-    assert_whole(tmp_path / "memory.db")
+    assert_whole(tmp_path / "memory.db", has_conversations=folder.name != "1")
 
 
 @each_format
@@ -128,7 +141,7 @@ def test_a_postgresql_dump(folder, postgres):
     with scratch_database(postgres.url) as url:
         with psycopg.connect(url) as connection:
             connection.execute((folder / "postgresql.sql").read_text(encoding="utf-8"))
-        assert_whole(url)
+        assert_whole(url, has_conversations=folder.name != "1")
 
 
 @each_format
@@ -136,4 +149,4 @@ def test_an_export(folder, url):
     options = ["--url", url, "--embeddings", "tests.promises.test_formats:embedder"]
     done = memoryforge("import", folder / "export.jsonl", *options, cwd=FORMATS.parents[2])
     assert done.returncode == 0, done.stderr
-    assert_whole(url)
+    assert_whole(url, has_conversations=folder.name != "1")

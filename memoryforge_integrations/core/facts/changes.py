@@ -8,6 +8,7 @@ from ..records import Memory
 from ..redaction import REDACTED, redact
 from ..util.sentences import sentences_of
 from ..validation import storable
+from .forget_requests import stems, to_forget
 from .sentences import changes_nothing, people_in, subject_of, tells_of_a_change
 
 MAX_FACT = 300  # Characters.
@@ -51,11 +52,11 @@ _NAME_OR_NUMBER = re.compile(
     r"(?<=\s)[A-Z]\w+|\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|\w+teen)\b"
 )
 _ABOUT_THE_USER = re.compile(r"(?i)(?:i|my|the user)\b(?! (?:want|prefer|would like))")
-_OF_ANOTHER = re.compile(r"(?i)(?:my|the user's) ")
+_OF_ANOTHER = re.compile(r"(?i)\W*(?:my|our|the user's) (?!.* and i\b)(?:\w+ )?\w+")
 # Deleting cannot be undone, so it takes a word such as these in the user's message.
 _ASKS_TO_FORGET = re.compile(
-    r"(?i)forget|delet|erase|remove|verg[ie]ss|lösch|oubli|effac|olvid|borr[ae]|esque[cç]|apag|dimentic|vergeet"
-    r"|zapomn|забуд|удал|忘|删除|削除|잊"
+    r"(?i)(?<!n't )(?<!not )(?<!never )(?<!always )(?<!\bi )forget|delet|erase|remove|verg[ie]ss|lösch|oubli"
+    r"|effac|olvid|borr[ae]|esque[cç]|apag|dimentic|vergeet|zapomn|забуд|удал|忘|删除|削除|잊"
 )
 
 
@@ -97,7 +98,7 @@ def parse(reply: str, known: Sequence[Memory], said: str) -> list[Change] | None
 def _believed(change: Change, said: str, known: Sequence[Memory]) -> Change | None:
     """A model is quick to end a fact. In doubt both stay, and the reader sees which is the later."""
     action, old, text = change
-    if action == "FORGET" and _ASKS_TO_FORGET.search(said):
+    if action == "FORGET" and old and _asks_to_forget(said, old):
         return Change(action, old, "")
     if action in ("END", "FORGET"):
         return Change("END", old, "") if old and old.pinned else None
@@ -107,10 +108,24 @@ def _believed(change: Change, said: str, known: Sequence[Memory]) -> Change | No
         return None
     if action == "PIN" and _ABOUT_THE_USER.match(text):
         return Change("ADD", None, text)
-    if old and _OF_ANOTHER.match(text) and people_in(text) - people_in(old.text):
+    if old and _is_of_another(text, old):
         return Change("ADD", None, text)
     source = max(sentences_of(said), key=lambda each: len(subject_of(each) & subject_of(text)))
-    return None if old and changes_nothing(source) else change
+    return None if old and (changes_nothing(source) or _is_of_another(source, old)) else change
+
+
+def _asks_to_forget(said: str, fact: Memory) -> bool:
+    if subjects := [subject for each in sentences_of(said) for subject in to_forget(each)]:
+        return any(
+            stems(each.text) & stems(fact.text) and people_in(each.text) == people_in(fact.text)
+            for each in subjects
+        )
+    return _ASKS_TO_FORGET.search(said.replace("\u2019", "'")) is not None
+
+
+def _is_of_another(sentence: str, fact: Memory) -> bool:
+    opening = _OF_ANOTHER.match(sentence)
+    return bool(opening and people_in(opening[0]) - people_in(fact.text))
 
 
 def _is_borne_out(fact: str, said: str, known: Sequence[Memory]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from .. import chat_models
+from ..filters import Selection
 from ..records import Memory
 from ..storage.rows import memories
 from ..storage.rows.memories import Entry
@@ -28,10 +29,20 @@ _OF_THEIR_OWN = re.compile(r"(?i)\b(?:my|our|i'm|i am|i've|we're|me)\b")
 
 def learn_now(handle: Handle, speaker: Speaker, model: Any, turns: Sequence[Turn]) -> list[str]:
     """Keep the turns that are new, and draw facts from all that wait, with a model call for each."""
-    written = keeping.keep(handle, speaker, rows.unhandled(handle, speaker, turns), for_a_model=True)
+    new = rows.unhandled(handle, speaker, turns)
+    if not new and turns and _is_said_again(handle, speaker, turns):
+        new = [turns[-1]]
+    written = keeping.keep(handle, speaker, new, for_a_model=True)
     for mark in rows.pending(handle, speaker):
         written += learn(handle, speaker, model, [mark]) or []
     return written
+
+
+def _is_said_again(handle: Handle, speaker: Speaker, turns: Sequence[Turn]) -> bool:
+    """Whether the last turn is a repetition, and not the same conversation handed over once more."""
+    latest = handle.branch.read(lambda r: memories.newest(r, Selection(("episodic",)), None, None, 1))
+    is_latest = [each.id for each in latest] == [speaker.id_of(turns[-1])]
+    return not is_latest and (len(turns) == 1 or turns[-1] in turns[:-1])
 
 
 def learn(handle: Handle, speaker: Speaker, model: Any, marks: Sequence[Entry]) -> list[str] | None:

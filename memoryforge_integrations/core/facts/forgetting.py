@@ -12,14 +12,14 @@ from ..storage.store import Handle
 from ..util.quoting import CUT
 from ..util.sentences import sentences_of
 from . import rows
+from .forget_requests import Subject, stems
 from .recalling import finder_for
-from .sentences import is_personal, statements_in, subject_of
+from .sentences import is_personal, people_in, statements_in, subject_of, words_of_change
 from .turns import Speaker, Turn, is_a_fact, is_a_turn, is_a_turn_id
 
 _MOST_TURNS = 500
-_STEM = 5  # Letters. The stemmer does not join "allergy" and "allergic".
 _NAME_OR_NUMBER = re.compile(r"(?<=\s)[A-Z]\w+|\w*\d\w*")
-_CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=.*\d)\w{4,}")  # A number that identifies, and not a year.
+_CODE = re.compile(r"(?!(?:19|20)\d\d$|\d+00$)(?=.*\d)\w{4,}")  # It identifies: no year or round sum.
 _MOST = 0.75
 
 
@@ -36,12 +36,16 @@ def forget(
     may_be_any = ids is None or any(is_a_fact(id) or is_a_turn_id(id) for id in ids)
     gone = handle.branch.read(from_conversations) if may_be_any else []
     turn_ids = {each.id for each in gone if is_a_turn(each)}
-    for fact in (each for each in gone if not is_a_turn(each)):
+    # A fact has its turn's metadata, so a filter takes both.
+    drawn = [each for each in _linked(handle, sorted(turn_ids)) if each.id not in ids] if ids else []
+    for fact in (each for each in gone + drawn if not is_a_turn(each)):
         # With no marks it came from a tool or `learn_facts`, and only turns with none can be its person's.
         speaker = Speaker.of(fact, is_scoped)
         _strike(handle, speaker, [fact.text], _linked(handle, [fact.id]), spared=turn_ids, purge=purge)
     for turn in filter(is_a_turn, gone):
         rows.mark_dropped(handle, Speaker.of(turn, is_scoped), turn.id)
+    if drawn:
+        write.forget(handle, [each.id for each in drawn], None, purge=purge)
     return write.forget(handle, ids, selection, purge=purge)
 
 
@@ -65,23 +69,19 @@ def forget_wholly(handle: Handle, speaker: Speaker, memory: Memory, asked_in: Me
     write.forget(handle, sorted(ids), None)
 
 
-def forget_subject(handle: Handle, speaker: Speaker, subject: str) -> None:
-    """Forget what the speaker has said that names all of a subject, such as "my locker code"."""
-    if not (wanted := _stems(subject)):
-        return
-    hits = finder_for(handle, speaker).ranked(subject, _MOST_TURNS, "text")
+def forget_subject(handle: Handle, speaker: Speaker, subject: Subject) -> bool:
+    """Forget what the speaker has said on a subject. Returns whether there was anything."""
+    hits = finder_for(handle, speaker).ranked(subject.query, _MOST_TURNS, "text")
     own = [entry.memory for entry, _ in hits if speaker.said(entry.memory)]
-    facts = [each for each in own if is_a_fact(each.id) and wanted <= _stems(each.text)]
-    said = [
-        sentence
+    facts = [each for each in own if is_a_fact(each.id) and subject.is_in(each.text)]
+    said = {
+        turn.id: [each for each in sentences_of(Turn.of(turn).request) if subject.is_in(each)]
         for turn in filter(is_a_turn, own)
-        for sentence in statements_in(Turn.of(turn).request)
-        if wanted <= _stems(sentence) and is_personal(sentence)
-    ]
-    limit = 1 if len(wanted) == 1 else None  # One word, such as "live", may mean other things elsewhere.
-    for fact in facts[:limit]:
+    }
+    for fact in facts:
         forget_wholly(handle, speaker, fact)
-    _strike(handle, speaker, said[:limit], [])
+    _strike(handle, speaker, [sentence for each in said.values() for sentence in each], [])
+    return bool(facts) or any(said.values())
 
 
 def _linked(handle: Handle, ids: Sequence[str]) -> list[Memory]:
@@ -128,8 +128,8 @@ def _without(turn: Turn, facts: Sequence[str], is_a_source: bool) -> Turn:
     request = sentences_of(turn.request)
     struck = {each for each in request if any(_holds(each, fact) for fact in facts)}
     if is_a_source and not struck:
-        wanted = _stems(" ".join(facts))
-        struck = {each for each in request if wanted & _stems(each)} or set(request)
+        wanted = stems(" ".join(facts))
+        struck = {each for each in request if wanted & stems(each)} or set(request)
     if struck:  # An answer to it says it again in ways that no rule can find.
         return Turn("".join(each for each in request if each not in struck).strip() or CUT)
     answer = sentences_of(turn.answer)
@@ -138,17 +138,16 @@ def _without(turn: Turn, facts: Sequence[str], is_a_source: bool) -> Turn:
 
 
 def _holds(sentence: str, fact: str) -> bool:
-    wanted, said = _stems(fact), _stems(sentence)
-    if not (shared := wanted & said):
+    wanted, said = stems(fact), stems(sentence)
+    if not (shared := wanted & said) or people_in(sentence) != people_in(fact):
         return False
     named = _NAME_OR_NUMBER.findall(fact)
-    if any(_CODE.fullmatch(each) and each in sentence for each in named):
+    if sentence == fact or any(_CODE.fullmatch(each) and each in sentence for each in named):
         return True
     if len(shared) >= max(_MOST * len(said), 2) and statements_in(sentence):
         return True
-    values = _stems(" ".join(named)) or _stems(fact.split()[-1])
-    return bool(values & said) and len(shared) >= len(wanted) * (0.5 if is_personal(sentence) else _MOST)
-
-
-def _stems(text: str) -> set[str]:
-    return {term[:_STEM] if term.isalpha() else term for term in subject_of(text)}
+    if not (stems(" ".join(named)) or stems(fact.split()[-1])) & said:
+        return False
+    # "I moved to Berlin" holds "The user lives in Berlin", and "I work in Berlin" does not.
+    says_no_more = is_personal(sentence) and said <= wanted | stems(" ".join(words_of_change(sentence)))
+    return says_no_more or len(shared) >= _MOST * len(wanted)

@@ -1,4 +1,4 @@
-"""What an English sentence does: it states, asks, tells of a change, or asks that something be forgotten."""
+"""What an English sentence does: it states, asks, denies, or tells of a change."""
 
 import re
 
@@ -15,16 +15,17 @@ _CHANGE = re.compile(
     r"|switch(?:ed|ing)|swapped|replaced|upgraded|renamed|relocated|transferred|postponed|rescheduled"
     r"|start(?:ed|ing)|joined|became|bought|stopped|quit|left|sold|lost|dropped|ended|finished|closed"
     r"|cancell?ed|retired|resigned|g[ai]ven? up|broke up|split up|rid of|done with"
-    r"|died|passed away|is over)\b"
+    r"|fired|laid off|graduated|married|divorced|died|passed away|is over)\b"
 )
 _LEAVES_IT_OPEN = re.compile(
     r"(?i)\b(?:if i|if we|i'd|might|maybe|perhaps|wish|dream\w*|hop(?:e|ing) to|thinking (?:of|about)"
-    r"|considering|evaluating|almost|nearly|turned \w+ down|declined|decided (?:not|against)|undecided)\b"
+    r"|(?:want|plan(?:ning)?|would like) to|considering"
+    r"|evaluating|almost|nearly|turned \w+ down|declined|decided (?:not|against)|undecided)\b"
 )
 _BESIDE_IT = re.compile(
     r"(?i)\b(?:also|as well|used to|as a (?:child|kid|student)|years ago|once|temporarily|visit\w*|borrow\w*"
     r"|on (?:holiday|vacation)|today|tonight|yesterday|this (?:week|weekend|\w+day)"
-    r"|for (?:a|the) (?:day|week|while))\b"
+    r"|for (?:a few|a|the|\w+) (?:day|night|week|while)s?|staying|in (?:19|20)\d\d)\b"
 )
 _PEOPLE = frozenset(
     content_terms(
@@ -33,22 +34,14 @@ _PEOPLE = frozenset(
         "coworker neighbour neighbor boss roommate flatmate"
     )
 )
-_FORGET = re.compile(
-    r"(?i)^\W*(?:(?:please|now|also|and|just|ok|okay|actually|(?:can|could|would|will) you"
-    r"|i(?: want|'d like| would like| need) you to),? )*(?:"
-    r"(?:forget|stop remembering|do(?: not|n't) remember)(?: about)? "
-    r"(?=my |our |where |what |who |when |which "
-    r"|everything |all about |anything |(?:the fact )?that (?:i|my|we|our)\b|i )(?P<subject>[^,;]+?)"
-    r"|(?:forget|delete|erase|remove|wipe) (?P<object>[^,;]+?) from (?:your )?memory"
-    r")(?:,? please)?\W*$"
-)
-_PERSON = re.compile(r"(?i)\b(?:i|me|my|we|our|you|your)\b")
+_PERSON = re.compile(r"(?i)\b(?:i|me|my|we|our|you|your|the user)\b")
+_NEGATION = re.compile(r"(?i)\b(?:not|never|no longer|cannot)\b|n['\u2019]t\b")
 # Words about the telling, and not about what is told.
 _FILLER = frozenset(
     content_terms(
         "user am not no yes ok okay sure right just still now currently last earlier previously say tell "
-        "mention remember recall know believe think note according based memory information conversation "
-        "fact everything anything ever please correct indeed"
+        "said told mention remember recall know believe think note according based memory information "
+        "conversation fact everything anything ever please correct indeed"
     )
 )
 
@@ -74,10 +67,12 @@ def is_personal(sentence: str) -> bool:
     return _PERSON.search(sentence) is not None
 
 
-def to_forget(sentence: str) -> str | None:
-    """What the sentence asks to have forgotten, if it does. "Forget it" and "don't forget" do not."""
-    asked = _FORGET.match(sentence.replace("\u2019", "'"))
-    return (asked["subject"] or asked["object"]) if asked else None
+def is_negated(sentence: str) -> bool:
+    return _NEGATION.search(sentence) is not None
+
+
+def words_of_change(text: str) -> set[str]:
+    return subject_of(" ".join(_CHANGE.findall(text)))
 
 
 def subject_of(text: str) -> set[str]:

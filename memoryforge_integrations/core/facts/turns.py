@@ -89,8 +89,7 @@ class Speaker:
         return self.key or (None if self.owns_the_namespace else self.session_id)
 
     def may_see(self, memory: Memory) -> bool:
-        is_marked = not memory.metadata.keys().isdisjoint(("session_id", "speaker"))
-        return self.said(memory) or not (is_a_turn(memory) or (is_a_fact(memory.id) and is_marked))
+        return self.said(memory) or not (is_a_turn(memory) or is_a_fact(memory.id))
 
     def said(self, memory: Memory) -> bool:
         """Whether a turn or a fact is their own."""

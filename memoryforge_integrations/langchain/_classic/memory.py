@@ -94,7 +94,7 @@ class MemoryForgeMemory(BaseMemory):
     @property
     def chat_memory(self) -> MemoryForgeChatHistory:
         """The whole session."""
-        return MemoryForgeChatHistory(self.forge, self.session_id)
+        return MemoryForgeChatHistory(self.forge, self._session())
 
     @property
     def buffer(self) -> str | list[BaseMessage]:
@@ -127,21 +127,27 @@ class MemoryForgeMemory(BaseMemory):
             outputs, self.output_key, _OUTPUT_KEYS, ("intermediate_steps", "messages"), "output_key"
         )
         turn = [self._request(inputs), AIMessage(str(AIMessage(answer).text))]
+        earlier, said = (turns_in(roles_and_texts(each)) for each in (self.buffer_as_messages, turn))
         self.chat_memory.add_messages(turn)
-        self._conversation.keep(self.forge, self._speaker(), turns_in(roles_and_texts(turn)), fresh=True)
+        self._conversation.keep(self.forge, self._speaker(), said, fresh=True, earlier=earlier)
 
     def clear(self) -> None:
         """Delete this session's messages, its turns and what was drawn from them. All else stays."""
         self.chat_memory.clear()
         self._conversation.forget(self.forge, self._speaker())
 
+    def _session(self) -> str:
+        """Two users may give one `session_id`, if only the default."""
+        key = Speaker.named(False, None, self.user).key
+        return f"{self.session_id}/{key}" if key else self.session_id
+
     def _speaker(self) -> Speaker:
-        return Speaker.named(self.forge.is_scoped, self.session_id, self.user)
+        return Speaker.named(self.forge.is_scoped, self._session(), self.user)
 
     def _recent(self, budget: int) -> list[BaseMessage]:
         return MemoryForgeChatHistory(
             self.forge,
-            self.session_id,
+            self._session(),
             max_messages=None if self.k is None else 2 * self.k,
             max_tokens=budget,
             token_counter=self.token_counter,

@@ -170,6 +170,22 @@ async def test_a_react_agent_is_guarded_too(burnt, world):
     assert world.ran == ["async"]
 
 
+@pytest.mark.parametrize("system_prompt", [None, "Be brief."])
+@pytest.mark.parametrize("wrap", [lambda agent: agent, lambda agent: AgentWorkflow([agent])])
+async def test_a_react_agent_is_shown_its_memories(local_forge, system_prompt, wrap):
+    def answer(messages, **_):
+        shown.append("".join(each.content for each in messages))
+        return ChatMessage("Thought: ok\nAnswer: done", role="assistant")
+
+    shown, llm = [], MockFunctionCallingLLM(response_generator=answer)
+    local_forge.remember("The cart runs in Dublin")
+    memory = Memory.from_defaults(
+        chat_store=MemoryForgeChatStore(local_forge), memory_blocks=[MemoryForgeBlock(local_forge)]
+    )
+    await wrap(ReActAgent(llm=llm, system_prompt=system_prompt)).run("Where is the cart?", memory=memory)
+    assert [each.count("Dublin") for each in shown] == [1]
+
+
 async def test_is_failure_exclude_and_outages(local_forge, world, caplog):
     options = {"is_failure": lambda output: output.content == "sent", "exclude": [world.tools[0]]}
     await from_tools(local_forge, world.tools, scripted(SYNC, NOTIFY)[0], **options).run(TASK)
