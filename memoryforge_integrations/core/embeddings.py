@@ -37,6 +37,7 @@ class Embedder:
     _documents: Callable[[list[str]], Any]
     _query: Callable[[str], Any]
     known_dimensions: int | None = None
+    never_waits: Callable[[], bool] = lambda: False  # Whether it is sure to need no network.
 
     def documents(self, texts: Sequence[str]) -> Vectors:
         return self._unit_rows(lambda: self._documents(list(texts)), len(texts))
@@ -112,7 +113,11 @@ def embedder_for(embeddings: Any) -> Embedder | None:
         return None
     if embeddings is None:
         return Embedder(
-            DEFAULT_MODEL, _embed_locally, lambda text: _embed_locally([text])[0], DEFAULT_DIMENSIONS
+            DEFAULT_MODEL,
+            _embed_locally,
+            lambda text: _embed_locally([text])[0],
+            DEFAULT_DIMENSIONS,
+            _is_downloaded,
         )
     if hasattr(embeddings, "embed_documents"):
         return Embedder(_name_of(embeddings), embeddings.embed_documents, embeddings.embed_query)
@@ -168,6 +173,11 @@ def _default_model() -> "TextEmbedding":
             "FASTEMBED_CACHE_PATH names another folder. Or pass embeddings=: your own embedder, or False "
             "for keyword search."
         ) from None  # An error with a cause is logged without its message.
+
+
+def _is_downloaded() -> bool:
+    pattern = f"models--{_ONNX_EXPORT.replace('/', '--')}/snapshots/*/onnx/model.onnx"
+    return bool(_default_model.cache_info().currsize) or any(_model_folder().glob(pattern))
 
 
 def _model_folder() -> Path:

@@ -19,7 +19,7 @@ from .experience.api import Experience
 from .experience.learning import provenance, prune
 from .experience.learning.merge import ExperienceMerger
 from .experience.model.caller import user_key
-from .experience.service import clear_caches
+from .experience.shared import before_closing, clear_caches, flush_all
 from .facts import background, extract, forgetting
 from .facts.turns import Speaker, turns_of_messages
 from .filters import Selection
@@ -301,11 +301,12 @@ class MemoryForge:
             user: As it was given to `user=`. None is an error, so that a missing value erases nothing.
         """
         handle = handle_of(self)
-        if user is ...:
+        name = None if user is ... else _checked_user(user)
+        flush_all(self._store.database)  # Or what agents have queued would be stored afterwards.
+        if name is None:
             erased = erase.erase_namespace(handle)
             clear_caches(self._store.database, self.namespace, keep_secrets=False)
             return erased
-        name = _checked_user(user)
         erased = erase.erase_user(handle, name, user_key(name), erasing.erase_events)
         clear_caches(self._store.database, self.namespace, keep_secrets=True)
         clear_caches(self._store.database, erase.namespace_of(name, self.namespace), keep_secrets=False)
@@ -320,6 +321,7 @@ class MemoryForge:
         """Release the connections. Closing a view from `scope` or `versions` leaves the store open."""
         if self._owns_store:
             background.wait(self._store.database)
+            before_closing(self._store.database)
             self._store.database.close()
 
     anamespaces = in_thread(namespaces)

@@ -5,7 +5,7 @@ from ..core.experience.failures.frameworks import UNKNOWN_TOOL
 from ..core.experience.failures.reading import ToolResult
 from ..core.experience.model.results import Outcome
 from ._decision import HELD_WITH_OTHERS, Decision
-from ._guard import Guard
+from ._guard import Guard, new_run_id
 from ._options import AdviceOptions, GuardOptions, HoldOptions, Mode, checked_options
 from ._run import Run
 from ._scopes import NameSource, scoped
@@ -27,6 +27,7 @@ __all__ = [
     "Run",
     "ToolResult",
     "checked_options",
+    "new_run_id",
     "scoped",
     "text_of",
     "track_runs",

@@ -25,7 +25,17 @@ from ._run import ImplicitRun, Run, RunState
 from ._scopes import NameSource, aname_in, name_in
 from ._tracking import tracked
 
+DEFAULT_MAX_WAIT = 0.8
+
 _REMEMBERED_RUNS = 1024
+
+_unused_ids: LRU[bool] = LRU(_REMEMBERED_RUNS)
+
+
+def new_run_id() -> str:
+    """An id for a run that is about to be opened here, so that the database need not be asked about it."""
+    _unused_ids.put(id := uuid.uuid4().hex, True)
+    return id
 
 
 class Guard:
@@ -50,7 +60,9 @@ class Guard:
             that serves one person.
         holdout: The share of runs that go as in "observe" mode, so that `experience.stats()` can tell
             whether memory helps. Nothing holds their calls, not even what was taught.
-        fail_closed: Raise if the database is down. By default the agent goes on, with a warning.
+        max_wait: How long, in seconds, one step waits for the database. Then the agent goes on, with a
+            warning, and its outcomes are stored later.
+        fail_closed: Wait as long as any other call does, and raise if the database is down.
     """
 
     def __init__(
@@ -69,6 +81,7 @@ class Guard:
         briefing_tokens: int = 0,
         show_values: bool = False,
         holdout: float = 0,
+        max_wait: float = DEFAULT_MAX_WAIT,
         fail_closed: bool = False,
     ) -> None:
         # A coroutine is truthy, so an async function would make a failure of every call.
@@ -76,6 +89,8 @@ class Guard:
             raise InvalidInputError("is_failure must be a plain function, not async, that takes a result.")
         if find_secrets is not None and not callable(find_secrets):
             raise InvalidInputError("find_secrets must be a function of a text, such as a pattern's findall.")
+        if isinstance(max_wait, bool) or not isinstance(max_wait, int | float) or not 0 < max_wait <= 3600:
+            raise InvalidInputError(f"max_wait must be seconds, above 0 and at most 3600, not {max_wait!r}.")
         checked_choice(mode, get_args(Mode), "mode")
         self._forge, self._namespace, self._user = checked_forge(forge), namespace, user
         self._policy = Policy(
@@ -86,6 +101,7 @@ class Guard:
             k=checked_count(k, "k"),
             briefing_tokens=checked_count(briefing_tokens, "briefing_tokens"),
             show_values=show_values,
+            max_wait=None if fail_closed else max_wait,
             fail_closed=fail_closed,
             holdout=checked_holdout(holdout),
         )
@@ -116,6 +132,7 @@ class Guard:
         tools: Iterable[Any] | None = None,
         earlier: Sequence[str] = (),
         context: Any = None,
+        batched: bool = False,
     ) -> Run:
         """Begin a turn of the user's or, given its `id`, go on with one, in this process or another.
 
@@ -126,10 +143,11 @@ class Guard:
             earlier: The user's last few messages before it, the oldest first. They tell what "yes" means,
                 and let this turn correct a call of the last one.
             context: What a `namespace` or `user` function is given.
+            batched: Store receipts, and calls that worked, behind the agent. Call `flush` when the turn ends.
         """
         namespace = name_in("namespace", self._namespace, context)
         user = name_in("user", self._user, context) if user is None else user
-        return tracked(self._open(namespace, _caller(task, id, user, earlier), tools))
+        return tracked(self._open(namespace, _caller(task, id, user, earlier), tools, batched=batched))
 
     async def arun(
         self,
@@ -140,14 +158,20 @@ class Guard:
         tools: Iterable[Any] | None = None,
         earlier: Sequence[str] = (),
         context: Any = None,
+        batched: bool = False,
     ) -> Run:
         """As `run`, and a `namespace` or `user` function may be async."""
         namespace = await aname_in("namespace", self._namespace, context)
         user = await aname_in("user", self._user, context) if user is None else user
-        return tracked(self._open(namespace, _caller(task, id, user, earlier), tools))
+        return tracked(self._open(namespace, _caller(task, id, user, earlier), tools, batched=batched))
 
-    def _open(self, namespace: str | None, caller: Caller, tools: Iterable[Any] | None) -> Run:
-        service = Service(handle_of(self._forge if namespace is None else self._forge.scope(namespace)))
+    def _open(
+        self, namespace: str | None, caller: Caller, tools: Iterable[Any] | None, *, batched: bool
+    ) -> Run:
+        forge = self._forge if namespace is None else self._forge.scope(namespace)
+        service = Service(handle_of(forge), max_wait=self._policy.max_wait)
+        if caller.run and _unused_ids.pop(caller.run):
+            service.begin_run(caller.run)
         state = self._states.obtain(
             (service.namespace, caller.run, caller.user), lambda: RunState(self._implicit)
         )
@@ -162,6 +186,7 @@ class Guard:
                 sees_values=self._policy.show_values,
                 find_secrets=self._find_secrets,
             ),
+            batched=batched,
         )
 
 
@@ -169,4 +194,4 @@ def _caller(task: str, id: str | None, user: str | None, earlier: Sequence[str])
     if user == "":
         raise InvalidInputError("The user's name is empty. Leave it out if there is no user.")
     said = [as_text(each or "") for each in (*([earlier] if isinstance(earlier, str) else earlier), task)]
-    return Caller(stored_name(id or uuid.uuid4().hex), task_of(said), user_key(user), task_of(said[:-1]))
+    return Caller(stored_name(id or new_run_id()), task_of(said), user_key(user), task_of(said[:-1]))

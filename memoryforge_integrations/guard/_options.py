@@ -1,6 +1,6 @@
 """The guard's options: as adapters declare them, and as a run reads them once they are checked."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal, TypedDict, TypeVar
@@ -20,6 +20,7 @@ class _SharedOptions(TypedDict, total=False):
     show_values: bool
     holdout: float
     find_secrets: FindSecrets
+    max_wait: float
     fail_closed: bool
 
 
@@ -55,10 +56,11 @@ def checked_options(options: Given, declared: type) -> Given:
 class Policy:
     mode: Mode
     is_failure: IsFailure
-    excluded: Collection[str]
+    excluded: frozenset[str]
     settings: HoldSettings
     k: int
     briefing_tokens: int
     show_values: bool
+    max_wait: float | None
     fail_closed: bool
     holdout: float

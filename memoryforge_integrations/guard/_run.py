@@ -1,10 +1,8 @@
 """`Run`: what to show, what to hold and what to record in one turn, and what an outage costs."""
 
 import logging
-import time
 import uuid
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -23,13 +21,13 @@ from ..core.experience.learning.feedback import check_feedback
 from ..core.experience.learning.holdout import is_drawn
 from ..core.experience.learning.other_calls import EXCLUDED
 from ..core.experience.model.caller import Caller
-from ..core.experience.model.events import GuardEvent, RunEvent, Status
+from ..core.experience.model.events import CallEvent, GuardEvent, RunEvent, Status
 from ..core.experience.model.lesson import StoredLesson
 from ..core.experience.model.results import Lesson, Outcome
 from ..core.experience.rules import wording
 from ..core.experience.rules.wording import ShownLesson
 from ..core.experience.service import Service
-from ..core.util.async_twins import in_thread
+from ..core.util.async_twins import step_in_thread
 from ..core.util.digests import digest
 from . import _spans
 from ._decision import HELD_WITH_OTHERS, Decision
@@ -40,8 +38,6 @@ logger = logging.getLogger("memoryforge")
 T = TypeVar("T")
 
 MAX_HOLDS = 8  # Replies held in one run. Past it, `bounce` stops holding and `block` ends the run.
-
-_PAUSE_SECONDS = 30
 
 
 @dataclass
@@ -62,14 +58,18 @@ class RunState:
     comments: dict[str, dict[str, str]] = field(default_factory=dict)  # By the task, and then by id.
     cited: dict[str, Lesson] = field(default_factory=dict)  # In its advice and its holds.
     held: list[GuardEvent] = field(default_factory=list)  # A snapshot stores no receipts.
-    held_out: bool | None = None  # None until its group is stored.
-    paused_until: float = 0
+    is_enrolled: bool = False
+    held_out: bool | None = None  # None until its stored group has been looked for.
+    has_warned: bool = False
 
 
 class Run:
     """One turn of the user's. Get one from `Guard.run`."""
 
-    def __init__(self, policy: Policy, service: Service, state: RunState, caller: Caller) -> None:
+    def __init__(
+        self, policy: Policy, service: Service, state: RunState, caller: Caller, *, batched: bool
+    ) -> None:
+        self._is_batched = batched
         self._policy, self._service, self._state, self._caller = policy, service, state, caller
         self.id, self.task = caller.run or "", caller.task
 
@@ -78,9 +78,13 @@ class Run:
         """Whether the guard's `holdout` leaves this run without advice or holds."""
         if not self._policy.holdout:
             return False
-        self._enrol()
-        stored = self._state.held_out
-        return is_drawn(self.id, self._policy.holdout) if stored is None else stored
+        if self._state.held_out is None:
+            stored = self._go_on_without(lambda: self._service.group_of(self.id), None)
+            is_held_out = stored is Status.HELD_OUT if stored else is_drawn(self.id, self._policy.holdout)
+            self._state.held_out = is_held_out
+            self._enrol()
+            self._flush_unless_batched()
+        return self._state.held_out
 
     def advice(
         self,
@@ -98,6 +102,7 @@ class Run:
             already_shown: The prompt so far. A rule that it holds is not given again.
             fits: Whether a text is short enough. A rule that would make it too long is left out.
         """
+        self._service.begin_step()
         text, told = "", list[ShownLesson]()
         for each in self._advised(trusts_tools=not in_system_prompt):
             longer = wording.before_planning([*told, each])
@@ -120,23 +125,28 @@ class Run:
             names = tools.names.difference(self._policy.excluded) if tools else frozenset()
             return self._service.advise_by_tool(self._caller, self._policy.k, names)
 
+        self._service.begin_step()
         tools = self._caller.tools
         none: dict[str, list[ShownLesson]] = {}
         chosen = none if self._mode() == "observe" else self._unless_down(choose, none)
+        self._flush_unless_batched()
         return {tool: wording.before_planning(shown) for tool, shown in chosen.items()}
 
     def lessons(self) -> list[Lesson]:
         """The lessons behind `advice`, the likeliest first. They are for you, and not for a model."""
+        self._service.begin_step()
         return [each.lesson for each in self._advised()]
 
     def summaries(self) -> list[dict[str, Any]]:
         """The advice as plain dictionaries, for a prompt of your own."""
+        self._service.begin_step()
         comments = [{"id": id, "tool": "", "advice": said} for id, said in self._comments().items()]
         return [each.to_json() for each in self._advised()] + comments
 
     def adapt_plan(self, plan: Any, *, taught_only: bool = False) -> dict[str, Any]:
         """A copy of the plan with the fixes that are safe to apply."""
         unchanged = plans.adapt(plan, lambda _: None)  # A malformed plan raises here, as it is no outage.
+        self._service.begin_step()
         if self.held_out:
             return unchanged
         return self._unless_down(
@@ -165,26 +175,29 @@ class Run:
             call_id: The same call with the same ending counts once, however often it is retried.
         """
         call = checked_call(tool, args)
+        self._service.begin_step()
         self._enrol()
-        reading, stored = classify(call, result, self._policy.is_failure), None
-
-        def store(call: Call, reading: Reading, caller: Caller) -> Outcome | None:
-            return self._go_on_without(lambda: self._service.record(call, reading, caller, call_id), None)
-
+        reading, entry = classify(call, result, self._policy.is_failure), None
         if call.tool not in self._policy.excluded and reading.ending != "not_run":
-            stored = store(call, reading, self._caller)
-        elif reading.ending in ("worked", "doubtful"):
-            self._service.without_secrets(
-                call, self._caller, reading
-            )  # Later calls may pass what it returned.
-            # Only that it worked is kept, since it may have removed the cause of a failure.
-            store(make_call(EXCLUDED, {"tool": call.tool}), Reading("worked", stated=True), Caller(self.id))
+            reported, entry = self._service.queue(call, reading, self._caller, call_id)
+        else:
+            reported = self._service.event_for(call, reading, self._caller, call_id)  # It notes the secrets.
+            if reading.ending in ("worked", "doubtful"):
+                # Only that it worked is kept, since it may have removed the cause of a failure.
+                step = make_call(EXCLUDED, {"tool": call.tool})
+                self._service.queue(step, Reading("worked", stated=True), Caller(self.id), None)
         if reading.ending in ("worked", "bad_news") and self.id == self._state.implicit.id:
             self._state.implicit.id = uuid.uuid4().hex
-        if stored is None:
-            unstored = self._service.event_for(call, reading, self._caller, call_id).to_outcome()
-            return replace(unstored, lesson_id=None, ending=reading.ending)
-        return stored
+        # The run may end here with an exception or a pause.
+        if (
+            not self._is_batched
+            or reading.ending in ("failed", "not_run")
+            or isinstance(result, BaseException)
+        ):
+            self._flush()
+        if entry and isinstance(entry.stored, CallEvent):
+            return entry.stored.to_outcome()
+        return replace(reported.to_outcome(), lesson_id=None, ending=reading.ending)
 
     @_spans.finish
     def finish(self, success: bool, comment: str | None = None) -> None:
@@ -194,8 +207,15 @@ class Run:
             comment: The user's words. They come back to that user alone, on similar tasks.
         """
         check_feedback(success, comment)  # A mistake in the arguments is no outage.
+        self._service.begin_step()
         self._enrol()
-        self._unless_down(lambda: self._service.feedback(self._caller, success, comment), None)
+        self._service.feedback(self._caller, success, comment)
+        self._flush()
+
+    def flush(self) -> None:
+        """Wait, for at most the guard's `max_wait`, until what a batched run has recorded is stored."""
+        self._service.begin_step()
+        self._flush()
 
     def followed(self, outcome: Outcome) -> Lesson | None:
         """The lesson, of those shown in this run, whose fix a call has."""
@@ -205,19 +225,35 @@ class Run:
                 return lesson
         return None
 
-    aadvice = in_thread(advice)
-    aadvice_by_tool = in_thread(advice_by_tool)
-    alessons = in_thread(lessons)
-    asummaries = in_thread(summaries)
-    aadapt_plan = in_thread(adapt_plan)
-    acheck = in_thread(check)
-    areview = in_thread(review)
-    arecord = in_thread(record)
-    afinish = in_thread(finish)
+    aadvice = step_in_thread(advice)
+    aadvice_by_tool = step_in_thread(advice_by_tool)
+    alessons = step_in_thread(lessons)
+    asummaries = step_in_thread(summaries)
+    aadapt_plan = step_in_thread(adapt_plan)
+    acheck = step_in_thread(check)
+    areview = step_in_thread(review)
+    arecord = step_in_thread(record)
+    aflush = step_in_thread(flush)
+    afinish = step_in_thread(finish)
 
     def _enrol(self) -> None:
-        if (share := self._policy.holdout) and self._state.held_out is None:
-            self._state.held_out = self._go_on_without(lambda: self._service.enrol(self._caller, share), None)
+        if (share := self._policy.holdout) and not self._state.is_enrolled:
+            self._state.is_enrolled = True
+            self._write(lambda: self._service.enrol(self._caller, share))
+
+    def _write(self, work: Callable[[], None]) -> None:
+        """Unless the guard fails closed this only queues, so it is done during an outage too."""
+        if self._policy.fail_closed:
+            self._go_on_without(work, None)
+        else:
+            work()
+
+    def _flush(self) -> None:
+        self._go_on_without(self._service.flush, None)
+
+    def _flush_unless_batched(self) -> None:
+        if not self._is_batched:
+            self._flush()
 
     def _mode(self) -> Mode:
         return "observe" if self.held_out else self._policy.mode
@@ -234,13 +270,14 @@ class Run:
         return self._state.comments[self.task]
 
     def _advised(self, *, trusts_tools: bool = True) -> list[ShownLesson]:
-        tools = self._caller.tools
+        tools, excluded = self._caller.tools, self._policy.excluded
 
         def applies(lesson: StoredLesson) -> bool:
             # That a tool does not exist is news only to an agent that lacks it.
             missing = lesson.cases[0].error == UNKNOWN_TOOL and not lesson.cases[0].taught
-            if lesson.tool in self._policy.excluded or (tools and (lesson.tool in tools.names) == missing):
-                return False
+            return not (lesson.tool in excluded or (tools and (lesson.tool in tools.names) == missing))
+
+        def suits_the_task(lesson: StoredLesson) -> bool:
             return (
                 not tools or bool(lesson.cases[0].taught) or not is_for_another_tool(self.task, lesson, tools)
             )
@@ -252,6 +289,8 @@ class Run:
                 self._caller,
                 k,
                 applies,
+                (tools and tools.names, excluded),
+                suits_the_task=suits_the_task,
                 briefing_tokens=self._policy.briefing_tokens,
                 needs_words=True,
                 trusts_tools=trusts_tools,
@@ -262,37 +301,39 @@ class Run:
         if (key := (self.task, tools and tools.names, trusts_tools)) not in self._state.advised:
             self._state.advised[key] = self._chosen(choose)
             self._state.cited |= {each.lesson.id: each.lesson for each in self._state.advised[key]}
+            self._flush_unless_batched()
         return self._state.advised[key]
 
     @_spans.advise
     def _chosen(self, choose: Callable[[], list[ShownLesson]]) -> list[ShownLesson]:
         return self._unless_down(choose, [])
 
-    def _check_schemas(self) -> None:
-        if self._caller.tools and not self._state.schemas_checked:
-            self._state.schemas_checked = True
-            with suppress(ReadOnlyError):
-                self._service.retire_contradicted(self._caller.tools)
+    def _check_schemas(self) -> bool:
+        """Whether this has left the cache up to date."""
+        if not self._caller.tools or self._state.schemas_checked:
+            return False
+        self._state.schemas_checked = True
+        if has_changed := self._service.retire_contradicted(self._caller.tools):
+            self._flush()
+        return not has_changed
 
     def _unless_down(self, work: Callable[[], T], otherwise: T) -> T:
         return work() if self._policy.fail_closed else self._go_on_without(work, otherwise)
 
     def _go_on_without(self, work: Callable[[], T], otherwise: T) -> T:
-        if time.monotonic() < self._state.paused_until:
-            return otherwise
         try:
             return work()
         except ReadOnlyError:
             return otherwise  # An agent on a snapshot is advised and guarded, and learns nothing.
         except MemoryForgeError as error:
-            logger.warning("The agent goes on without its failure memory. %s", error)
-        # The database has had its retries. Waiting for them at every step would stall the run.
-        if not self._policy.fail_closed:
-            self._state.paused_until = time.monotonic() + _PAUSE_SECONDS
-        return otherwise
+            if not self._state.has_warned:
+                logger.warning("The agent goes on without its failure memory. %s", error)
+            self._state.has_warned = True
+            return otherwise
 
     @_spans.review
     def _review_safely(self, calls: list[Call], reply_id: str | None) -> list[Decision]:
+        self._service.begin_step()
         reply = digest(reply_id or uuid.uuid4().hex)
         return self._unless_down(lambda: self._review(calls, reply), None) or [Decision() for _ in calls]
 
@@ -309,8 +350,10 @@ class Run:
         holds = [hold for _, hold in to_hold.values()]
         if not holds or mode == "observe" or (mode == "bounce" and is_past_the_cap):
             self._service.store_receipts([replace(hold, status=Status.OBSERVED) for hold in holds])
+            self._flush_unless_batched()
             return None
         self._service.store_receipts(holds)
+        self._flush()  # The run may go on in another process.
         self._state.held += [replace(hold, args={}) for hold in holds]
 
         decisions = [
@@ -321,14 +364,15 @@ class Run:
 
     def _to_hold(self, calls: list[Call], reply: str) -> dict[str, tuple[CheckResult, GuardEvent]]:
         """By a call's key: why it would be held, and the receipt of that."""
-        self._check_schemas()
         distinct = {call.key: call for call in calls}
-        to_hold = {}
-        for key, call in distinct.items():
+        for call in calls:
             self._service.without_secrets(call, self._caller)  # An excluded tool's are noted too.
+        to_hold, is_current = {}, self._check_schemas()
+        for key, call in distinct.items():
             if call.tool and call.tool not in self._policy.excluded:
                 settings = replace(self._policy.settings, reply=tuple(distinct.values()))
-                checked = self._service.check(call, self._caller, settings)
+                checked = self._service.check(call, self._caller, settings, fresh=not is_current)
+                is_current = True
                 if checked.receipt:
                     id = digest(Status.HELD, self.id, reply, key)
                     to_hold[key] = checked, replace(checked.receipt, id=id, reply=reply)

@@ -94,9 +94,8 @@ class Experience:
         """The lessons that similar tasks ran into, likeliest first. With a `run`, each leaves a receipt."""
         toolbox = None if tools is None else Toolbox(tools)
         caller, k = Caller(_run(run), as_text(task or ""), tools=toolbox), checked_count(k, "k")
-        shown = self._service.advise(
-            caller, k, lambda lesson: toolbox is None or lesson.tool in toolbox.names
-        )
+        names = None if toolbox is None else toolbox.names
+        shown = self._service.advise(caller, k, lambda lesson: names is None or lesson.tool in names, names)
         return Rows(each.lesson for each in shown)
 
     def teach(
@@ -179,6 +178,7 @@ class Experience:
 
         Call it after a run or on a schedule. It asks once about each, and at most `limit` times in all.
         """
+        self._service.flush()
         return reflect(self._branch, self._service.lessons(), model, checked_count(limit, "limit"))
 
     def lessons(self) -> list[Lesson]:
@@ -198,17 +198,20 @@ class Experience:
     def failures(self, lesson_id: str) -> list[Outcome]:
         """A lesson's latest thousand failures, the oldest first."""
         id, statuses = checked_id(lesson_id), (Status.FAILED, Status.RETIRED)
+        self._service.settle()
         found = self._branch.read(lambda reader: receipts.newest(reader, statuses, id))
         return Rows(event.to_outcome() for event in call_events(found))
 
     def retire(self, lesson_id: str) -> Lesson:
         """Stop a lesson from holding and advising, as if its calls had worked again. Its history stays."""
         id = checked_id(lesson_id)
+        self._service.flush()
         return view_of(self._branch.write(None, lambda writer: retire(writer, id)))
 
     def receipts(self, run: str | None = None, *, lesson_id: str | None = None) -> list[Receipt]:
         """What lessons did in one run or, by default, about the last thousand times; the oldest first."""
         id = None if lesson_id is None else checked_id(lesson_id)
+        self._service.settle()
         return Rows(self._branch.read(lambda reader: receipts.read(reader, _run(run), id)))
 
     def stats(self, since: datetime | None = None) -> Stats:
@@ -216,6 +219,7 @@ class Experience:
 
         Pruned events still count, so by default it covers the branch's whole life.
         """
+        self._service.settle()
         return report(self._branch, self._service, None if since is None else checked_instant(since, "since"))
 
     def _live_cases(self) -> list[tuple[StoredLesson, Case, Lesson]]:

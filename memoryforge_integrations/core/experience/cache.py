@@ -1,17 +1,30 @@
-"""A process's copy of one branch's lessons and latest calls. Every use first takes in what has changed."""
+"""A process's copy of one branch's lessons and latest calls. Every use first takes in what has changed.
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+Its lock is never held while the database is read. Work that needs a part which is not here yet is stopped,
+and is run again once that part has been fetched.
+"""
 
+import itertools
+from collections import OrderedDict, deque
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol, TypeVar
+from weakref import WeakSet
+
+from ..errors import MemoryForgeError
 from ..records import LESSON_KIND
 from ..storage.db.tables import microseconds
 from ..storage.rows import events, memories
 from ..storage.rows.branch import Branch, Head, Reader
 from ..util import clock, memos, os_fork
-from ..util.lru import LRU
-from .model.codec import call_events, decode_event, decode_lesson
+from .access import Access
+from .model.change import Change
+from .model.codec import decode_event, decode_lesson
 from .model.events import FEEDBACK, AnyEvent, CallEvent, Status
 from .model.lesson import StoredLesson
+from .model.lessons import Lessons
 from .risk import threshold, tool_history
 from .risk.run_log import RunLog
 from .risk.threshold import Calibration
@@ -19,10 +32,42 @@ from .risk.tool_history import ToolHistory
 
 T = TypeVar("T")
 
+RUNS_WITH_FEEDBACK = 1000
+
 _CACHED_TOOLS = 128
 _CACHED_RUNS = 256
-_RUNS_WITH_FEEDBACK = 1000
 _LONGEST_CATCH_UP = 3000  # With more changes than this, reading the windows afresh is quicker.
+_OWN_WRITES_REMEMBERED = 64
+
+
+@dataclass(frozen=True)
+class Written:
+    """What a transaction of this process stored."""
+
+    head: Head
+    events: Sequence[AnyEvent]
+    lessons: Sequence[StoredLesson]
+
+
+class _ReadAt(Protocol):
+    def __call__(self, head: Head, work: Callable[[Reader], T], /) -> T: ...
+
+
+class _NotHere(BaseException):
+    """Stops work that needs a part of the cache. It is no error, so no handler of errors may catch it."""
+
+    def __init__(self, fetch: Callable[[_ReadAt], None]) -> None:
+        self.fetch = fetch
+
+
+@dataclass(eq=False)
+class _Meanwhile:
+    """What the cache took in while a part of it was being fetched."""
+
+    events: list[AnyEvent]
+    writes: list[Written] = field(default_factory=list)
+    was_reset: bool = False
+    saw_a_deletion: bool = False
 
 
 class ExperienceCache:
@@ -30,121 +75,284 @@ class ExperienceCache:
 
     def __init__(self) -> None:
         self._lock = os_fork.lock()
+        self._catching_up, self._loading_a_tool = os_fork.lock(), os_fork.lock()
+        self._numbers = itertools.count(1)  # They tell which of two things began first.
+        self._caught_up_at = 0
         self._position = 0
-        # None during a change, so that after one that was interrupted all is loaded again.
-        self._head: Head | None = None
-        self._feedback: dict[str | None, bool] | None = None  # Read at its first use.
-        self.on_restart: list[Callable[[], None]] = []  # They empty what others keep of the branch's calls.
+        self._fetches: WeakSet[_Meanwhile] = WeakSet()
+        self._unwritten: list[Change] = []  # Shown already, and not stored yet.
+        self.to_do_first: deque[Callable[[], None]] = deque()  # Before any other work, in order.
+        self.being_written: Head | None = None
+        self.has_grown = False  # By a part that was fetched, since `size` was last called.
+        self.on_restart: list[Callable[[], None]] = []
+        self._is_sound = True
         self._reset()
+        os_fork.watch(self)
 
-    def clear(self) -> None:
-        with self._lock:
-            self._restart()
+    def read(self, access: Access, work: Callable[[], T], *, fresh: bool = True) -> T:
+        """Run `work` while no other thread can change the cache. It may be run several times."""
+        if fresh:
+            access.reading(partial(self._refresh, access.branch))
+        while True:
+            with self._changing():
+                try:
+                    if self._head is None:
+                        raise _NotHere(lambda _: self._refresh(access.branch))
+                    while self.to_do_first:
+                        self.to_do_first[0]()
+                        self.to_do_first.popleft()
+                    result = work()
+                except _NotHere as missing:
+                    fetch = missing.fetch
+                else:
+                    self._trim()
+                    return result
+            access.reading(partial(fetch, access.branch.read_at))
 
-    def read(self, branch: Branch, work: Callable[[Reader], T]) -> T:
-        """Run `work` once the cache is up to date, while no other thread can change it."""
+    def read_through(self, reader: Reader, work: Callable[[], T]) -> T:
+        """For a transaction's own cache: `work` sees the calls that the reader does, and no lessons."""
+        self._head = reader.head
+        while True:
+            try:
+                return work()
+            except _NotHere as missing:
+                missing.fetch(lambda _, read: read(reader))
 
-        def when_current(reader: Reader) -> T:
-            self._catch_up(branch, reader)
-            return work(reader)
+    def history(self, tool: str) -> ToolHistory:
+        if tool not in self._tools:
+            raise _NotHere(partial(self._fetch_tool, tool))
+        self._tools.move_to_end(tool)
+        return self._tools[tool]
 
-        with self._lock:
-            return branch.read(when_current)
-
-    def add_own_write(
-        self, written: Head, changed: Iterable[AnyEvent], lessons: Iterable[StoredLesson]
-    ) -> None:
-        """Take in a write of this process's own without reading it back, if none came between."""
-        with self._lock:
-            if self._head and (head := self._head.advanced_by(written)):
-                self._head = None
-                self._put(changed)
-                self.lessons.update((lesson.id, lesson) for lesson in lessons)
-                self._head = head
-
-    def history(self, reader: Reader, tool: str) -> ToolHistory:
-        def load() -> ToolHistory:
-            windows = (
-                events.latest(reader, status, size, tool=tool)
-                for status, size in tool_history.WINDOWS.items()
-            )
-            return ToolHistory(decode_event(row) for window in windows for row in window)
-
-        return self._tools.obtain(tool, load)
-
-    def run_log(self, reader: Reader, run: str | None) -> RunLog:
+    def run_log(self, run: str | None) -> RunLog:
         if run is None:
             return RunLog([])
-        return self._runs.obtain(run, lambda: RunLog(call_events(events.of_runs(reader, [run]))))
+        if run not in self._runs:
+            raise _NotHere(partial(self._fetch_run, run))
+        self._runs.move_to_end(run)
+        return self._runs[run]
 
-    def worked_before(self, reader: Reader, failure: CallEvent) -> set[str]:
+    def worked_before(self, failure: CallEvent) -> set[str]:
         """The keys of the calls that a failure's run had already made, and so are not what it lacked."""
-        return {
-            each.call for each in self.run_log(reader, failure.run).worked if each.position < failure.position
-        }
+        return {each.call for each in self.run_log(failure.run).worked if each.position < failure.position}
 
-    def feedback(self, reader: Reader) -> dict[str | None, bool]:
+    def feedback(self) -> dict[str | None, bool]:
         """Whether each of the latest runs that got feedback went well."""
         if self._feedback is None:
-            rows = (row for status in FEEDBACK for row in events.latest(reader, status, _RUNS_WITH_FEEDBACK))
-            newest_last = sorted(rows, key=lambda row: row.position)
-            self._feedback = {row.run: row.status == Status.RUN_SUCCEEDED for row in newest_last}
+            raise _NotHere(self._fetch_feedback)
         return self._feedback
 
     def lessons_of(self, tool: str) -> list[StoredLesson]:
-        return [lesson for lesson in self.lessons.values() if lesson.tool == tool]
+        return self.lessons.of_tool(tool)
+
+    @property
+    def is_frozen(self) -> bool:
+        return bool(self._head and self._head.frozen)
 
     def next_position(self) -> int:
         """Near the time, and after every event seen here, even one from a machine whose clock runs ahead."""
         self._position = max(self._position + 1, microseconds(clock.now()))
         return self._position
 
-    def _reset(self) -> None:
-        self._head = None
-        self._tools: LRU[ToolHistory] = LRU(_CACHED_TOOLS)
-        self._feedback = None
-        self._runs: LRU[RunLog] = LRU(_CACHED_RUNS)
-        self.lessons: dict[str, StoredLesson] = {}
-        self.calibration = Calibration()
+    def show_early(self, change: Change) -> None:
+        """Inside `read`, take in a change before it is stored. `settle` must follow."""
+        self._unwritten.append(change)
+        self._put(change.events)
+        self._put_lessons_of(change)
 
-    def _restart(self) -> None:
-        self._reset()
+    def settle(self, changes: Iterable[Change], written: Written | None) -> None:
+        """Take in a write of this process's own without reading it back. None if it was given up."""
+        with self._changing():
+            settled = set(changes)
+            early = [each for each in self._unwritten if each in settled]
+            self._unwritten = [each for each in self._unwritten if each not in settled]
+            shown = {event.id: event for change in early for event in change.events}
+            stored = {event.id: event for event in written.events} if written else {}
+            if any(stored.get(id) is not event for id, event in shown.items()):
+                self._reset()
+            if written:
+                for fetch in self._fetches:
+                    fetch.writes.append(written)
+                self._take_in(written, shown)
+            self._restore_lessons(id for change in early for id in change.lesson_ids)
+
+    def begin_run(self, run: str) -> None:
+        """Note that a run has no events yet, which saves looking for them."""
+        with self._changing():
+            self._runs.setdefault(run, RunLog([]))
+            self._trim()
+
+    def size(self) -> int:
+        """An estimate, in bytes."""
+        with self._lock:
+            self.has_grown = False
+            parts = itertools.chain[ToolHistory | RunLog](self._tools.values(), self._runs.values())
+            fixed = self.lessons.bytes + self.calibration.bytes + 150 * len(self._feedback or ())
+            return fixed + sum(part.bytes for part in parts)
+
+    def shrink(self) -> None:
+        """Drop the less recently used half of the tools and runs."""
+        with self._changing():
+            self._trim(max(len(self._tools) // 2, 1), max(len(self._runs) // 2, 1))
+
+    def clear(self) -> None:
+        with self._changing():
+            self._reset()
+
+    def restart(self) -> None:
+        """Also empty whatever else keeps something of the branch's calls."""
+        self.clear()
         for clear in (*self.on_restart, memos.clear):
             clear()
 
+    def before_fork(self) -> None:
+        pass
+
+    def after_fork_in_child(self) -> None:
+        if self._unwritten:  # The parent stores them.
+            self._is_sound = False
+        self._unwritten, self.being_written = [], None
+        self._fetches.clear()
+        self.to_do_first.clear()
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            if not self._is_sound:  # The last change was interrupted.
+                self._reset()
+            self._is_sound = False
+            try:
+                yield
+            except MemoryForgeError:  # A refusal, which has changed nothing.
+                self._is_sound = True
+                raise
+            self._is_sound = True
+
+    def _reset(self) -> None:
+        self._head: Head | None = None
+        self._own_heads: deque[tuple[int, Head]] = deque(maxlen=_OWN_WRITES_REMEMBERED)
+        self._tools: OrderedDict[str, ToolHistory] = OrderedDict()
+        self._runs: OrderedDict[str | None, RunLog] = OrderedDict()
+        self._feedback: dict[str | None, bool] | None = None
+        self._stored: dict[str, StoredLesson] = {}
+        self.lessons = Lessons()  # With the unwritten changes.
+        self.calibration = Calibration()
+        for fetch in self._fetches:
+            fetch.was_reset = True
+
+    def _trim(self, tools: int = _CACHED_TOOLS, runs: int = _CACHED_RUNS) -> None:
+        while len(self._tools) > tools:
+            self._tools.popitem(last=False)
+        while len(self._runs) > runs:
+            self._runs.popitem(last=False)
+
+    def _refresh(self, branch: Branch) -> None:
+        began, known = next(self._numbers), self._head
+        seen = branch.read(lambda reader: reader.head)
+        if seen == known or self._has_passed(seen, began):
+            return
+        with self._catching_up:
+            if self._head is known and self._caught_up_at < began:
+                branch.read_at(seen, partial(self._catch_up, branch))
+                self._caught_up_at = began
+            # Unless a thread that began later has been here, the cache may have got ahead of `seen`.
+            elif self._head is None or self._caught_up_at < began:
+                began = next(self._numbers)
+                branch.read(partial(self._catch_up, branch))
+                self._caught_up_at = began
+
+    def _has_passed(self, seen: Head, began: int) -> bool:
+        """Whether only this process's own writes came between the cache and the clock."""
+        with self._lock:
+            head, expected = self._head, self.being_written
+            if head is None or head == seen or (expected and head.advanced_by(expected) == seen):
+                return head is not None
+            return any(number > began and left == seen for number, left in self._own_heads)
+
     def _catch_up(self, branch: Branch, reader: Reader) -> None:
-        known = self._head
+        with self._changing():
+            known, meanwhile = self._head, self._watch()
         if reader.head == known:
             return
-        self._head = None
         if known and not branch.follows(known, reader):  # Rows may have been erased.
-            known = None
-            self._restart()
-        applied = known and self._apply_changes(reader, known)
-        if not (known and applied and branch.has_log_since(known, reader)):
-            self._load(reader)
-        self._head = reader.head
+            self.restart()
+        elif known:
+            rows = events.changes(reader, known, _LONGEST_CATCH_UP)
+            entries = [] if rows is None else list(memories.changes(reader, known, LESSON_KIND))
+            if rows is not None and branch.has_log_since(known, reader):
+                changed = [decode_event(row) for row in rows if row.status is not None]
+                lessons = {id: entry and decode_lesson(entry) for id, entry in entries}
+                with self._changing():
+                    if (
+                        self._forget({row.id for row in rows if row.status is None})
+                        and not meanwhile.was_reset
+                    ):
+                        self._arrive_at(reader.head, changed, lessons, meanwhile)
+                        return
+        self._load(reader, meanwhile)
 
-    def _load(self, reader: Reader) -> None:
-        self._reset()
-        for status, size in threshold.WINDOWS.items():
-            for position, id, risk in events.latest_risks(reader, status, size):
-                self.calibration.put((position, id), status, risk)
-                self._position = max(self._position, position)
-        for entry in memories.of_kind(reader, LESSON_KIND):
-            self.lessons[entry.memory.id] = decode_lesson(entry)
+    def _load(self, reader: Reader, meanwhile: _Meanwhile) -> None:
+        risks = {
+            status: events.latest_risks(reader, status, size) for status, size in threshold.WINDOWS.items()
+        }
+        lessons = {entry.memory.id: decode_lesson(entry) for entry in memories.of_kind(reader, LESSON_KIND)}
+        with self._changing():
+            self._reset()
+            self.calibration, self.has_grown = Calibration(risks), True
+            self._position = max([self._position, *(rows[0][0] for rows in risks.values() if rows)])
+            self._put(event for change in self._unwritten for event in change.events)
+            self._arrive_at(reader.head, [], lessons, meanwhile)
+            self._restore_lessons(id for change in self._unwritten for id in change.lesson_ids)
 
-    def _apply_changes(self, reader: Reader, since: Head) -> bool:
-        rows = events.changes(reader, since, _LONGEST_CATCH_UP)
-        if rows is None:
-            return False
-        self._put(map(decode_event, rows))
-        for id, entry in memories.changes(reader, since, LESSON_KIND):
-            if entry:
-                self.lessons[id] = decode_lesson(entry)
+    def _arrive_at(
+        self,
+        head: Head,
+        changed: list[AnyEvent],
+        lessons: Mapping[str, StoredLesson | None],
+        meanwhile: _Meanwhile,
+    ) -> None:
+        self._head = head
+        self._put_stored(changed, lessons)
+        for written in meanwhile.writes:
+            self._take_in(written)
+
+    def _take_in(self, written: Written, shown: Container[str] = ()) -> None:
+        if (head := self._head) is None:
+            return
+        if all(head.ticks.get(shard, 0) >= tick for shard, tick in written.head.ticks.items()):
+            return  # It has been read back already.
+        new = [event for event in written.events if event.id not in shown]
+        self._put_stored(new, {lesson.id: lesson for lesson in written.lessons})
+        if advanced := head.advanced_by(written.head):
+            self._own_heads.append((next(self._numbers), head))
+            self._head = advanced
+
+    def _put_stored(self, changed: list[AnyEvent], lessons: Mapping[str, StoredLesson | None]) -> None:
+        newer = {event.id for change in self._unwritten for event in change.events} if changed else ()
+        self._put(event for event in changed if event.id not in newer)
+        for id, lesson in lessons.items():
+            if lesson:
+                self._stored[id] = lesson
             else:
-                self.lessons.pop(id, None)
-        return True
+                self._stored.pop(id, None)
+        self._restore_lessons(lessons)
+
+    def _restore_lessons(self, ids: Iterable[str]) -> None:
+        """Make these what is stored, with the unwritten changes on top."""
+        if not (wanted := set(ids)):
+            return
+        lessons = {id: self._stored[id] for id in wanted if id in self._stored}
+        for change in self._unwritten:
+            if not wanted.isdisjoint(change.lesson_ids):
+                change.apply_to(lessons)
+        for id in sorted(wanted):
+            self.lessons.put(id, lessons.get(id))
+
+    def _put_lessons_of(self, change: Change) -> None:
+        lessons = {id: self.lessons[id] for id in change.lesson_ids if id in self.lessons}
+        change.apply_to(lessons)
+        for id, lesson in lessons.items():
+            self.lessons.put(id, lesson)
 
     def _put(self, changed: Iterable[AnyEvent]) -> None:
         for event in changed:
@@ -152,9 +360,85 @@ class ExperienceCache:
             self._position = max(self._position, event.position)
             if tool := self._tools.get(event.tool):
                 tool.put(event)
-            if isinstance(event, CallEvent) and (run := self._runs.get(event.run)):
+            if run := self._runs.get(event.run):
                 run.put(event)
-            if event.status in FEEDBACK and self._feedback is not None:
-                self._feedback[event.run] = event.status is Status.RUN_SUCCEEDED
-                if len(self._feedback) > 4 * _RUNS_WITH_FEEDBACK:
+            if self._feedback is not None:
+                _note_feedback(self._feedback, event)
+                if len(self._feedback) > 4 * RUNS_WITH_FEEDBACK:
                     self._feedback = None
+            for fetch in self._fetches:
+                fetch.events.append(event)
+
+    def _forget(self, deleted: set[str]) -> bool:
+        """Drop the parts that hold deleted events. False if the whole cache must be loaded again."""
+        if deleted:
+            self._tools = OrderedDict(
+                each for each in self._tools.items() if deleted.isdisjoint(each[1].ids())
+            )
+            self._runs = OrderedDict(each for each in self._runs.items() if deleted.isdisjoint(each[1].ids()))
+            self._feedback = None
+            for fetch in self._fetches:
+                fetch.saw_a_deletion = True
+        return not deleted or deleted.isdisjoint(self.calibration.ids())
+
+    def _watch(self) -> _Meanwhile:
+        meanwhile = _Meanwhile([event for change in self._unwritten for event in change.events])
+        self._fetches.add(meanwhile)
+        return meanwhile
+
+    def _fetch(
+        self, read_at: _ReadAt, read: Callable[[Reader], T], keep: Callable[[T, list[AnyEvent]], None]
+    ) -> None:
+        """Rows that are newer than the cache do no harm, since taking one in twice changes nothing."""
+        with self._changing():
+            head, meanwhile = self._head, self._watch()
+        if head is None:
+            return
+        found = read_at(head, read)
+        with self._changing():
+            self._fetches.discard(meanwhile)
+            if not (meanwhile.was_reset or meanwhile.saw_a_deletion):
+                keep(found, meanwhile.events)
+                self.has_grown = True
+
+    def _fetch_tool(self, tool: str, read_at: _ReadAt) -> None:
+        def read(reader: Reader) -> ToolHistory:
+            windows = (
+                events.latest(reader, status, size, tool=tool)
+                for status, size in tool_history.WINDOWS.items()
+            )
+            return ToolHistory(decode_event(row) for window in windows for row in window)
+
+        def keep(history: ToolHistory, later: list[AnyEvent]) -> None:
+            for event in later:
+                if event.tool == tool:
+                    history.put(event)
+            self._tools[tool] = history
+
+        with self._loading_a_tool:
+            if tool not in self._tools:
+                self._fetch(read_at, read, keep)
+
+    def _fetch_run(self, run: str, read_at: _ReadAt) -> None:
+        def keep(stored: list[AnyEvent], later: list[AnyEvent]) -> None:
+            self._runs.setdefault(run, RunLog([*stored, *(each for each in later if each.run == run)]))
+
+        self._fetch(read_at, lambda reader: list(map(decode_event, events.of_runs(reader, [run]))), keep)
+
+    def _fetch_feedback(self, read_at: _ReadAt) -> None:
+        def read(reader: Reader) -> dict[str | None, bool]:
+            rows = (row for status in FEEDBACK for row in events.latest(reader, status, RUNS_WITH_FEEDBACK))
+            newest_last = sorted(rows, key=lambda row: row.position)
+            return {row.run: row.status == Status.RUN_SUCCEEDED for row in newest_last}
+
+        def keep(went_well: dict[str | None, bool], later: list[AnyEvent]) -> None:
+            for event in later:
+                _note_feedback(went_well, event)
+            self._feedback = went_well
+
+        self._fetch(read_at, read, keep)
+
+
+def _note_feedback(went_well: dict[str | None, bool], event: AnyEvent) -> None:
+    if event.status in FEEDBACK:
+        went_well[event.run] = event.status is Status.RUN_SUCCEEDED

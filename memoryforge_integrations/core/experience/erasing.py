@@ -124,7 +124,7 @@ def _with_rules_of(whole: StoredLesson, rest: StoredLesson, reader: Reader) -> S
     cache = ExperienceCache()
 
     def rule(lesson: StoredLesson, case: Case, *, trusts_tools: bool = True) -> str:
-        general = is_general(cache, reader, lesson, case)
+        general = cache.read_through(reader, lambda: is_general(cache, lesson, case))
         return view_of(lesson, case, Audience(trusts_tools=trusts_tools), is_general=general).rule
 
     learned = (case for case in whole.cases if whole.is_live(case) and not case.taught)

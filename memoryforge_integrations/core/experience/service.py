@@ -1,106 +1,129 @@
 """The failure loop of one branch, with its caches. `Experience` and `Guard` check arguments and call it."""
 
+import itertools
 import uuid
-from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar, cast
 
-from ..storage.db.database import Database
-from ..storage.rows.branch import Reader
+from ..embeddings import Vectors
+from ..errors import InvalidInputError, ReadOnlyError, StorageError
+from ..storage.rows import task_vectors
 from ..storage.store import Handle
 from ..util import clock
 from ..util.digests import digest
-from ..util.lru import LRU
-from .cache import ExperienceCache
 from .calls.call import MAX_ERROR, MAX_OUTPUT, MAX_TASK, Call, cleaned, stored_name
 from .calls.fix import Fix
 from .calls.output import kept_output
 from .calls.run_secrets import RunSecrets
 from .calls.toolbox import Toolbox
 from .checking import plans
-from .checking.advice import Adviser, does_many_things, for_any_task, most_frequent
+from .checking.advice import does_many_things, for_any_task, most_frequent
+from .checking.holds import assess
+from .checking.likeness import Selection, TaskEmbedder, Texts
 from .checking.schemas import contradicts
 from .checking.showing import show
 from .checking.track_record import rule_key
-from .checking.verdict import Checker, CheckResult, HoldSettings
+from .checking.verdict import DEFAULT_FALSE_ALARMS, CheckResult, HoldSettings, check
 from .failures.frameworks import UNKNOWN_TOOL
 from .failures.reading import Reading
-from .learning import feedback, holdout, receipts, revise, teach
-from .learning.record import record_call
+from .learning import feedback, holdout, revise, teach
+from .learning.outbox import Entry
 from .model.caller import Caller
 from .model.case import Case
+from .model.change import Change
 from .model.events import CallEvent, GuardEvent, RunEvent, Status
 from .model.lesson import StoredLesson, lesson_id_for
 from .model.results import Lesson, Outcome
 from .rules.wording import ShownLesson
+from .shared import shared_by
 
-_CACHED_BRANCHES = 256
+T = TypeVar("T")
+
 _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
-
-
-@dataclass(frozen=True)
-class _Caches:
-    cache: ExperienceCache
-    checker: Checker
-    adviser: Adviser
-    secrets: RunSecrets
-
-
-# Every view of an opened database shares them, and they go when it does.
-_caches: WeakKeyDictionary[Database, LRU[_Caches]] = WeakKeyDictionary()
-
-
-def clear_caches(database: Database, namespace: str, *, keep_secrets: bool) -> None:
-    """`keep_secrets` is for the sake of other users' runs, which go on redacting what they have met."""
-    by_branch = _caches.get(database) or LRU(0)
-    for key, caches in by_branch.items():
-        if key[0] == namespace:
-            caches.cache.clear()
-            if not keep_secrets:
-                by_branch.pop(key)
+_LESSONS_LOOKED_AT = 20  # For each one that is wanted. Many may have nothing new to tell.
+_SETTLING_SECONDS = 5
 
 
 class Service:
-    def __init__(self, handle: Handle) -> None:
-        store, branch = handle
+    """`max_wait` is for an agent: see `Access`. With it, writes are queued, and `flush` waits for them."""
 
-        def create() -> _Caches:
-            cache, adviser = ExperienceCache(), Adviser(store.embedder)
-            cache.on_restart.append(adviser.clear)
-            return _Caches(cache, Checker(cache), adviser, RunSecrets())
+    def __init__(self, handle: Handle, *, max_wait: float | None = None) -> None:
+        self._store, self._branch = handle
+        self._shared = shared = shared_by(self._store.database)
+        self._state = shared.state_of(self._branch)
+        self._cache, self._outbox, self._queues = self._state.cache, self._state.outbox, max_wait is not None
+        self._access = shared.access(self._branch, max_wait)
+        self.namespace = self._branch.namespace
+        self._secrets = RunSecrets(shared.secrets, self.namespace)
 
-        by_branch = _caches.get(store.database) or _caches.setdefault(store.database, LRU(_CACHED_BRANCHES))
-        caches = by_branch.obtain((branch.namespace, branch.name), create)
-        self._cache, self._checker, self._adviser = caches.cache, caches.checker, caches.adviser
-        self._secrets, self._branch = caches.secrets, branch
-        self.namespace = branch.namespace
+    def begin_step(self) -> None:
+        self._access.begin_step()
 
-    def record(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> Outcome:
+    def begin_run(self, run: str) -> None:
+        self._cache.begin_run(run)
+        self._shared.note_use(self._state)
+
+    def flush(self) -> None:
+        """Return when all that this process has queued for the branch is stored, or raise."""
+        self._outbox.flush(self._access)
+
+    def settle(self) -> None:
+        """Before reading events from the database: `flush`, unless that fails or takes long."""
+        with suppress(StorageError):
+            self._outbox.flush(self._access.waiting(_SETTLING_SECONDS))
+
+    def record(
+        self, call: Call, reading: Reading, caller: Caller, call_id: str | None, *, from_a_log: bool = False
+    ) -> Outcome:
+        """It is stored when this returns."""
+        _, prepare = self._report(call, reading, caller, call_id, from_a_log=from_a_log)
+        return cast(CallEvent, self._outbox.write(self._access, [self._read(prepare)])[0]).to_outcome()
+
+    def queue(
+        self, call: Call, reading: Reading, caller: Caller, call_id: str | None
+    ) -> tuple[CallEvent, Entry]:
+        """`record`, with no wait. Returns the event so far, and the entry that gets it once stored."""
+        reported, prepare = self._report(call, reading, caller, call_id)
+        return reported, self._outbox.add(self._access, prepare)
+
+    def _report(
+        self, call: Call, reading: Reading, caller: Caller, call_id: str | None, *, from_a_log: bool = False
+    ) -> tuple[CallEvent, Callable[[], Change]]:
+        """The event of a call, and the work that completes it inside the cache's `read`."""
         call = self.without_secrets(call, caller, reading)
-        reported = _event(call, reading, caller, call_id)
+        reported = _event(call, reading, caller, call_id, from_a_log=from_a_log)
         said = "" if reading.stated else call.clean(reading.output, MAX_OUTPUT)
+        call = replace(call, given=dict(call.given))  # The tool's caller may go on to change them.
+        return reported, partial(self._change_by, reported, call, said, caller)
 
-        def prepare(reader: Reader) -> tuple[CallEvent, revise.Changes]:
-            assessment = self._checker.assessment_before(reader, call, caller)
-            lessons = self._cache.lessons_of(call.tool)
-            # The classifier found nothing wrong, but the same text is already known as an error.
-            is_known_error = any(each.has_error(said) for each in lessons)
-            outcome = replace(
-                reported,
-                status=Status.DOUBTFUL if is_known_error and not reported.bad_news else reported.status,
-                lesson_id=_joined_lesson(reported, lessons),
-                position=self._cache.next_position(),
-                risk=assessment.risk,
-                untried_terms=assessment.untried_terms,
-                untried_values=assessment.untried_values,
-                situations=assessment.situations,
-            )
-            return outcome, revise.changes_by(self._cache, reader, call, outcome, caller, assessment.position)
-
-        prepared = self._cache.read(self._branch, prepare)
-        return record_call(self._branch, self._cache, *prepared).to_outcome()
+    def _change_by(self, reported: CallEvent, call: Call, said: str, caller: Caller) -> Change:
+        cache, key = self._cache, self._key_of(call)
+        # That of the check that came before this call or, if none did, of the one that would have.
+        checked = self._shared.checks.get(key)
+        checked = checked if checked and checked.run in (None, caller.run) else None
+        assessment = checked or assess(cache, call, caller, DEFAULT_FALSE_ALARMS, ())
+        chosen_at = assessment.position if assessment.run or not checked else cache.next_position()
+        lessons = cache.lessons_of(call.tool)
+        # The classifier found nothing wrong, but the same text is already known as an error.
+        is_known_error = any(each.has_error(said) for each in lessons)
+        outcome = replace(
+            reported,
+            status=Status.DOUBTFUL if is_known_error and not reported.bad_news else reported.status,
+            lesson_id=_joined_lesson(reported, lessons),
+            position=cache.next_position(),
+            risk=assessment.risk,
+            untried_terms=assessment.untried_terms,
+            untried_values=assessment.untried_values,
+            situations=assessment.situations,
+        )
+        change = revise.change_by(cache, call, outcome, caller, chosen_at)
+        cache.run_log(caller.run)  # Whatever may stop this work must come before the check is used up.
+        if checked:
+            self._shared.checks.pop(key)
+        return change
 
     def event_for(self, call: Call, reading: Reading, caller: Caller, call_id: str | None) -> CallEvent:
         """The event of a call, redacted and cut to size. It needs no database."""
@@ -118,108 +141,94 @@ class Service:
             text, limit, self._secrets.note(caller.run, caller.task, caller.find_secrets, error=text)
         )
 
-    def check(self, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
-        return self._checker.check(self._branch, self.without_secrets(call, caller), caller, settings)
+    def check(self, call: Call, caller: Caller, settings: HoldSettings, *, fresh: bool = True) -> CheckResult:
+        """`fresh` is False for the later calls of one reply, which need not ask what has changed."""
+        call = self.without_secrets(call, caller)
+        result = check(self._access, self._cache, call, caller, settings, fresh=fresh)
+        self._shared.checks.put(self._key_of(call), result.assessment)
+        self._shared.note_use(self._state)
+        return result
 
-    def enrol(self, caller: Caller, share: float) -> bool:
-        return holdout.enrol(self._branch, caller, share)
+    def enrol(self, caller: Caller, share: float) -> None:
+        self._write([Change(holdout.group_for(caller, share))])
+
+    def group_of(self, run: str) -> Status | None:
+        return self._read(lambda: self._cache.run_log(run).group)
 
     def store_receipts(self, uses: list[GuardEvent]) -> None:
-        receipts.store(self._branch, uses)
+        self._write(list(map(Change, uses)))
 
     def holds(self, run: str) -> list[GuardEvent]:
-        return self._branch.read(lambda reader: receipts.holds(reader, run))
+        """As of the last check."""
+        return self._read(lambda: list(self._cache.run_log(run).holds.values()), fresh=False)
 
     def advise(
         self,
         caller: Caller,
         k: int,
         applies: Callable[[StoredLesson], bool],
+        applies_key: Hashable,
         *,
+        suits_the_task: Callable[[StoredLesson], bool] = lambda _: True,
         briefing_tokens: int = 0,
         needs_words: bool = False,
         trusts_tools: bool = True,
     ) -> list[ShownLesson]:
         """The `k` lessons for a task, and then the most frequent ones, as far as the tokens go.
 
-        `needs_words` passes over the lessons that tell the run nothing new.
+        Args:
+            applies_key: Equal for functions that let the same lessons through.
+            needs_words: Pass over the lessons that tell the run nothing new.
         """
-        lessons = list(filter(applies, self.lessons())) if k else []
-        ranked = self._adviser.rank(
-            self._branch, lessons, self._cleaned(caller, caller.task), only_closest=needs_words
+        if not k:
+            return []
+        candidates = self._read(
+            lambda: self._state.adviser.candidates(self._cache.lessons, applies_key, applies)
         )
-        frequent = most_frequent(lessons) if briefing_tokens else []
+        ranked = candidates.rank(self._cleaned(caller, caller.task), self._cosines, only_closest=needs_words)
         chosen: dict[str, ShownLesson] = {}
-
-        def view(reader: Reader, lesson: StoredLesson, cases: list[Case]) -> ShownLesson | None:
-            said = {sentence for each in chosen.values() for sentence in each.sentences}
-            fitting = (
-                case for case in cases if not (caller.tools and contradicts(caller.tools, lesson.tool, case))
-            )
-            views = (
-                show(self._cache, reader, lesson, case, caller, trusts_tools=trusts_tools) for case in fitting
-            )
-            return next((each for each in views if not needs_words or set(each.sentences) - said), None)
-
-        def choose(reader: Reader) -> list[GuardEvent]:
-            chosen.clear()
-            for lesson, cases in ranked:
-                if len(chosen) < k and (shown := view(reader, lesson, cases)):
-                    chosen[lesson.id] = shown
-            tokens_left = briefing_tokens
-            for lesson, cases in frequent:
-                has_a_rule = any(each.lesson.tool == lesson.tool for each in chosen.values())
-                is_wanted = lesson.id not in chosen and (does_many_things(lesson) or not has_a_rule)
-                if is_wanted and (shown := view(reader, lesson, cases)) and shown.tokens <= tokens_left:
-                    chosen[lesson.id], tokens_left = shown, tokens_left - shown.tokens
-            return [self._advice_receipt(each.lesson, caller) for each in chosen.values()]
-
-        uses = self._cache.read(self._branch, choose) if ranked or frequent else []
+        for lesson, cases in itertools.islice(ranked, _LESSONS_LOOKED_AT * max(k, 3)):
+            said = list(chosen.values()) if needs_words else None
+            if suits_the_task(lesson) and (shown := self._shown(lesson, cases, caller, said, trusts_tools)):
+                chosen[lesson.id] = shown
+                if len(chosen) == k:
+                    break
+        frequent = most_frequent(list(filter(suits_the_task, candidates.lessons))) if briefing_tokens else []
+        for lesson, cases in frequent:
+            has_a_rule = any(each.lesson.tool == lesson.tool for each in chosen.values())
+            if lesson.id not in chosen and (does_many_things(lesson) or not has_a_rule):
+                said = list(chosen.values()) if needs_words else None
+                shown = self._shown(lesson, cases, caller, said, trusts_tools)
+                if shown and shown.tokens <= briefing_tokens:
+                    chosen[lesson.id], briefing_tokens = shown, briefing_tokens - shown.tokens
         if caller.run is not None:
-            self.store_receipts(uses)
+            self._store_advice(list(chosen.values()), caller)
         return list(chosen.values())
 
     def advise_by_tool(self, caller: Caller, k: int, names: Set[str]) -> dict[str, list[ShownLesson]]:
         """For each of these tools' descriptions, up to `k` lessons that quote none of the tool's words."""
-        candidates = for_any_task([each for each in self.lessons() if each.tool in names])
-
-        def choose(reader: Reader) -> dict[str, list[ShownLesson]]:
-            chosen: dict[str, list[ShownLesson]] = {}
-            for lesson, cases in candidates:
-                told = chosen.get(lesson.tool, [])
-                said = {sentence for each in told for sentence in each.sentences}
-                views = (
-                    show(self._cache, reader, lesson, case, caller, trusts_tools=False)
-                    for case in cases
-                    if case.error != UNKNOWN_TOOL
-                    and not (caller.tools and contradicts(caller.tools, lesson.tool, case))
-                )
-                if len(told) < k and (new := next((v for v in views if set(v.sentences) - said), None)):
-                    chosen[lesson.tool] = [*told, new]
-            return chosen
-
-        chosen = self._cache.read(self._branch, choose) if candidates else {}
-        shown = (each.lesson for told in chosen.values() for each in told)
-        self.store_receipts([self._advice_receipt(lesson, caller) for lesson in shown])
+        chosen: dict[str, list[ShownLesson]] = {}
+        for lesson, cases in for_any_task([each for each in self.lessons() if each.tool in names]):
+            told, cases = chosen.get(lesson.tool, []), [case for case in cases if case.error != UNKNOWN_TOOL]
+            if len(told) < k and (new := self._shown(lesson, cases, caller, told, trusts_tools=False)):
+                chosen[lesson.tool] = [*told, new]
+        self._store_advice([each for told in chosen.values() for each in told], caller)
         return chosen
 
     def comments(self, caller: Caller) -> list[RunEvent]:
         """What this user said after similar tasks."""
-
-        def look(reader: Reader) -> list[RunEvent]:
-            return feedback.comments_of(reader, caller.user) if self._cache.feedback(reader) else []
-
-        comments = [each for each in self._cache.read(self._branch, look) if each.run != caller.run]
-        return (
-            self._adviser.comments_on(self._branch, comments, self._cleaned(caller, caller.task))
-            if comments
-            else []
-        )
+        if not self._read(lambda: bool(self._cache.feedback())):
+            return []
+        said = self._access.read(lambda reader: feedback.comments_of(reader, caller.user))
+        if not (comments := [each for each in said if each.run != caller.run]):
+            return []
+        return self._state.adviser.comments_on(comments, self._cleaned(caller, caller.task), self._cosines)
 
     def feedback(self, caller: Caller, success: bool, comment: str | None) -> None:
         said = comment and self._cleaned(caller, comment.strip(), feedback.MAX_COMMENT)
         caller = replace(caller, task=self._cleaned(caller, caller.task))
-        feedback.record_feedback(self._branch, self._cache, caller, success, said)
+        access = self._access.waiting(None)
+        self._run(partial(feedback.record_feedback, access, self._cache, caller, success, said))
 
     def _advice_receipt(self, lesson: Lesson, caller: Caller) -> GuardEvent:
         return GuardEvent(
@@ -235,36 +244,112 @@ class Service:
             rule=rule_key(lesson.rule),
         )
 
-    def retire_contradicted(self, tools: Toolbox) -> None:
-        """Retire the learned lessons that the tools' present schemas have made wrong."""
-        for lesson in self.lessons():
-            cases = [case for case in lesson.cases if not case.retired] if lesson.tool in tools.names else []
-            if cases and all(not case.taught and contradicts(tools, lesson.tool, case) for case in cases):
-                self._branch.write(None, partial(teach.retire, id=lesson.id))
+    def retire_contradicted(self, tools: Toolbox) -> bool:
+        """Retire the learned lessons that the tools' schemas have made wrong, and say if there were any."""
+
+        def retire(id: str) -> None:
+            with suppress(InvalidInputError):  # It has been deleted, or the branch is a snapshot.
+                self._branch.write(None, partial(teach.retire, id=id))
+
+        wrong = self._read(lambda: self._state.schemas.contradicted(self._cache.lessons, tools))
+        for id in wrong:
+            self._run(partial(retire, id))
+        return bool(wrong)
 
     def views(
-        self, choose: Callable[[dict[str, StoredLesson]], list[tuple[StoredLesson, Case]]]
+        self, choose: Callable[[Mapping[str, StoredLesson]], list[tuple[StoredLesson, Case]]]
     ) -> list[Lesson]:
         """Some cases of the lessons, each with the rule that any run would be shown."""
-
-        def look(reader: Reader) -> list[Lesson]:
-            return [show(self._cache, reader, *pair, Caller()).lesson for pair in choose(self._cache.lessons)]
-
-        return self._cache.read(self._branch, look)
+        return [
+            self._read(partial(show, self._cache, *pair, Caller()), fresh=False).lesson
+            for pair in self._read(lambda: choose(self._cache.lessons))
+        ]
 
     def adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
-        def find_fix(reader: Reader, call: Call) -> tuple[str, Fix] | None:
+        def find_fix(call: Call) -> tuple[str, Fix] | None:
             if (taught := plans.taught_fix(self._cache, call)) or taught_only:
                 return taught
-            return plans.learned_fix(self._cache.history(reader, call.tool), call, task or "")
+            return plans.learned_fix(self._cache.history(call.tool), call, task or "")
 
-        return self._cache.read(self._branch, lambda reader: plans.adapt(plan, partial(find_fix, reader)))
+        return self._read(lambda: plans.adapt(plan, find_fix))
 
     def lessons(self) -> list[StoredLesson]:
-        return self._cache.read(self._branch, lambda _: list(self._cache.lessons.values()))
+        return self._read(lambda: list(self._cache.lessons.values()))
+
+    def _shown(
+        self,
+        lesson: StoredLesson,
+        cases: Sequence[Case],
+        caller: Caller,
+        told: Sequence[ShownLesson] | None,
+        trusts_tools: bool,
+    ) -> ShownLesson | None:
+        """The lesson through its first case that fits the tools and, given `told`, says something new."""
+        said = {sentence for each in told or () for sentence in each.sentences}
+        for case in cases:
+            if not (caller.tools and contradicts(caller.tools, lesson.tool, case)):
+                look = partial(show, self._cache, lesson, case, caller, trusts_tools=trusts_tools)
+                shown = self._read(look, fresh=False)
+                if told is None or set(shown.sentences) - said:
+                    return shown
+        return None
+
+    def _store_advice(self, shown: list[ShownLesson], caller: Caller) -> None:
+        if shown:
+            uses = self._read(
+                lambda: [self._advice_receipt(each.lesson, caller) for each in shown], fresh=False
+            )
+            self.store_receipts(uses)
+
+    def _cosines(self, texts: Texts, among: Selection, task: str) -> Vectors | None:
+        def save(name: str, vectors: Mapping[str, Vectors]) -> None:
+            def put() -> None:
+                with suppress(StorageError):  # A read-only role can still be advised.
+                    task_vectors.put(self._branch, name, vectors)
+
+            if self._queues:
+                self._outbox.add_job(self._access, put)
+            else:
+                put()
+
+        if not (given := self._store.embedder):
+            return None
+        embedders = self._shared.embedders
+        embedder = embedders.get(self._store) or embedders.setdefault(self._store, TaskEmbedder(given))
+        return embedder.cosines(self._access, save, texts, among, task)
+
+    def _read(self, work: Callable[[], T], *, fresh: bool = True) -> T:
+        result = self._cache.read(self._access, work, fresh=fresh)
+        self._shared.note_use(self._state)
+        return result
+
+    def _write(self, changes: list[Change]) -> None:
+        if self._queues:
+            for change in changes:
+                self._outbox.add(self._access, partial(_itself, change))
+        elif changes:
+            with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
+                self._outbox.write(self._access, changes)
+
+    def _run(self, job: Callable[[], None]) -> None:
+        """After all that is queued."""
+        if self._queues:
+            self._outbox.add_job(self._access, job)
+        else:
+            self.flush()
+            job()
+
+    def _key_of(self, call: Call) -> Hashable:
+        return self.namespace, self._branch.name, call.key
 
 
-def _event(call: Call, reading: Reading, caller: Caller, call_id: str | None) -> CallEvent:
+def _itself(change: Change) -> Change:
+    return change
+
+
+def _event(
+    call: Call, reading: Reading, caller: Caller, call_id: str | None, *, from_a_log: bool = False
+) -> CallEvent:
     run, task = caller.run, caller.task
     status = _STATUSES.get(reading.ending, Status.WORKED)
     error = None if reading.error is None else call.clean(reading.error, MAX_ERROR)
@@ -286,6 +371,7 @@ def _event(call: Call, reading: Reading, caller: Caller, call_id: str | None) ->
         output=kept_output(call, reading.output),
         bad_news=reading.ending == "bad_news",
         has_call_id=call_id is not None,
+        from_a_log=from_a_log,
     )
 
 

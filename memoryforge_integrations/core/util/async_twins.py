@@ -5,16 +5,35 @@ import functools
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
+from .workers import Workers
+
 P = ParamSpec("P")
 T = TypeVar("T")
+
+# Not the event loop's own few threads, which a locked database would take from the application.
+_any_call = Workers("async", 32)
+_agent_steps = Workers("steps", 64)  # These never wait long, so they must not queue behind calls that do.
 
 
 def in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
     """The `a`-prefixed twin of a method, with the same signature and documentation."""
+    return _twin(method, _any_call)
 
+
+def step_in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """As `in_thread`, for a step of the guard."""
+    return _twin(method, _agent_steps)
+
+
+async def as_a_step(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """In place of `asyncio.to_thread`, for work that calls the guard."""
+    return await asyncio.wrap_future(_agent_steps.submit(functools.partial(work, *args, **kwargs)))
+
+
+def _twin(method: Callable[P, T], workers: Workers) -> Callable[P, Coroutine[Any, Any, T]]:
     @functools.wraps(method)
     async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.to_thread(method, *args, **kwargs)
+        return await asyncio.wrap_future(workers.submit(functools.partial(method, *args, **kwargs)))
 
     twin.__name__ = f"a{method.__name__}"
     return twin

@@ -32,7 +32,9 @@ def learn_runs(
                 if reading.ending != "not_run":
                     calls += 1
                     new += (
-                        service.record(call, reading, Caller(logged.run, logged.task), step.id).created_at
+                        service.record(
+                            call, reading, Caller(logged.run, logged.task), step.id, from_a_log=True
+                        ).created_at
                         >= began
                     )
         if logged.success is not None:

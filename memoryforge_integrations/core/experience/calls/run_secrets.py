@@ -11,15 +11,15 @@ from .output import fetched_secrets
 
 FindSecrets: TypeAlias = Callable[[str], Iterable[str]] | None
 
-_RUNS = 4096
 _SECRETS_OF_A_RUN = 200
 
 
 class RunSecrets:
     """They are kept in this process's memory only."""
 
-    def __init__(self) -> None:
-        self._by_run: LRU[dict[str, None]] = LRU(_RUNS)
+    def __init__(self, by_run: LRU[dict[str, None]], namespace: str) -> None:
+        """`by_run` is shared with other namespaces, so that dropping one's caches forgets no secret."""
+        self._by_run, self._namespace = by_run, namespace
 
     def note(
         self,
@@ -39,7 +39,8 @@ class RunSecrets:
         met.update(secret for text in returned for secret in secrets_in(text) if is_unlike_a_word(secret))
         if call:
             met |= call.secrets | fetched_secrets(call, output)
-        known = self._by_run.obtain(run, dict) if run is not None and met else self._by_run.get(run) or {}
+        key = self._namespace, run
+        known = self._by_run.obtain(key, dict) if run is not None and met else self._by_run.get(key) or {}
         known.update(dict.fromkeys(met))
         for oldest in list(known)[:-_SECRETS_OF_A_RUN]:
             known.pop(oldest, None)

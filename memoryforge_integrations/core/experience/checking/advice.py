@@ -1,17 +1,15 @@
 """Choosing the lessons to show before a plan: each past task votes for the lessons that it ran into."""
 
-import logging
 import math
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
-from ...embeddings import Embedder, Vectors
-from ...errors import EmbedderError, StorageError, for_log
-from ...storage.rows import task_vectors
-from ...storage.rows.branch import Branch
+import numpy as np
+
+from ...embeddings import Vectors
 from ...terms import query_terms, terms_of
-from ...util.digests import digest
+from ...util import clock
 from ...util.lru import LRU
 from ..calls.call import stored_call
 from ..calls.toolbox import Toolbox
@@ -19,10 +17,11 @@ from ..failures.kind import is_about_the_call
 from ..model.case import Case
 from ..model.events import RunEvent
 from ..model.lesson import StoredLesson
+from ..model.lessons import Lessons
 from ..risk.run_log import operation_of
-from ..risk.traits import WORD
+from .likeness import Floats, Rows, Selection, Texts
 
-logger = logging.getLogger("memoryforge")
+Cosines = Callable[[Texts, Selection, str], Vectors | None]
 
 _UNRELATED = 0.1
 _CLOSE = 0.25
@@ -31,101 +30,142 @@ _COMMENTS = 2
 _FREQUENT = 3  # Different tasks that ran into a lesson.
 _FREQUENT_LESSONS = 20  # Some of them will have no rule to tell.
 _SHARPNESS = 3  # One close task outvotes several distant ones.
-_CACHED_VECTORS = 4096
+_TOOLSETS = 8
+_SPARE_TEXTS = 256
 
 
-class Adviser:
-    def __init__(self, embedder: Embedder | None) -> None:
-        self._embedder = embedder
-        self._vectors: LRU[Vectors] = LRU(_CACHED_VECTORS)
+@dataclass(frozen=True)
+class _Voters:
+    """What a vote needs of one lesson."""
 
-    def clear(self) -> None:
-        self._vectors.clear()
+    lesson: StoredLesson
+    cases: list[Case]  # The live ones.
+    until: datetime | None  # When the first of them stops being so.
+    rows: Rows
+    weight: float
+    is_standing: bool  # What was taught with no task is a standing rule.
+    does_many_things: bool
+    is_untold: bool
+
+    @classmethod
+    def of(cls, lesson: StoredLesson, texts: Texts) -> "_Voters":
+        cases = list(filter(lesson.is_live, lesson.cases))
+        rows = texts.rows_of((lesson.tasks or (lesson.text,)) if cases else ())
+        # A lesson keeps only its latest tasks, and each of them once.
+        weight = lesson.confidence * math.sqrt(max(lesson.failures / max(len(rows), 1), 1))
+        until = min(filter(None, map(lesson.live_until, cases)), default=None)
+        is_standing = any(case.taught and not case.task for case in cases)
+        # Once its tasks were erased, none can tell when it is needed.
+        is_untold = bool(cases and cases[0].kept and not lesson.tasks)
+        many = does_many_things(lesson)
+        return cls(
+            lesson, cases, until, rows, weight, is_standing or (is_untold and not many), many, is_untold
+        )
+
+
+class Candidates:
+    """The live lessons that one set of tools may be told, in columns."""
+
+    def __init__(self, version: object, texts: Texts, voters: list[_Voters]) -> None:
+        self._version, self._texts, self._voters = version, texts, voters
+        self._until = min(filter(None, (each.until for each in voters)), default=None)
+        self._rows = np.concatenate([np.zeros(0, np.intp), *(each.rows for each in voters)])
+        self._starts = np.cumsum([0, *(len(each.rows) for each in voters)])[:-1]
+        self._selection = texts.select(self._rows)
+        tools: dict[str, int] = {}
+        self._tools = np.array([tools.setdefault(each.lesson.tool, len(tools)) for each in voters], np.intp)
+        self._weights = np.array([each.weight for each in voters])
+        self._is_standing = np.array([each.is_standing for each in voters], bool)
+        self._does_many_things = np.array([each.does_many_things for each in voters], bool)
+        self._is_taught = np.array([bool(each.cases[0].taught) for each in voters], bool)
+        self._is_untold = np.array([each.is_untold for each in voters], bool)
+        self.lessons = [each.lesson for each in voters]
+
+    def are_of(self, version: object) -> bool:
+        return version is self._version and not _has_come(self._until)
 
     def rank(
-        self, branch: Branch, lessons: Sequence[StoredLesson], task: str, *, only_closest: bool = False
-    ) -> list[tuple[StoredLesson, list[Case]]]:
+        self, task: str, cosines: Cosines, *, only_closest: bool
+    ) -> Iterator[tuple[StoredLesson, list[Case]]]:
         """The lessons that bear on the task, each with its live cases. In both the likeliest comes first.
 
         A small model does worse for every rule that it does not need. So `only_closest` leaves out a lesson
         if another of its tool is twice as like the task, and asks more likeness of a shell's lessons.
         """
-        live = _with_live_cases(lessons)
-        if not live:
-            return []
-        voters = {lesson.id: lesson.tasks or (lesson.text,) for lesson, _ in live}
-        likeness = self._likeness(branch, task, sorted({text for texts in voters.values() for text in texts}))
-        closest: dict[str, float] = {}
-        for lesson, _ in live if only_closest else ():
-            closest[lesson.tool] = max(
-                closest.get(lesson.tool, 0), *map(likeness.__getitem__, voters[lesson.id])
-            )
-        ranked = []
-        for lesson, cases in live:
-            alike = [likeness[text] for text in voters[lesson.id]]
-            enough = _UNRELATED
-            if cases[0].kept and not lesson.tasks:
-                # Its tasks were erased, so none can tell when it is needed.
-                enough = _UNRELATED if does_many_things(lesson) else 0
-            elif only_closest and does_many_things(lesson):
-                enough = _CLOSE
-            elif only_closest and not cases[0].taught:
-                enough = max(enough, closest[lesson.tool] / 2)
-            # What was taught with no task is a standing rule.
-            if max(alike) >= enough or any(case.taught and not case.task for case in cases):
-                cases.sort(
-                    key=lambda c: -(likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught))
-                )
-                # A lesson keeps only its latest tasks, and each of them once.
-                weight = lesson.confidence * math.sqrt(max(lesson.failures / len(alike), 1))
-                votes = weight * sum(each**_SHARPNESS for each in alike)
-                ranked.append((-round(votes, 9), lesson.id, lesson, cases))
-        return [(lesson, cases) for _, _, lesson, cases in sorted(ranked)]
+        if not self._voters:
+            return
+        by_row = _likeness(self._texts, self._selection, task, cosines)
+        alike = by_row[self._rows]
+        best, enough = np.maximum.reduceat(alike, self._starts), np.full(len(self._voters), _UNRELATED)
+        if only_closest:
+            closest = np.zeros(len(self._voters))
+            np.maximum.at(closest, self._tools, best)
+            enough = np.where(self._is_taught, enough, np.maximum(enough, closest[self._tools] / 2))
+            enough[self._does_many_things] = _CLOSE
+            enough[self._is_untold] = _UNRELATED
+        votes = (self._weights * np.add.reduceat(alike**_SHARPNESS, self._starts)).round(9)
+        chosen = np.flatnonzero((best >= enough) | self._is_standing)
+        for place in chosen[np.argsort(-votes[chosen], kind="stable")]:
+            voters = self._voters[place]
+            likeness = dict(zip(voters.lesson.tasks, by_row[voters.rows].tolist(), strict=False))
+            merits = [
+                likeness.get(c.task, 0) + 0.1 * c.has_remedy + 0.2 * bool(c.taught) for c in voters.cases
+            ]
+            order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
+            yield voters.lesson, [voters.cases[each] for each in order]
 
-    def comments_on(self, branch: Branch, comments: Sequence[RunEvent], task: str) -> list[RunEvent]:
+
+class Adviser:
+    """For one branch. When a lesson changes, only its own part is worked out again."""
+
+    def __init__(self) -> None:
+        self._tasks, self._comments = Texts(), Texts()
+        self._voters: dict[str, _Voters] = {}
+        self._candidates: LRU[Candidates] = LRU(_TOOLSETS)
+
+    @property
+    def bytes(self) -> int:
+        return self._tasks.bytes + self._comments.bytes + 600 * len(self._voters)
+
+    def candidates(
+        self, lessons: Lessons, key: Hashable, applies: Callable[[StoredLesson], bool]
+    ) -> Candidates:
+        """Call it inside the cache's `read`. Equal keys must come with the same `applies`."""
+        if (known := self._candidates.get(key)) and known.are_of(lessons.version):
+            return known
+        if len(self._tasks.texts) > 2 * sum(len(each.rows) for each in self._voters.values()) + _SPARE_TEXTS:
+            self._voters, self._tasks = {}, Texts()
+        self._voters = {id: self._voters_of(lessons[id]) for id in sorted(lessons)}
+        live = [each for each in self._voters.values() if each.cases and applies(each.lesson)]
+        self._candidates.put(key, known := Candidates(lessons.version, self._tasks, live))
+        return known
+
+    def comments_on(self, comments: Sequence[RunEvent], task: str, cosines: Cosines) -> list[RunEvent]:
         """Those that are most like the task, or were made after such a task, in the order given."""
-        texts = {text for each in comments for text in (each.task, each.comment) if text}
-        likeness = self._likeness(branch, task, sorted(texts))
+        said = sorted({text for each in comments for text in (each.task, each.comment) if text})
+        texts = self._comments = Texts() if len(self._comments.texts) > 2 * _SPARE_TEXTS else self._comments
+        rows = texts.rows_of(said)
+        likeness = dict(zip(said, _likeness(texts, texts.select(rows), task, cosines)[rows], strict=True))
         scores = [max(likeness.get(each.task, 0), likeness[each.comment]) for each in comments]
         places = {each.comment: place for place, each in enumerate(comments) if scores[place] >= _SIMILAR}
         best = sorted(places.values(), key=lambda place: (round(scores[place], 1), place))[-_COMMENTS:]
         return [comments[place] for place in sorted(best)]
 
-    def _likeness(self, branch: Branch, task: str, texts: list[str]) -> dict[str, float]:
-        """Half meaning and half shared words; words alone if there is no embedder to be had."""
-        likeness = _by_words(task, texts)
-        if self._embedder and task:
-            try:
-                cosines = self._cosines(branch, self._embedder, task, texts)
-                likeness = [
-                    (words + max(cosine, 0)) / 2 for words, cosine in zip(likeness, cosines, strict=True)
-                ]
-            except EmbedderError as error:
-                logger.warning("Choosing lessons by shared words alone. %s", for_log(error))
-        return dict(zip(texts, likeness, strict=True))
+    def _voters_of(self, lesson: StoredLesson) -> _Voters:
+        known = self._voters.get(lesson.id)
+        is_current = known and known.lesson is lesson and not _has_come(known.until)
+        return known if known and is_current else _Voters.of(lesson, self._tasks)
 
-    def _cosines(self, branch: Branch, embedder: Embedder, task: str, texts: list[str]) -> list[float]:
-        # A task is compared with tasks, so it is embedded as they are, not as a query.
-        query = self._vectors.obtain(("asked", task), lambda: embedder.documents([task])[0])
-        vectors = {text: vector for text in texts if (vector := self._vectors.get(text)) is not None}
-        if missing := {digest(text): text for text in texts if text not in vectors}:
-            for key, vector in self._stored_or_embedded(branch, embedder, len(query), missing).items():
-                vectors[missing[key]] = self._vectors.obtain(missing[key], vector.copy)
-        return [float(vectors[text] @ query) for text in texts]
 
-    def _stored_or_embedded(
-        self, branch: Branch, embedder: Embedder, dimensions: int, texts: dict[str, str]
-    ) -> dict[str, Vectors]:
-        name = f"{embedder.name}/{dimensions}"
-        stored = branch.read(lambda reader: task_vectors.fetch(reader, name, list(texts)))
-        asked = {key: self._vectors.get(("asked", text)) for key, text in texts.items() if key not in stored}
-        new = {key: vector for key, vector in asked.items() if vector is not None}
-        if unseen := [key for key in asked if key not in new]:
-            new |= zip(unseen, embedder.documents([texts[key] for key in unseen]), strict=True)
-        if new:
-            with suppress(StorageError):  # A read-only role can still be advised.
-                task_vectors.put(branch, name, new)
-        return stored | new
+def _likeness(texts: Texts, among: Selection, task: str, cosines: Cosines) -> Floats:
+    """By row. Half meaning and half shared words; words alone if there is no embedder to be had."""
+    by_words = texts.by_words(task, among)
+    by_meaning = cosines(texts, among, task) if task else None
+    return by_words if by_meaning is None else (by_words + np.maximum(by_meaning, 0)) / 2
+
+
+def _has_come(moment: datetime | None) -> bool:
+    return moment is not None and clock.now() >= moment
 
 
 def most_frequent(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, list[Case]]]:
@@ -175,15 +215,3 @@ def is_for_another_tool(task: str, lesson: StoredLesson, tools: Toolbox) -> bool
 
 def _with_live_cases(lessons: Sequence[StoredLesson]) -> list[tuple[StoredLesson, list[Case]]]:
     return [(lesson, cases) for lesson in lessons if (cases := list(filter(lesson.is_live, lesson.cases)))]
-
-
-def _by_words(task: str, texts: list[str]) -> list[float]:
-    """The cosine of the texts' word sets, in which rare words weigh more."""
-    asked, *others = [set(WORD.findall(text.casefold())) for text in (task, *texts)]
-    frequency = Counter(word for words in others for word in words)
-
-    def mass(words: set[str]) -> float:
-        return math.fsum(math.log(1 + (len(others) + 1) / (frequency[word] + 1)) ** 2 for word in words)
-
-    own = mass(asked)
-    return [mass(asked & words) / (math.sqrt(own * mass(words)) or 1) for words in others]

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ...redaction import REDACTED
-from ...storage.rows.branch import Reader
 from ...util import clock
 from ...util.digests import digest
 from ...util.names import words_of_name
@@ -101,7 +100,6 @@ class Assessment:
 
 def assess(
     cache: ExperienceCache,
-    reader: Reader,
     call: Call,
     caller: Caller,
     false_alarms: float,
@@ -109,8 +107,8 @@ def assess(
 ) -> Assessment:
     """`reply` has all the calls that the model asked for together, since one may mend what another needs."""
     history, run, traits = (
-        cache.history(reader, call.tool),
-        cache.run_log(reader, caller.run),
+        cache.history(call.tool),
+        cache.run_log(caller.run),
         traits_of(call.args),
     )
     untried = (
@@ -119,7 +117,7 @@ def assess(
     )
     situations = history.situations.situations_of(call, run) if caller.run else ()
     allowed = Assessment(caller.run, cache.next_position(), *untried, situations)
-    reasons = _Reasons(cache, reader, history, run, cache.lessons_of(call.tool), call, caller, reply)
+    reasons = _Reasons(cache, history, run, cache.lessons_of(call.tool), call, caller, reply)
 
     if reason := reasons.taught() or reasons.remedy_not_followed():
         return replace(allowed, risk=1, reason=reason)
@@ -152,7 +150,6 @@ class _Reasons:
     """The reasons to hold one call."""
 
     cache: ExperienceCache
-    reader: Reader
     history: ToolHistory
     run: RunLog
     lessons: list[StoredLesson]
@@ -301,7 +298,7 @@ class _Reasons:
             return False
         if any_step and beside_others:
             return True
-        no_help = self.cache.worked_before(self.reader, last) if steps else set()
+        no_help = self.cache.worked_before(last) if steps else set()
         return any(step.call not in no_help and (any_step or _may_have_made(step, last)) for step in steps)
 
     def _applicable(self, failures: list[CallEvent], *, with_skipped_steps: bool = False) -> list[CallEvent]:
@@ -333,9 +330,7 @@ class _Reasons:
 
     def _lacks(self, lesson: StoredLesson, step: Prerequisite, failures: list[CallEvent]) -> bool:
         is_a_repeat = any(failure.call == self.call.key for failure in failures)
-        return self._has_skipped(step) and (
-            is_a_repeat or always_needs(self.cache, self.reader, lesson, step)
-        )
+        return self._has_skipped(step) and (is_a_repeat or always_needs(self.cache, lesson, step))
 
     def _has_skipped(self, step: Prerequisite) -> bool:
         tools = self.caller.tools

@@ -6,10 +6,41 @@ from typing import Any
 
 from ..calls.toolbox import Toolbox
 from ..model.case import Case
+from ..model.lesson import StoredLesson
+from ..model.lessons import Lessons
 
 _WAS_NEVER_ONE = re.compile(
     r"(?i)unexpected|unknown|unrecogni[sz]ed|extra |not (permitted|allowed)|additional"
 )
+
+
+class SchemaChecks:
+    """Remembers what passed, since each run asks again and little has changed."""
+
+    def __init__(self) -> None:
+        self._passed: dict[str, tuple[str, object, dict[str, StoredLesson]]] = {}  # By tool.
+
+    def contradicted(self, lessons: Lessons, tools: Toolbox) -> list[str]:
+        """The ids of the learned lessons that the tools' present schemas have made wrong."""
+        wrong = []
+        for tool in tools.names & lessons.tools():
+            schema = repr(tools.schema(tool))
+            known_schema, version, passed = self._passed.get(tool, ("", None, {}))
+            if schema == known_schema and version is lessons.version:
+                continue
+            passed, sound = passed if schema == known_schema else {}, {}
+            for lesson in lessons.of_tool(tool):
+                if passed.get(lesson.id) is not lesson and _is_contradicted(lesson, tools):
+                    wrong.append(lesson.id)
+                else:
+                    sound[lesson.id] = lesson
+            self._passed[tool] = schema, None if wrong else lessons.version, sound
+        return wrong
+
+
+def _is_contradicted(lesson: StoredLesson, tools: Toolbox) -> bool:
+    cases = [case for case in lesson.cases if not case.retired]
+    return bool(cases) and all(not case.taught and contradicts(tools, lesson.tool, case) for case in cases)
 
 
 def contradicts(tools: Toolbox, tool: str, case: Case) -> bool:

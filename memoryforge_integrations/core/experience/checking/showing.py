@@ -3,7 +3,6 @@
 import itertools
 from dataclasses import replace
 
-from ...storage.rows.branch import Reader
 from ..cache import ExperienceCache
 from ..calls.call import Call
 from ..calls.fix import Prerequisite, same_value
@@ -23,7 +22,6 @@ _RECENT_SUCCESSES = 200
 
 def show(
     cache: ExperienceCache,
-    reader: Reader,
     lesson: StoredLesson,
     case: Case,
     caller: Caller,
@@ -32,17 +30,13 @@ def show(
     trusts_tools: bool = True,
 ) -> ShownLesson:
     audience = Audience(caller.task, held.args if held else {}, caller.tools, trusts_tools)
-    seen = view_of(lesson, case, audience, is_general=is_general(cache, reader, lesson, case))
+    seen = view_of(lesson, case, audience, is_general=is_general(cache, lesson, case))
     # What cured this very error for another call says more than the error does.
     cured = (each for each in lesson.cases if each.fix and each.error == case.error and not each.retired)
     if not (case.has_remedy or case.taught) and (other := next(cured, None)):
-        general = is_general(cache, reader, lesson, other)
+        general = is_general(cache, lesson, other)
         seen = replace(seen, rule=view_of(lesson, other, audience, is_general=general).rule or seen.rule)
-    if (
-        seen.rule
-        and not case.taught
-        and is_discredited(cache, reader, seen, case, caller.run, in_a_hold=bool(held))
-    ):
+    if seen.rule and not case.taught and is_discredited(cache, seen, case, caller.run, in_a_hold=bool(held)):
         return ShownLesson(replace(seen, rule=""))
     # A comment comes back by itself, to its own user and never in a system prompt.
     if caller.sees_values and case.user == caller.user and case.comment is None:
@@ -59,22 +53,20 @@ def show(
     return ShownLesson(seen, complaint="" if seen.rule else compose.complaint(lesson.tool, case, audience))
 
 
-def always_needs(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, step: Prerequisite) -> bool:
-    made = (cache.history(reader, tool).windows[Status.WORKED] for tool in (step.tool, other_calls.EXCLUDED))
-    history = cache.history(reader, lesson.tool)
+def always_needs(cache: ExperienceCache, lesson: StoredLesson, step: Prerequisite) -> bool:
+    made = (cache.history(tool).windows[Status.WORKED] for tool in (step.tool, other_calls.EXCLUDED))
+    history = cache.history(lesson.tool)
     return other_calls.is_always_needed(step, lesson.failures, history, itertools.chain(*made))
 
 
-def is_general(cache: ExperienceCache, reader: Reader, lesson: StoredLesson, case: Case) -> bool:
+def is_general(cache: ExperienceCache, lesson: StoredLesson, case: Case) -> bool:
     if lesson.step:
-        return always_needs(cache, reader, lesson, lesson.step)
+        return always_needs(cache, lesson, lesson.step)
     if not case.fix or case.taught:
         return True
     # Unless another call has worked with what the fix changed left as it was.
     changed = [*case.fix.set, *case.fix.drop]
-    recent = itertools.islice(
-        cache.history(reader, lesson.tool).newest_first(Status.WORKED), _RECENT_SUCCESSES
-    )
+    recent = itertools.islice(cache.history(lesson.tool).newest_first(Status.WORKED), _RECENT_SUCCESSES)
     return not any(
         all(same_value(each.args.get(name), case.args.get(name)) for name in changed) for each in recent
     )

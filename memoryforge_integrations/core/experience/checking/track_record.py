@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from ...storage.rows.branch import Reader
 from ...util import clock
 from ...util.digests import digest
 from ..cache import ExperienceCache
@@ -25,10 +24,10 @@ def rule_key(rule: str) -> str:
 
 
 def is_discredited(
-    cache: ExperienceCache, reader: Reader, lesson: Lesson, case: Case, run: str | None, *, in_a_hold: bool
+    cache: ExperienceCache, lesson: Lesson, case: Case, run: str | None, *, in_a_hold: bool
 ) -> bool:
     """A rule that does no good before the plan may still be what a held call needs."""
-    history = cache.history(reader, lesson.tool)
+    history = cache.history(lesson.tool)
     uses = [each for each in history.advice if each.lesson_id == lesson.id and each.run != run]
     if len(uses) < _FAILED_RUNS:
         return False
@@ -37,7 +36,7 @@ def is_discredited(
         each.run
         for each in [use for use in uses if use.rule == key and use.created_at > since][-_RUNS_JUDGED:]
     }
-    if _is_followed_by_failed_runs(history, shown, {each.run for each in uses}, cache.feedback(reader)):
+    if _is_followed_by_failed_runs(history, shown, {each.run for each in uses}, cache.feedback()):
         return True
     return (
         not in_a_hold and len(shown) >= _RUNS_NOT_HELPED and _does_not_help(history, shown, lesson.id, case)

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from ...errors import InvalidInputError, ReadOnlyError
 from ...storage.rows import events
-from ...storage.rows.branch import Branch, Reader, Writer
+from ...storage.rows.branch import Writer
 from ...util import clock
-from ...util.lru import LRU
+from ..access import Access, TooSlowError
 from ..cache import ExperienceCache
 from ..calls.call import Call
 from ..failures.frameworks import UNKNOWN_TOOL
@@ -24,8 +24,6 @@ from .holds import Assessment, assess
 from .showing import show
 
 DEFAULT_FALSE_ALARMS = 0.02
-
-_REMEMBERED_CHECKS = 512
 
 
 @dataclass(frozen=True)
@@ -56,61 +54,46 @@ class CheckResult:
     shown: Sequence[ShownLesson] = ()
 
 
-class Checker:
-    def __init__(self, cache: ExperienceCache) -> None:
-        self._cache = cache
-        self._awaiting_outcome: LRU[Assessment] = LRU(_REMEMBERED_CHECKS)
-        cache.on_restart.append(self._awaiting_outcome.clear)
+def check(
+    access: Access, cache: ExperienceCache, call: Call, caller: Caller, settings: HoldSettings, *, fresh: bool
+) -> CheckResult:
+    def look() -> tuple[Assessment, list[ShownLesson]]:
+        assessment = assess(cache, call, caller, settings.false_alarms, settings.reply)
+        known, cases = cache.lessons, assessment.reason.cases if assessment.reason else []
+        return assessment, [
+            show(cache, known[id], case, caller, held=call) for id, case in cases if id in known
+        ]
 
-    def check(self, branch: Branch, call: Call, caller: Caller, settings: HoldSettings) -> CheckResult:
-        def look(reader: Reader) -> tuple[Assessment, list[ShownLesson]]:
-            assessment = assess(self._cache, reader, call, caller, settings.false_alarms, settings.reply)
-            known, cases = self._cache.lessons, assessment.reason.cases if assessment.reason else []
-            return assessment, [
-                show(self._cache, reader, known[id], case, caller, held=call)
-                for id, case in cases
-                if id in known
-            ]
+    assessment, shown = cache.read(access, look, fresh=fresh)
+    risk, reason = assessment.risk, assessment.reason
+    lessons = [replace(each.lesson, active=True) for each in shown]
+    # A call to a missing tool harms nothing, and another agent may well have that tool.
+    if not reason or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
+        return CheckResult(assessment, Verdict(False, risk, [], ""))
 
-        assessment, shown = self._cache.read(branch, look)
-        self._awaiting_outcome.put(call.key, assessment)
-        risk, reason = assessment.risk, assessment.reason
-        lessons = [replace(each.lesson, active=True) for each in shown]
-        # A call to a missing tool harms nothing, and another agent may well have that tool.
-        if not reason or not lessons or (lessons[0].error == UNKNOWN_TOOL and not lessons[0].taught):
-            return CheckResult(assessment, Verdict(False, risk, [], ""))
-
-        if reason.missing_step and not shown[0].lesson.rule and not is_irreversible(reason.missing_step):
-            shown[0] = replace(shown[0], correction=wording.usual_step(call.tool, reason.missing_step))
-        hold = GuardEvent(
-            id=uuid.uuid4().hex,
-            status=Status.HELD,
-            tool=call.tool,
-            run=caller.run,
-            lesson_id=lessons[0].id,
-            position=assessment.position,
-            risk=risk,
-            created_at=clock.now(),
-            call=call.key,
-            args=call.args,
-            user=caller.user,
-        )
-        if probe_id := reason.probe_id(settings.cooldown):
-            probe = replace(hold, id=probe_id, status=Status.PROBE, case_id=reason.cases[0][1].outcome_id)
-            if caller.run is None or _claim(branch, probe):
-                return CheckResult(assessment, Verdict(False, risk, lessons, ""))
-        return CheckResult(assessment, Verdict(True, risk, lessons, wording.on_hold(shown)), hold, shown)
-
-    def assessment_before(self, reader: Reader, call: Call, caller: Caller) -> Assessment:
-        """That of the check that came before this call or, if none did, of the one that would have."""
-        earlier = self._awaiting_outcome.get(call.key)
-        if earlier and earlier.run in (None, caller.run):
-            self._awaiting_outcome.pop(call.key)
-            return earlier if earlier.run else replace(earlier, position=self._cache.next_position())
-        return assess(self._cache, reader, call, caller, DEFAULT_FALSE_ALARMS, ())
+    if reason.missing_step and not shown[0].lesson.rule and not is_irreversible(reason.missing_step):
+        shown[0] = replace(shown[0], correction=wording.usual_step(call.tool, reason.missing_step))
+    hold = GuardEvent(
+        id=uuid.uuid4().hex,
+        status=Status.HELD,
+        tool=call.tool,
+        run=caller.run,
+        lesson_id=lessons[0].id,
+        position=assessment.position,
+        risk=risk,
+        created_at=clock.now(),
+        call=call.key,
+        args=call.args,
+        user=caller.user,
+    )
+    if probe_id := reason.probe_id(settings.cooldown):
+        probe = replace(hold, id=probe_id, status=Status.PROBE, case_id=reason.cases[0][1].outcome_id)
+        if caller.run is None or _claim(access, probe):
+            return CheckResult(assessment, Verdict(False, risk, lessons, ""))
+    return CheckResult(assessment, Verdict(True, risk, lessons, wording.on_hold(shown)), hold, shown)
 
 
-def _claim(branch: Branch, probe: GuardEvent) -> bool:
+def _claim(access: Access, probe: GuardEvent) -> bool:
     """Whether this call may go through. Of the processes that ask at once, one wins."""
 
     def write(writer: Writer) -> bool:
@@ -120,6 +103,6 @@ def _claim(branch: Branch, probe: GuardEvent) -> bool:
         return True
 
     try:
-        return branch.write([probe.id], write)
-    except ReadOnlyError:
-        return True  # On a snapshot there is nobody to share the probe with.
+        return access.writing(lambda: access.branch.write([probe.id], write))
+    except (ReadOnlyError, TooSlowError):
+        return True  # There is nobody to share the probe with, or no time to ask.

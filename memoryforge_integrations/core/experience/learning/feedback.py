@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from ...errors import InvalidInputError
 from ...storage.rows import events, memories
-from ...storage.rows.branch import Branch, Reader, Writer
+from ...storage.rows.branch import Reader, Writer
 from ...telemetry import count
 from ...util import clock
 from ...util.digests import digest
+from ..access import Access
 from ..cache import ExperienceCache
 from ..model.caller import Caller
 from ..model.case import NO_REMEDY
@@ -30,12 +31,13 @@ def check_feedback(success: object, comment: object) -> None:
 
 
 def record_feedback(
-    branch: Branch, cache: ExperienceCache, caller: Caller, went_well: bool, comment: str | None
+    access: Access, cache: ExperienceCache, caller: Caller, went_well: bool, comment: str | None
 ) -> None:
     """Later feedback on a run replaces the earlier. The caller's user and task default to the run's own."""
 
-    def prepare(reader: Reader) -> tuple[RunEvent, set[str], list[CallEvent], list[str]]:
-        rows = events.of_runs(reader, [caller.run or ""])
+    rows = access.read(lambda reader: events.of_runs(reader, [caller.run or ""]))
+
+    def prepare() -> tuple[RunEvent, set[str], list[CallEvent], list[str]]:
         calls, earlier = call_events(rows), run_events(rows)
         user = caller.user or _user_of([*calls, *guard_events(rows), *earlier], caller)
         tasks = [caller.task, *(each.task for each in earlier), *(each.task for each in reversed(calls))]
@@ -64,12 +66,12 @@ def record_feedback(
             each
             for tool in {each.tool for each in calls} | {each.tool for each in lessons}
             for status in (Status.FAILED, Status.RETIRED)
-            for each in cache.history(reader, tool).windows[status]
+            for each in cache.history(tool).windows[status]
             if each.has_remedy
         ]
         return event, successes, remedied, sorted(each.id for each in lessons)
 
-    event, successes, remedied, lesson_ids = cache.read(branch, prepare)
+    event, successes, remedied, lesson_ids = cache.read(access, prepare)
     failure_ids = [each.id for each in remedied if each.fixed_by in successes]
     of_other_runs = [each for each in remedied if each.fixed_by not in successes]
 
@@ -84,7 +86,7 @@ def record_feedback(
         judged = (each.with_verdict_on(successes, of_other_runs, went_well=went_well) for each in lessons)
         memories.put(writer, list(map(encode_lesson, judged)))
 
-    branch.write([event.id, *failure_ids, *lesson_ids], write)
+    access.branch.write([event.id, *failure_ids, *lesson_ids], write)
     count("memoryforge.feedback", {"memoryforge.success": went_well})
 
 

@@ -2,12 +2,9 @@
 
 from ...errors import InvalidInputError
 from ...storage.db.tables import microseconds
-from ...storage.rows import events
-from ...storage.rows.branch import Branch, Writer
 from ...util import clock
 from ...util.digests import digest
 from ..model.caller import Caller
-from ..model.codec import encode_event
 from ..model.events import GroupEvent, Status
 
 
@@ -22,16 +19,8 @@ def is_drawn(run: str | None, share: float) -> bool:
     return int(digest("holdout", run)[:12], 16) < share * 16**12
 
 
-def enrol(branch: Branch, caller: Caller, share: float) -> bool:
-    """Whether the run is held out. A run keeps its first group, even if the share has changed since."""
+def group_for(caller: Caller, share: float) -> GroupEvent:
+    """A run has one such event, so it keeps its first group even if the share has changed since."""
     id, now = digest("group", caller.run), clock.now()
     status = Status.HELD_OUT if is_drawn(caller.run, share) else Status.GUARDED
-    event = GroupEvent(id, status, "", caller.run, None, microseconds(now), None, now, caller.user, share)
-
-    def write(writer: Writer) -> bool:
-        if stored := events.fetch(writer, [id]).get(id):
-            return stored.status == Status.HELD_OUT
-        events.put(writer, [encode_event(event)])
-        return status is Status.HELD_OUT
-
-    return branch.write([id], write)
+    return GroupEvent(id, status, "", caller.run, None, microseconds(now), None, now, caller.user, share)

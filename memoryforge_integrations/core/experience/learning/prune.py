@@ -45,3 +45,11 @@ def _prune_some(tool: str, status: Status, after: int, writer: Writer) -> int | 
 def _cited(reader: Reader, runs: list[str]) -> set[str]:
     by_receipts = {receipt.outcome.id for receipt in receipts.of_runs(reader, runs) if receipt.outcome}
     return cited_outcomes(reader) | by_receipts
+
+
+def is_due_after(event: object) -> bool:
+    return False
+
+
+def now_and_then(branch: Branch, written: object) -> None:
+    pass

@@ -1,33 +1,15 @@
 """Receipts: each time that a lesson was used, joined to what the agent did next."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, cast
 
-from ...errors import ReadOnlyError
 from ...storage.rows import events
-from ...storage.rows.branch import Branch, Reader, Writer
-from ..model.codec import decode_event, encode_event, guard_events
+from ...storage.rows.branch import Reader
+from ..model.codec import decode_event
 from ..model.events import RECEIPTS, CallEvent, GuardEvent, Status
 from ..model.results import Receipt
 
 _NEWEST = 1000
-
-
-def store(branch: Branch, receipts: list[GuardEvent]) -> None:
-    """Store those that are not stored yet."""
-
-    def write(writer: Writer) -> None:
-        stored = events.fetch(writer, [each.id for each in receipts])
-        events.put(writer, [encode_event(each) for each in receipts if each.id not in stored])
-
-    if receipts:
-        with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
-            branch.write([each.id for each in receipts], write)
-
-
-def holds(reader: Reader, run: str) -> list[GuardEvent]:
-    return guard_events(row for row in events.of_runs(reader, [run]) if row.status == Status.HELD)
 
 
 def read(reader: Reader, run: str | None, lesson_id: str | None = None) -> list[Receipt]:

@@ -1,43 +1,67 @@
-"""Writing an outcome, with all that it changes, in one transaction."""
+"""Writing a batch of new events, with all that they change, in one transaction."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from ...errors import InvalidInputError
 from ...records import LESSON_KIND
 from ...storage.rows import events, memories
-from ...storage.rows.branch import Branch, Head, Writer
-from ..cache import ExperienceCache
-from ..model.codec import call_events, decode_lesson, encode_event, encode_lesson
-from ..model.events import AnyEvent, CallEvent, GuardEvent, Status
+from ...storage.rows.branch import Branch, Writer
+from ..cache import ExperienceCache, Written
+from ..model.change import Change, NewEvent
+from ..model.codec import decode_event, decode_lesson, encode_event, encode_lesson
+from ..model.events import CallEvent, Status
 from ..model.lesson import StoredLesson
-from .revise import Changes
+
+_OPEN = (Status.FAILED, Status.PROBE)
 
 
-def record_call(branch: Branch, cache: ExperienceCache, outcome: CallEvent, changes: Changes) -> CallEvent:
-    """Store the outcome, once, with what it changes. Returns it as it is stored."""
-    revised: list[CallEvent | GuardEvent] = [*changes.revised, *changes.passed]
-    event_ids = [outcome.id, *(each.id for each in revised)]
-    cited = {each.lesson_id for each in (outcome, *revised) if each.lesson_id}
-    lesson_ids = sorted(cited.union(changes.disproved))
+def store(
+    branch: Branch, cache: ExperienceCache, changes: Sequence[Change], *, is_a_retry: bool
+) -> list[NewEvent]:
+    """Store each change's event once. Returns them as they are stored."""
+    rows = {id(event): encode_event(event) for change in changes for event in change.events}
+    lesson_ids = sorted({each for change in changes for each in change.lesson_ids})
+    # A call under a new random id cannot be there yet.
+    unsure = [
+        event.id
+        for change in changes
+        for event in change.events
+        if is_a_retry or event is not change.event or not isinstance(event, CallEvent) or event.has_call_id
+    ]
 
-    def write(writer: Writer) -> CallEvent | tuple[Head, list[AnyEvent], list[StoredLesson]]:
-        # A plain success under a new id counts nothing up, so writing it twice does no harm.
-        stored = events.fetch(writer, event_ids) if outcome.has_call_id or revised or lesson_ids else {}
-        if earlier := stored.get(outcome.id):
-            return next(iter(call_events([earlier])), replace(outcome, created_at=earlier.created_at))
-        # Another process may have retired or deleted some of them since they were read.
-        open_ids = {id for id, event in stored.items() if event.status in (Status.FAILED, Status.PROBE)}
-        valid = [each for each in revised if each.id in open_ids]
-        events.put(writer, [encode_event(each) for each in (outcome, *valid)])
-        failures = [each for each in valid if isinstance(each, CallEvent)]
-        lessons = _update_lessons(writer, lesson_ids, outcome, replace(changes, revised=failures))
-        return writer.head, [*valid, outcome], lessons
+    def write(writer: Writer) -> tuple[list[NewEvent], Written]:
+        cache.being_written = writer.head
+        known = events.fetch(writer, unsure)
+        lessons = stored_lessons(writer, lesson_ids) if lesson_ids else {}
+        results, new, touched = list[NewEvent](), dict[str, NewEvent](), set[str]()
+        for change in changes:
+            if earlier := known.get(change.event.id):
+                results.append(_as_stored(change.event, earlier))
+                continue
+            # Another process may have retired or deleted some of them since they were read.
+            still_open = [
+                each for each in change.revised if each.id in known and known[each.id].status in _OPEN
+            ]
+            valid = replace(change, revised=still_open)
+            valid.apply_to(lessons)
+            touched |= valid.lesson_ids
+            new |= {each.id: each for each in valid.events}
+            known |= {each.id: rows[id(each)] for each in valid.events}
+            results.append(change.event)
+        changed = [lessons[each] for each in sorted(touched & lessons.keys())]
+        events.put(writer, [rows[id(each)] for each in new.values()])
+        if changed:
+            memories.put(writer, list(map(encode_lesson, changed)))
+        return results, Written(writer.head, list(new.values()), changed)
 
-    written = branch.write(event_ids + lesson_ids, write)
-    if isinstance(written, CallEvent):
-        return written
-    cache.add_own_write(*written)
-    return outcome
+    try:
+        results, written = branch.write([row.id for row in rows.values()] + lesson_ids, write)
+        cache.settle(changes, written)
+    finally:
+        cache.being_written = None
+    return results
 
 
 def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
@@ -47,19 +71,7 @@ def stored_lessons(writer: Writer, ids: list[str]) -> dict[str, StoredLesson]:
     return {id: decode_lesson(entry) for id, entry in entries.items()}
 
 
-def _update_lessons(
-    writer: Writer, ids: list[str], outcome: CallEvent, changes: Changes
-) -> list[StoredLesson]:
-    if not ids:
-        return []
-    lessons = stored_lessons(writer, ids)
-    for failure in sorted(changes.revised, key=lambda each: each.order):
-        if failure.lesson_id in lessons:
-            lessons[failure.lesson_id] = lessons[failure.lesson_id].with_revision(failure)
-    if id := outcome.lesson_id:
-        lesson = lessons.get(id) or StoredLesson(id, outcome.tool, outcome.created_at)
-        lessons[id] = lesson.with_failure(outcome)
-    for id in lessons.keys() & changes.disproved:
-        lessons[id] = lessons[id].with_success(outcome.call)
-    memories.put(writer, [encode_lesson(lesson) for lesson in lessons.values()])
-    return list(lessons.values())
+def _as_stored(event: NewEvent, row: events.Event) -> NewEvent:
+    if row.status == Status.PRUNED:
+        return replace(event, created_at=row.created_at)
+    return cast(NewEvent, decode_event(row))

@@ -2,14 +2,14 @@
 
 import functools
 import itertools
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from ...storage.rows.branch import Reader
 from ..cache import ExperienceCache
 from ..calls.call import Call
-from ..failures.kind import ErrorKind, error_kind, says_the_tool_is_gone
+from ..failures.kind import ErrorKind, error_kind
 from ..model.caller import Caller
-from ..model.events import CallEvent, GuardEvent, Status
+from ..model.change import Change
+from ..model.events import CallEvent, Status
 from ..risk.tool_history import ToolHistory
 from . import other_calls
 from .corrections import fix_between, is_a_way_round
@@ -18,34 +18,26 @@ _FAILURES_ONE_SUCCESS_CAN_FIX = 10
 _FAILURES_LOOKED_AT = 200
 
 
-@dataclass(frozen=True)
-class Changes:
-    revised: list[CallEvent] = field(default_factory=list)  # New states of earlier failures.
-    disproved: list[str] = field(default_factory=list)  # The lessons whose case of this call is retired.
-    passed: list[GuardEvent] = field(default_factory=list)  # The probes that it has shown to work.
-
-
-def changes_by(
-    cache: ExperienceCache, reader: Reader, call: Call, outcome: CallEvent, caller: Caller, chosen_at: int
-) -> Changes:
+def change_by(
+    cache: ExperienceCache, call: Call, outcome: CallEvent, caller: Caller, chosen_at: int
+) -> Change:
     """`chosen_at` is the position at which the agent chose the call."""
     if outcome.status is Status.FAILED:
-        return Changes(_disproved_fixes(cache.history(reader, call.tool), outcome))
+        return Change(outcome, _disproved_fixes(cache.history(call.tool), outcome))
     if outcome.status is Status.DOUBTFUL:
-        return Changes()
-    return _Success(cache, reader, call, outcome, caller, chosen_at).changes()
+        return Change(outcome)
+    return _Success(cache, call, outcome, caller, chosen_at).change()
 
 
 @dataclass(frozen=True)
 class _Success:
     cache: ExperienceCache
-    reader: Reader
     call: Call
     outcome: CallEvent
     caller: Caller
     chosen_at: int
 
-    def changes(self) -> Changes:
+    def change(self) -> Change:
         probes = [
             each for each in self._history.probes if (each.call, each.run) == (self.call.key, self.caller.run)
         ]
@@ -70,15 +62,15 @@ class _Success:
             for lesson in self.cache.lessons_of(self.call.tool)
             if lesson.id not in confirmed and lesson.has_open_case(self.call.key, self.caller.user)
         ]
-        return Changes(list(revised.values()), disproved, passed)
+        return Change(self.outcome, [*revised.values(), *passed], disproved)
 
     @functools.cached_property
     def _history(self) -> ToolHistory:
-        return self.cache.history(self.reader, self.call.tool)
+        return self.cache.history(self.call.tool)
 
     @functools.cached_property
     def _earlier_in_the_run(self) -> list[CallEvent]:
-        return self.cache.run_log(self.reader, self.caller.run).worked
+        return self.cache.run_log(self.caller.run).worked
 
     @functools.cached_property
     def _answered_here(self) -> list[CallEvent]:
@@ -101,7 +93,7 @@ class _Success:
 
     def _new_since(self, failure: CallEvent) -> list[CallEvent]:
         """A call that another run had made before it failed is not what that run lacked."""
-        no_help = set() if failure.run == self.caller.run else self.cache.worked_before(self.reader, failure)
+        no_help = set() if failure.run == self.caller.run else self.cache.worked_before(failure)
         return [each for each in self._since(failure) if each.call not in no_help]
 
     def _fixed(self) -> list[CallEvent]:
@@ -147,14 +139,10 @@ class _Success:
 
     def _replaced(self) -> list[CallEvent]:
         """The failures of tools that are gone, whose job this call did."""
-        lessons = self.cache.lessons.values()
-        gone = {
-            each.tool for each in lessons if not each.instead and says_the_tool_is_gone(each.cases[0].error)
-        }
         return [
             replace(failure, instead=self.call.tool, fixed_by=self.outcome.id)
-            for tool in gone - {self.call.tool}
-            for failure in self._answered(self.cache.history(self.reader, tool))
+            for tool in self.cache.lessons.tools_that_are_gone() - {self.call.tool}
+            for failure in self._answered(self.cache.history(tool))
             if other_calls.does_the_job_of(failure, self.outcome)
         ]
 

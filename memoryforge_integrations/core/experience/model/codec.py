@@ -58,6 +58,7 @@ EVENT_KEYS: dict[type[AnyEvent], dict[str, str]] = {
         "output": "output",
         "bad_news": "bad_news",
         "keyed": "has_call_id",
+        "logged": "from_a_log",
         "untried_terms": "untried_terms",
         "untried_values": "untried_values",
         "situations": "situations",

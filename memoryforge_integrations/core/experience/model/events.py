@@ -92,6 +92,7 @@ class CallEvent(_Columns):
     output: str = ""
     bad_news: bool = False  # A sound call whose answer was "no", even if the tool raised it.
     has_call_id: bool = False  # Its id comes from a `call_id`, so the same call may be reported again.
+    from_a_log: bool = False  # The log may be learned again at any time, so its id is never forgotten.
     # The terms and the argument values that had not worked yet, each with what was then known of it.
     untried_terms: dict[str, str] = field(default_factory=dict)
     untried_values: dict[str, str] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from ...util import clock
@@ -17,6 +17,7 @@ from .events import CallEvent, Status
 
 _LEARNED_CASES = 8
 _TASKS = 24
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def lesson_id_for(tool: str, error: str, args: dict[str, Any]) -> str:
@@ -101,13 +102,18 @@ class StoredLesson:
         return " " in text and any(case.error == text and not case.retired for case in self.cases)
 
     def is_live(self, case: Case) -> bool:
-        if case.retired:
-            return False
-        if case.taught or case.has_remedy or error_kind(case.error) is ErrorKind.LASTING:
-            return True
-        is_a_timeout = error_kind(case.error) is ErrorKind.TIMEOUT  # It may be the call's own fault.
-        cooldown = doubled(TRANSIENT, max(self.failures - self.retirements - 1, 0) if is_a_timeout else 0)
-        return error_kind(case.error) is not ErrorKind.PENDING and clock.now() < case.at + cooldown
+        return not case.retired and ((until := self.live_until(case)) is None or clock.now() < until)
+
+    def live_until(self, case: Case) -> datetime | None:
+        """When a passing error has had time to pass. None for one that lasts."""
+        if case.taught or case.has_remedy or (kind := error_kind(case.error)) is ErrorKind.LASTING:
+            return None
+        if kind is ErrorKind.PENDING:
+            return _NEVER
+        is_a_timeout = kind is ErrorKind.TIMEOUT  # It may be the call's own fault.
+        return case.at + doubled(
+            TRANSIENT, max(self.failures - self.retirements - 1, 0) if is_a_timeout else 0
+        )
 
     @property
     def leading_case(self) -> Case:

@@ -1,25 +1,36 @@
 """What one run has done so far, indexed by the files, ids and other names that its calls mention."""
 
 import re
+from collections.abc import Iterable, Set
 
 from ..calls import purpose, shell
 from ..calls.call import Call, as_text, leaves
 from ..calls.output import mark_of
-from ..model.events import MAY_HAVE_WORKED, CallEvent
+from ..model.events import MAY_HAVE_WORKED, AnyEvent, CallEvent, GroupEvent, GuardEvent, Status
 
 _MAX_TEXT = 1000
+_LOG_BYTES, _EVENT_BYTES = 1200, 2200
 _NAME = re.compile(r"[\w#@./-]{3,}")
 _NUMBER = re.compile(r"(?<![\w./-])\d{1,9}(?![\w/-]|\.\d)")
 _OPERATION_KEYS = ("command", "action", "operation", "op", "method")
 
 
 class RunLog:
-    def __init__(self, calls: list[CallEvent]) -> None:
-        self._calls = {event.id: event for event in calls}
-        self._is_sorted = False
-        self._unread = list(calls)
+    def __init__(self, events: Iterable[AnyEvent]) -> None:
+        self._calls: dict[str, CallEvent] = {}
+        self._is_sorted = True
+        self._unread: list[CallEvent] = []
         self._uses: dict[str, str] = {}
         self._sizes: dict[str, int] = {}
+        self._ids: set[str] = set()
+        self.holds: dict[str, GuardEvent] = {}
+        self.group: Status | None = None
+        self.bytes = _LOG_BYTES  # An estimate.
+        for event in events:
+            self.put(event)
+
+    def ids(self) -> Set[str]:
+        return self._ids
 
     @property
     def calls(self) -> list[CallEvent]:
@@ -33,8 +44,20 @@ class RunLog:
     def worked(self) -> list[CallEvent]:
         return [event for event in self.calls if event.status in MAY_HAVE_WORKED]
 
-    def put(self, event: CallEvent) -> None:
+    def put(self, event: AnyEvent) -> None:
+        self._ids.add(event.id)
+        if isinstance(event, GroupEvent):
+            self.group = event.status
+        elif isinstance(event, GuardEvent) and event.status is Status.HELD:
+            self.bytes += 0 if event.id in self.holds else _EVENT_BYTES + len(str(event.args))
+            self.holds[event.id] = event
+        elif isinstance(event, CallEvent):
+            self._put_call(event)
+
+    def _put_call(self, event: CallEvent) -> None:
         if event.id not in self._calls:
+            texts = str(event.args), event.output, event.error or "", event.task
+            self.bytes += _EVENT_BYTES + 3 * sum(map(len, texts))  # With the names that are read from them.
             self._unread.append(event)
             if event.order < next(reversed(self._calls.values()), event).order:
                 self._is_sorted = False

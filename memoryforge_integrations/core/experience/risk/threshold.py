@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..model.events import Status
 from .window import Order, Window
@@ -16,9 +17,22 @@ _PRIOR_FAILURES, _PRIOR_SUCCESSES = 5, 4
 
 
 class Calibration:
-    def __init__(self) -> None:
-        self._risks = {status: Window[float](size) for status, size in WINDOWS.items()}
+    def __init__(
+        self, stored: Mapping[Status, Sequence[tuple[int, str, float | None]]] | None = None
+    ) -> None:
+        """`stored` has the position, id and risk of each status's newest events."""
+        self._risks = {
+            status: Window(size, (((at, id), risk or 0.0) for at, id, risk in (stored or {}).get(status, ())))
+            for status, size in WINDOWS.items()
+        }
         self._thresholds: dict[float, float] = {}
+
+    @property
+    def bytes(self) -> int:
+        return 260 * sum(map(len, self._risks.values()))
+
+    def ids(self) -> Iterator[str]:
+        return (id for window in self._risks.values() for id in window.ids())
 
     def put(self, order: Order, status: Status, risk: float | None) -> None:
         """Note the risk that a call was given before it ran, or the new status of such a call."""

@@ -51,6 +51,14 @@ class ToolHistory:
                 self.situations.count(event, 1)
             self._forget(self.windows[event.status].add(event.order, event))
 
+    @property
+    def bytes(self) -> int:
+        return 13_000 * (1 + sum(map(len, self.windows.values())))
+
+    def ids(self) -> Iterator[str]:
+        windows = *self.windows.values(), self.advice, self.holds, self.probes
+        return (id for window in windows for id in window.ids())
+
     def of_call(self, key: str, status: Status) -> list[CallEvent]:
         """The events of exactly this call, oldest first."""
         found = [event for event in self._by_call.get(key, {}).values() if event.status is status]

@@ -1,7 +1,7 @@
 """A sorted collection that keeps only its newest items, in whatever order they arrive."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -11,10 +11,14 @@ Order = tuple[int, str]
 class Window(Generic[T]):
     """Iterates oldest first."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, items: Iterable[tuple[Order, T]] = ()) -> None:
+        """There must be no more than `size` items."""
         self.size = size
-        self._orders: list[Order] = []
-        self._items: dict[Order, T] = {}
+        self._items = dict(items)
+        self._orders = sorted(self._items)
+
+    def ids(self) -> Iterator[str]:
+        return (id for _, id in self._orders)
 
     def add(self, order: Order, item: T) -> T | None:
         """Put the item in its place, and return the one that this pushes out."""

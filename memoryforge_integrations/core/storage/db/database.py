@@ -70,6 +70,15 @@ class Database:
         self._file = sqlite_file.WatchedPath() if self._is_a_file else None
         os_fork.watch(self)
 
+    @property
+    def is_closed(self) -> bool:
+        return self._refusal is not None
+
+    @property
+    def reads_never_wait(self) -> bool:
+        """SQLite with our own settings lets a reader in whatever else goes on."""
+        return self.backend.is_in_process and self._owns_engine
+
     def read(self, work: Callable[[Connection], T]) -> T:
         """Run statements that each stand alone, with no round trips for a transaction."""
 

@@ -212,6 +212,10 @@ class Branch:
     def read(self, work: Callable[[Reader], T]) -> T:
         return self.database.read(lambda connection: work(self.reader(connection)))
 
+    def read_at(self, head: Head, work: Callable[[Reader], T]) -> T:
+        """As `read`, for a caller that has just read the clock."""
+        return self.database.read(lambda connection: work(Reader(connection, head, self.database.backend)))
+
     def reader(self, connection: Connection) -> Reader:
         backend = self.database.backend
         rows = backend.fetch(connection, _READ_CLOCK, namespace=self.namespace, branch=self.name)

@@ -60,7 +60,7 @@ def latest(
 
 
 def latest_risks(reader: Reader, status: str, limit: int) -> list[tuple[int, str, float | None]]:
-    """The position, id and risk of the newest events of a status."""
+    """The position, id and risk of the newest events of a status, the newest first."""
     query = _newest(_RISKS, reader.head.namespace, reader.head.layers, ("status",), limit)
     return [
         (position, id, risk) for position, id, risk in reader.connection.execute(query, {"status": status})
@@ -119,12 +119,10 @@ def lessons_cited(reader: Reader, ids: Sequence[str]) -> set[str]:
 
 
 def changes(reader: Reader, since: Head, limit: int) -> list[Event] | None:
-    """The events written since then, oldest first; None if there are over `limit` or any was deleted."""
+    """The events written since then, oldest first, or None if over `limit`. A deleted one has no status."""
     query = _SELECT.where(reader.head.changed_since(since, events)).limit(limit + 1)
     found = [Event(*row) for row in reader.connection.execute(query)]
-    if len(found) > limit or any(event.status is None for event in found):
-        return None
-    return sorted(found, key=lambda event: (event.position, event.id))
+    return None if len(found) > limit else sorted(found, key=lambda event: (event.position or 0, event.id))
 
 
 def put(writer: Writer, written: Sequence[Event]) -> None:
