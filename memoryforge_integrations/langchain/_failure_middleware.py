@@ -1,6 +1,5 @@
 """`FailureMemoryMiddleware`: lessons before the plan, the guard before any tool, outcomes after."""
 
-import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
@@ -14,6 +13,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from ..core.forge import MemoryForge
+from ..core.util.async_twins import as_a_step
 from ..guard import HELD_WITH_OTHERS, Guard, GuardOptions, Outcome, Run
 from ..langgraph._shared.record import arecorded, record, recorded
 from ..langgraph._shared.review import review, without_answered_holds
@@ -59,7 +59,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return await handler(await asyncio.to_thread(self._advised, request))
+        return await handler(await as_a_step(self._advised, request))
 
     @hook_config(can_jump_to=["end"])
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
@@ -81,7 +81,7 @@ class FailureMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
     @hook_config(can_jump_to=["end"])
     async def aafter_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return await asyncio.to_thread(self.after_model, state, runtime)
+        return await as_a_step(self.after_model, state, runtime)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolNodeOutput]

@@ -1,6 +1,5 @@
 """`LongTermMemoryMiddleware`: a user's memories go into the turn, and the turn into their memories."""
 
-import asyncio
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated, Any, NamedTuple, NotRequired
@@ -17,6 +16,7 @@ from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import Memory
+from ..core.util.async_twins import as_a_step
 from ..core.util.lru import LRU
 from ..core.validation import checked_count
 from ..guard import NameSource
@@ -97,7 +97,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return await handler(await asyncio.to_thread(self._reminded, request))
+        return await handler(await as_a_step(self._reminded, request))
 
     def after_agent(self, state: _State, runtime: Runtime[Any]) -> None:
         forge, said = memory_of(self._forge, self._namespace, runtime), roles_and_texts(state["messages"])
@@ -116,7 +116,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
             )
 
     async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> None:
-        await asyncio.to_thread(self.after_agent, state, runtime)
+        await as_a_step(self.after_agent, state, runtime)
 
     def _reminded(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         forge = memory_of(self._forge, self._namespace, request.runtime)

@@ -1,6 +1,5 @@
 """`MemoryForgeRetriever`: `recall` as a LangChain retriever."""
 
-import asyncio
 from typing import Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
@@ -12,6 +11,7 @@ from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge, refuse_unknown
 from ..core.forge import MemoryForge
 from ..core.records import SearchMode
+from ..core.util.async_twins import as_a_call
 from ._documents import document_from, filter_from
 
 _OPTIONS = ("k", "mode", "kind", "filter", "min_score", "hops")
@@ -44,7 +44,7 @@ class MemoryForgeRetriever(BaseRetriever):
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **options: Any
     ) -> list[Document]:
-        return await asyncio.to_thread(self._recall, query, options)
+        return await as_a_call(self._recall, query, options)
 
     def _recall(self, query: str, options: dict[str, Any]) -> list[Document]:
         refuse_unknown(options, _OPTIONS, "filter")

@@ -58,6 +58,7 @@ def recall_failures(
         update[LESSONS_KEY] = run.summaries()
         if plan_key and (plan := graph.get(plan_key)):
             update[plan_key] = run.adapt_plan(plan, taught_only=options.get("show_values") is False)
+        run.flush()
         return update
 
     return recall_failures

@@ -1,6 +1,5 @@
 """`MemoryForgeBlock`: long-term memory and lessons for LlamaIndex's `Memory`."""
 
-import asyncio
 from typing import Any
 
 from llama_index.core.llms import ChatMessage, MessageRole
@@ -12,6 +11,7 @@ from ..core.for_adapters import conversation
 from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
+from ..core.util.async_twins import as_a_step
 from ..core.util.lru import LRU
 from ..guard import Guard
 from ._replies import Reply, current_reply, earlier_requests
@@ -74,12 +74,12 @@ class MemoryForgeBlock(BaseMemoryBlock[Any]):
         self, messages: list[ChatMessage] | None = None, **block_kwargs: Any
     ) -> str | list[ChatMessage]:
         session_id, reply = block_kwargs.get("session_id"), await current_reply()
-        content = await asyncio.to_thread(self._content, messages or [], session_id, reply)
+        content = await as_a_step(self._content, messages or [], session_id, reply)
         return [ChatMessage(content)] if content and reply and reply.drops_system_message else content
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None
-        await asyncio.to_thread(
+        await as_a_step(
             self._conversation.keep, self._forge, self._speaker(session_id), _turns(messages), fresh=False
         )
 

@@ -1,6 +1,5 @@
 """`MemoryForgeChatStore`: the messages behind LlamaIndex's `Memory`."""
 
-import asyncio
 from collections.abc import Callable, Iterable
 
 from llama_index.core.llms import ChatMessage
@@ -11,6 +10,7 @@ from ..core.for_adapters import chats
 from ..core.for_adapters.chats import ACTIVE, ARCHIVED, Chat, MessageState, StoredMessage
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
+from ..core.util.async_twins import as_a_call
 from ..core.validation import checked_count
 
 _FORMAT = "llamaindex"
@@ -41,7 +41,7 @@ class MemoryForgeChatStore(AsyncDBChatStore):
         return messages[offset:][:limit]
 
     async def count_messages(self, key: str, status: MessageStatus | None = MessageStatus.ACTIVE) -> int:
-        return await asyncio.to_thread(Chat(self._forge, key).count, _state_or_both(status))
+        return await as_a_call(Chat(self._forge, key).count, _state_or_both(status))
 
     async def add_message(
         self, key: str, message: ChatMessage, status: MessageStatus = MessageStatus.ACTIVE
@@ -51,12 +51,12 @@ class MemoryForgeChatStore(AsyncDBChatStore):
     async def add_messages(
         self, key: str, messages: list[ChatMessage], status: MessageStatus = MessageStatus.ACTIVE
     ) -> None:
-        await asyncio.to_thread(Chat(self._forge, key).append, list(map(_stored, messages)), _state(status))
+        await as_a_call(Chat(self._forge, key).append, list(map(_stored, messages)), _state(status))
 
     async def set_messages(
         self, key: str, messages: list[ChatMessage], status: MessageStatus = MessageStatus.ACTIVE
     ) -> None:
-        await asyncio.to_thread(Chat(self._forge, key).replace, list(map(_stored, messages)), _state(status))
+        await as_a_call(Chat(self._forge, key).replace, list(map(_stored, messages)), _state(status))
 
     async def delete_message(self, key: str, idx: int) -> ChatMessage | None:
         """Delete the session's message at this position, counting from 0 and archived ones too."""
@@ -64,7 +64,7 @@ class MemoryForgeChatStore(AsyncDBChatStore):
         return taken[0] if taken else None
 
     async def delete_messages(self, key: str, status: MessageStatus | None = None) -> None:
-        await asyncio.to_thread(Chat(self._forge, key).clear, _state_or_both(status))
+        await as_a_call(Chat(self._forge, key).clear, _state_or_both(status))
 
     async def delete_oldest_messages(self, key: str, n: int) -> list[ChatMessage]:
         return await self._messages(key, lambda chat: chat.take(ACTIVE, slice(checked_count(n, "n"))))
@@ -74,10 +74,10 @@ class MemoryForgeChatStore(AsyncDBChatStore):
         return await self._messages(key, lambda chat: chat.take(ACTIVE, oldest, archive=True))
 
     async def get_keys(self) -> list[str]:
-        return await asyncio.to_thread(chats.sessions, self._forge)
+        return await as_a_call(chats.sessions, self._forge)
 
     async def _messages(self, key: str, work: Callable[[Chat], list[StoredMessage]]) -> list[ChatMessage]:
-        return await asyncio.to_thread(lambda: _restored(work(Chat(self._forge, key))))
+        return await as_a_call(lambda: _restored(work(Chat(self._forge, key))))
 
 
 def _state(status: MessageStatus) -> MessageState:

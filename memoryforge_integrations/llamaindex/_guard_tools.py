@@ -46,6 +46,7 @@ def guard_tools(
     toolset = Toolset(Guard(forge, **options))
     if not isinstance(tools, BaseWorkflowAgent | AgentWorkflow):
         return _guarded(toolset, tools)
+    toolset.is_flushed = True
     for agent in tools.agents.values() if isinstance(tools, AgentWorkflow) else [tools]:
         _guard_calls(toolset, agent)
         _advise(toolset, agent)
@@ -121,6 +122,8 @@ def _advised(base: Any) -> type:
         for call in output.tool_calls:
             if call.tool_name and call.tool_name not in names:
                 await run.arecord(call.tool_name, call.tool_kwargs, NO_SUCH_TOOL, call_id=call.tool_id)
+        if not output.tool_calls:
+            await run.aflush()
         return output
 
     members = {"take_step": take_step, "__module__": base.__module__, "__doc__": base.__doc__}

@@ -26,6 +26,7 @@ class Toolset:
 
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
+        self.is_flushed = False  # By its agent, when a turn ends. Bare tools cannot tell when that is.
         self.names: set[str] = set()
         self._reviews: LRU[asyncio.Future[list[Decision]]] = LRU(_OPEN_REPLIES)
 
@@ -34,7 +35,12 @@ class Toolset:
             return await self.guard.arun("", id=self.guard.current_run_id, tools=tools)
         earlier = await reply.earlier_requests()
         return await self.guard.arun(
-            reply.task, id=reply.run, tools=tools, earlier=earlier, context=reply.context
+            reply.task,
+            id=reply.run,
+            tools=tools,
+            earlier=earlier,
+            context=reply.context,
+            batched=self.is_flushed,
         )
 
     async def review(self, run: Run, reply: Reply | None, call: Call) -> tuple[list[Decision], int]:

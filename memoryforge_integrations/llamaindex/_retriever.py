@@ -1,6 +1,5 @@
 """`MemoryForgeRetriever`: `recall` as a LlamaIndex retriever."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import SearchMode
+from ..core.util.async_twins import as_a_call
 from ._filters import filter_from
 from ._nodes import node_from
 
@@ -64,4 +64,4 @@ class MemoryForgeRetriever(BaseRetriever):
         return [NodeWithScore(node=node_from(entry), score=score) for entry, score in hits]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return await asyncio.to_thread(self._retrieve, query_bundle)
+        return await as_a_call(self._retrieve, query_bundle)

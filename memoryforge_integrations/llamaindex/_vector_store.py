@@ -1,6 +1,5 @@
 """`MemoryForgeVectorStore`: a namespace's memories as LlamaIndex nodes."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from ..core.for_adapters import documents
 from ..core.for_adapters.options import checked_forge, refuse_partitions, refuse_unknown
 from ..core.forge import MemoryForge
 from ..core.search.finder import Finder, Hit
+from ..core.util.async_twins import as_a_call
 from ..core.validation import checked_id
 from ._filters import filter_from
 from ._nodes import SOURCE_KEY, document_from, is_a_node, node_from
@@ -102,26 +102,26 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
     # The base class would run each of these on the event loop.
 
     async def async_add(self, nodes: Sequence[BaseNode], **kwargs: Any) -> list[str]:
-        return await asyncio.to_thread(self.add, nodes, **kwargs)
+        return await as_a_call(self.add, nodes, **kwargs)
 
     async def aget_nodes(
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None
     ) -> list[BaseNode]:
-        return await asyncio.to_thread(self.get_nodes, node_ids, filters)
+        return await as_a_call(self.get_nodes, node_ids, filters)
 
     async def adelete(self, ref_doc_id: str, **delete_kwargs: Any) -> None:
-        await asyncio.to_thread(self.delete, ref_doc_id, **delete_kwargs)
+        await as_a_call(self.delete, ref_doc_id, **delete_kwargs)
 
     async def adelete_nodes(
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None, **delete_kwargs: Any
     ) -> None:
-        await asyncio.to_thread(self.delete_nodes, node_ids, filters, **delete_kwargs)
+        await as_a_call(self.delete_nodes, node_ids, filters, **delete_kwargs)
 
     async def aclear(self) -> None:
-        await asyncio.to_thread(self.clear)
+        await as_a_call(self.clear)
 
     async def aquery(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
-        return await asyncio.to_thread(self.query, query, **kwargs)
+        return await as_a_call(self.query, query, **kwargs)
 
 
 def _search(finder: Finder, query: VectorStoreQuery, options: dict[str, Any]) -> list[Hit]:

@@ -25,8 +25,13 @@ def step_in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]
     return _twin(method, _agent_steps)
 
 
+async def as_a_call(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """In place of `asyncio.to_thread`, for work that uses the database."""
+    return await asyncio.wrap_future(_any_call.submit(functools.partial(work, *args, **kwargs)))
+
+
 async def as_a_step(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """In place of `asyncio.to_thread`, for work that calls the guard."""
+    """As `as_a_call`, for a step of an agent."""
     return await asyncio.wrap_future(_agent_steps.submit(functools.partial(work, *args, **kwargs)))
 
 

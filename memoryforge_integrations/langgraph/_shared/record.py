@@ -1,6 +1,5 @@
 """Handing the guard what a tool call returned or raised, in each of the forms that a tool node reports."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -8,6 +7,7 @@ from langchain_core.messages import ToolCall, ToolMessage
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
 from langgraph.types import Command
 
+from ...core.util.async_twins import as_a_step
 from ...guard import Outcome, Run, ToolResult
 
 T = TypeVar("T")
@@ -36,9 +36,9 @@ async def arecorded(execute: Callable[[], Awaitable[T]], record: Callable[[Any],
     try:
         result = await execute()
     except Exception as error:
-        await asyncio.to_thread(record, error)
+        await as_a_step(record, error)
         raise
-    await asyncio.to_thread(record, result)
+    await as_a_step(record, result)
     return result
 
 

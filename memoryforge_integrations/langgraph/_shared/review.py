@@ -31,6 +31,7 @@ def review(run: Run, messages: Sequence[BaseMessage], runtime: Runtime[Any], *, 
     """The guard's decisions on the latest reply, as messages."""
     position, calls = _pending(messages)
     if not calls:
+        run.flush()  # The turn is over.
         return Review()
     reply = messages[position]
     assert isinstance(reply, AIMessage)

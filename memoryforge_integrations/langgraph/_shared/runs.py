@@ -1,13 +1,12 @@
 """Finding the current run in a graph's state: its id, its user, and what was asked."""
 
-import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any, Final, NotRequired, TypedDict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from ...core.util.digests import digest
-from ...guard import Guard, Run
+from ...guard import Guard, Run, new_run_id
 
 RUN_KEY: Final = "memoryforge_turn"  # It is in users' checkpoints, so it never changes.
 
@@ -27,7 +26,9 @@ class SavedRun(TypedDict):
 def run_of(guard: Guard, saved: SavedRun, runtime: Any, tools: Iterable[Any] | None = None) -> Run:
     user = None if guard.names_its_users else authenticated_user(runtime)
     earlier = saved.get("earlier", ())
-    return guard.run(saved["task"], id=saved["run"], user=user, tools=tools, earlier=earlier, context=runtime)
+    return guard.run(
+        saved["task"], id=saved["run"], user=user, tools=tools, earlier=earlier, context=runtime, batched=True
+    )
 
 
 def authenticated_user(runtime: Any) -> str | None:
@@ -76,4 +77,4 @@ def current_run(saved: SavedRun | None, messages: Sequence[BaseMessage], task: s
         return saved
     if task is None:
         task = "" if position is None else str(messages[position].text)
-    return {"run": uuid.uuid4().hex, "task": task, "earlier": earlier_requests(messages), "request": request}
+    return {"run": new_run_id(), "task": task, "earlier": earlier_requests(messages), "request": request}
