@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .measuring import Settings
 
-PARTS = ("sqlite", "postgres", "guard", "mcp_proxy", "growth", "tenants", "real", "imports")
+PARTS = ("sqlite", "postgres", "guard", "load", "mcp_proxy", "growth", "tenants", "real", "imports")
 
 
 def main() -> None:

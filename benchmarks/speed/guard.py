@@ -24,30 +24,30 @@ def run(settings: Settings) -> None:
     rng = random.Random(0)
     few, many = (MemoryForge(settings.folder / name) for name in ("few", "many"))
     sizes = settings.rows(1000), settings.rows(100_000)
-    history = [_call(rng) for _ in range(sizes[1])]
+    history = [random_call(rng) for _ in range(sizes[1])]
     for forge, size in zip((few, many), sizes, strict=True):
         for call in history[:size]:
             _record(forge, call)
-    _against_chroma(few, history[: sizes[0]], settings, [_call(rng) for _ in range(_CALLS)])
+    _against_chroma(few, history[: sizes[0]], settings, [random_call(rng) for _ in range(_CALLS)])
     for name, work in (("check", _check), ("record", _record)):
         turns = {"many": functools.partial(work, many), "few": functools.partial(work, few)}
-        times = in_turns(turns, [_call(rng) for _ in range(_CALLS)])
+        times = in_turns(turns, [random_call(rng) for _ in range(_CALLS)])
         costs(f"{name} after {sizes[1]:,} outcomes, against {sizes[0]:,}", *times.values(), 1.5)
     _in_an_agent(few)
 
 
-def _call(rng: random.Random) -> Call:
-    """One in ten names a region that does not exist."""
-    region = rng.choice(["mars-1", "moon-2"] if rng.random() < 0.1 else ["eu-west-1", "us-east-2"])
+def random_call(rng: random.Random, failing: float = 0.1) -> Call:
+    """The share `failing` of them name a region that does not exist."""
+    region = rng.choice(["mars-1", "moon-2"] if rng.random() < failing else ["eu-west-1", "us-east-2"])
     return rng.choice(_TOOLS), {"service": f"service-{rng.randrange(200)}", "region": region, "replicas": 3}
 
 
-def _error(call: Call) -> str | None:
+def error_of(call: Call) -> str | None:
     return f"unknown region '{call[1]['region']}'" if call[1]["region"].startswith("m") else None
 
 
 def _record(forge: MemoryForge, call: Call) -> None:
-    forge.experience.record(*call, error=_error(call), output="done")
+    forge.experience.record(*call, error=error_of(call), output="done")
 
 
 def _check(forge: MemoryForge, call: Call) -> None:
@@ -58,7 +58,7 @@ def _against_chroma(forge: MemoryForge, history: list[Call], settings: Settings,
     minilm = MemoryForgeVectorStore(forge).embeddings
     assert minilm
     chroma = stores.chroma(settings.folder / "chroma", minilm)
-    chroma.add_texts([str(call) for call in history if _error(call)] or ["none"])
+    chroma.add_texts([str(call) for call in history if error_of(call)] or ["none"])
     turns = {
         "ours": functools.partial(_check, forge),
         "chroma": lambda call: chroma.similarity_search(str(call), 3),

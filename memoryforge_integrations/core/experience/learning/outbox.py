@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, takewhile
 
 from ...errors import MemoryForgeError, ReadOnlyError, StorageError
@@ -79,7 +80,8 @@ class Outbox:
         if error := next((entry.error for entry in entries if entry.error), None):
             raise error
         stored = [entry.stored for entry in entries if entry.stored]
-        prune.now_and_then(access.branch, stored)
+        if prune.is_due_after(stored):
+            prune.catch_up(access.branch)
         return stored
 
     def add(self, access: Access, prepare: Callable[[], Change]) -> Entry:
@@ -169,20 +171,16 @@ class Outbox:
             if self._is_draining:
                 return
             self._is_draining = True
-        written: list[Entry] = []
         while True:
             with self._changed:
                 if not (waiting := list(islice(self._queue, _BATCH))):
                     self._is_draining = False
-                    break
+                    return
             try:
                 self._write_through(waiting[-1])
             except StorageError as error:
                 self._try_later(error, is_final=waiting[0].access.branch.database.is_closed)
                 return
-            written = [*written, *(entry for entry in waiting if prune.is_due_after(entry.stored))][-1:]
-        for entry in written:
-            prune.now_and_then(entry.access.branch, [entry.stored])
 
     def _try_later(self, error: StorageError, *, is_final: bool) -> None:
         logger.info("Outcomes wait for the database. %s", error)
@@ -255,6 +253,8 @@ class Outbox:
         stored = record.store(first.access.branch, self._cache, changes, is_a_retry=is_a_retry)
         for entry, event in zip(batch, stored, strict=True):
             entry.stored = event
+        if prune.is_due_after(entry.stored for entry in batch if entry.is_kept_on_failure):
+            _writers.submit(partial(prune.catch_up, first.access.branch))
 
     def _remove(self, entries: list[Entry]) -> None:
         for entry in entries:

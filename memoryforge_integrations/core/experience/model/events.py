@@ -118,7 +118,9 @@ class CallEvent(_Columns):
         return stored_call(self.tool, self.args, self.call)
 
     def pruned(self) -> PrunedEvent:
-        columns = self.id, Status.PRUNED, "", None, None, self.position, None, self.created_at
+        """A log's stub has no tool, and stays. The others share one, and only their newest are kept."""
+        tool = "" if self.from_a_log else "(recent)"
+        columns = self.id, Status.PRUNED, tool, None, None, self.position, None, self.created_at
         return PrunedEvent(*columns, self.lesson_id, self.status.value if self.lesson_id else None)
 
     def to_outcome(self) -> Outcome:

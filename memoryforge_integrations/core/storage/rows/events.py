@@ -137,8 +137,4 @@ def delete(writer: Writer, lesson_ids: Collection[str] | None) -> None:
         ids = citing(writer, list(lesson_ids))
     if lesson_ids is None or lesson_ids:
         task_vectors.clear(writer)
-    delete_ids(writer, ids)
-
-
-def delete_ids(writer: Writer, ids: Sequence[str]) -> None:
     writer.delete(events, ids)

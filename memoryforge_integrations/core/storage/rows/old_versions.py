@@ -130,6 +130,15 @@ def drop(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
         )
 
 
+def drop_events(writer: Writer, ids: Sequence[str]) -> None:
+    """Delete events that a cache may go on holding. Only those that another view shows leave a tombstone."""
+    here = writer.head.line, writer.head.epoch
+    shared = {each.id for each in versions_of(writer, events, ids) if (each.line, each.born) != here}
+    writer.delete(events, sorted(shared))
+    for batch in chunks([id for id in ids if id not in shared]):
+        writer.connection.execute(delete(events).where(_in_namespace(writer, events), events.c.id.in_(batch)))
+
+
 def drop_links(writer: Writer, memory_ids: Sequence[str]) -> None:
     """Delete every version of the links to and from these memories."""
     for batch in chunks(memory_ids):
