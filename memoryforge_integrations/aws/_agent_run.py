@@ -55,7 +55,7 @@ def run_agent(
 
 class _Reporting(FailureMemoryMiddleware):
     def __init__(self, forge: MemoryForge) -> None:
-        super().__init__(forge)
+        super().__init__(forge, max_wait=10)  # Lambda freezes what is still queued when it answers.
         # By the call's id, which some providers use again.
         self.recorded: defaultdict[str | None, list[tuple[Run, Outcome]]] = defaultdict(list)
 

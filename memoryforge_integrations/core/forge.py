@@ -175,7 +175,9 @@ class MemoryForge:
             model: A LangChain chat model or a LlamaIndex LLM. It is called once for each new turn.
         """
         model, turns = checked_model(model), turns_of_messages(messages)
-        return extract.learn_now(handle_of(self), Speaker(owns_the_namespace=True), model, turns)
+        # What has a session is not shown to the namespace's other users.
+        speaker = Speaker(owns_the_namespace=True, session_id="(learn_facts)")
+        return extract.learn_now(handle_of(self), speaker, model, turns)
 
     def get(self, id: str) -> Memory | None:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)

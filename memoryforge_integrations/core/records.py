@@ -7,6 +7,7 @@ from typing import Any, Final, Literal
 
 from .display import graph
 from .display.tables import Cells, Code, Row, Share, arguments, cells_of
+from .util.digests import digest
 
 USER_KINDS: Final = ("semantic", "episodic", "procedural")
 LESSON_KIND: Final = "failure"
@@ -16,7 +17,8 @@ PASSAGE_KIND: Final = "passage"
 PART_KIND: Final = "part"  # A piece of a long memory, which has a vector of its own.
 PENDING_KIND: Final = "pending"  # Marks a turn from which facts are yet to be drawn.
 DROPPED_KIND: Final = "dropped"  # Marks a turn that was forgotten, so that it is not stored again.
-MARK_KINDS: Final = (PENDING_KIND, DROPPED_KIND)
+ASKED_KIND: Final = "asked"  # Marks whose request a chat message is.
+MARK_KINDS: Final = (PENDING_KIND, DROPPED_KIND, ASKED_KIND)
 UNEMBEDDED_KINDS: Final = (MESSAGE_KIND, ITEM_KIND, *MARK_KINDS)
 UNCOUNTED_KINDS: Final = (PASSAGE_KIND, PART_KIND, *MARK_KINDS)  # They only serve another row.
 
@@ -130,3 +132,8 @@ class Statement:
 
     sql: str
     seconds: float
+
+
+def id_of_request(session_id: str, request: str) -> str:
+    """Of the mark that says who asked it. A chat message names no speaker, and a session may have several."""
+    return f"{ASKED_KIND}-{digest(session_id, request)}"

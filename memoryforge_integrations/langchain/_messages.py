@@ -32,7 +32,11 @@ def role_of(message: BaseMessage) -> str:
 def roles_and_texts(messages: Iterable[BaseMessage]) -> list[tuple[str, str]]:
     """Who said what. A summary or a notice only poses as the user, and names its source."""
     spoken = (message for message in messages if "lc_source" not in message.additional_kwargs)
-    return [(role_of(message), str(message.text)) for message in spoken]
+    return [
+        (role, f"{message.name}: {message.text}" if role == "tool" else str(message.text))
+        for message in spoken
+        if (role := role_of(message))
+    ]
 
 
 def stored(message: BaseMessage) -> StoredMessage:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llama_index.core.base.llms.types import ToolCallBlock
 from llama_index.core.llms import ChatMessage, MessageRole
 from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, Field, PrivateAttr
@@ -79,27 +80,38 @@ class MemoryForgeBlock(BaseMemoryBlock[Any]):
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None
+        speaker = self._speaker(session_id)
         await as_a_step(
-            self._conversation.keep, self._forge, self._speaker(session_id), _turns(messages), fresh=False
+            lambda: self._conversation.keep(self._forge, speaker, self._own(speaker, messages), fresh=False)
         )
+
+    def _own(self, speaker: Speaker, messages: list[ChatMessage]) -> list[Turn]:
+        """The turns, less those of other users of the session."""
+        starts = [position for position, each in enumerate(messages) if each.role == MessageRole.USER]
+        requests = [messages[start].content or "" for start in starts]
+        others = self._conversation.asked_by_others(self._forge, speaker, requests)
+        spans = zip(requests, starts, [*starts[1:], None], strict=False)
+        return _turns([m for said, start, end in spans if said not in others for m in messages[start:end]])
 
     def _speaker(self, session_id: str | None) -> Speaker:
         return Speaker.named(self._forge.is_scoped, session_id, self.user)
 
     def _content(self, messages: list[ChatMessage], session_id: str | None, reply: Reply | None) -> str:
         asked = next((each.content or "" for each in reversed(messages) if each.role == MessageRole.USER), "")
-        turns = _turns(messages)
+        turns, speaker = _turns(messages), self._speaker(session_id)
         # `Memory` hands over only what overflows, which a short conversation never does. But an agent
         # reads its memory once more when it has answered.
         # A chat engine does not, so its turn is kept at the next read.
         in_agent = reply is not None and reply.number is not None
         answers = [position for position, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
         if self.accept_short_term_memory and answers and (answers[-1] == len(messages) - 1 or not in_agent):
-            said, speaker = _turns(messages[: answers[-1] + 1]), self._speaker(session_id)
+            said = self._own(speaker, messages[: answers[-1] + 1])
             self._conversation.keep(self._forge, speaker, said[-1:], fresh=in_agent, earlier=said[:-1])
 
         def compose() -> str:
-            memories = self._conversation.recall(self._forge, self._speaker(session_id), asked, set(turns))
+            if messages and messages[-1].role == MessageRole.USER:
+                self._conversation.note_asking(self._forge, speaker, asked)
+            memories = self._conversation.recall(self._forge, speaker, asked, set(turns))
             run = self._guard.run(asked, id=reply.run if reply else None, earlier=earlier_requests(messages))
             notes = conversation.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))
@@ -109,4 +121,11 @@ class MemoryForgeBlock(BaseMemoryBlock[Any]):
 
 
 def _turns(messages: list[ChatMessage]) -> list[Turn]:
-    return turns_in((message.role.value, message.content or "") for message in messages)
+    blocks = (block for message in messages for block in message.blocks)
+    tools = {each.tool_call_id: each.tool_name for each in blocks if isinstance(each, ToolCallBlock)}
+
+    def text_of(message: ChatMessage) -> str:
+        tool = tools.get(message.additional_kwargs.get("tool_call_id"))
+        return f"{tool}: {message.content}" if message.role == MessageRole.TOOL else message.content or ""
+
+    return turns_in((message.role.value, text_of(message)) for message in messages)

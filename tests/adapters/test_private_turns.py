@@ -4,10 +4,13 @@ import uuid
 from types import SimpleNamespace
 
 import pytest
+from langchain.agents import create_agent
+from langchain_core.tools import tool
 
 from memoryforge_integrations import InvalidInputError, MemoryForge, langchain, llamaindex
 from memoryforge_integrations.langchain import memory_tools
 from memoryforge_integrations.langchain._owner import memory_of
+from tests.support.agents import ScriptedModel, call
 from tests.support.talking import block, classic, each_adapter, middleware
 
 PEANUTS, QUESTION = "I am allergic to peanuts", "What am I allergic to?"
@@ -140,3 +143,18 @@ def test_the_model_can_tell_the_newer_of_two_turns(local_forge, talk, advance_ti
         advance_time(seconds=1)
     shown = talk(ann, "later", "Where is the meeting?")
     assert shown.index("oldest first") < shown.index(rooms[0]) < shown.index(rooms[1])
+
+
+def test_a_secret_that_a_tool_returned_is_not_kept_from_the_answer(local_forge):
+    @tool
+    def get_secret() -> str:
+        """Read the vault."""
+        return "TulipRain5521"
+
+    ann, model = (
+        local_forge.scope("ann"),
+        ScriptedModel(replies=[call("get_secret")], answer="Here: TulipRain5521"),
+    )
+    agent = create_agent(model, [get_secret], middleware=[langchain.LongTermMemoryMiddleware(ann)])
+    agent.invoke({"messages": "Open the vault"})
+    assert ann.recent()[0].text.endswith("Here: [REDACTED]")

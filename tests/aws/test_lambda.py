@@ -36,7 +36,7 @@ def body_of(reply, status=200):
     return json.loads(reply["body"])
 
 
-def test_the_agent_fails_once_on_one_connection(url, monkeypatch, bedrock):
+def test_the_agent_fails_once_and_keeps_its_connections(url, monkeypatch, bedrock):
     monkeypatch.setenv("DATABASE_URL", url)
     replies, connections = [handler(EVENTS[0], None)], []
 
@@ -48,7 +48,7 @@ def test_the_agent_fails_once_on_one_connection(url, monkeypatch, bedrock):
     event.remove(Engine, "do_connect", note)
 
     assert_it_fails_once(replies)
-    assert connections == []
+    assert len(connections) <= 1  # For the thread that writes behind the agent.
     assert bedrock.embedded == [EVENT["task"]]
 
 

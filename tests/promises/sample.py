@@ -3,7 +3,9 @@
 Run it whenever an unreleased format gains a key. The files of a released format never change.
 """
 
+import asyncio
 import gzip
+import json
 import sqlite3
 import subprocess
 import tempfile
@@ -14,12 +16,16 @@ from unittest import mock
 
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage
+from llama_index.core.llms import ChatMessage
 
 from memoryforge_integrations import Guard, MemoryForge
 from memoryforge_integrations.core.experience.risk.tool_history import WINDOWS
 from memoryforge_integrations.core.storage.db.migrations import MIGRATIONS
 from memoryforge_integrations.langchain import MemoryForgeChatHistory, MemoryForgeMemory
 from memoryforge_integrations.langgraph import MemoryForgeStore
+from memoryforge_integrations.llamaindex import MemoryForgeBlock
+from memoryforge_integrations.transfer.logs.learn import learn_runs
+from memoryforge_integrations.transfer.logs.log_file import open_log
 from tests.support.agents import ScriptedModel, World, call, invoke_sync, middleware_agent
 from tests.support.cli import memoryforge
 from tests.support.embedders import WordEmbeddings
@@ -31,6 +37,11 @@ METADATA = {"z": 1.0, "a": [None, {"é": 2**60 + 1}]}
 CHAT = [
     HumanMessage("Deploy", id="1"),
     AIMessage("", id="2", tool_calls=[{"name": "t", "args": {}, "id": "c"}]),
+]
+LOG = [
+    {"role": "user", "content": "Ping it"},
+    {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "ping", "arguments": "{}"}}]},
+    {"role": "tool", "tool_call_id": "1", "content": "pong"},
 ]
 TASK = "List the orders"
 RULES = """
@@ -111,6 +122,10 @@ def fill_with_every_event(forge):
     Guard(forge).run("Pay", user="gone").record("pay", {"amount": 0.5}, "Error: amount must be an integer")
     forge.erase(user="gone")
 
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "log.json").write_text(json.dumps(LOG))
+        learn_runs(open_log(Path(scratch, "log.json")), lambda _: forge)
+
     xp.teach("login", {"password": "hunter22"}, "That password is old.")
     xp.teach("deploy", {"strategy": "sync"}, "Go async.")
     for mode in ("bounce", "observe"):
@@ -140,6 +155,7 @@ def fill_with_conversations(forge):
     for said in ("I live in Paris.", "The user lives in Berlin now.", "Forget my bike.", "I keep bees."):
         forge.learn_facts(said, model)
     MemoryForgeMemory(forge, user="ann").save_context({"input": "Call me Annie."}, {"output": "Noted"})
+    asyncio.run(MemoryForgeBlock(forge, user="ann").aget([ChatMessage("Hello")], session_id="room"))
     forge.remember("The hedge is high. " * 150 + "The vault opens with a brass key.", id="long")
 
 

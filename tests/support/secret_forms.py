@@ -3,6 +3,10 @@
 # Whatever stands here is a secret, even a plain word.
 ANY_VALUE = [
     # Shell
+    "aws ssm put-parameter --name /prod/db --type SecureString --value §",
+    "gh secret set DEPLOY_KEY -b §",
+    '$p = ConvertTo-SecureString "§" -AsPlainText -Force',
+    "db:5432:shop:app:§",
     "curl -s https://api.shop.io/v1/orders \\\n  -H 'Accept: */*' \\\n  -u ann:§",
     "curl 'https://api.shop.io/v1?a=1&b=2' -su 'ann:§'",
     "curl -H 'Cookie: sid=§; theme=dark' https://shop.io",
@@ -102,6 +106,11 @@ ANY_VALUE = [
 
 # Here a plain word could be anything else.
 UNLIKE_A_WORD = [
+    'smtp.login("bob@example.com", "§")',
+    "[SQL: INSERT INTO users (name, password) VALUES (?, ?)]\n[parameters: ('bob', '§')]",
+    "password\n  String should have at least 20 characters [type=string_too_short, input_value='§']",
+    "My password's §",
+    "GITHUB_PAT=§\nDEBUG=1",
     "git clone https://§@github.com/shop/api.git",
     '{"OPENAI_KEY": "§"}',
     '{"token": "§", "expires_in": 3600}',
@@ -127,6 +136,8 @@ UNLIKE_A_WORD = [
 ]
 
 RANDOM = [
+    "https://api.example.com/weather?q=Rome&appid=§",
+    "Here is my API key\n§",
     "https://maps.shop.io/v1?address=Main+St&key=§",
     "https://shop.blob.core.windows.net/a?sv=2022&sig=§",
     '{"stripe_key": "§"}',
@@ -140,6 +151,7 @@ RANDOM = [
 ]
 
 NUMBERS = [
+    ("My wifi password is §.", "purple monkey dishwasher"),
     ('{"body": "{\\"card\\": \\"§\\", \\"exp\\": \\"12/29\\"}"}', "4111111111111111"),
     ('{"body": "{\\"exp\\": \\"12/29\\", \\"cvv\\": \\"§\\"}"}', "7373"),
     ("Pay with § please", "5555 5555 5555 4444"),
@@ -149,6 +161,7 @@ NUMBERS = [
 
 # A tool and its arguments.
 CALLS = [
+    ("join_wifi", {"ssid": "home", "psk": "§"}),
     ("browser_fill", {"selector": "#password", "value": "§"}),
     ("browser_fill", {"selector": 'input[type="password"]', "text": "§"}),
     ("browser_type", {"element": "Password field of the login form", "ref": "e12", "text": "§"}),

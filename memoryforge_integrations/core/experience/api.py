@@ -225,7 +225,7 @@ class Experience:
     def _live_cases(self) -> list[tuple[StoredLesson, Case, Lesson]]:
         live: list[tuple[StoredLesson, Case]] = []
 
-        def choose(known: dict[str, StoredLesson]) -> list[tuple[StoredLesson, Case]]:
+        def choose(known: Mapping[str, StoredLesson]) -> list[tuple[StoredLesson, Case]]:
             live[:] = [
                 (known[id], case)
                 for id in sorted(known)

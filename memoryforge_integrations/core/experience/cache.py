@@ -79,6 +79,7 @@ class ExperienceCache:
         self._numbers = itertools.count(1)  # They tell which of two things began first.
         self._caught_up_at = 0
         self._position = 0
+        self._head: Head | None
         self._fetches: WeakSet[_Meanwhile] = WeakSet()
         self._unwritten: list[Change] = []  # Shown already, and not stored yet.
         self.to_do_first: deque[Callable[[], None]] = deque()  # Before any other work, in order.
@@ -229,7 +230,7 @@ class ExperienceCache:
             self._is_sound = True
 
     def _reset(self) -> None:
-        self._head: Head | None = None
+        self._head = None
         self._own_heads: deque[tuple[int, Head]] = deque(maxlen=_OWN_WRITES_REMEMBERED)
         self._tools: OrderedDict[str, ToolHistory] = OrderedDict()
         self._runs: OrderedDict[str | None, RunLog] = OrderedDict()
@@ -281,7 +282,7 @@ class ExperienceCache:
             entries = [] if rows is None else list(memories.changes(reader, known, LESSON_KIND))
             if rows is not None and branch.has_log_since(known, reader):
                 changed = [decode_event(row) for row in rows if row.status is not None]
-                lessons = {id: entry and decode_lesson(entry) for id, entry in entries}
+                lessons = {id: decode_lesson(entry) if entry else None for id, entry in entries}
                 with self._changing():
                     if (
                         self._forget({row.id for row in rows if row.status is None})

@@ -39,7 +39,7 @@ def forget(
     # A fact has its turn's metadata, so a filter takes both.
     drawn = [each for each in _linked(handle, sorted(turn_ids)) if each.id not in ids] if ids else []
     for fact in (each for each in gone + drawn if not is_a_turn(each)):
-        # With no marks it came from a tool or `learn_facts`, and only turns with none can be its person's.
+        # With no marks it came from a tool, and the turns are its person's only if the forge is scoped.
         speaker = Speaker.of(fact, is_scoped)
         _strike(handle, speaker, [fact.text], _linked(handle, [fact.id]), spared=turn_ids, purge=purge)
     for turn in filter(is_a_turn, gone):

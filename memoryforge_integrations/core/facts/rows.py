@@ -9,12 +9,13 @@ from ..memories import history
 from ..memories.confidence import UNRATED
 from ..memories.drafts import batch_of, draft
 from ..memories.remember import remember
-from ..records import DRAWN_FROM, DROPPED_KIND, PENDING_KIND, Memory
+from ..records import ASKED_KIND, DRAWN_FROM, DROPPED_KIND, PENDING_KIND, Memory, id_of_request
 from ..storage.rows import memories
 from ..storage.rows.branch import Writer
 from ..storage.rows.memories import EMBEDDED_SPAN, Entry
 from ..storage.store import Handle
 from ..util import clock
+from ..validation import storable
 from .turns import REQUEST_LABEL, Speaker, Turn
 
 
@@ -53,6 +54,17 @@ def end(handle: Handle, id: str, at: datetime) -> None:
 def mark_dropped(handle: Handle, speaker: Speaker, turn_id: str) -> None:
     """A framework may hand a turn over again, long after it was forgotten."""
     _put(handle, _mark(DROPPED_KIND, turn_id, "", speaker))
+
+
+def mark_asked(handle: Handle, speaker: Speaker, session_id: str, request: str) -> None:
+    id = id_of_request(storable(session_id), storable(request)).removeprefix(f"{ASKED_KIND}-")
+    _put(handle, _mark(ASKED_KIND, id, "", speaker))
+
+
+def asked_by_others(handle: Handle, speaker: Speaker, session_id: str, requests: Sequence[str]) -> set[str]:
+    ids = {id_of_request(storable(session_id), storable(each)): each for each in requests}
+    marks = handle.branch.read(lambda reader: memories.fetch(reader, list(ids)))
+    return {ids[id] for id, mark in marks.items() if not speaker.said(mark.memory)}
 
 
 def unhandled(handle: Handle, speaker: Speaker, turns: Sequence[Turn]) -> list[Turn]:

@@ -9,7 +9,7 @@ from ..chat_models import without_reasoning
 from ..errors import InvalidInputError
 from ..experience.model.caller import user_key
 from ..records import Memory
-from ..redaction import LOOKAHEAD, redact_together
+from ..redaction import LOOKAHEAD, is_unlike_a_word, redact_together, secrets_in
 from ..util.digests import digest
 from ..util.quoting import cut
 from ..validation import checked_list, storable
@@ -89,7 +89,8 @@ class Speaker:
         return self.key or (None if self.owns_the_namespace else self.session_id)
 
     def may_see(self, memory: Memory) -> bool:
-        return self.said(memory) or not (is_a_turn(memory) or is_a_fact(memory.id))
+        is_marked = not memory.metadata.keys().isdisjoint(("session_id", "speaker"))
+        return self.said(memory) or not (is_a_turn(memory) or (is_a_fact(memory.id) and is_marked))
 
     def said(self, memory: Memory) -> bool:
         """Whether a turn or a fact is their own."""
@@ -121,16 +122,18 @@ def is_a_fact(id: str) -> bool:
 
 
 def turns_in(roles_and_texts: Iterable[tuple[str, str]]) -> list[Turn]:
-    """What is kept of each turn, given a conversation's roles and texts."""
+    """What is kept of each turn, given a conversation's roles and texts. A tool's is "name: result"."""
     turns: list[Turn] = []
+    returned: set[str] = set()  # An answer may quote a tool's secret with nothing to tell it by.
     for role, text in roles_and_texts:
         if role == "user":
             turns.append(Turn(text))
         elif role == "assistant" and turns:
             turns[-1] = turns[-1]._replace(answer=text)
-        elif role == "tool" and turns and text == FORGOTTEN:
-            turns[-1] = turns[-1]._replace(forgot=True)
-    return [_cleaned(turn) for turn in turns if turn.request.strip()]
+        elif role == "tool" and turns:
+            turns[-1] = turns[-1]._replace(forgot=turns[-1].forgot or text.endswith(f": {FORGOTTEN}"))
+            returned.update(filter(is_unlike_a_word, secrets_in(text[:MAX_MESSAGE])))
+    return [_cleaned(turn, frozenset(returned)) for turn in turns if turn.request.strip()]
 
 
 def turns_of_messages(messages: Any) -> list[Turn]:
@@ -158,10 +161,14 @@ def _role_and_text(message: Any) -> tuple[str, str]:
         role = role if content else "tool"
     if "lc_source" in getattr(message, "additional_kwargs", ()):  # A summary only poses as the user.
         role = "system"
-    return _ROLES.get(role, role), content if isinstance(content, str) else ""
+    text = content if isinstance(content, str) else ""
+    if role == "tool":
+        name = message.get("name") if isinstance(message, Mapping) else getattr(message, "name", "")
+        text = f"{name}: {text}"
+    return _ROLES.get(role, role), text
 
 
-def _cleaned(turn: Turn) -> Turn:
+def _cleaned(turn: Turn, secrets: frozenset[str]) -> Turn:
     said = [text[: MAX_MESSAGE + LOOKAHEAD] for text in (turn.request, without_reasoning(turn.answer))]
-    request, answer = (storable(cut(text, MAX_MESSAGE)) for text in redact_together(said))
+    request, answer = (storable(cut(text, MAX_MESSAGE)) for text in redact_together(said, secrets))
     return Turn(request, answer, turn.forgot)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -158,6 +159,20 @@ class ConversationMemory:
         except MemoryForgeError as error:
             # This never fails closed: the model has answered, and raising would lose the answer.
             logger.warning("This turn was not added to long-term memory. %s", for_log(error))
+
+    def note_asking(self, forge: MemoryForge, speaker: Speaker, request: str) -> None:
+        """For a framework whose stored messages do not say who wrote them."""
+        if speaker.key and speaker.session_id:
+            with suppress(MemoryForgeError):  # The recall that follows warns of an outage.
+                rows.mark_asked(handle_of(forge), speaker, speaker.session_id, request)
+
+    def asked_by_others(self, forge: MemoryForge, speaker: Speaker, requests: Sequence[str]) -> set[str]:
+        if not (speaker.key and speaker.session_id):
+            return set()
+        try:
+            return rows.asked_by_others(handle_of(forge), speaker, speaker.session_id, requests)
+        except MemoryForgeError:
+            return set(requests)
 
     def forget(self, forge: MemoryForge, speaker: Speaker) -> None:
         """Delete what `keep` stored for a session."""

@@ -1,15 +1,15 @@
 """`erase()`: removing a namespace, or one user from it, on every branch and for good."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..errors import InvalidInputError
-from ..records import MESSAGE_KIND, UNCOUNTED_KINDS
+from ..records import MESSAGE_KIND, UNCOUNTED_KINDS, id_of_request
 from ..storage.admin import erasure
 from ..storage.admin.erasure import Stored
 from ..storage.index import warm_start
+from ..storage.rows import id_ranges
 from ..storage.rows.branch import MAIN, Branch, Reader, Writer
 from ..storage.rows.memories import Entry
 from ..storage.store import Handle, Store
@@ -90,6 +90,9 @@ def _memories_of(reader: Reader, name: str, key: str) -> list[Stored[Entry]]:
         each.value.memory.metadata for each in theirs if each.value.memory.metadata.get("speaker") == key
     )
     sessions = {each["session_id"] for each in turns if isinstance(each.get("session_id"), str)}
+    # The classic memory gives each user a session of their own, which may have no turn.
+    all_sessions = (each["session_id"] for each in id_ranges.distinct_metadata(reader, MESSAGE_KIND))
+    sessions.update(each for each in all_sessions if each.endswith(f"/{key}"))
     return [*theirs, *_messages_in(reader, sessions, key)]
 
 
@@ -98,16 +101,15 @@ def _is_a_number(name: str) -> bool:
 
 
 def _messages_in(reader: Reader, sessions: set[str], key: str) -> Iterator[Stored[Entry]]:
-    """A message names no speaker. In a session of theirs, only those that another's turn quotes may stay."""
+    """All that these sessions have, but for other people's requests and what answered those."""
     rows = erasure.memories_with(reader, {("session_id", session) for session in sessions})
-    said_by_others = defaultdict(list)
-    for memory in (each.value.memory for each in rows):
-        if memory.metadata.get("speaker", key) != key:
-            said_by_others[memory.metadata["session_id"]].append(memory.text)
-    for each in rows:
+    of_others = {each.version.id for each in rows if each.value.memory.metadata.get("speaker", key) != key}
+    is_anothers: dict[str, bool] = {}  # By session, as of its latest request.
+    for each in sorted(rows, key=lambda row: (row.value.memory.created_at, row.version.id)):
         memory = each.value.memory
-        words = memory.text.partition(": ")[2]
-        if memory.kind == MESSAGE_KIND and not (
-            words and any(words in turn for turn in said_by_others[memory.metadata["session_id"]])
-        ):
-            yield each
+        if memory.kind == MESSAGE_KIND:
+            session, (role, _, words) = memory.metadata["session_id"], memory.text.partition(": ")
+            if role == "user":
+                is_anothers[session] = id_of_request(session, words) in of_others
+            if not is_anothers.get(session):
+                yield each

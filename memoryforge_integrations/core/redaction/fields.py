@@ -13,6 +13,11 @@ _NAMING = re.compile(r"(\w+ )?(name|key)|header|variable|var|path|id|type|kind")
 _POINTING = re.compile(r"(\w+ )?(selector|element|locator|label|field)|xpath|css|placeholder|target")
 _ENTERED = re.compile(r"(\w+ )?value|text|keys|input|string data|data")
 _CONTROL = re.compile(r"( (input|field|box|textbox|text|entry))+$")
+# Under a name such as `auth` or `credentials`, these choose a way and are no secret.
+_SETTING = re.compile(
+    r"(?i)oauth[12]?|(basic|digest|bearer|token)([_ -]?(auth|token))?|ntlm|kerberos|api[_-]?key"
+    r"|same-origin|include|omit|yes|no"
+)
 _STATEMENTS = ("sql", "query", "statement")
 _PARAMETERS = ("params", "parameters", "args", "values", "bindings")
 
@@ -35,6 +40,8 @@ def _is_secret(name: str, value: Any) -> bool:
         return False
     if not isinstance(value, str | int):
         return secrecy >= Secrecy.LIKELY
+    if _SETTING.fullmatch(str(value)) or (name == "pwd" and str(value).startswith("/")):
+        return False
     if isinstance(value, int):
         return secrecy is Secrecy.CERTAIN or (secrecy is Secrecy.LIKELY and value >= 1000)
     if secrecy is Secrecy.LIKELY:

@@ -32,7 +32,8 @@ _LINK = re.compile(
     rf"|(?P<argument>(?:{QUOTE})?\]?{QUOTE}, ?(?={QUOTE}))"
     rf"|(?P<element>>(?=[^<>\n]{{1,300}}</))"
     rf"|(?P<said>(?: (?:for|to|of|on) [^\n:,]{{1,40}}?)?"
-    rf"(?:(?: (?:is now|is|was|to|provided|ist|es|est)\b:?|:) |是))"
+    rf"(?:(?: (?:is now|is|was|to|provided|ist|es|est)\b:?|:|['\u2019]s) |是))"
+    rf"|(?P<below>:?[\r\n{BREAK}]{{1,4}})"
     rf"|(?P<next>[ \t]{{1,40}}|\((?={QUOTE}))"
 )
 # A quoted value ends at the same quote, escaped as often.
@@ -69,6 +70,8 @@ _OPTION = re.compile(r"-{1,2}[A-Za-z][\w-]*")
 _SETTER = re.compile(r"(?:(?:config\w* set|SET|setx|ENV|login \S+) \S*|requirepass|masterauth)\Z")
 _CALL_WITH_A_VALUE = re.compile(r"(?i)(?:fill|type|set\w*|put\w*|define|env\w*(?:\.get)?|header)\([^(),]*\Z")
 _MINE = re.compile(r"(?i)\b(?:my|our|the)(?: [\w-]+){0,2} \Z")
+_MY = re.compile(r"(?i)\b(?:my|our)(?: [\w-]+){0,2} \Z")
+_PHRASE = re.compile(r"\w{3,20}+(?: (?!and|but)\w{3,20}+){2,5}(?! )")
 _LINE_START = re.compile(rf"(?:\A|[\n{BREAK}])[ \t-]*\Z")
 
 
@@ -166,7 +169,9 @@ def _judged(
         return
     if not (is_quoted or speaks_for_itself) and (len(value) < 3 or _SENTENCE.match(text, span[0])):
         return
-    if kind == "argument":
+    if kind == "below":
+        found = secrecy >= Secrecy.LIKELY and is_random(value) and _ends_a_clause(text, span[1])
+    elif kind == "argument":
         found = bool(_CALL_WITH_A_VALUE.search(before)) and fits(value, secrecy)
     elif kind == "field" or (kind == "next" and (_OPTION.fullmatch(name) or _SETTER.search(before + name))):
         found = fits(value, secrecy)
@@ -177,6 +182,14 @@ def _judged(
             return  # "Pin" and "pass" are verbs too.
         is_a_password = is_certain and "pass" in name.lower()
         is_told = link[0].endswith(("is ", "is: ")) and _MINE.search(before) and _ends_a_clause(text, span[1])
+        if (
+            is_a_password
+            and link[0] == " is "
+            and _MY.search(before)
+            and not (is_quoted or speaks_for_itself)
+        ):
+            phrase = _PHRASE.match(text, span[0])
+            span, is_told = (phrase.span(), True) if phrase else (span, is_told)
         found = bool(is_a_password and (is_quoted or is_told)) or (
             speaks_for_itself and (is_a_password or not is_a_pin or kind == "said" or name.isupper())
         )

@@ -18,27 +18,27 @@ _TRANSLATED = "passwort|kennwort|contraseña|senha|mot de passe|wachtwoord|па�
 # Each name below holds one of these, in lower case. They are looked for first, as that is cheap.
 STEMS = (
     *("pass", "pw", "secret", "cred", "auth", "cookie", "jwt", "bearer", "token", "key", "sess", "sig"),
-    *("otp", "pin", "cvv", "cvc", "ssn", "card", "code", "mnemonic", "phrase"),
+    *("otp", "pin", "cvv", "cvc", "ssn", "card", "code", "mnemonic", "phrase", "psk", "_pat", "appid"),
     *(word for word in _TRANSLATED.split("|") if "pass" not in word),
 )
 _CERTAIN = (
     r"\w*pass(word|wd|phrase)|passcode|pwd?|\w*secret( (string|binary))?|credential|creds|cookie"
     r"|(db|user|admin|root|smtp|mail|ftp|ssh|redis|mysql|pg|store|key|require|login) ?pass|masterauth"
-    r"|authorization|jwt|t?otp|cvv|cvc|ssn|(card|cc) ?(number|num)|mnemonic|(seed|recovery) phrase"
+    r"|authorization|psk|jwt|t?otp|cvv|cvc|ssn|(card|cc) ?(number|num)|mnemonic|(seed|recovery) phrase"
     r"|(security|recovery|backup|verification|mfa|otp|pin) code"
     r"|(api|access|secret|private|license|signing|encryption|subscription|master|account|session|ssh) ?key"
     r"|(auth|access|api|refresh|session|bearer|bot|security|private) ?token"
 )
 _SUFFIX = r"s?( (value|hash|header|confirm|confirmation|data))?$"
 _IS_CERTAIN = re.compile(rf"(^| )({_CERTAIN}){_SUFFIX}")
-_IS_LIKELY = re.compile(r"(token|(^| )(auth|pass|pin|bearer)s?)( (value|header))?$")
+_IS_LIKELY = re.compile(r"(token|(^| )(auth|pass|pin|bearer)s?| pat)( (value|header))?$")
 _IS_POSSIBLE = re.compile(
-    rf"(^| )(key|sig|signature|session|\w*sess(ion)?id){_SUFFIX}|(^| )({_CERTAIN}|token) "
+    rf"(^| )(key|appid|sig|signature|session|\w*sess(ion)?id){_SUFFIX}|(^| )({_CERTAIN}|token) "
 )
 _IS_HARMLESS = re.compile(
     r"(^| )(page|next|continuation|pagination|sync|cursor|request|idempotency|[beu]os|pad|unk|sep|cls|mask"
-    r"|unexpected|primary|foreign|sort|partition|range|hash|row|cache|object|public|issue|project|routing)"
-    r" (token|key)s?$|(^| )(has|is|use|no|show|needs?|requires|include|allow) \w+$"
+    r"|max|min|num|unexpected|primary|foreign|sort|partition|range|hash|row|cache|object|public|issue|project"
+    r"|routing) (token|key)s?$|(^| )(has|is|use|no|show|needs?|requires|include|allow) \w+$"
     r"| (name|id|file|path|dir|url|uri|endpoint|arn|type|length|count|policy|field|at|version|ref)s?$"
 )
 _TRANSLATED_NAME = re.compile(rf"(?i)(?:{_TRANSLATED})$")

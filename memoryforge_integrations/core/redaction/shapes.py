@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .named import BREAK, QUOTE, Span, to_its_end, value_at
-from .names import Secrecy, is_secret_name
+from .names import Secrecy, is_secret_name, mentions_secrets
 from .values import fits, is_random, is_stand_in, is_unlike_a_word
 
 # Up to a later word of the same command, also over lines that end in a backslash.
@@ -33,6 +33,9 @@ _LEADS = {
         "openssl": rf"openssl\b{_IN_COMMAND}(?:-pass(?:in|out)? pass:|-k )",
         "vault": r"vault login (?![-\w]{1,30}=|-)",
         "identified": rf"IDENTIFIED BY (?!PASSWORD)|(?i:identified (?:with \w{{1,40}} )?by) (?={QUOTE})",
+        "securestring": rf"ConvertTo-SecureString (?:-String )?|SecureString(?= ){_IN_COMMAND}--value ",
+        "secret": rf"gh secret set{_IN_COMMAND}(?:-b|--body)[ =]",
+        ".login(": rf"\.login\([^,()\n]{{1,100}}, ?(?={QUOTE})",
         "crypt(": rf"\bcrypt\((?={QUOTE})",
     }.items()
     for word in words.split()
@@ -54,6 +57,7 @@ _FORMS = {
             r"(?:echo|printf) (?:-n )?['\"]?([^\s'\"|]{1,300})['\"]? ?\| ?"
             r"(?:sudo -S|[^|\n]{0,200}--(?:password-stdin|with-token))"
         ),
+        ":5432:": r"(?<![^\s'\"])[\w.*-]{1,100}:5432:[\w*]{1,60}:[\w*]{1,60}:([^\s'\"]{1,200})",
         "chpasswd": r"echo ['\"]?\w{1,60}:([^\s'\"|]{1,200})['\"]? ?\| ?(?:sudo )?chpasswd",
     }.items()
     for word in words.split()
@@ -79,6 +83,10 @@ _USER_IN_URL = re.compile(
 )
 _INSERT = re.compile(r"(?i)\(([\w\s,\"`]{1,600})\)\s{0,20}values\s{0,20}(?=\()")
 _SQL_VALUE = re.compile(r"[\s,(]{0,40}('(?:[^']|''){0,2000}+'|(?:[^,()']|\([^()]{0,200}\)){1,200}+)\)?")
+# SQLAlchemy's and pydantic's errors give a value apart from its name.
+_BOUND = re.compile(r"\[SQL: ([^\]]{1,2000}+)\]\s{1,4}\[parameters: ([^\]]{1,2000}+)")
+_TEXT_IN_QUOTES = re.compile(r"'([^'\s\\]{1,300}+)'")
+_INVALID_FIELD = re.compile(r"(?<!\w)(\w{1,60}+)\s{3,6}[^\[\n]{1,200}+\[type=\w{1,60}, input_value=")
 _MANIFEST = re.compile(rf"\b(?:stringData|data):((?:[\n{BREAK}]+ +[\w.-]+: [^\n{BREAK}]+)+)")
 _MANIFEST_VALUE = re.compile(rf": ['\"]?([^\n'\"{BREAK}]+)")
 _CARD = re.compile(
@@ -113,6 +121,8 @@ def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
         yield from _in_urls(text)
     if "values" in lowered:
         yield from _in_inserts(text)
+    if "[parameters: " in text or "input_value=" in text:
+        yield from _in_errors(text)
     if "kind: secret" in lowered:
         for block in _MANIFEST.finditer(text):
             yield from (found.span(1) for found in _MANIFEST_VALUE.finditer(text, *block.span(1)))
@@ -144,6 +154,15 @@ def _in_inserts(text: str) -> Iterator[Span]:
             number, position = number + 1, value.end()
             if not text.startswith(",", position):
                 break
+
+
+def _in_errors(text: str) -> Iterator[Span]:
+    for found in _BOUND.finditer(text):
+        values = _TEXT_IN_QUOTES.finditer(text, *found.span(2)) if mentions_secrets(found[1]) else ()
+        yield from (each.span(1) for each in values if is_unlike_a_word(each[1]))
+    yield from (
+        value_at(text, each.end())[0] for each in _INVALID_FIELD.finditer(text) if is_secret_name(each[1])
+    )
 
 
 def _vendors_keys(text: str) -> Iterator[Span]:

@@ -41,9 +41,9 @@ def redact(text: str, known: frozenset[str] = frozenset(), start: int = 0, end: 
     return "".join(parts) + text[position:end]
 
 
-def redact_together(texts: Sequence[str]) -> list[str]:
+def redact_together(texts: Sequence[str], known: frozenset[str]) -> list[str]:
     """The texts without their secrets. One that is recognised in any of them is removed from all."""
-    secrets = frozenset().union(*map(secrets_in, texts))
+    secrets = known.union(*map(secrets_in, texts))
     return [redact(text, secrets) for text in texts]
 
 

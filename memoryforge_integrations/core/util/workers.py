@@ -31,10 +31,10 @@ class Workers:
 
     def submit(self, job: Callable[[], T], *, delay: float = 0) -> Future[T]:
         """The job sees the caller's context variables."""
-        future: Future[T] = Future()
+        future: Future[Any] = Future()
         with self._changed:
-            due = time.monotonic() + delay, next(self._numbers), partial(copy_context().run, job), future
-            heapq.heappush(self._jobs, due)
+            work: Callable[[], Any] = partial(copy_context().run, job)
+            heapq.heappush(self._jobs, (time.monotonic() + delay, next(self._numbers), work, future))
             self._wake_one()
         return future
 

@@ -16,7 +16,7 @@ from memoryforge_integrations.core.experience.risk.tool_history import WINDOWS
 from memoryforge_integrations.core.experience.stats.comparison import compare
 from memoryforge_integrations.core.experience.stats.results import Uses
 from memoryforge_integrations.core.forge import handle_of
-from memoryforge_integrations.core.storage.rows import events
+from memoryforge_integrations.core.storage.rows import events, old_versions
 from memoryforge_integrations.core.util import clock
 from tests.support.cli import memoryforge
 
@@ -79,7 +79,7 @@ def test_pruning_any_events_in_any_order_changes_no_figure(forge, advance_time):
         rows = [row for row in events.by_run(writer, None) if row.status != "tally"]
         chosen = chance.sample(rows, min(len(rows), 25))
         tally.keep(writer, chosen)
-        events.delete_ids(writer, [row.id for row in chosen])
+        old_versions.drop_events(writer, [row.id for row in chosen])
         return chosen
 
     def without_wording(stats):  # A rule's words depend on the calls that are left.

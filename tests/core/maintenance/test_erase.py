@@ -9,6 +9,10 @@ from uuid import UUID
 
 import pytest
 from langchain_core.language_models import FakeListChatModel
+from llama_index.core.chat_engine import SimpleChatEngine
+from llama_index.core.llms import ChatMessage
+from llama_index.core.llms.mock import MockFunctionCallingLLM
+from llama_index.core.memory import Memory
 from sqlalchemy import func, select, text
 
 from memoryforge_integrations import Guard, InvalidInputError, MemoryForge, ReadOnlyError, StorageError
@@ -20,6 +24,7 @@ from memoryforge_integrations.core.storage.db import tables
 from memoryforge_integrations.core.storage.index import server_router, warm_start
 from memoryforge_integrations.core.util import clock
 from memoryforge_integrations.langchain import MemoryForgeChatHistory, MemoryForgeMemory, _owner
+from memoryforge_integrations.llamaindex import MemoryForgeBlock, MemoryForgeChatStore
 from tests.support.matches import MODES, ids
 from tests.support.sql import run_sql
 from tests.support.stored_bytes import stored
@@ -98,7 +103,7 @@ def test_no_byte_of_a_user_stays_and_the_rules_do(forge, open_forge, url, monkey
     run = Guard(open_forge()).run("Give me back $42.50", user="bob", tools=["refund", "fetch", "login"])
     assert CENTS in run.advice()
     assert LOGIN in run.check("fetch", {"name": "sales"}).message
-    assert [each.text for each in MemoryForgeChatHistory(forge, "b").messages] == ["I keep bees", "Ok"]
+    assert MemoryForgeMemory(forge, session_id="b", user="bob").buffer == "Human: I keep bees\nAI: Ok"
     assert forge.erase(user="ann") == 0
     forge.versions.merge("trial")
 
@@ -173,12 +178,31 @@ def test_an_authenticated_user_s_own_namespace_goes_with_them_alone(local_forge,
     assert local_forge.namespaces() == ["default/bob"]
 
 
-def test_in_a_shared_session_the_other_person_s_messages_stay(local_forge):
-    for user, said in [("ann", "I keep a gecko"), ("bob", "I keep bees")]:
-        MemoryForgeMemory(local_forge, user=user).save_context({"input": said}, {"output": f"So {said}"})
+def chat_in_a_room(forge, user, said):
+    blocks, store = [MemoryForgeBlock(forge, user=user)], MemoryForgeChatStore(forge)
+    memory = Memory.from_defaults("room", chat_store=store, memory_blocks=blocks)
+    llm = MockFunctionCallingLLM(
+        response_generator=lambda *_, **__: ChatMessage(f"So {said}", role="assistant")
+    )
+    SimpleChatEngine.from_defaults(llm=llm, memory=memory).chat(said)
+
+
+def test_in_a_shared_session_the_other_person_s_messages_stay(local_forge, tmp_path):
+    bobs = ["I keep bees", "What do I keep?", "My password is Tulip992x"]
+    for user, said in [("ann", "I keep a gecko"), *(("bob", each) for each in bobs), ("ann", "And a lemur")]:
+        chat_in_a_room(local_forge, user, said)
     local_forge.erase(user="ann")
-    left = MemoryForgeChatHistory(local_forge, "default").messages
-    assert [each.text for each in left] == ["I keep bees", "So I keep bees"]
+    left = MemoryForgeChatHistory(local_forge, "room").messages
+    assert [each.text for each in left] == [text for said in bobs for text in (said, f"So {said}")]
+    assert stored(tmp_path / "local.db", "gecko", "lemur") == []
+
+
+def test_messages_go_although_no_turn_of_their_session_was_stored(local_forge, tmp_path):
+    chat_in_a_room(local_forge, "ann", "I keep a gecko")
+    MemoryForgeMemory(local_forge, user="ann").chat_memory.add_user_message("And a lemur")
+    assert stored(tmp_path / "local.db", "gecko", "lemur") == ["gecko", "lemur"]
+    local_forge.erase(user="ann")
+    assert stored(tmp_path / "local.db", "gecko", "lemur") == []
 
 
 def test_their_fix_of_another_user_s_failure_leaves_only_its_rule(local_forge, tmp_path):

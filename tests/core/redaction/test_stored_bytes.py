@@ -110,3 +110,8 @@ def test_a_users_own_secrets_are_removed_and_calls_are_still_told_apart(forge, u
     assert leaked(url, ["EMP-"]) == []
     forge.experience.teach("fire", {"who": "EMP-1000"}, "Ask first.")
     assert [run.check("fire", {"who": who}).hold for who in ("EMP-1000", "EMP-1001")] == [True, False]
+
+
+def test_settings_under_a_secrets_name_are_kept(local_forge):
+    args = {"max_token": 90000, "auth": "oauth2", "pwd": "/srv/app", "credentials": "same-origin"}
+    assert local_forge.experience.record("fetch", args, error="refused").args == args

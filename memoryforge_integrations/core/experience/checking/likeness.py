@@ -72,7 +72,8 @@ class Texts:
         words = np.repeat(np.arange(len(lengths)), lengths)
         frequency = np.bincount(words[is_selected[in_rows]], minlength=len(lengths))
         weights = np.log(1 + (np.count_nonzero(is_selected) + 1) / (frequency + 1)) ** 2
-        return Selection(np.flatnonzero(is_selected), weights, np.bincount(in_rows, weights[words], size))
+        masses = np.bincount(in_rows, weights[words], size).astype(float)
+        return Selection(np.flatnonzero(is_selected), weights, masses)
 
     def by_words(self, task: str, among: Selection) -> Floats:
         """By row, the cosine of the two texts' word sets."""

@@ -5,6 +5,7 @@ here is written by another thread, and tried again until the database takes it.
 """
 
 import logging
+import os
 import threading
 import time
 from collections import deque
@@ -59,6 +60,7 @@ class Outbox:
     def __init__(self, cache: ExperienceCache, room: Room) -> None:
         self._cache, self._room = cache, room
         self._queue: deque[Entry] = deque()
+        self._trouble: StorageError | None  # Until a write works, no agent waits for one.
         self.after_fork_in_child()
         os_fork.watch(self)
 
@@ -126,7 +128,7 @@ class Outbox:
         self._room.taken.difference_update(self._queue)
         self._queue.clear()  # The parent stores them.
         self._is_writing = self._is_scheduled = self._is_draining = False
-        self._trouble: StorageError | None = None  # Until a write works, no agent waits for one.
+        self._trouble = None
         self._pause = _FIRST_PAUSE_SECONDS
 
     def _admit(self, entry: Entry, work_out: Callable[[], None] | None) -> None:
@@ -254,7 +256,10 @@ class Outbox:
         for entry, event in zip(batch, stored, strict=True):
             entry.stored = event
         if prune.is_due_after(entry.stored for entry in batch if entry.is_kept_on_failure):
-            _writers.submit(partial(prune.catch_up, first.access.branch))
+            if "AWS_LAMBDA_FUNCTION_NAME" in os.environ:  # It freezes a thread, with the locks that it holds.
+                prune.catch_up(first.access.branch)
+            else:
+                _writers.submit(partial(prune.catch_up, first.access.branch))
 
     def _remove(self, entries: list[Entry]) -> None:
         for entry in entries:

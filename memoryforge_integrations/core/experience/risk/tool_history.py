@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..failures.kind import ErrorKind, error_kind, is_about_the_call, is_personal
 from ..model.events import AnyEvent, CallEvent, GuardEvent, Status
@@ -56,7 +57,7 @@ class ToolHistory:
         return 13_000 * (1 + sum(map(len, self.windows.values())))
 
     def ids(self) -> Iterator[str]:
-        windows = *self.windows.values(), self.advice, self.holds, self.probes
+        windows: list[Window[Any]] = [*self.windows.values(), self.advice, self.holds, self.probes]
         return (id for window in windows for id in window.ids())
 
     def of_call(self, key: str, status: Status) -> list[CallEvent]:
