@@ -30,6 +30,7 @@ from .guard import error_of, random_call
 from .measuring import Settings, costs, faster, in_new_process, in_turns, report, resident_megabytes, timed
 
 _DELAY_SECONDS = 0.02
+_ERROR = "replicas must be an integer"
 _CALLS_IN_A_TURN = 4
 
 
@@ -59,9 +60,11 @@ def _fill(forge: MemoryForge, outcomes: int, *, failing: float = 0.1, tool: str 
 
 
 def _with_each_round_trip(before: Callable[[], object]) -> Any:
-    def wait(connection: Any, *arguments: Any, **options: Any) -> Any:
-        before()
-        return original(connection, *arguments, **options)
+    def wait(connection: Any, exchange: Any, *arguments: Any, **options: Any) -> Any:
+        # The pool's rollback of an idle connection sends nothing.
+        if exchange.__name__ != "_rollback_gen" or connection.info.transaction_status:
+            before()
+        return original(connection, exchange, *arguments, **options)
 
     original = TimeoutConnection.wait
     return mock.patch.object(TimeoutConnection, "wait", wait)
@@ -130,14 +133,19 @@ def _a_new_process(path: Path, outcomes: int) -> None:
         _fill(forge, 20, tool="other")
     cold, warm = in_new_process("load", "first_check", path)
     costs(f"first check of a tool with {outcomes:,} outcomes, against a warm one", cold, warm, 50)
+    costs("  of a call that has worked before", *in_new_process("load", "first_repeat", path), None)
     report("  MB for that tool", "", in_new_process("load", "one_tool", path), at_most=3)
 
 
-def first_check(forge: MemoryForge) -> tuple[float, float]:
-    rng = random.Random(1)
+def first_check(forge: MemoryForge, **changes: Any) -> tuple[float, float]:
+    rng, changes = random.Random(1), changes or {"replicas": 4}
     forge.experience.check("other", {})  # The connection and the lessons are for all tools.
-    times = [timed(forge.experience.check, "deploy", random_call(rng, 0)[1]) for _ in range(101)]
+    times = [timed(forge.experience.check, "deploy", random_call(rng, 0)[1] | changes) for _ in range(101)]
     return times[0], sorted(times[1:])[50]
+
+
+def first_repeat(forge: MemoryForge) -> tuple[float, float]:
+    return first_check(forge, replicas=3)
 
 
 def one_tool(forge: MemoryForge) -> float:
@@ -179,9 +187,7 @@ def _runs(path: Path, runs: int) -> None:
     for count in (runs // 10, runs - runs // 10):
         with _opened(path) as forge:
             guard = Guard(forge, max_wait=60)
-            for region in ("mars-1", "eu-west-1"):
-                call = "deploy", {"service": "cart", "region": region, "replicas": 3}
-                forge.experience.record(*call, error=error_of(call), task="Deploy the cart", run="first")
+            forge.experience.record("deploy", {"replicas": "3"}, error=_ERROR, task="Deploy the cart")
             for _ in range(count):
                 run = guard.run("Deploy the cart", batched=True)
                 assert run.advice()

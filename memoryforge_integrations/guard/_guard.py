@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any, get_args
 
 from ..core.errors import InvalidInputError
+from ..core.experience.access import DEFAULT_MAX_WAIT
 from ..core.experience.calls.call import as_text, stored_name
 from ..core.experience.calls.run_secrets import FindSecrets
 from ..core.experience.calls.toolbox import Toolbox
@@ -24,8 +25,6 @@ from ._options import Mode, Policy
 from ._run import ImplicitRun, Run, RunState
 from ._scopes import NameSource, aname_in, name_in
 from ._tracking import tracked
-
-DEFAULT_MAX_WAIT = 0.8
 
 _REMEMBERED_RUNS = 1024
 

@@ -12,7 +12,9 @@ from ..util.workers import Workers
 
 T = TypeVar("T")
 
-_workers = Workers("waits", 64)
+DEFAULT_MAX_WAIT = 0.8
+
+_workers, _other_work = Workers("waits", 64), Workers("recalls", 256)
 
 
 class TooSlowError(StorageError):
@@ -68,6 +70,23 @@ class Access:
     def writing(self, job: Callable[[], T]) -> T:
         return self._within_the_step(job, self._writes)
 
+    def unless_stalled(self, job: Callable[[], T]) -> T:
+        """For reading that may be slow for another reason, such as an embedder's: see `wait_for`."""
+        if self.max_wait is None or self.branch.database.reads_never_wait:
+            return job()
+        return self.wait_for(_other_work.submit(job), writes=False)
+
+    def wait_for(self, job: Future[T], *, writes: bool) -> T:
+        """Wait as long as the database itself answers in time."""
+        half = self.max_wait and self.max_wait / 2
+        while not wait([job], half).done:
+            self.seconds_left = half
+            if writes:
+                self.writing(lambda: self.branch.maintain(None, lambda _: None))
+            else:
+                self.read(lambda _: None)
+        return job.result()
+
     def waited_since(self, started: float) -> None:
         if self.seconds_left is not None:
             self.seconds_left -= time.monotonic() - started
@@ -75,7 +94,7 @@ class Access:
     def too_slow(self) -> TooSlowError:
         return TooSlowError(
             f"The database {self.branch.database.description} is locked, slow or gone, and a step waits "
-            f"for it at most {self.max_wait:g} seconds. Outcomes are stored when it answers."
+            f"for it at most {self.max_wait:g} seconds. Writes go on behind it."
         )
 
     def _within_the_step(self, job: Callable[[], T], overdue: Overdue) -> T:

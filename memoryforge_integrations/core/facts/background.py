@@ -1,9 +1,13 @@
-"""Drawing facts in other threads, so that no reply waits for the model."""
+"""Storing turns and drawing facts in other threads, so that no reply waits for the database or the model."""
 
 import logging
 import threading
 import weakref
-from collections import Counter
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from contextvars import Context, copy_context
+from functools import partial
 from typing import Any
 
 from ..errors import MemoryForgeError, for_log
@@ -19,8 +23,8 @@ _TURNS_PER_CALL = 4
 _CALLS_AT_ONCE = 8
 
 
-class _Learners:
-    """A thread for each person who has turns waiting, so that their turns are read in order."""
+class _Queues:
+    """A thread for each key that has jobs waiting, so that one person's turns stay in order."""
 
     def __init__(self) -> None:
         self.after_fork_in_child()
@@ -31,45 +35,62 @@ class _Learners:
 
     def after_fork_in_child(self) -> None:
         self._changed = threading.Condition()
-        self._calls_due: Counter[tuple[object, ...]] = Counter()
-        self._slots = threading.Semaphore(_CALLS_AT_ONCE)
+        self._jobs: dict[Hashable, deque[tuple[Callable[[], None], Future[None]]]] = {}
+        self.model_calls = threading.Semaphore(_CALLS_AT_ONCE)
 
-    def add(self, handle: Handle, speaker: Speaker, model: Any) -> None:
-        key = handle.branch.namespace, handle.branch.name, speaker.person
+    def add(self, key: Hashable, job: Callable[[], None]) -> Future[None]:
         with self._changed:
-            if not self._calls_due[key]:
+            if key not in self._jobs:
                 # No daemon, so that a script's last turn is read before it exits.
-                threading.Thread(target=self._work, args=(key, handle, speaker, model)).start()
-            self._calls_due[key] += 1
+                threading.Thread(target=self._work, args=(key,)).start()
+            done = Future[None]()
+            self._jobs.setdefault(key, deque()).append((partial(copy_context().run, job), done))
+        return done
 
     def wait(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: not self._calls_due)
+            self._changed.wait_for(lambda: not self._jobs)
 
-    def _work(self, key: tuple[object, ...], handle: Handle, speaker: Speaker, model: Any) -> None:
-        is_due = True
-        while is_due:
-            try:
-                with self._slots:
-                    if marks := rows.pending(handle, speaker)[:_TURNS_PER_CALL]:
-                        extract.learn(handle, speaker, model, marks)
-            except Exception as error:  # noqa: BLE001  Nobody else would see it, and `wait` would never end.
-                told = for_log(error) if isinstance(error, MemoryForgeError) else type(error).__name__
-                logger.warning("No facts were drawn from this turn. It is read again with the next. %s", told)
+    def _work(self, key: Hashable) -> None:
+        while True:
             with self._changed:
-                self._calls_due -= Counter([key])
-                is_due = key in self._calls_due
-                self._changed.notify_all()
+                if not self._jobs.get(key):
+                    self._jobs.pop(key, None)
+                    self._changed.notify_all()
+                    return
+                job, done = self._jobs[key].popleft()
+            try:
+                done.set_result(job())
+            except BaseException as error:  # noqa: BLE001  It is raised in the thread that waits.
+                done.set_exception(error)
 
 
-_learners: weakref.WeakKeyDictionary[Database, _Learners] = weakref.WeakKeyDictionary()
+_queues: weakref.WeakKeyDictionary[Database, _Queues] = weakref.WeakKeyDictionary()
+
+
+def store_soon(handle: Handle, speaker: Speaker, store: Callable[[], None]) -> Future[None]:
+    key = "store", handle.branch.namespace, handle.branch.name, speaker.person
+    return _queues.setdefault(handle.store.database, _Queues()).add(key, store)
 
 
 def learn_soon(handle: Handle, speaker: Speaker, model: Any) -> None:
     """Make one model call for the speaker's oldest turns that are waiting."""
-    _learners.setdefault(handle.store.database, _Learners()).add(handle, speaker, model)
+
+    def learn() -> None:
+        try:
+            with queues.model_calls:
+                if marks := rows.pending(handle, speaker)[:_TURNS_PER_CALL]:
+                    extract.learn(handle, speaker, model, marks)
+        except Exception as error:  # noqa: BLE001  Nobody else would see it.
+            told = for_log(error) if isinstance(error, MemoryForgeError) else type(error).__name__
+            logger.warning("No facts were drawn from this turn. It is read again with the next. %s", told)
+
+    queues = _queues.setdefault(handle.store.database, _Queues())
+    # With no context, or the call would be streamed and traced as a part of the agent's run.
+    key = "learn", handle.branch.namespace, handle.branch.name, speaker.person
+    Context().run(queues.add, key, learn)
 
 
 def wait(database: Database) -> None:
-    if learners := _learners.get(database):
-        learners.wait()
+    if queues := _queues.get(database):
+        queues.wait()

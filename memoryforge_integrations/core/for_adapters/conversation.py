@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..chat_models import checked_model
-from ..errors import MemoryForgeError, ReadOnlyError, for_log
+from ..errors import MemoryForgeError, ReadOnlyError, StorageError, for_log
+from ..experience.access import DEFAULT_MAX_WAIT, Access
+from ..experience.shared import shared_by
 from ..facts import background, instructions, keeping, recalling, rows
 from ..facts.turns import ANSWER_LABEL, MAX_MESSAGE, Speaker, Turn, is_a_fact, is_a_turn
 from ..filters import Selection, one_of
@@ -15,6 +17,7 @@ from ..forge import MemoryForge, handle_of
 from ..memories import write
 from ..records import MARK_KINDS, USER_KINDS, Match, Memory
 from ..storage.rows import memories
+from ..storage.store import Handle
 from ..util import clock
 from ..util.quoting import CUT, cut, json_line
 from ..validation import checked_count, checked_score, storable
@@ -112,7 +115,9 @@ class ConversationMemory:
         """The memories relevant to a request, best first, with `spare` more to replace any already shown."""
         count = self.k and 2 * self.k + min(spare, _MAX_SKIPPED)
         try:
-            return relevant(forge, speaker, request, count, self._min_score)
+            return self._access(handle_of(forge)).unless_stalled(
+                lambda: relevant(forge, speaker, request, count, self._min_score)
+            )
         except MemoryForgeError as error:
             if self._fail_closed:
                 raise
@@ -149,22 +154,38 @@ class ConversationMemory:
         if not speaker.is_known:
             return
         handle, has_model = handle_of(forge), self._model is not None
-        try:
+
+        def store() -> None:
             new = turns if fresh else rows.unhandled(handle, speaker, turns)
             keeping.keep(handle, speaker, new, earlier=earlier, for_a_model=has_model)
             for _ in new if has_model else ():
                 background.learn_soon(handle, speaker, self._model)
-        except ReadOnlyError:
-            pass  # An agent on a snapshot recalls, and learns nothing.
-        except MemoryForgeError as error:
-            # This never fails closed: the model has answered, and raising would lose the answer.
-            logger.warning("This turn was not added to long-term memory. %s", for_log(error))
+
+        self._write(handle, speaker, store)
 
     def note_asking(self, forge: MemoryForge, speaker: Speaker, request: str) -> None:
         """For a framework whose stored messages do not say who wrote them."""
-        if speaker.key and speaker.session_id:
-            with suppress(MemoryForgeError):  # The recall that follows warns of an outage.
-                rows.mark_asked(handle_of(forge), speaker, speaker.session_id, request)
+        if speaker.key and (session := speaker.session_id):
+            handle = handle_of(forge)
+            self._write(handle, speaker, lambda: rows.mark_asked(handle, speaker, session, request))
+
+    def _write(self, handle: Handle, speaker: Speaker, write: Callable[[], None]) -> None:
+        """This never fails closed: the model has answered, and raising would lose the answer."""
+
+        def or_warn() -> None:
+            try:
+                write()
+            except ReadOnlyError:
+                pass  # An agent on a snapshot recalls, and learns nothing.
+            except MemoryForgeError as error:
+                logger.warning("This turn was not added to long-term memory. %s", for_log(error))
+
+        with suppress(StorageError):  # It goes on behind the agent.
+            self._access(handle).wait_for(background.store_soon(handle, speaker, or_warn), writes=True)
+
+    def _access(self, handle: Handle) -> Access:
+        max_wait = None if self._fail_closed else DEFAULT_MAX_WAIT
+        return shared_by(handle.store.database).access(handle.branch, max_wait)
 
     def asked_by_others(self, forge: MemoryForge, speaker: Speaker, requests: Sequence[str]) -> set[str]:
         if not (speaker.key and speaker.session_id):

@@ -18,6 +18,7 @@ class _Described(NamedTuple):
     tool: Any  # Kept, so that no other object gets its id.
     schema: Mapping[str, Any]
     words: frozenset[str]
+    arguments: Mapping[str, Any] | None
 
 
 _described: LRU[_Described] = LRU(512)  # A framework takes a millisecond to make a schema.
@@ -35,11 +36,7 @@ class Toolbox:
 
     def arguments(self, name: str) -> Mapping[str, Any] | None:
         """The schema of each argument, or None unless these are known to be all that the tool takes."""
-        schema = self.schema(name)
-        properties = schema.get("properties")
-        if not isinstance(properties, Mapping) or schema.get("additionalProperties"):
-            return None
-        return None if "kwargs" in properties or _takes_more(self._tools[name], properties) else properties
+        return self._describe(name).arguments
 
     def words(self, name: str) -> frozenset[str]:
         """Those of a tool's description and schema, in lower case."""
@@ -60,7 +57,14 @@ def _described_afresh(tool: Any) -> _Described:
     text = (
         f"{_field(_spec_of(tool), 'description') or ''} {json.dumps(schema, default=str, ensure_ascii=False)}"
     )
-    return _Described(tool, schema, frozenset(re.findall(r"\w+", text.lower())))
+    return _Described(tool, schema, frozenset(re.findall(r"\w+", text.lower())), _arguments_in(schema, tool))
+
+
+def _arguments_in(schema: Mapping[str, Any], tool: Any) -> Mapping[str, Any] | None:
+    properties = schema.get("properties")
+    if not isinstance(properties, Mapping) or schema.get("additionalProperties"):
+        return None
+    return None if "kwargs" in properties or _takes_more(tool, properties) else properties
 
 
 def _takes_more(tool: Any, properties: Mapping[str, Any]) -> bool:

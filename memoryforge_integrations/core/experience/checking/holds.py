@@ -106,15 +106,11 @@ def assess(
     reply: Sequence[Call],
 ) -> Assessment:
     """`reply` has all the calls that the model asked for together, since one may mend what another needs."""
-    history, run, traits = (
-        cache.history(call.tool),
-        cache.run_log(caller.run),
-        traits_of(call.args),
-    )
-    untried = (
-        term_blame.untried_terms(history.counts, traits),
-        term_blame.untried_values(history.counts, traits),
-    )
+    history, run = cache.history(call.tool), cache.run_log(caller.run)
+    untried: tuple[dict[str, str], dict[str, str]] = {}, {}
+    if not any(each.args == call.args for each in history.of_call(call.key, Status.WORKED)[-1:]):
+        counts, traits = history.counts, traits_of(call.args)
+        untried = term_blame.untried_terms(counts, traits), term_blame.untried_values(counts, traits)
     situations = history.situations.situations_of(call, run) if caller.run else ()
     allowed = Assessment(caller.run, cache.next_position(), *untried, situations)
     reasons = _Reasons(cache, history, run, cache.lessons_of(call.tool), call, caller, reply)
@@ -124,7 +120,7 @@ def assess(
     failures = reasons.failures_of_this_call()
     if failures and (reason := reasons.repeat_of(failures, situations)):
         return replace(allowed, risk=1, reason=reason)
-    step = history.situations.missing_step(situations)
+    step = history.situations.missing_step(situations) if situations else None
     # Until the step is known, calls that took it are held as repeats. That must not use up the false alarms.
     is_risky = (
         step
@@ -136,12 +132,12 @@ def assess(
     if (
         failures
         or history.has_worked(call.key)
-        or not (score := score_call(history, traits, *untried, situations))
+        or not (score := score_call(history, traits_of(call.args), *untried, situations))
     ):
         return allowed
     if not cache.calibration.is_exceeded_by(score.risk, false_alarms):
         return replace(allowed, risk=score.risk, signals=score.signals)
-    reason = reasons.resemblance(score, traits)
+    reason = reasons.resemblance(score, traits_of(call.args))
     return replace(allowed, risk=score.risk, reason=reason, signals=score.signals) if reason else allowed
 
 

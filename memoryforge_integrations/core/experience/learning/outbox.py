@@ -28,7 +28,7 @@ logger = logging.getLogger("memoryforge")
 MOST_WAITING = 10_000  # In all of a database's queues together.
 
 _BATCH = 200
-_GATHERING_SECONDS = 0.05
+_GATHERING_SECONDS = 0.25
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5
 
 _writers = Workers("writes", 16)

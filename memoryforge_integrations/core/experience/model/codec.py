@@ -4,6 +4,7 @@ The keys on the left of these tables are in users' databases and exports, so the
 attributes on the right may be renamed freely. `tests/promises` holds both against saved stores.
 """
 
+import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, cast
@@ -135,7 +136,7 @@ _KINDS: dict[Status, type[AnyEvent]] = {
 def encode_event(event: AnyEvent) -> Event:
     details = _stored(event, EVENT_KEYS[type(event)])
     if isinstance(event, CallEvent):
-        details |= _encode_remedies(event)
+        details |= _encode_remedies(event) | {"situations": list(event.situations)}
     return Event(
         id=event.id,
         status=event.status.value,
@@ -153,18 +154,26 @@ def decode_event(row: Event) -> AnyEvent:
     if (status := STATUSES.get(row.status)) is None:
         raise _unknown("status", row.status)
     kind = _KINDS[status]
-    details = row.details | _decode_remedies(row.details) if kind is CallEvent else row.details
+    details = row.details
+    if kind is CallEvent:
+        details = details | _decode_remedies(details) | _shared_texts(details)
     return kind(
         id=row.id,
         status=status,
-        tool=row.tool,
+        tool=sys.intern(row.tool),
         run=row.run,
-        lesson_id=row.lesson_id,
+        lesson_id=row.lesson_id and sys.intern(row.lesson_id),
         position=row.position,
         risk=row.risk,
         created_at=row.created_at,
         **_attributes(details, EVENT_KEYS[kind]),
     )
+
+
+def _shared_texts(details: dict[str, Any]) -> dict[str, Any]:
+    """Thousands of a tool's calls are kept in memory, and most have the same names and situations."""
+    args = {sys.intern(name): value for name, value in details.get("args", {}).items()}
+    return {"args": args, "situations": tuple(map(sys.intern, details.get("situations", ())))}
 
 
 def call_events(rows: Iterable[Event]) -> list[CallEvent]:

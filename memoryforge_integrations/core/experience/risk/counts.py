@@ -6,16 +6,16 @@ process that holds the same window has the same counts.
 
 import itertools
 import math
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..model.events import CallEvent
 from .neighbours import CountedCall, Neighbourhood
-from .traits import BITSET_WORDS, WORD, TermPosition, Traits, named_arguments, trait, traits_of
+from .traits import ANY_CALL, BITSET_WORDS, WORD, TermPosition, Traits, named_arguments, trait, traits_of
 
-ANY_CALL = "call"
 WHOLE = 1024  # Shares of blame are whole numbers of these parts, so that taking one out is exact.
 
 _CALLS_PER_RUN = 10
@@ -27,11 +27,20 @@ class RunCounter:
 
     def __init__(self) -> None:
         self.of: Counter[str] = Counter()
-        self._in_run: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        # Most runs call a tool once. Those need no counter, only that call's keys.
+        self._in_run: dict[str, Counter[str] | Sequence[str]] = {}
 
-    def change(self, run_key: str, keys: Iterable[str], step: int) -> list[str]:
-        """Add one sighting of each key or, with a step of -1, take it back. Returns the keys that moved."""
-        seen, moved = self._in_run[run_key], []
+    def change(self, run_key: str, keys: Sequence[str], step: int) -> Sequence[str]:
+        """Count each of the distinct keys or, with a step of -1, take it back. Returns those that moved."""
+        if not keys:
+            return keys
+        if (seen := self._in_run.get(run_key)) is None:
+            self._in_run[run_key] = keys
+            self.of.update(keys)
+            return keys
+        if not isinstance(seen, Counter):
+            seen = self._in_run[run_key] = Counter(seen)
+        moved = []
         for key in keys:
             before = seen.get(key, 0)
             move(seen, key, step)
@@ -65,18 +74,20 @@ class Counts:
         self.culprit_lessons: defaultdict[str, Counter[str]] = defaultdict(Counter)  # Term or context.
         self._lesson_counters: defaultdict[str, RunCounter] = defaultdict(RunCounter)
         self._blamed = RunCounter()
+        self._keys = 0
         self._samples: list[CountedCall] = []
         self._rows: dict[str, int] = {}
         self._bitsets = np.zeros((0, BITSET_WORDS), dtype=np.uint64)
         self._failures = np.zeros(0, dtype=bool)
 
     def add(self, event: CallEvent) -> None:
-        sample, row = CountedCall.of(event), len(self._samples)
+        traits = traits_of(event.args)
+        sample, row = CountedCall.of(event, traits), len(self._samples)
         if row == len(self._failures):
-            self._bitsets = np.resize(self._bitsets, (2 * row + 8, BITSET_WORDS))
-            self._failures = np.resize(self._failures, 2 * row + 8)
+            self._bitsets = np.resize(self._bitsets, (row + row // 4 + 8, BITSET_WORDS))
+            self._failures = np.resize(self._failures, len(self._bitsets))
         self._samples.append(sample)
-        self._place(sample, row)
+        self._rows[event.id], self._bitsets[row], self._failures[row] = row, traits.bitset, sample.failed
         self._count(sample, 1)
 
     def remove(self, event: CallEvent) -> None:
@@ -84,59 +95,62 @@ class Counts:
             return
         self._count(self._samples[row], -1)
         last = self._samples.pop()
-        if row < len(self._samples):
-            self._samples[row] = last
-            self._place(last, row)
+        if row < (end := len(self._samples)):
+            self._samples[row], self._rows[last.event.id] = last, row
+            self._bitsets[row], self._failures[row] = self._bitsets[end], self._failures[end]
 
     def neighbourhood(self, traits: Traits) -> Neighbourhood:
         size = len(self._samples)
         return Neighbourhood(traits, self._samples, self._bitsets[:size], self._failures[:size])
 
     @property
+    def bytes(self) -> int:
+        """An estimate."""
+        distinct = sum(len(each.of) for each in (self.worked, self.failed, self.shown, self._blamed))
+        return 1000 * len(self._samples) + 30 * self._keys + 200 * distinct + 300 * len(self.by_lesson)
+
+    @property
     def failure_rate(self) -> float:
         failed, worked = self.failed.of[ANY_CALL], self.worked.of[ANY_CALL]
         return (failed + 0.5) / (failed + worked + 1)
 
-    def _place(self, sample: CountedCall, row: int) -> None:
-        self._rows[sample.event.id] = row
-        self._bitsets[row], self._failures[row] = sample.traits.bitset, sample.failed
-
     def _count(self, sample: CountedCall, step: int) -> None:
-        event, traits = sample.event, sample.traits
-        untried = [trait("untried", *item) for item in event.untried_values.items()]
-        keys = [ANY_CALL, *traits.everything, *untried]
+        event, run, keys = sample.event, sample.event.run_key, sample.keys
+        self._keys += step * len(keys)
         self._count_blame(sample, step)
         if not sample.failed:
-            self.worked.change(event.run_key, keys, step)
-            self.shown.change(event.run_key, set(WORD.findall(event.output.lower())), step)
+            self.worked.change(run, keys, step)
+            self.shown.change(run, tuple(map(sys.intern, set(WORD.findall(event.output.lower())))), step)
             return
-        self.failed.change(event.run_key, keys, step)
-        lesson = event.lesson_id or ""
-        for key in self._lesson_counters[lesson].change(event.run_key, keys, step):
+        self.failed.change(run, keys, step)
+        lesson, traits = event.lesson_id or "", traits_of(event.args)
+        for key in self._lesson_counters[lesson].change(run, keys, step):
             _move_within(self.by_lesson, key, lesson, step)
         named = {trait("term", term) for term in sample.named}
         named |= {trait("slot", traits.places[term].before, term) for term in sample.named}
-        self.named.change(event.run_key, named | named_arguments(event.error or "", traits), step)
+        self.named.change(run, tuple(named | named_arguments(event.error or "", traits)), step)
         for term in sample.named:
             for key in (trait("term", term), trait("slot", traits.places[term].before)):
                 _move_within(self.culprit_lessons, key, lesson, step)
         if event.fix:
             fixed = traits_of(event.fix.applied_to(event.args))
-            self.changed.change(event.run_key, traits.everything - fixed.everything, step)
+            self.changed.change(run, tuple(traits.everything - fixed.everything), step)
 
     def _count_blame(self, sample: CountedCall, step: int) -> None:
         """Share a failure among its untried terms: those that the error names, else all of them."""
-        untried = sample.event.untried_terms
-        suspects = {term: untried[term] for term in untried.keys() & sample.traits.places.keys()}
-        named = sample.named & suspects.keys()
-        culprits = (named or frozenset(suspects)) if sample.failed else frozenset()
-        for term, state in suspects.items():
+        suspects = frozenset(term for term, _, _ in sample.suspects)
+        named = sample.named & suspects
+        culprits = (named or suspects) if sample.failed else frozenset()
+        shares = {}
+        for term, state, place in sample.suspects:
             share = WHOLE >> (len(culprits) - 1).bit_length() if term in culprits else 0
             exposure = _BYSTANDER if named and not share else WHOLE
-            for context in contexts(state, sample.traits.places[term]):
-                if self._blamed.change(sample.event.run_key, [f"{term} {context} {share} {exposure}"], step):
-                    move(self.blame, context, step * share)
-                    move(self.exposure, context, step * exposure)
+            for context in contexts(state, place):
+                shares[sys.intern(f"{term} {context} {share} {exposure}")] = context, share, exposure
+        for key in self._blamed.change(sample.event.run_key, tuple(shares), step):
+            context, share, exposure = shares[key]
+            move(self.blame, context, step * share)
+            move(self.exposure, context, step * exposure)
 
 
 def move(counter: Counter[str], key: str, step: int) -> None:

@@ -6,25 +6,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.events import CallEvent, Status
-from .traits import Traits, bit_of, named_terms, trait, traits_of
+from .traits import ANY_CALL, TermPosition, Traits, bit_of, named_terms, trait
 
 _NEAREST = 10
+_NONE = frozenset[str]()
 
 
 @dataclass(frozen=True, slots=True)
 class CountedCall:
-    """A counted call, and the terms of it that its error named."""
+    """What is kept of a counted call. Its `Traits` would take ten times the memory."""
 
     event: CallEvent
-    traits: Traits
-    named: frozenset[str]
+    keys: tuple[str, ...]  # All that it is counted under, which ends with its traits.
+    named: frozenset[str]  # The terms that its error named.
+    suspects: tuple[tuple[str, str, TermPosition], ...]  # Its untried terms, each with its state.
 
     @classmethod
-    def of(cls, event: CallEvent) -> "CountedCall":
-        traits = traits_of(event.args)
+    def of(cls, event: CallEvent, traits: Traits) -> "CountedCall":
         error = None if event.bad_news else event.error
-        named = named_terms(error, event.args, traits) if error else frozenset()
-        return cls(event, traits, named)
+        named = named_terms(error, event.args, traits) if error else _NONE
+        untried = (trait("untried", *item) for item in event.untried_values.items())
+        places = traits.places
+        suspects = (
+            (term, state, places[term]) for term, state in event.untried_terms.items() if term in places
+        )
+        return cls(event, (ANY_CALL, *untried, *traits.everything), named, tuple(suspects))
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        return self.keys[1 + len(self.event.untried_values) :]
 
     @property
     def failed(self) -> bool:

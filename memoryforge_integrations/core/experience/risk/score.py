@@ -1,14 +1,15 @@
 """The risk of a call that has never been made: a few signals from the counts, joined by a logistic model."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..model.events import CallEvent
 from . import term_blame, trait_blame, weights
-from .counts import ANY_CALL, Counts, logistic, logit
+from .counts import Counts, logistic, logit
 from .neighbours import Neighbourhood
 from .tool_history import ToolHistory
-from .traits import Traits, trait
+from .traits import ANY_CALL, Traits, trait
 
 _LESSONS_CITED = 3
 
@@ -104,9 +105,9 @@ def _trait_signals(counts: Counts, traits: Traits, untried_values: dict[str, str
     }
 
 
-def _share_repeated(counts: Counts, failure: Traits, traits: Traits) -> float:
+def _share_repeated(counts: Counts, failure: Sequence[str], traits: Traits) -> float:
     """Of what a failure had and no success has, the share that this call has too."""
-    suspects = counts.worked.unseen(failure.everything)
+    suspects = counts.worked.unseen(failure)
     return len(traits.everything.intersection(suspects)) / max(len(suspects), 1)
 
 

@@ -14,6 +14,7 @@ from .window import Window
 _CALL_WINDOWS = {Status.WORKED: 1000, Status.FAILED: 1000, Status.RETIRED: 200, Status.DOUBTFUL: 200}
 WINDOWS = _CALL_WINDOWS | {Status.PROBE: 50, Status.HELD: 50, Status.ADVISED: 200}
 
+_HISTORY_BYTES, _EVENT_BYTES = 8000, 2200
 _BLIPS_LOOKED_AT = 20
 _FLAKIEST = 0.5
 
@@ -24,11 +25,29 @@ class ToolHistory:
         self.advice = Window[GuardEvent](WINDOWS[Status.ADVISED])
         self.holds = Window[GuardEvent](WINDOWS[Status.HELD])
         self.probes = Window[GuardEvent](WINDOWS[Status.PROBE])
-        self.counts = Counts()
-        self.situations = SituationCounts()
+        self._counts: Counts | None = None
+        self._situations: SituationCounts | None = None
+        self._bytes = _HISTORY_BYTES
         self._by_call: defaultdict[str, dict[str, CallEvent]] = defaultdict(dict)
         for event in events:
             self.put(event)
+
+    @property
+    def counts(self) -> Counts:
+        """Made when first needed. That takes far longer than reading the calls, and advice needs none."""
+        if self._counts is None:
+            self._counts = Counts()
+            for event in filter(_is_counted, self._calls()):
+                self._counts.add(event)
+        return self._counts
+
+    @property
+    def situations(self) -> SituationCounts:
+        if self._situations is None:
+            self._situations = SituationCounts()
+            for event in filter(_shows_its_situation, self._calls()):
+                self._situations.count(event, 1)
+        return self._situations
 
     def put(self, event: AnyEvent) -> None:
         """Add an event, or replace an earlier state of it."""
@@ -46,15 +65,18 @@ class ToolHistory:
             self._forget(window.remove(event.order))
         if isinstance(event, CallEvent):
             self._by_call[event.call][event.id] = event
-            if event.status is Status.WORKED or (event.status is Status.FAILED and _is_instructive(event)):
-                self.counts.add(event)
-            if _shows_its_situation(event):
-                self.situations.count(event, 1)
+            self._bytes += _size_of(event)
+            if self._counts and _is_counted(event):
+                self._counts.add(event)
+            if self._situations and _shows_its_situation(event):
+                self._situations.count(event, 1)
             self._forget(self.windows[event.status].add(event.order, event))
 
     @property
     def bytes(self) -> int:
-        return 13_000 * (1 + sum(map(len, self.windows.values())))
+        """An estimate."""
+        uses = len(self.advice) + len(self.holds) + len(self.probes)
+        return self._bytes + _EVENT_BYTES * uses + (self._counts.bytes if self._counts else 0)
 
     def ids(self) -> Iterator[str]:
         windows: list[Window[Any]] = [*self.windows.values(), self.advice, self.holds, self.probes]
@@ -92,15 +114,29 @@ class ToolHistory:
         # The chance that a success is followed by a failure is that of any call.
         return min(streaks / (worked.count_since(retired[0].order) + 1), _FLAKIEST)
 
+    def _calls(self) -> Iterator[CallEvent]:
+        return (event for window in self.windows.values() for event in window)
+
     def _forget(self, event: CallEvent | None) -> None:
         if event is None:
             return
-        self.counts.remove(event)
-        if _shows_its_situation(event):
-            self.situations.count(event, -1)
+        self._bytes -= _size_of(event)
+        if self._counts:
+            self._counts.remove(event)
+        if self._situations and _shows_its_situation(event):
+            self._situations.count(event, -1)
         del self._by_call[event.call][event.id]
         if not self._by_call[event.call]:
             del self._by_call[event.call]
+
+
+def _size_of(event: CallEvent) -> int:
+    texts = len(str(event.args)) + len(event.output) + len(event.error or "") + len(event.task)
+    return _EVENT_BYTES + texts + 120 * len(event.untried_terms)
+
+
+def _is_counted(event: CallEvent) -> bool:
+    return event.status is Status.WORKED or (event.status is Status.FAILED and _is_instructive(event))
 
 
 def _shows_its_situation(event: CallEvent) -> bool:

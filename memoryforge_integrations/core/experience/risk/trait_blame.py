@@ -3,8 +3,8 @@
 import math
 from collections import Counter, defaultdict
 
-from .counts import ANY_CALL, Counts, logistic
-from .traits import Traits
+from .counts import Counts, logistic
+from .traits import ANY_CALL, Traits
 
 _FAMILIES = ("form", "shape", "pair", "slot", "mark")
 _PRIOR_LOG_ODDS = -4  # Of a call's many traits, few cause anything.

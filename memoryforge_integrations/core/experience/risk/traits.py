@@ -19,6 +19,7 @@ from ...util.lru import LRU
 from ..calls.call import as_text, leaves
 from ..failures.signature import QUOTED
 
+ANY_CALL = "call"  # Counted as if it were a trait of every call.
 BITSET_WORDS = 32
 WORD = re.compile(r"\w+")
 
@@ -180,5 +181,5 @@ def bit_of(member: str) -> int:
 
 def _bitset(members: frozenset[str]) -> NDArray[np.uint64]:
     bits = np.zeros(BITSET_WORDS * 64, dtype=bool)
-    bits[[bit_of(member) for member in members]] = True
+    bits[np.fromiter(map(zlib.crc32, map(str.encode, members)), np.uint32) % len(bits)] = True
     return np.packbits(bits, bitorder="little").view(np.uint64)
