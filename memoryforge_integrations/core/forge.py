@@ -304,6 +304,7 @@ class MemoryForge:
         """
         handle = handle_of(self)
         name = None if user is ... else _checked_user(user)
+        background.wait(self._store.database)
         flush_all(self._store.database)  # Or what agents have queued would be stored afterwards.
         if name is None:
             erased = erase.erase_namespace(handle)

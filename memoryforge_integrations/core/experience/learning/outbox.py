@@ -75,10 +75,13 @@ class Outbox:
         try:
             with self._changed:
                 self._queue += entries
+                self._callers.add(entries[-1])
+                self._changed.notify_all()
             self._write_through(entries[-1])
         finally:
             with self._changed:
                 self._remove([entry for entry in entries if not entry.is_done])
+                self._callers.discard(entries[-1])
         if error := next((entry.error for entry in entries if entry.error), None):
             raise error
         stored = [entry.stored for entry in entries if entry.stored]
@@ -128,6 +131,8 @@ class Outbox:
         self._room.taken.difference_update(self._queue)
         self._queue.clear()  # The parent stores them.
         self._is_writing = self._is_scheduled = self._is_draining = False
+        self._callers: set[Entry] = set()  # The last entry of each thread that is in `write`.
+        self._expected_callers, self._expected_until = 0, 0.0
         self._trouble = None
         self._pause = _FIRST_PAUSE_SECONDS
 
@@ -185,7 +190,7 @@ class Outbox:
                 return
 
     def _try_later(self, error: StorageError, *, is_final: bool) -> None:
-        logger.info("Outcomes wait for the database. %s", error)
+        logger.debug("Outcomes wait for the database. %s", error)
         with self._changed:
             self._is_draining = False
             if is_final:
@@ -204,6 +209,10 @@ class Outbox:
                     if entry.is_done:
                         return
                     self._is_writing = is_mine = True
+                    # Or busy threads fall into two groups, and each waits for the other's batch too.
+                    self._changed.wait_for(self._have_all_come, self._expected_until - time.monotonic())
+                    if entry.is_done:
+                        return
                     changes = takewhile(lambda each: not each.job, islice(self._queue, _BATCH))
                     batch = list(changes) or [self._queue[0]]
                 self._write_batch(batch)
@@ -213,7 +222,11 @@ class Outbox:
                         self._is_writing = False
                         self._changed.notify_all()
 
+    def _have_all_come(self) -> bool:
+        return sum(not each.is_done for each in self._callers) >= self._expected_callers
+
     def _write_batch(self, batch: list[Entry]) -> None:
+        started = time.monotonic()
         try:
             self._store(batch)
         except StorageError as error:
@@ -237,6 +250,8 @@ class Outbox:
                 logger.warning("An outcome was not stored. %s", error if is_ours else type(error).__name__)
         with self._changed:
             self._trouble, self._pause, self._room.has_overflowed = None, _FIRST_PAUSE_SECONDS, False
+            self._expected_callers, now = sum(not each.is_done for each in self._callers), time.monotonic()
+            self._expected_until = now + min(now - started, _GATHERING_SECONDS)
             self._remove(batch)
 
     def _store(self, batch: list[Entry]) -> None:

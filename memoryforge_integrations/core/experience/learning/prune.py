@@ -49,11 +49,13 @@ def catch_up(branch: Branch) -> None:
 
 def _overfull(reader: Reader) -> list[tuple[str, Status, int]]:
     limits = KEPT | {status: WINDOWS[status] for status in OUTCOMES}
+    counts = events.counts_above(reader, min(limits.values()))
+    counts.pop((Status.PRUNED, ""), None)  # See `CallEvent.pruned`.
     return [
         (tool, status, kept)
         for status, kept in limits.items()
-        for tool in events.tools_with_more_than(reader, status, kept)
-        if tool or status is not Status.PRUNED  # See `CallEvent.pruned`.
+        for (its_status, tool), count in counts.items()
+        if its_status == status and count > kept
     ]
 
 

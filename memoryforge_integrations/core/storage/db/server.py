@@ -207,8 +207,8 @@ def _engine_for(url: URL) -> Engine:
         connect_args={"prepare_threshold": None},
         # No pre-ping: the retry loop replaces a dropped connection, and saves a round trip on the rest.
         pool_recycle=300,
-        pool_size=5,
-        max_overflow=15,
+        pool_size=20,  # With no overflow, whose connections would be opened anew for each statement.
+        max_overflow=0,
         pool_timeout=seconds,
     )
 

@@ -79,9 +79,12 @@ def _newest(
     )
 
 
-def tools_with_more_than(reader: Reader, status: str, count: int) -> list[str]:
-    query = select(events.c.tool).where(reader.head.sees(events), events.c.status == status)
-    return list(reader.connection.scalars(query.group_by(events.c.tool).having(func.count() > count)))
+def counts_above(reader: Reader, least: int) -> dict[tuple[str, str], int]:
+    """By status and tool."""
+    keys = events.c.status, events.c.tool
+    query = select(*keys, func.count()).where(reader.head.sees(events)).group_by(*keys)
+    rows = reader.connection.execute(query.having(func.count() > least))
+    return {(status, tool): count for status, tool, count in rows}
 
 
 def before_newest(reader: Reader, tool: str, status: str, newest: int, after: int, limit: int) -> list[Event]:
