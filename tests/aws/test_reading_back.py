@@ -149,6 +149,17 @@ def test_pull_reads_past_the_lists_lag_where_the_ledger_can(local_forge, migrate
     assert pull(tmp_path / "local.db").counts("added") == (1,)
 
 
+def test_a_new_database_gets_the_version_that_the_list_does_not_show_yet(
+    local_forge, migrated, migrate, pull, back, tmp_path
+):
+    local_forge.remember("The port is 80", id="a")
+    migrated()
+    local_forge.remember("The port is 7001", id="a")
+    migrate()
+    pull(tmp_path / "back.db")
+    assert back.get("a").text == "The port is 7001"
+
+
 def test_all_of_better_memory_survives_the_round_trip(local_forge, migrated, pull, back, agentcore, tmp_path):
     command(
         "import", better_memory_file(tmp_path / "b.db"), "--url", tmp_path / "local.db", "--embeddings", WORDS

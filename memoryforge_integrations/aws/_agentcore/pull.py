@@ -83,13 +83,16 @@ def pull_records(
 def _up_to_date(
     records: Records, listed: dict[str, Record], lines: Mapping[PartKey, LedgerLine]
 ) -> Iterator[Record]:
-    """The listed records, but read by id where the ledger knows of a later write than the list shows."""
+    """The list lags, and a migration would write an old version back.
+
+    So a migrated record is read by its id, unless the ledger confirms what the list shows.
+    """
     for line in lines.values():
-        shown = listed.get(line.record_id)
-        if shown is None or shown.part is None or shown.part.hash != line.hash:
-            listed.pop(line.record_id, None)
-            yield from filter(None, [records.get(line.record_id, line.created_at)])
-    yield from listed.values()
+        shown = listed.pop(line.record_id, None)
+        is_confirmed = shown and shown.part and shown.part.hash == line.hash
+        yield from filter(None, [shown if is_confirmed else records.get(line.record_id, line.created_at)])
+    for shown in listed.values():
+        yield from filter(None, [records.get(shown.id) if shown.part else shown])
 
 
 def _store(
