@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from llama_index.core.schema import BaseNode, Document
+from llama_index.core.schema import BaseNode, Document, MetadataMode
 from llama_index.core.vector_stores.types import (
     BasePydanticVectorStore,
     MetadataFilters,
@@ -42,6 +42,7 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
     stores_text: bool = True
 
     _forge: MemoryForge = PrivateAttr()
+    _model_is_checked: bool = PrivateAttr(False)
 
     def __init__(self, forge: MemoryForge) -> None:
         super().__init__(stores_text=True)
@@ -58,7 +59,13 @@ class MemoryForgeVectorStore(BasePydanticVectorStore):
     def add(self, nodes: Sequence[BaseNode], **kwargs: Any) -> list[str]:
         """Store all of the nodes or none. The forge embeds one that has no embedding."""
         refuse_partitions(kwargs)
-        return documents.add(self._forge, list(map(document_from, nodes)))
+        new = list(map(document_from, nodes))
+        for node in nodes:
+            if not self._model_is_checked and node.embedding is not None and node.get_content():
+                text = node.get_content(MetadataMode.EMBED)
+                documents.refuse_other_model(self._forge, text, node.embedding)
+                self._model_is_checked = True
+        return documents.add(self._forge, new)
 
     def get_nodes(
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None

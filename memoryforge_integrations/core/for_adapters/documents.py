@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ..embeddings import DEFAULT_MODEL, Vectors, unit_vectors
-from ..errors import InvalidInputError
+from ..errors import EmbedderError, InvalidInputError
 from ..facts.turns import Speaker
 from ..filters import Filter, Selection, keys_of
 from ..forge import MemoryForge, handle_of, selection_of
@@ -23,6 +23,7 @@ from ..util.digests import digest
 from ..validation import checked_id, checked_list, checked_metadata, checked_text
 
 _KIND = "semantic"
+_SAME_MODEL = 0.6  # A cosine well below 1, as the model's exports cut long texts at different lengths.
 
 StoredDocument: TypeAlias = Entry  # What `get` and a search return. Adapters import nothing from storage.
 
@@ -90,6 +91,18 @@ def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:
     in_parts = handle.store.embedder is not None and handle.store.embedder.name == DEFAULT_MODEL
     remember.remember(handle, DraftBatch(rows, texts, vectors, [True] * count, in_parts=in_parts))
     return ids
+
+
+def refuse_other_model(forge: MemoryForge, text: str, vector: Sequence[float]) -> None:
+    """Other popular models have the default one's dimensions, and their vectors would mix unnoticed."""
+    embedder = handle_of(forge).store.embedder
+    if embedder is None or embedder.name != DEFAULT_MODEL:
+        return
+    if unit_vectors(embedder, [vector])[0] @ embedder.documents([text])[0] < _SAME_MODEL:
+        raise EmbedderError(
+            f"These vectors are not those of {DEFAULT_MODEL}, which the store embeds with. "
+            "Open it with the model that made them: MemoryForge(embeddings=model). Nothing was stored."
+        )
 
 
 def get(forge: MemoryForge, ids: Iterable[str] | None, filter: Filter | None = None) -> list[StoredDocument]:

@@ -26,7 +26,8 @@ from llama_index.core.vector_stores import (
     VectorStoreQuery,
 )
 
-from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations import MemoryForge, MemoryForgeError
+from memoryforge_integrations.langchain import MemoryForgeVectorStore as LangChainStore
 from memoryforge_integrations.llamaindex import MemoryForgeRetriever, MemoryForgeVectorStore
 from tests.support.embedders import TableEmbeddings, WordEmbeddings
 from tests.support.llamaindex import WordEmbedding
@@ -164,6 +165,19 @@ def test_an_ingestion_pipeline_replaces_a_changed_document(store):
     pipeline.run(documents=[Document(text="port 80", id_="a"), Document(text="tea", id_="b")])
     pipeline.run(documents=[Document(text="port 7001", id_="a"), Document(text="tea", id_="b")])
     assert [node.text for node in store.get_nodes()] == ["tea", "port 7001"]
+
+
+def test_the_default_model_refuses_another_models_vectors_of_its_size(tmp_path):
+    text = "The canteen opens at noon"
+    with MemoryForge(tmp_path / "memory.db") as forge:
+        store = MemoryForgeVectorStore(forge)
+        with pytest.raises(MemoryForgeError, match=r"embeddings=model"):
+            store.add([TextNode(text=text, embedding=WordEmbeddings(384).embed_query(text))])
+        assert forge.count() == 0
+
+        own = LangChainStore(forge).embeddings.embed_query(text)
+        store.add([TextNode(text=text, embedding=own)])
+        assert forge.recall("when is lunch?")[0].memory.text == text
 
 
 def test_scores_modes_and_restrictions(open_forge):
