@@ -9,7 +9,7 @@ from .core.errors import (
     SchemaError,
     StorageError,
 )
-from .core.experience.model.results import Lesson, Outcome, Receipt, Verdict
+from .core.experience.model.results import Lesson, LoadedRules, Outcome, Receipt, Verdict
 from .core.experience.stats.results import Stats
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
@@ -25,6 +25,7 @@ __all__ = [
     "Guard",
     "InvalidInputError",
     "Lesson",
+    "LoadedRules",
     "Match",
     "Memory",
     "MemoryForge",

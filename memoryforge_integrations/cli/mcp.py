@@ -1,13 +1,17 @@
 """The `mcp` commands, which an MCP client starts: in any folder, and with next to no environment."""
 
+import functools
+import importlib.util
 import logging
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from ..core.errors import StorageError
+from .. import _extras
+from ..core.errors import MemoryForgeError, StorageError
 from ..core.experience.checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from ..core.forge import MemoryForge
 from ..core.storage.db import urls
@@ -15,7 +19,8 @@ from ..core.util.digests import digest
 from ..mcp._guard_thread import GuardThread
 from ..mcp._relay import Relay
 from ..mcp._session import Session
-from .options import IntoBranch
+from .open_store import Embeddings, open_forge
+from .options import IntoBranch, Namespace
 
 logger = logging.getLogger("memoryforge")
 
@@ -77,6 +82,29 @@ def guard(
         logger.warning("The database did not answer, so the last outcomes may not be stored.")
         os._exit(status)  # An orderly exit would wait for it.
     raise typer.Exit(status)
+
+
+@_mcp.command()
+def serve(
+    url: Url = None,
+    namespace: Namespace = "default",
+    branch: IntoBranch = "main",
+    embeddings: Embeddings = None,
+) -> None:
+    """Offer the tools remember, recall, why and forget to an MCP client, over stdio."""
+    if not importlib.util.find_spec("mcp"):
+        raise MemoryForgeError(_extras.advice("mcp", "`mcp serve`"))
+    from ..mcp._server import memory_server
+
+    _log_to_stderr()
+    with ExitStack() as stack:
+
+        @functools.cache
+        def opened() -> MemoryForge:
+            location = _location(_named_store(url), namespace)
+            return stack.enter_context(open_forge(location, namespace, embeddings, branch))
+
+        memory_server(opened).run()
 
 
 def _log_to_stderr() -> None:
