@@ -11,7 +11,7 @@ from ..core.errors import InvalidInputError
 from . import text_files
 from .text_files import error_at
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # Each of several joined files may begin with a BOM.
 _decoder = json.JSONDecoder()
 
 
@@ -49,7 +49,7 @@ def _items(path: Path, file: TextIO) -> Iterator[InputValue]:
         try:
             items = _Text(path, line.rstrip("\n"), number).items()
         except _UnfinishedError:
-            if not first:
+            if not first and line.strip() not in ("{", "["):  # Else an indented file was joined on.
                 raise
             items = _Text(path, text_files.with_the_rest(path, number, line, file), number).items()
         first = False

@@ -1,5 +1,6 @@
-"""Reading a UTF-8 file, plain or gzip, in pieces of bounded size."""
+"""Reading a UTF-8 or UTF-16 file, plain or gzip, in pieces of bounded size."""
 
+import codecs
 import gzip
 import io
 import re
@@ -14,6 +15,7 @@ from ..core.errors import InvalidInputError
 MAX_CHARACTERS = 64_000_000  # Of one line, or of a document that spans lines.
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -22,7 +24,12 @@ def opened(path: Path) -> Iterator[TextIO]:
     try:
         with path.open("rb") as raw:
             source = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
-            yield io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape")
+            if source.peek(2).startswith(_UTF16_BOMS):  # From PowerShell's `>` or Excel's "Unicode Text".
+                yield io.TextIOWrapper(source, encoding="utf-16")
+            else:
+                yield io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape")
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{path} is damaged or incomplete UTF-16: {error.reason}.") from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InvalidInputError(f"{path} is a damaged or incomplete gzip file: {error}") from error
     except OSError as error:
