@@ -25,7 +25,8 @@ def read_block(block: Any) -> Block:
     kinds = {text_of(kind): fields} if kind else {key: fields_of(value) for key, value in fields.items()}
     if known := next((each for each in kinds if each in _READERS), None):
         return _READERS[known](kinds[known])
-    if any(map(_ANY_CALL.fullmatch, kinds)):
+    # The AI SDK's UI messages name a call's block after its tool.
+    if any(map(_ANY_CALL.fullmatch, kinds)) or fields.keys() >= {"tool_call_id", "input"}:
         return LeftOut.NOT_READ
     text = first_of(fields, "text", "content") if kind == "text" else fields.get("text")
     return None if text is None else text_of(text)

@@ -10,8 +10,8 @@ from ..json_lines import InputValue
 from . import claude_code, langfuse, langsmith, opentelemetry
 from .conversations import Conversations
 from .episodes import EpisodeFormat, is_episode
-from .fields import decoded, fields_of, first_of, text_of
-from .messages import LoggedMessage, is_message, read_message
+from .fields import decoded, fields_of, first_of, list_of, text_of
+from .messages import LoggedMessage, is_message, read_message, role_of
 from .runs import LeftOut, LoggedRun
 from .traces import Traces
 
@@ -90,12 +90,25 @@ def _conversations_in(value: Any) -> list[list[Any]] | None:
     for key in _REQUESTS:
         fields = fields_of(fields.get(key)) | fields
     if isinstance(held := first_of(fields, "messages", "contents", "input"), list):
-        return [held]
+        return _with_output(held, first_of(fields, "output", "outputs", "response"))
     if isinstance(store := fields.get("store"), dict) and all(
         isinstance(each, list) for each in store.values()
     ):
         return list(store.values())
     return [] if isinstance(held, str) and "model" in fields else None  # A first request may be only text.
+
+
+def _with_output(given: list[Any], output: Any) -> list[list[Any]]:
+    """An agent returns either the whole conversation or the messages that it added."""
+    returned = list_of(fields_of(output).get("messages"))
+    if "tool" in map(role_of, list_of(output)):  # Any other list is data, or a reply with no result yet.
+        returned = output
+    if not returned or not all(map(is_message, returned)):
+        return [given]
+    if returned[: len(given)] == given:
+        return [returned]
+    first = next((role for role in map(role_of, returned) if role != "other"), None)
+    return [given, returned] if first == "user" else [given + returned]
 
 
 def _messages(items: Iterable[InputValue]) -> list[LoggedMessage]:

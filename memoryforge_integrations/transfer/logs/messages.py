@@ -38,6 +38,10 @@ def is_message(value: Any) -> bool:
     return not fields.keys() & {"steps", "messages"} and ("role" in fields or _role(fields) is not None)
 
 
+def role_of(value: Any) -> str | None:
+    return _role(_unwrapped(value))
+
+
 def read_message(item: InputValue) -> list[LoggedMessage]:
     """A message for each result that it holds, and one for the rest of it."""
     fields = _unwrapped(item.value)
