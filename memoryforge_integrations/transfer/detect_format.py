@@ -103,10 +103,12 @@ def _from_text(path: Path, namespace: str | None, text_column: str | None) -> Im
         return _export(path, source, namespace)
     if not is_named and facts.by_name(first.value).keys() >= agent_memories.COLUMNS:
         return _agent_memories(lambda: map(_object, items()), namespace)
-    if "memory" in columns and mem0.is_an_export(items):
+    if "memory" in columns and mem0.is_an_export(items, columns):
         export = mem0.Export(items, namespace)
         return Importable("mem0", export.records, notes=export.notes())
-    return Importable("facts", lambda: facts.records(items, namespace or "default", columns))
+    into = namespace or "default"
+    notes = mem0.notes_on_mixing(items(), into)
+    return Importable("facts", lambda: facts.records(items, into, columns), notes=notes)
 
 
 def _is_table(path: Path) -> bool:

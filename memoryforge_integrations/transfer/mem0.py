@@ -1,7 +1,7 @@
 """The memories that mem0 exports. Each owner's go into a namespace of their own."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, time, timedelta
 from typing import Any
@@ -19,14 +19,29 @@ _OWNERS = {"user_id": "", "run_id": "run:", "agent_id": "agent:"}  # The first t
 _DERIVED = ("hash", "score")
 
 
-def is_an_export(items: Callable[[], Iterable[InputValue]]) -> bool:
+def is_an_export(items: Callable[[], Iterable[InputValue]], columns: Sequence[str]) -> bool:
     """Whether the texts are under `memory`, and any has an owner or an expiry."""
     for fields in (facts.by_name(item.value) for item in items()):
-        if facts.text_column_of(fields) != "memory":
+        if facts.text_column_of(fields, columns) != "memory":
             return False
         if fields.keys() & {*_OWNERS, "expiration_date"}:
             return True
     return False
+
+
+def notes_on_mixing(items: Iterable[InputValue], namespace: str) -> list[str]:
+    """For a file that is no export, and so goes into one namespace, whoever its facts belong to."""
+    users = set()
+    for fields in (facts.by_name(item.value) for item in items):
+        user = fields.get("user_id", facts.by_name(fields.get("metadata")).get("user_id"))
+        if user not in (None, ""):
+            users.add(str(user))
+        if len(users) > 1:
+            return [
+                f"The facts name several users, and all who use {namespace!r} see them all. Users are kept "
+                "apart if the text is under `memory`, beside `user_id`."
+            ]
+    return []
 
 
 class Export:

@@ -97,3 +97,15 @@ def test_a_bad_record_stores_nothing(bring, local_forge, fault, cause):
 
 def test_a_pattern_needs_users(bring):
     assert "{user} in --namespace" in bring([{"text": "a"}], "--namespace", "{user}").err
+
+
+def test_naming_the_text_column_keeps_users_apart(bring, local_forge):
+    bring([each | {"content": "The chat"} for each in (TEA, TRIAL)], "--text-column", "memory")
+    assert texts(local_forge, "default/ana") == ["Drinks green tea"]
+    assert local_forge.count() == 0
+
+
+@pytest.mark.parametrize(("other", "warned"), [("bo", True), ("ana", False)])
+def test_facts_of_several_users_are_not_mixed_in_silence(bring, other, warned):
+    rows = [{"text": "Likes tea", "user_id": "ana"}, {"text": "Likes gin", "metadata": {"user_id": other}}]
+    assert ("several users" in str(bring(rows).json["notes"])) == warned
