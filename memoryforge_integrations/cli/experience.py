@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ..core.experience.failures.signature import gist
 from ..core.experience.model.results import Lesson, LoadedRules
+from ..core.experience.rules.rule_file import problem_in_name
 from ..core.forge import MemoryForge
 from .options import AsJson, Branch, IntoBranch, Namespace, Url
 from .output import err, out, plain, print_json, report, shortened
@@ -68,13 +69,15 @@ def teach(
         raise typer.BadParameter("Give either a file, or --tool and --rule.")
     if (fix or drop) and when is None:
         raise typer.BadParameter("--fix and --drop need --when, to say which calls they correct.")
+    if problem := problem_in_name(tool := (tool or "").strip()):
+        raise typer.BadParameter(f"{problem}.", param_hint="--tool")
     args, fixed = _arguments(when, "--when"), _arguments(fix, "--fix")
     with MemoryForge(url, namespace=namespace, branch=branch) as forge:
         if file:
             _report_loaded(forge.experience.load_rules(file), as_json)
             return
         lesson = forge.experience.teach(
-            tool or "", args, rule or "", fix=fixed, drop=drop or (), hold=args is not None
+            tool, args, rule or "", fix=fixed, drop=drop or (), hold=args is not None
         )
     does = "advises, and holds no call" if args is None else f"holds {'such calls' if args else 'every call'}"
     report(f"Taught {lesson.id}. It {does}.", asdict(lesson), as_json)

@@ -162,6 +162,7 @@ def test_any_text_survives_the_file(local_forge, file):
     "saved",
     [
         CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "  \n\t").encode(),
         CLEAN.replace('"refund"', "' refund '").strip().encode(),
@@ -181,6 +182,8 @@ def test_a_file_as_editors_save_it_is_the_clean_file(local_forge, file, saved):
         (CLEAN.encode("cp1252"), "line 3: it is not UTF-8"),
         (CLEAN.replace('"refund"', "“refund”"), "line 8: .*u201c.* straight quotes"),
         (CLEAN.replace('"refund"', '"refund()"'), "line 8: no tool would match"),
+        (CLEAN.replace('"sync"', r'"C:\temp"'), "line 4: a backslash .* single quotes"),
+        (CLEAN.replace('"sync"', r'"C:\Users"'), "line 4: .* single quotes"),
         (CLEAN.replace("when", "wehn"), "line 4: a rule has no `wehn`"),
         (CLEAN.replace('{ strategy = "sync" }', '"sync"'), "line 4: `when` must be a table"),
         (CLEAN.replace('when = { strategy = "sync" }\n', ""), "line 1: `fix` and `drop` need `when`"),
@@ -216,3 +219,23 @@ def test_the_commands(tmp_path, file):
     for wrong in (["teach"], [*single, file], [*single, "--when", "force"], [*single, "--fix", "{}"]):
         assert run(*wrong).returncode == 2
     assert "There is no lesson" in run("retire", "nothing").stderr
+
+
+@pytest.mark.parametrize(("written", "value"), [(r"'C:\temp'", "C:\\temp"), (r'"Q:\u000aWhy"', "Q:\nWhy")])
+def test_a_backslash_survives_saving_and_loading(local_forge, file, written, value):
+    file.write_text(CLEAN.replace('"sync"', written), encoding="utf-8")
+    local_forge.experience.load_rules(file)
+    local_forge.experience.save_rules(file)
+    assert local_forge.experience.load_rules(file).unchanged == 2
+    assert Guard(local_forge).run("Deploy").check("deploy", {"strategy": value}).hold
+
+
+def test_rules_are_not_written_over_a_database(file, tmp_path):
+    memoryforge("teach", file, "--url", store := tmp_path / "memory.db")
+    assert "is a database" in memoryforge("lessons", "-o", store, "--url", store).stderr
+    assert len(json.loads(memoryforge("lessons", "--json", "--url", store).stdout)) == 2
+
+
+def test_one_rule_is_refused_for_a_tool_that_a_file_could_not_name(tmp_path):
+    result = memoryforge("teach", "--tool", "deploy()", "--rule", "Wait.", "--url", tmp_path / "memory.db")
+    assert (result.returncode, "no tool would match" in result.stderr) == (2, True)

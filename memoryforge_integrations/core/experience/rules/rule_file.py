@@ -1,5 +1,6 @@
 """Rules as a TOML file, for people to review and edit. `docs/evidence.md` describes it."""
 
+import codecs
 import json
 import re
 import tomllib
@@ -22,6 +23,9 @@ _KEYS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("given", "drop"), (list, _NAMES)),
     "untrusted": (bool, "true or false"),
 }
+# TOML reads "C:\temp" as `C:`, a tab and `emp`, so a rule for that path would hold nothing.
+_WINDOWS_PATH = re.compile(r"""[=\[,]\s*"[A-Za-z]:\\[btnfr]""")
+_BACKSLASHES = r"Put text that has a backslash in single quotes, as in 'C:\temp'"
 _OPENS_A_RULE = re.compile(r"""\s*\[\[\s*["']?rules["']?\s*\]\]""")
 
 
@@ -62,9 +66,18 @@ def write(path: Path, rules: Iterable[Rule]) -> None:
     """The same rules give the same bytes: they are sorted, and carry no count, time or id."""
     ordered = sorted(rules, key=lambda each: (each.tool, each.rule, each.identity))
     try:
+        if _is_a_database(path):
+            raise InvalidInputError(f"{path} is a database. Name a file for the rules, such as rules.toml.")
         path.write_text("\n".join([_HEADER, *map(_entry, ordered)]), encoding="utf-8", newline="\n")
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _is_a_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 def read(path: Path) -> list[Rule]:
@@ -77,7 +90,11 @@ def read(path: Path) -> list[Rule]:
         line = int(found[1]) if found else len(lines)
         # Escaped, since a no-break space or a curly quote looks right.
         problem = f"{lines[line - 1][:60]!a} is not TOML. {str(error).partition(' (at ')[0]}"
-        raise _error(path, line, f'{problem}. Write key = "text", in straight quotes') from None
+        advice = _BACKSLASHES if "\\" in lines[line - 1] else 'Write key = "text", in straight quotes'
+        raise _error(path, line, f"{problem}. {advice}") from None
+    for number, each in enumerate(lines, 1):
+        if _WINDOWS_PATH.search(each) and not re.match(r"\s*(#|rule\b)", each):
+            raise _error(path, number, f"a backslash in this path would be read as an escape. {_BACKSLASHES}")
     entries = document.pop("rules", [])
     for key in document:
         headers = (n for n, line in enumerate(lines) if re.match(rf"\s*\[+\s*{re.escape(key)}\b", line))
@@ -112,7 +129,9 @@ def _trimmed(value: Any) -> Any:
 
 def _text_of(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        data = path.read_bytes()
+        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig"))
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -136,15 +155,20 @@ def _problem_in(entry: dict[str, Any]) -> tuple[str, str] | None:
     if missing := [key for key in ("tool", "rule") if key not in entry]:
         return "", f"this rule needs `{missing[0]}`"
     for key in ("tool", "first", "instead"):
-        name = entry.get(key, "").strip()
-        if name.endswith((".", ",", ")")) or not unicodedata.is_normalized("NFKC", name):
-            return key, f"no tool would match {name!a}. Write its name alone, as the agent has it"
+        if problem := problem_in_name(entry.get(key, "").strip()):
+            return key, problem
     if len(entry["rule"]) > MAX_RULE:
         return "rule", f"a rule is at most {MAX_RULE:,} characters"
     if (entry.get("fix") or entry.get("drop")) and not ("when" in entry or entry.get("given")):
         return "", "`fix` and `drop` need `when` or `given`, to say which calls they correct"
     if entry["tool"] in (entry.get("first"), entry.get("instead")):
         return "", "`first` and `instead` name another tool than the rule's own"
+    return None
+
+
+def problem_in_name(tool: str) -> str | None:
+    if tool.endswith((".", ",", ")")) or not unicodedata.is_normalized("NFKC", tool):
+        return f"no tool would match {tool!a}. Write its name alone, as the agent has it"
     return None
 
 
@@ -172,4 +196,7 @@ def _toml(value: Any) -> str:
         return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
         return f"'{value}'"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if _WINDOWS_PATH.match(f"={text}"):  # It has a real control character there, which must load again.
+        return f"{text[:3]}\\u{ord(value[2]):04x}{text[5:]}"
+    return text
