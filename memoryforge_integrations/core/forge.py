@@ -98,7 +98,7 @@ class MemoryForge:
     @property
     def versions(self) -> Versions[Self]:
         """Snapshots and branches: try something, compare, and keep it or roll it back."""
-        return Versions(self._branch, self._view, ExperienceMerger())
+        return Versions(self._branch, self._view, ExperienceMerger(), self._store_queued)
 
     def scope(self, namespace: str) -> Self:
         """Another namespace's memory, sharing this one's connections and embedder."""
@@ -288,10 +288,14 @@ class MemoryForge:
             )
         if ids is not None:
             ids = [checked_id(id) for id in checked_list([ids] if isinstance(ids, str) else ids, "ids")]
-        return 0 if ids == [] else forgetting.forget(handle_of(self), self._is_scoped, ids, selection, purge)
+        if ids == []:
+            return 0
+        self._store_queued()
+        return forgetting.forget(handle_of(self), self._is_scoped, ids, selection, purge)
 
     def clear(self) -> int:
         """Delete everything in this namespace, on this branch, lessons and outcomes included."""
+        self._store_queued()
         return write.forget(handle_of(self), None, None)
 
     def erase(self, *, user: str | int | UUID | EllipsisType = ...) -> int:
@@ -345,6 +349,11 @@ class MemoryForge:
     aerase = in_thread(erase)
     aexpire = in_thread(expire)
     aclose = in_thread(close)
+
+    def _store_queued(self) -> None:
+        """What agents have left to be written must not arrive after a deletion, a snapshot or a rollback."""
+        background.wait_for_turns(self._store.database, self.namespace)
+        flush_all(self._store.database, self.namespace)
 
     def _view(self, branch: Branch, store: Store | None = None) -> Self:
         view: Self = copy.copy(self)

@@ -106,10 +106,11 @@ def shared_by(database: Database) -> Shared:
     return _shared.get(database) or _shared.setdefault(database, Shared())
 
 
-def flush_all(database: Database) -> None:
+def flush_all(database: Database, namespace: str | None = None) -> None:
     shared = shared_by(database)
-    for state in shared.states().values():
-        state.outbox.flush(shared.access(Branch(database, ""), None))
+    for (name, _), state in shared.states().items():
+        if namespace in (None, name):
+            state.outbox.flush(shared.access(Branch(database, ""), None))
 
 
 def before_closing(database: Database) -> None:

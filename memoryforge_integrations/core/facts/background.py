@@ -4,11 +4,12 @@ import logging
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
+from concurrent import futures
 from concurrent.futures import Future
 from contextvars import Context, copy_context
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import MemoryForgeError, for_log
 from ..storage.db.database import Database
@@ -23,6 +24,13 @@ _TURNS_PER_CALL = 4
 _CALLS_AT_ONCE = 8
 
 
+class _Key(NamedTuple):
+    work: str
+    namespace: str
+    branch: str
+    person: object
+
+
 class _Queues:
     """A thread for each key that has jobs waiting, so that one person's turns stay in order."""
 
@@ -34,12 +42,12 @@ class _Queues:
         pass
 
     def after_fork_in_child(self) -> None:
-        self._changed = threading.Condition()
-        self._jobs: dict[Hashable, deque[tuple[Callable[[], None], Future[None]]]] = {}
+        self._lock = threading.Lock()
+        self._jobs: dict[_Key, deque[tuple[Callable[[], None], Future[None]]]] = {}
         self.model_calls = threading.Semaphore(_CALLS_AT_ONCE)
 
-    def add(self, key: Hashable, job: Callable[[], None]) -> Future[None]:
-        with self._changed:
+    def add(self, key: _Key, job: Callable[[], None]) -> Future[None]:
+        with self._lock:
             if key not in self._jobs:
                 # No daemon, so that a script's last turn is read before it exits.
                 threading.Thread(target=self._work, args=(key,)).start()
@@ -47,29 +55,33 @@ class _Queues:
             self._jobs.setdefault(key, deque()).append((partial(copy_context().run, job), done))
         return done
 
-    def wait(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._jobs)
+    def wait(self, work: str, namespace: str | None) -> None:
+        """For the jobs that are there now. On a busy server, there are always later ones."""
+        with self._lock:
+            keys = (key for key in self._jobs if key.work == work and namespace in (None, key.namespace))
+            waiting = [done for key in keys for _, done in self._jobs[key]]
+        futures.wait(waiting)
 
-    def _work(self, key: Hashable) -> None:
+    def _work(self, key: _Key) -> None:
         while True:
-            with self._changed:
+            with self._lock:
                 if not self._jobs.get(key):
                     self._jobs.pop(key, None)
-                    self._changed.notify_all()
                     return
-                job, done = self._jobs[key].popleft()
+                job, done = self._jobs[key][0]
             try:
                 done.set_result(job())
             except BaseException as error:  # noqa: BLE001  It is raised in the thread that waits.
                 done.set_exception(error)
+            with self._lock:
+                self._jobs[key].popleft()
 
 
 _queues: weakref.WeakKeyDictionary[Database, _Queues] = weakref.WeakKeyDictionary()
 
 
 def store_soon(handle: Handle, speaker: Speaker, store: Callable[[], None]) -> Future[None]:
-    key = "store", handle.branch.namespace, handle.branch.name, speaker.person
+    key = _Key("store", handle.branch.namespace, handle.branch.name, speaker.person)
     return _queues.setdefault(handle.store.database, _Queues()).add(key, store)
 
 
@@ -87,10 +99,17 @@ def learn_soon(handle: Handle, speaker: Speaker, model: Any) -> None:
 
     queues = _queues.setdefault(handle.store.database, _Queues())
     # With no context, or the call would be streamed and traced as a part of the agent's run.
-    key = "learn", handle.branch.namespace, handle.branch.name, speaker.person
+    key = _Key("learn", handle.branch.namespace, handle.branch.name, speaker.person)
     Context().run(queues.add, key, learn)
 
 
-def wait(database: Database) -> None:
+def wait_for_turns(database: Database, namespace: str | None = None) -> None:
     if queues := _queues.get(database):
-        queues.wait()
+        queues.wait("store", namespace)
+
+
+def wait(database: Database) -> None:
+    """For the turns that have been handed over so far, and for their facts."""
+    wait_for_turns(database)
+    if queues := _queues.get(database):
+        queues.wait("learn", None)

@@ -18,6 +18,7 @@ from .merge import OnConflict, merge
 from .three_way import Merger
 
 Forge = TypeVar("Forge")
+T = TypeVar("T")
 
 _MAX_NAME_BYTES = 200
 
@@ -25,8 +26,15 @@ _MAX_NAME_BYTES = 200
 class Versions(Generic[Forge]):
     """The branches and snapshots of one namespace. They share one set of names."""
 
-    def __init__(self, branch: Branch, view: Callable[[Branch], Forge], merger: Merger) -> None:
+    def __init__(
+        self,
+        branch: Branch,
+        view: Callable[[Branch], Forge],
+        merger: Merger,
+        store_queued: Callable[[], None],
+    ) -> None:
         self._branch, self._view, self._merger = branch, view, merger
+        self._store_queued = store_queued
 
     def snapshot(self, name: str) -> None:
         """Keep this branch as it is now, under a new name. Nothing is copied."""
@@ -69,7 +77,7 @@ class Versions(Generic[Forge]):
                 editor.create(undo, editor.seal(self._branch.name), frozen=True)
                 editor.restart(target.layers)
 
-        lineage.edit(self._branch, move)
+        self._edit(move)
         return undo
 
     def diff(self, name: str) -> Diff:
@@ -95,7 +103,7 @@ class Versions(Generic[Forge]):
         checked_choice(on_conflict, get_args(OnConflict), "on_conflict")
         if checked_name(name) == self._branch.name:
             raise InvalidInputError(f"{name!r} cannot be merged into itself. Merge it from the other branch.")
-        return lineage.edit(self._branch, lambda editor: merge(editor, name, on_conflict, self._merger))
+        return self._edit(lambda editor: merge(editor, name, on_conflict, self._merger))
 
     def delete(self, name: str) -> None:
         """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""
@@ -116,7 +124,7 @@ class Versions(Generic[Forge]):
                 )
             editor.remove(name)
 
-        lineage.edit(self._branch, remove)
+        self._edit(remove)
 
     asnapshot = in_thread(snapshot)
     afork = in_thread(fork)
@@ -136,7 +144,11 @@ class Versions(Generic[Forge]):
             if _claim(editor, name, token, frozen=frozen):
                 editor.create(name, editor.seal(self._branch.name), frozen=frozen)
 
-        lineage.edit(self._branch, create)
+        self._edit(create)
+
+    def _edit(self, work: Callable[[Editor], T]) -> T:
+        self._store_queued()
+        return lineage.edit(self._branch, work)
 
     def _named(self, name: str) -> Branch:
         return Branch(self._branch.database, self._branch.namespace, checked_name(name))
