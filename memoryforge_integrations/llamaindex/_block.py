@@ -80,18 +80,22 @@ class MemoryForgeBlock(BaseMemoryBlock[Any]):
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         session_id = messages[0].additional_kwargs.get("session_id") if messages else None
-        speaker = self._speaker(session_id)
-        await as_a_step(
-            lambda: self._conversation.keep(self._forge, speaker, self._own(speaker, messages), fresh=False)
-        )
+        await as_a_step(self._keep, self._speaker(session_id), messages, fresh=False, only_the_last=False)
 
-    def _own(self, speaker: Speaker, messages: list[ChatMessage]) -> list[Turn]:
-        """The turns, less those of other users of the session."""
+    def _keep(
+        self, speaker: Speaker, messages: list[ChatMessage], *, fresh: bool, only_the_last: bool
+    ) -> None:
         starts = [position for position, each in enumerate(messages) if each.role == MessageRole.USER]
         requests = [messages[start].content or "" for start in starts]
-        others = self._conversation.asked_by_others(self._forge, speaker, requests)
-        spans = zip(requests, starts, [*starts[1:], None], strict=False)
-        return _turns([m for said, start, end in spans if said not in others for m in messages[start:end]])
+        spans = [messages[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+
+        def turns_without(others: set[str]) -> list[Turn]:
+            own = (span for said, span in zip(requests, spans, strict=True) if said not in others)
+            return _turns([message for span in own for message in span])
+
+        self._conversation.keep_own(
+            self._forge, speaker, requests, turns_without, fresh=fresh, only_the_last=only_the_last
+        )
 
     def _speaker(self, session_id: str | None) -> Speaker:
         return Speaker.named(self._forge.is_scoped, session_id, self.user)
@@ -105,13 +109,14 @@ class MemoryForgeBlock(BaseMemoryBlock[Any]):
         in_agent = reply is not None and reply.number is not None
         answers = [position for position, each in enumerate(messages) if each.role == MessageRole.ASSISTANT]
         if self.accept_short_term_memory and answers and (answers[-1] == len(messages) - 1 or not in_agent):
-            said = self._own(speaker, messages[: answers[-1] + 1])
-            self._conversation.keep(self._forge, speaker, said[-1:], fresh=in_agent, earlier=said[:-1])
+            self._keep(speaker, messages[: answers[-1] + 1], fresh=in_agent, only_the_last=True)
 
         def compose() -> str:
-            if messages and messages[-1].role == MessageRole.USER:
-                self._conversation.note_asking(self._forge, speaker, asked)
-            memories = self._conversation.recall(self._forge, speaker, asked, set(turns))
+            try:
+                memories = self._conversation.recall(self._forge, speaker, asked, set(turns))
+            finally:  # Second, since nobody waits for a write once a read has found the database silent.
+                if messages and messages[-1].role == MessageRole.USER:
+                    self._conversation.note_asking(self._forge, speaker, asked)
             run = self._guard.run(asked, id=reply.run if reply else None, earlier=earlier_requests(messages))
             notes = conversation.note(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))

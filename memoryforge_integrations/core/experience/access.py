@@ -28,6 +28,9 @@ class Overdue:
         self._jobs: set[Future[Any]] = set()
         os_fork.watch(self)
 
+    def __bool__(self) -> bool:
+        return bool(self._jobs)
+
     def result_of(self, job: Callable[[], T], seconds: float) -> Future[T] | None:
         """The finished job, or None if it takes longer than that."""
         if self._jobs or seconds <= 0:
@@ -79,6 +82,8 @@ class Access:
     def wait_for(self, job: Future[T], *, writes: bool) -> T:
         """Wait as long as the database itself answers in time."""
         half = self.max_wait and self.max_wait / 2
+        if half and writes and self._reads:
+            raise self.too_slow()
         while not wait([job], half).done:
             self.seconds_left = half
             if writes:

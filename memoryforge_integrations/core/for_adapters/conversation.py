@@ -151,17 +151,38 @@ class ConversationMemory:
 
         One that is `fresh` was said just now, so it takes today's date even if it was said before.
         """
-        if not speaker.is_known:
-            return
-        handle, has_model = handle_of(forge), self._model is not None
+        if speaker.is_known:
+            handle = handle_of(forge)
+            self._write(handle, speaker, lambda: self._store(handle, speaker, turns, earlier, fresh=fresh))
+
+    def keep_own(
+        self,
+        forge: MemoryForge,
+        speaker: Speaker,
+        requests: Sequence[str],
+        turns_without: Callable[[set[str]], list[Turn]],
+        *,
+        fresh: bool,
+        only_the_last: bool = False,
+    ) -> None:
+        """As `keep`, less the turns whose requests came from the session's other users."""
+        handle, session = handle_of(forge), speaker.key and speaker.session_id
 
         def store() -> None:
-            new = turns if fresh else rows.unhandled(handle, speaker, turns)
-            keeping.keep(handle, speaker, new, earlier=earlier, for_a_model=has_model)
-            for _ in new if has_model else ():
-                background.learn_soon(handle, speaker, self._model)
+            others = rows.asked_by_others(handle, speaker, session, requests) if session else set()
+            own, first = turns_without(others), -1 if only_the_last else 0
+            self._store(handle, speaker, own[first:], own[:first], fresh=fresh)
 
-        self._write(handle, speaker, store)
+        if speaker.is_known:
+            self._write(handle, speaker, store)
+
+    def _store(
+        self, handle: Handle, speaker: Speaker, turns: Sequence[Turn], earlier: Sequence[Turn], *, fresh: bool
+    ) -> None:
+        new, has_model = turns if fresh else rows.unhandled(handle, speaker, turns), self._model is not None
+        keeping.keep(handle, speaker, new, earlier=earlier, for_a_model=has_model)
+        for _ in new if has_model else ():
+            background.learn_soon(handle, speaker, self._model)
 
     def note_asking(self, forge: MemoryForge, speaker: Speaker, request: str) -> None:
         """For a framework whose stored messages do not say who wrote them."""
@@ -187,17 +208,10 @@ class ConversationMemory:
         max_wait = None if self._fail_closed else DEFAULT_MAX_WAIT
         return shared_by(handle.store.database).access(handle.branch, max_wait)
 
-    def asked_by_others(self, forge: MemoryForge, speaker: Speaker, requests: Sequence[str]) -> set[str]:
-        if not (speaker.key and speaker.session_id):
-            return set()
-        try:
-            return rows.asked_by_others(handle_of(forge), speaker, speaker.session_id, requests)
-        except MemoryForgeError:
-            return set(requests)
-
     def forget(self, forge: MemoryForge, speaker: Speaker) -> None:
         """Delete what `keep` stored for a session."""
         handle = handle_of(forge)
+        background.wait_for_turns(handle.store.database, handle.branch.namespace)
         session = Selection(
             (*USER_KINDS, *MARK_KINDS), one_of("session_id", [speaker.session_id]), with_history=True
         )
