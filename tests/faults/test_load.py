@@ -14,12 +14,14 @@ from memoryforge_integrations import Guard, MemoryForge
 from memoryforge_integrations.core.experience.learning import outbox, prune
 from memoryforge_integrations.core.experience.risk.tool_history import WINDOWS
 from memoryforge_integrations.core.experience.shared import shared_by
+from memoryforge_integrations.core.facts import background
+from memoryforge_integrations.core.facts.turns import Speaker
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.langchain import LongTermMemoryMiddleware
 from tests.support.agents import ScriptedModel, call, invoke_sync, middleware_agent
 from tests.support.embedders import WordEmbeddings
 from tests.support.sql import run_sql
-from tests.support.talking import middleware
+from tests.support.talking import block, middleware
 
 EVENTS = "SELECT count(*) FROM memoryforge_events"
 ERROR = "Error: replicas must be an integer"
@@ -67,6 +69,54 @@ def test_an_agent_goes_on_while_the_server_is_silent(relay, embeddings, caplog):
         relay.flowing.set()
     with MemoryForge(relay.url, namespace="ann", embeddings=embeddings) as forge:
         assert (forge.count(kind="episodic"), forge.experience.lessons()[0].failures) == (2, 1)
+
+
+def test_a_users_memory_block_goes_on_while_the_server_is_silent(relay, embeddings):
+    with MemoryForge(relay.url, embeddings=embeddings) as forge:
+        block(forge, "1", "I live in Paris.", user="ann")
+        relay.flowing.clear()
+        block(forge, "1", "I like green tea.", user="ann")
+        relay.flowing.set()
+    with MemoryForge(relay.url, embeddings=embeddings) as forge:
+        assert forge.count(kind="episodic") == 2
+
+
+def test_what_waits_in_the_queue_is_stored_before_a_deletion_or_a_version(forge, monkeypatch):
+    monkeypatch.setattr(outbox, "_GATHERING_SECONDS", 60)
+    run = Guard(forge).run("Count", batched=True)
+    run.record("count", {"shelf": 1}, "7")
+    forge.versions.snapshot("one")
+    assert forge.versions.at("one").experience.stats().calls == 1
+    run.record("count", {"shelf": 2}, "7")
+    forge.versions.rollback("one")
+    assert forge.experience.stats().calls == 1
+    run.record("count", {"shelf": 3}, "7")
+    forge.clear()
+    assert forge.experience.stats().calls == 0
+
+
+def test_a_lesson_and_a_turn_from_an_outage_stay_forgotten(local_forge, tmp_path):
+    ann = local_forge.scope("ann")
+    with write_lock(tmp_path / "local.db"):
+        Guard(ann).run("Deploy").record("deploy", {"replicas": "3"}, ERROR)
+        middleware(ann, "1", "I live in Paris.")
+    assert ann.forget(ann.experience.lessons()[0].id) == 1
+    assert ann.forget(filter={"session_id": "1"}) == 1
+    assert (ann.experience.lessons(), ann.count()) == ([], 0)
+
+
+def test_erase_does_not_wait_for_turns_that_come_after_it(local_forge):
+    def busy_server():
+        if not erased.wait(0.01):
+            background.store_soon(handle, speaker, busy_server)
+
+    erased, handle = threading.Event(), handle_of(local_forge.scope("bob"))
+    speaker = Speaker.named(True, "1", None)
+    background.store_soon(handle, speaker, busy_server)
+    try:
+        assert local_forge.scope("ann").erase() == 0
+    finally:
+        erased.set()
 
 
 def test_the_queue_is_bounded(local_forge, tmp_path, monkeypatch, caplog):
