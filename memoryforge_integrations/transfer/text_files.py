@@ -1,8 +1,8 @@
 """Reading a UTF-8 or UTF-16 file, plain or gzip, in pieces of bounded size."""
 
-import codecs
 import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -15,7 +15,6 @@ from ..core.errors import InvalidInputError
 MAX_CHARACTERS = 64_000_000  # Of one line, or of a document that spans lines.
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -24,10 +23,8 @@ def opened(path: Path) -> Iterator[TextIO]:
     try:
         with path.open("rb") as raw:
             source = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
-            if source.peek(2).startswith(_UTF16_BOMS):  # From PowerShell's `>` or Excel's "Unicode Text".
-                yield io.TextIOWrapper(source, encoding="utf-16")
-            else:
-                yield io.TextIOWrapper(source, encoding="utf-8-sig", errors="surrogateescape")
+            # PowerShell's `>` and Excel's "Unicode Text" write UTF-16.
+            yield io.TextIOWrapper(source, json.detect_encoding(source.peek(4)), errors="surrogateescape")
     except UnicodeDecodeError as error:
         raise InvalidInputError(f"{path} is damaged or incomplete UTF-16: {error.reason}.") from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -1,6 +1,5 @@
 """Rules as a TOML file, for people to review and edit. `docs/evidence.md` describes it."""
 
-import codecs
 import json
 import re
 import tomllib
@@ -130,8 +129,7 @@ def _trimmed(value: Any) -> Any:
 def _text_of(path: Path) -> str:
     try:
         data = path.read_bytes()
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig"))
+        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
