@@ -18,6 +18,7 @@ from memoryforge_integrations.core.facts import background
 from memoryforge_integrations.core.facts.turns import Speaker
 from memoryforge_integrations.core.forge import handle_of
 from memoryforge_integrations.langchain import LongTermMemoryMiddleware
+from tests.faults.processes import forks
 from tests.support.agents import ScriptedModel, call, invoke_sync, middleware_agent
 from tests.support.embedders import WordEmbeddings
 from tests.support.sql import run_sql
@@ -189,3 +190,14 @@ def test_the_recursion_limit_that_the_manual_gives(local_forge, world):
     run(12, 3 * 12 + 4)
     with pytest.raises(GraphRecursionError):
         run(12, 3 * 12 + 3)
+
+
+def test_a_multiprocessing_child_stores_what_it_has_queued(local_forge):
+    guard = Guard(local_forge)
+    guard.run("Deploy").record("deploy", {"replicas": 1}, "done")
+    child = forks.Process(
+        target=lambda: guard.run("Deploy", batched=True).record("deploy", {"replicas": 2}, "done")
+    )
+    child.start()
+    child.join()
+    assert local_forge.experience.stats().calls == 2

@@ -1,8 +1,10 @@
 """What every view of an opened database shares: each branch's cache and queue, within a limit in bytes."""
 
 import atexit
+import functools
 import logging
 import os
+import sys
 from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -103,6 +105,7 @@ _shared: WeakKeyDictionary[Database, Shared] = WeakKeyDictionary()
 
 
 def shared_by(database: Database) -> Shared:
+    _flush_at_exit_of(os.getpid())
     return _shared.get(database) or _shared.setdefault(database, Shared())
 
 
@@ -151,6 +154,13 @@ def _after_a_restart(its_shared: "ref[Shared]", key: tuple[str, str]) -> None:
 def _before_exit() -> None:
     for database in list(_shared):
         before_closing(database)
+
+
+@functools.cache
+def _flush_at_exit_of(_process: int) -> None:
+    """A `multiprocessing` child runs no `atexit` handlers, only the finalizers that it has made itself."""
+    if (util := sys.modules.get("multiprocessing.util")) and util.process.parent_process():
+        util.Finalize(None, _before_exit, exitpriority=0)
 
 
 def _megabytes() -> float:
