@@ -9,10 +9,11 @@ from .core.errors import (
     SchemaError,
     StorageError,
 )
-from .core.experience.model.results import Lesson, LoadedRules, Outcome, Receipt, Verdict
+from .core.experience.model.results import Lesson, LoadedRules, Outcome, Preview, Receipt, RunReport, Verdict
 from .core.experience.stats.results import Stats
 from .core.forge import MemoryForge
 from .core.records import Edge, Explanation, Match, Memory, Node, Statement
+from .core.versions.api import Version
 from .core.versions.diff import Diff
 from .guard import Decision, Guard, Run, track_runs
 
@@ -33,13 +34,16 @@ __all__ = [
     "MergeConflictError",
     "Node",
     "Outcome",
+    "Preview",
     "ReadOnlyError",
     "Receipt",
     "Run",
+    "RunReport",
     "SchemaError",
     "Statement",
     "Stats",
     "StorageError",
     "Verdict",
+    "Version",
     "track_runs",
 ]

@@ -28,7 +28,7 @@ from .maintenance.expire import expire
 from .memories import confidence, history, write
 from .memories.drafts import batch_of, checked_edge, draft, drafts_of
 from .memories.remember import remember
-from .records import LESSON_KIND, USER_KINDS, Explanation, Match, Memory, SearchMode, Statement
+from .records import LESSON_KIND, USER_KINDS, Edge, Explanation, Match, Memory, SearchMode, Statement
 from .search.finder import Finder
 from .search.why import RELEVANCE_FLOOR, explain
 from .storage.db.database import Location
@@ -260,6 +260,15 @@ class MemoryForge:
         relation = None if relation is None else checked_relation(relation)
         return self._branch.write(None, lambda writer: links.delete_between(writer, *ends, relation))
 
+    def links(self, id: str, *, limit: int = 100) -> list[Edge]:
+        """A memory's links, at most `limit` in each direction."""
+        id, limit = checked_id(id), checked_limit(limit, "limit")
+        return self._branch.read(lambda reader: links.around(reader, [id], limit))
+
+    def pin(self, id: str, *, pinned: bool = True) -> None:
+        """Have long-term memory show a memory in every turn, or no longer. Nothing else of it changes."""
+        self._branch.write([checked_id(id)], lambda writer: write.pin(writer, id, bool(pinned)))
+
     def reinforce(self, id: str, success: bool) -> float:
         """Report that acting on a memory worked or failed, and return its new confidence."""
         if success not in (True, False):
@@ -343,6 +352,8 @@ class MemoryForge:
     acount = in_thread(count)
     arelate = in_thread(relate)
     aunrelate = in_thread(unrelate)
+    alinks = in_thread(links)
+    apin = in_thread(pin)
     areinforce = in_thread(reinforce)
     aforget = in_thread(forget)
     aclear = in_thread(clear)

@@ -126,6 +126,7 @@ def fill_with_every_event(forge):
         Path(scratch, "log.json").write_text(json.dumps(LOG))
         learn_runs(open_log(Path(scratch, "log.json")), lambda _: forge)
 
+    xp.reword(next(each for each in xp.lessons() if each.tool == "wrap"), "Write the paper in lowercase.")
     xp.teach("login", {"password": "hunter22"}, "That password is old.")
     xp.teach("deploy", {"strategy": "sync"}, "Go async.")
     for mode in ("bounce", "observe"):

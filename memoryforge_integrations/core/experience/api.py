@@ -10,7 +10,7 @@ from ..display.tables import Rows
 from ..errors import InvalidInputError
 from ..storage.store import Handle
 from ..util.async_twins import in_thread
-from ..validation import checked_count, checked_id, checked_instant
+from ..validation import checked_count, checked_id, checked_instant, checked_text
 from .calls.call import Call, as_text, make_call, stored_name
 from .calls.toolbox import Toolbox
 from .checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
@@ -19,13 +19,13 @@ from .failures.reading import Reading, failure
 from .learning import receipts
 from .learning.feedback import check_feedback
 from .learning.reflect import reflect
-from .learning.teach import case_for, load, retire, teach, with_conditions
+from .learning.teach import case_for, load, preview, retire, reword, teach, with_conditions
 from .model.caller import Caller, user_key
 from .model.case import Case
 from .model.codec import call_events
 from .model.events import Status
 from .model.lesson import StoredLesson
-from .model.results import Lesson, LoadedRules, Outcome, Receipt, Verdict
+from .model.results import Lesson, LoadedRules, Outcome, Preview, Receipt, RunReport, Verdict
 from .rules import rule_file
 from .rules.shareable import shareable
 from .rules.view import view_of
@@ -115,13 +115,30 @@ class Experience:
         `fix` gives the values to use instead, and `drop` names the arguments to leave out.
         With `hold=False` and no arguments, the advice is shown before a plan and holds no call.
         """
-        call = checked_call(tool, args)
+        call = _taught_call(tool, args)
         case = case_for(call, advice, fix, drop, task)
         if not hold:
             if call.args or case.fix:
                 raise InvalidInputError("A rule that holds no call takes no arguments, fix or drop.")
             case = with_conditions(case, rule_file.Rule(call.tool, advice))
         return teach(self._branch, self._service.lessons(), call.tool, case)
+
+    def preview(
+        self, tool: str, args: Any, *, fix: Mapping[str, Any] | None = None, drop: Iterable[str] = ()
+    ) -> Preview:
+        """Which recent good calls `teach` would have held, and what it would replace. It writes nothing."""
+        call, lessons = _taught_call(tool, args), self._service.lessons()
+        case = case_for(call, "Any advice.", fix, drop, None)
+        self._service.settle()
+        return self._branch.read(lambda reader: preview(reader, lessons, call.tool, case))
+
+    def reword(self, lesson: Lesson, rule: str) -> Lesson:
+        """Change what a model is told, and not what is held. "" restores a learned lesson's own rule."""
+        if not isinstance(lesson, Lesson):
+            raise InvalidInputError("reword takes a Lesson, as lessons() or cases() returns it.")
+        rule = checked_text(rule, "rule").strip() if rule or lesson.taught else ""
+        self._service.flush()
+        return self._branch.write([lesson.id], lambda writer: reword(writer, lesson, rule))
 
     def save_rules(self, path: str | PathLike[str]) -> int:
         """Write the rules in force to a TOML file, for review in git. It holds no case. Returns how many."""
@@ -186,12 +203,14 @@ class Experience:
         lessons = self._service.views(lambda known: [(each, each.leading_case) for each in known.values()])
         return Rows(sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id)))
 
-    def cases(self, lesson_id: str) -> list[Lesson]:
-        """A lesson seen through each distinct call that it keeps. Empty if there is no such lesson."""
-        id = checked_id(lesson_id)
+    def cases(self, lesson_id: str | None = None) -> list[Lesson]:
+        """A lesson, or each lesson, seen through each distinct call that it keeps. Empty if there is none."""
+        id = None if lesson_id is None else checked_id(lesson_id)
         return Rows(
             self._service.views(
-                lambda known: [(known[id], c) for c in known[id].cases] if id in known else []
+                lambda known: [
+                    (each, c) for each in known.values() if id in (None, each.id) for c in each.cases
+                ]
             )
         )
 
@@ -213,6 +232,11 @@ class Experience:
         id = None if lesson_id is None else checked_id(lesson_id)
         self._service.settle()
         return Rows(self._branch.read(lambda reader: receipts.read(reader, _run(run), id)))
+
+    def runs(self, run: str | None = None) -> list[RunReport]:
+        """One run step by step or, by default, those of about the last thousand steps; the newest first."""
+        self._service.settle()
+        return Rows(self._branch.read(lambda reader: receipts.reports(reader, _run(run))))
 
     def stats(self, since: datetime | None = None) -> Stats:
         """Failures, advice and holds by day, tool and rule and, with a `holdout`, whether memory helps.
@@ -240,6 +264,8 @@ class Experience:
     acheck = in_thread(check)
     aadvise = in_thread(advise)
     ateach = in_thread(teach)
+    apreview = in_thread(preview)
+    areword = in_thread(reword)
     asave_rules = in_thread(save_rules)
     aload_rules = in_thread(load_rules)
     aadapt_plan = in_thread(adapt_plan)
@@ -250,6 +276,7 @@ class Experience:
     afailures = in_thread(failures)
     aretire = in_thread(retire)
     areceipts = in_thread(receipts)
+    aruns = in_thread(runs)
     astats = in_thread(stats)
 
 
@@ -257,6 +284,11 @@ def checked_call(tool: Any, args: Any) -> Call:
     if not isinstance(tool, str) or not tool:
         raise InvalidInputError(f"The tool must be given by its name, not as {tool!r}.")
     return make_call(tool, args)
+
+
+def _taught_call(tool: Any, args: Any) -> Call:
+    """A person typed the name, and with a stray space it would hold nothing."""
+    return checked_call(tool.strip() if isinstance(tool, str) else tool, args)
 
 
 def _run(run: Any) -> str | None:

@@ -1,6 +1,7 @@
-"""Linking and forgetting, each as one transaction, and the one way to write vectors."""
+"""Linking, pinning and forgetting, each as one transaction, and the one way to write vectors."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..embeddings import Vectors
@@ -10,7 +11,7 @@ from ..errors import (
     with_batch_item,
 )
 from ..filters import Selection
-from ..records import LESSON_KIND, UNCOUNTED_KINDS, Edge
+from ..records import LESSON_KIND, UNCOUNTED_KINDS, USER_KINDS, Edge
 from ..storage.db.tables import memories as memory_rows
 from ..storage.index import warm_start
 from ..storage.rows import events, links, memories, old_versions, parts
@@ -89,6 +90,13 @@ def relate(branch: Branch, edge: Edge) -> None:
         links.put(writer, [edge])
 
     branch.write(ids_in([edge]), link)
+
+
+def pin(writer: Writer, id: str, pinned: bool) -> None:
+    entry = memories.fetch(writer, [id]).get(id)
+    if entry is None or entry.memory.kind not in USER_KINDS or entry.memory.valid_until:
+        raise InvalidInputError(f"There is no current memory {id!r} to pin.")
+    memories.put(writer, [replace(entry, memory=replace(entry.memory, pinned=pinned))])
 
 
 @memory_span("delete_memory")

@@ -2,7 +2,8 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Generic, TypeVar, get_args
 
 from ..errors import InvalidInputError, ReadOnlyError
@@ -21,6 +22,23 @@ Forge = TypeVar("Forge")
 T = TypeVar("T")
 
 _MAX_NAME_BYTES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A branch or a snapshot, with the name that it was made from."""
+
+    name: str
+    is_snapshot: bool
+    parent: str
+    created_at: datetime
+
+
+class _DryRunError(Exception):
+    """Carries a merge's result out of its transaction, which is thereby rolled back."""
+
+    def __init__(self, diff: Diff) -> None:
+        self.diff = diff
 
 
 class Versions(Generic[Forge]):
@@ -47,11 +65,16 @@ class Versions(Generic[Forge]):
 
     def snapshots(self) -> list[str]:
         """The names of the namespace's snapshots, the oldest first."""
-        return [each.name for each in self._named(MAIN).read(lineage.listed) if each.frozen]
+        return [each.name for each in self.listed() if each.is_snapshot]
 
     def branches(self) -> list[str]:
         """The names of the namespace's branches, the oldest first."""
-        return [MAIN, *(each.name for each in self._named(MAIN).read(lineage.listed) if not each.frozen)]
+        return [MAIN, *(each.name for each in self.listed() if not each.is_snapshot)]
+
+    def listed(self) -> list[Version]:
+        """Every snapshot, and every branch but `main`; the oldest first."""
+        names = self._named(MAIN).read(lineage.listed)
+        return [Version(each.name, each.frozen, each.parent, each.created_at) for each in names]
 
     def at(self, name: str) -> Forge:
         """A read-only view of a snapshot or a branch."""
@@ -93,17 +116,28 @@ class Versions(Generic[Forge]):
 
         return self._branch.read(compare)
 
-    def merge(self, name: str, *, on_conflict: OnConflict = "error") -> Diff:
+    def merge(self, name: str, *, on_conflict: OnConflict = "error", dry_run: bool = False) -> Diff:
         """Bring in what a branch or snapshot did since the two parted, and return what changed here.
 
         Args:
             on_conflict: What to do if both changed a memory, and differently: raise `MergeConflictError`
                 and change nothing (`error`), keep this branch's (`ours`), or take the other's (`theirs`).
+            dry_run: Return or raise the same, and change nothing.
         """
         checked_choice(on_conflict, get_args(OnConflict), "on_conflict")
         if checked_name(name) == self._branch.name:
             raise InvalidInputError(f"{name!r} cannot be merged into itself. Merge it from the other branch.")
-        return self._edit(lambda editor: merge(editor, name, on_conflict, self._merger))
+
+        def work(editor: Editor) -> Diff:
+            diff = merge(editor, name, on_conflict, self._merger)
+            if dry_run:
+                raise _DryRunError(diff)
+            return diff
+
+        try:
+            return self._edit(work)
+        except _DryRunError as rolled_back:
+            return rolled_back.diff
 
     def delete(self, name: str) -> None:
         """Delete a branch or a snapshot. The next `expire()` reclaims what only it could see."""
@@ -130,6 +164,7 @@ class Versions(Generic[Forge]):
     afork = in_thread(fork)
     asnapshots = in_thread(snapshots)
     abranches = in_thread(branches)
+    alisted = in_thread(listed)
     aat = in_thread(at)
     acheckout = in_thread(checkout)
     arollback = in_thread(rollback)

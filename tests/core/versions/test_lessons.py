@@ -194,3 +194,28 @@ def test_a_lesson_that_both_sides_forgot_and_met_again_has_their_new_failures(lo
     local_forge.versions.merge("trial")
 
     assert failures(local_forge) == [3]
+
+
+def test_a_rewording_outlasts_new_failures_and_a_merge_and_can_be_undone(forge):
+    fail_to_read(forge, "a.txt")
+    (lesson,), trial = forge.experience.lessons(), forge.versions.fork("trial")
+    trial.experience.reword(lesson, "List the folder first.")
+    fail_to_read(trial, "b.txt")
+    fail_to_read(forge, "c.txt")
+
+    assert forge.versions.merge("trial", dry_run=True).changed == [lesson.id]
+    assert failures(forge) == [2]
+    forge.versions.merge("trial")
+
+    assert {case.rule for case in forge.experience.cases()} == {"List the folder first."}
+    assert (holds(forge, "b.txt"), holds(forge, "d.txt")) == (True, False)
+    assert forge.experience.reword(lesson, "").rule == lesson.rule
+
+
+def test_a_taught_secret_is_still_held_after_its_rule_is_reworded(forge):
+    xp = forge.experience
+    xp.reword(xp.teach("login", {"password": "hunter22"}, "It is old."), "Ask for a new one.")
+
+    assert "Ask for a new one." in xp.check("login", {"password": "hunter22"}).message
+    assert not xp.check("login", {"password": "another22"}).hold
+    assert len(xp.cases()) == 1

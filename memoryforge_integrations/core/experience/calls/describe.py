@@ -21,6 +21,10 @@ def describe_call(tool: str, args: dict[str, Any]) -> str:
     return f"{display_name(tool)}({_arguments(args)})"
 
 
+def corrected_call(tool: str, fix: Fix) -> str:
+    return f"Call {display_name(tool)} {describe_fix(fix)}." if fix.set or fix.drop else ""
+
+
 def describe_failure(tool: str, args: dict[str, Any], fix: Fix | None, error: str) -> str:
     """A case with its values, for the operator. It holds nothing that the tool returned."""
     if fix is None:

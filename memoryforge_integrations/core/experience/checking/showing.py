@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..cache import ExperienceCache
 from ..calls.call import Call
+from ..calls.describe import corrected_call
 from ..calls.fix import Prerequisite, same_value
 from ..learning import other_calls
 from ..model.caller import Caller
@@ -49,7 +50,7 @@ def show(
         )
     if case.fix and case.call == held.key and compose.is_portable(lesson.tool, case, audience):
         is_said = seen.rule and words_in("", case.fix.set) <= words_in(seen.rule)
-        return ShownLesson(seen, correction="" if is_said else wording.corrected_call(lesson.tool, case.fix))
+        return ShownLesson(seen, correction="" if is_said else corrected_call(lesson.tool, case.fix))
     return ShownLesson(seen, complaint="" if seen.rule else compose.complaint(lesson.tool, case, audience))
 
 

@@ -37,6 +37,7 @@ class ExperienceMerger:
             failures=failures,
             retirements=min(max(retirements, 0), failures),
             cases=(),
+            wording=theirs.wording if ours.wording == base.wording else ours.wording,
             tasks=(*(task for task in theirs.tasks if task not in base.tasks + ours.tasks), *ours.tasks),
         )
         for case in sorted(_cases(base, ours, theirs), key=lambda case: case.at):

@@ -1,4 +1,4 @@
-"""What an operator does to lessons: teaching a case, which holds until it is retired, and retiring."""
+"""What an operator does to lessons: teaching a case, which holds until it is retired, rewording, retiring."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -7,20 +7,22 @@ from typing import Any
 from ...errors import InvalidInputError
 from ...records import LESSON_KIND
 from ...storage.rows import events, memories
-from ...storage.rows.branch import Branch, Writer
+from ...storage.rows.branch import Branch, Reader, Writer
 from ...util import clock
 from ...util.digests import digest
 from ...validation import checked_list, checked_text
 from ..calls.call import MAX_TASK, Call, is_whole, make_call
 from ..calls.fix import Fix, Prerequisite
 from ..model.case import Case
-from ..model.codec import decode_lesson, encode_lesson
+from ..model.codec import call_events, decode_lesson, encode_lesson
 from ..model.events import Status
 from ..model.lesson import StoredLesson
-from ..model.results import Lesson
+from ..model.results import Lesson, Preview
 from ..rules.rule_file import MAX_RULE, Rule
 from ..rules.view import view_of
 from .record import stored_lessons
+
+_GOOD_CALLS = 1000
 
 
 def case_for(
@@ -64,6 +66,44 @@ def teach(branch: Branch, lessons: Iterable[StoredLesson], tool: str, taught: Ca
         return lesson
 
     return view_of(branch.write([id], write), case)
+
+
+def preview(reader: Reader, lessons: Iterable[StoredLesson], tool: str, case: Case) -> Preview:
+    good = call_events(events.latest(reader, Status.WORKED, _GOOD_CALLS, tool=tool))
+    twins = (
+        view_of(lesson, known)
+        for lesson in lessons
+        for known in lesson.cases
+        if known.is_in_force and known.call == case.call
+    )
+    held = [each.to_outcome() for each in good if case.covers(each.as_call())]
+    return Preview(len(good), held, next(twins, None))
+
+
+def reword(writer: Writer, seen: Lesson, rule: str) -> Lesson:
+    """Change the words of the taught case that `seen` shows, or else those of all the learned ones."""
+    lesson = _stored(writer, seen.id)
+    words = make_call(lesson.tool, {}).clean(rule, MAX_RULE)
+    case = next((each for each in lesson.cases if _is_seen_as(each, seen, words)), None)
+    if not seen.taught:
+        lesson = replace(lesson, wording=words)
+    elif case is None:
+        raise InvalidInputError("The lesson has been changed meanwhile. Read it again.")
+    else:
+        lesson = lesson.with_case(case := replace(case, taught=words, at=clock.now()))
+    memories.put(writer, [encode_lesson(lesson)])
+    return view_of(lesson, case)
+
+
+def _is_seen_as(case: Case, seen: Lesson, new_words: str) -> bool:
+    """A commit whose answer was lost is tried again, and then finds the new words."""
+    return case.args == seen.args and case.taught in ((seen.advice, new_words) if seen.taught else (None,))
+
+
+def _stored(writer: Writer, id: str) -> StoredLesson:
+    if (lesson := stored_lessons(writer, [id]).get(id)) is None:
+        raise InvalidInputError(f"There is no lesson {id!r}.")
+    return lesson
 
 
 def load(writer: Writer, rules: Iterable[Rule], file: str) -> tuple[list[Lesson], list[Lesson]]:
@@ -112,8 +152,7 @@ def _placed(case: Case, lessons: Iterable[StoredLesson]) -> tuple[str, Case]:
 
 def retire(writer: Writer, id: str) -> StoredLesson:
     """As if each of the lesson's calls had worked again. The writer must have locked the whole branch."""
-    if (lesson := stored_lessons(writer, [id]).get(id)) is None:
-        raise InvalidInputError(f"There is no lesson {id!r}.")
+    lesson = _stored(writer, id)
     cited = events.fetch(writer, events.citing(writer, [id])).values()
     events.put(
         writer, [replace(each, status=Status.RETIRED) for each in cited if each.status == Status.FAILED]

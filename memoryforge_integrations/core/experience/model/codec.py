@@ -92,6 +92,7 @@ LESSON_KEYS = {
     "retirements": "retirements",
     "cases": "cases",
     "tasks": "tasks",
+    "wording": "wording",
 }
 CASE_KEYS = {
     "call": "call",
@@ -196,12 +197,14 @@ def encode_lesson(lesson: StoredLesson) -> Entry:
         lesson.id, lesson.text, LESSON_KIND, {"tool": lesson.tool}, lesson.confidence, lesson.created_at, None
     )
     lists = {"cases": list(map(_encode_case, lesson.cases)), "tasks": list(lesson.tasks)}
-    return Entry(memory, _stored(lesson, LESSON_KEYS) | lists)
+    details = _stored(lesson, LESSON_KEYS) | lists
+    return Entry(memory, {key: value for key, value in details.items() if value or key != "wording"})
 
 
 def decode_lesson(entry: Entry) -> StoredLesson:
     # A memory's details are shared: AgentCore keeps its ratings there too.
-    details = {key: (entry.details or {})[key] for key in LESSON_KEYS}
+    stored = {"wording": ""} | (entry.details or {})
+    details = {key: stored[key] for key in LESSON_KEYS}
     lists = {"cases": tuple(map(_decode_case, details["cases"])), "tasks": tuple(details["tasks"])}
     return StoredLesson(
         id=entry.memory.id, created_at=entry.memory.created_at, **_attributes(details | lists, LESSON_KEYS)

@@ -33,6 +33,7 @@ class StoredLesson:
     retirements: int = 0
     cases: tuple[Case, ...] = ()  # Taught ones first, then those with a fix, then the newest.
     tasks: tuple[str, ...] = ()  # The newest first.
+    wording: str = ""  # An operator's words, in place of the rule that its learned cases would give.
 
     def with_failure(self, failure: CallEvent) -> Self:
         case = Case.of(failure)

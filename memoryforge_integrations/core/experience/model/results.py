@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Any, Literal
 
 from ...display.tables import Cells, Code, Row, Share, arguments, cells_of
+from ..calls.describe import corrected_call, display_name
+from ..calls.fix import Fix
 from ..failures.reading import Ending
 
 
@@ -79,6 +81,15 @@ class Lesson(Row):
     confirmed: bool = False
     holds_by_args: bool = True
 
+    @property
+    def told(self) -> str:
+        """The rule as it stands in a prompt. A taught one also names its tool and gives its fix."""
+        if not (self.taught and self.rule):
+            return self.rule
+        about = "" if self.tool in self.rule else f"About {display_name(self.tool)}: "
+        fix = corrected_call(self.tool, Fix(self.fix or {}, tuple(self.drop)))
+        return " ".join(filter(None, [about + self.rule, fix]))
+
     def _cells(self) -> Cells:
         fix = [arguments(self.fix), *(f"without {name}" for name in self.drop)]
         return {
@@ -107,6 +118,21 @@ class LoadedRules:
     unchanged: int
     retired: list[Lesson]
     others: list[Lesson]
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """What teaching a call would do.
+
+    Attributes:
+        good_calls: How many of the tool's calls that worked were looked at: at most the latest thousand.
+        held: Those of them that it would have held, the oldest first.
+        replaces: What is taught about the same call now.
+    """
+
+    good_calls: int
+    held: list[Outcome]
+    replaces: Lesson | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +183,29 @@ class Receipt(Row):
             first["Proposed"] = arguments(_changed(proposed, made))
             then["Called with"] = arguments(made if made == proposed else _changed(made, proposed))
         return {**first, **then}
+
+
+@dataclass(frozen=True, slots=True)
+class RunReport(Row):
+    """One run, as far as it is stored.
+
+    Attributes:
+        steps: Its calls and the uses of lessons, in their order.
+        success: Its feedback, or None if it has had none.
+        held_out: A holdout kept advice and holds from it.
+    """
+
+    id: str
+    task: str
+    created_at: datetime
+    steps: list[Outcome | Receipt]
+    success: bool | None
+    comment: str
+    held_out: bool
+
+    def _cells(self) -> Cells:
+        went = {True: "well", False: "wrong", None: ""}[self.success]
+        return {"Run": Code(self.id), "Task": self.task, "Steps": len(self.steps), "Went": went}
 
 
 def _changed(args: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def view_of(
 ) -> Lesson:
     """By default through its leading case, and with the rule that any run may be told."""
     case = case or lesson.leading_case
-    rule = _rule(lesson, case, audience or Audience(), is_general)
+    is_reworded = lesson.wording and not case.taught
+    rule = lesson.wording if is_reworded else _rule(lesson, case, audience or Audience(), is_general)
     return Lesson(
         id=lesson.id,
         tool=lesson.tool,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...util.quoting import cut, json_line
-from ..calls.describe import describe_call, describe_fix, display_name, shortened
-from ..calls.fix import Fix
+from ..calls.describe import describe_call, display_name, shortened
 from ..failures.frameworks import NOT_RUN
 from ..failures.signature import gist
 from ..model.results import Lesson
@@ -42,11 +41,7 @@ class ShownLesson:
     def sentences(self) -> list[str]:
         lesson = self.lesson
         if lesson.taught:
-            if not lesson.rule:
-                return []
-            about = "" if lesson.tool in lesson.rule else f"About {display_name(lesson.tool)}: "
-            fix = Fix(lesson.fix or {}, tuple(lesson.drop))
-            return [" ".join(filter(None, [about + lesson.rule, corrected_call(lesson.tool, fix)]))]
+            return [lesson.told] if lesson.rule else []
         return list(
             filter(
                 None,
@@ -107,10 +102,6 @@ def not_approved(reason: str) -> str:
 
 def refused(message: str, comment: str) -> str:
     return f"{message}\nThey said: {comment}" if comment else message
-
-
-def corrected_call(tool: str, fix: Fix) -> str:
-    return f"Call {display_name(tool)} {describe_fix(fix)}." if fix.set or fix.drop else ""
 
 
 def step_for(step: str, subject: Any) -> str:
