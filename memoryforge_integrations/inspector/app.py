@@ -1,5 +1,6 @@
 """Putting the inspector together: its page, its routes and its errors."""
 
+import difflib
 import mimetypes
 from collections import deque
 from collections.abc import Callable
@@ -13,8 +14,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from .. import MemoryForge, MemoryForgeError, MergeConflictError
-from . import branches, demo, lessons, memories
+from . import branches, demo, lessons, memories, overview, runs
 from .access import Access
+from .common import shown
 from .sql_log import REQUESTS_KEPT, SqlLog
 
 _STATIC = Path(__file__).with_name("static")
@@ -48,15 +50,20 @@ def create_app(
         return found[:_NAMESPACES_SUGGESTED]
 
     @app.get("/api/versions")
-    def versions(namespace: str) -> dict[str, list[str]]:
-        names = forge.scope(namespace).versions
-        return {"branches": names.branches(), "snapshots": names.snapshots()}
+    def versions(namespace: str) -> dict[str, Any]:
+        listed, known = forge.scope(namespace).versions.listed(), forge.namespaces()
+        others = [] if namespace in known else known
+        return {
+            "branches": [{"name": "main"}, *shown([each for each in listed if not each.is_snapshot])],
+            "snapshots": shown([each for each in listed if each.is_snapshot]),
+            "meant": difflib.get_close_matches(namespace, others) or others[:3],
+        }
 
     @app.get("/api/sql")
     async def sql() -> list[dict[str, Any]]:  # On the event loop, where the log is written.
         return list(log)
 
-    for panel in (lessons, memories, branches, demo):
+    for panel in (overview, lessons, runs, memories, branches, demo):
         app.include_router(panel.routes, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (MemoryForgeError, HTTPException, RequestValidationError):

@@ -1,13 +1,18 @@
 """The routes of the Branches panel."""
 
+from dataclasses import asdict
 from typing import Any, Literal
 
 from fastapi import APIRouter
 
-from .. import Diff
-from .common import Forge, Page, page_of, shown
+from .. import MemoryForge, MergeConflictError
+from .common import PAGE_SIZE, Forge, Page, page_of, shown
 
 routes = APIRouter(prefix="/branches")
+
+OnConflict = Literal["error", "ours", "theirs"]
+
+_PREVIEWED = 5
 
 
 @routes.post("/snapshot")
@@ -22,20 +27,21 @@ def fork(forge: Forge, name: str) -> None:
 
 @routes.get("/diff")
 def diff(forge: Forge, name: str, page: Page = 0) -> dict[str, Any]:
-    found, there = forge.versions.diff(name), forge.versions.at(name)
-    changes = page_of([(change, id) for change in _counts(found) for id in getattr(found, change)], page)
-    changes["items"] = [
-        {"change": change, "id": id, "here": shown(forge.get(id)), "there": shown(there.get(id))}
-        for change, id in changes["items"]
-    ]
-    return changes | {"counts": _counts(found)}
+    return _changes(forge, name, asdict(forge.versions.diff(name)), page, PAGE_SIZE)
+
+
+@routes.get("/merge")
+def preview_merge(forge: Forge, name: str, on_conflict: OnConflict, page: Page = 0) -> dict[str, Any]:
+    try:
+        ids = asdict(forge.versions.merge(name, on_conflict=on_conflict, dry_run=True))
+    except MergeConflictError as error:
+        ids = {"conflict": error.ids}
+    return _changes(forge, name, ids, page, _PREVIEWED)
 
 
 @routes.post("/merge")
-def merge(
-    forge: Forge, name: str, on_conflict: Literal["error", "ours", "theirs"] = "error"
-) -> dict[str, int]:
-    return _counts(forge.versions.merge(name, on_conflict=on_conflict))
+def merge(forge: Forge, name: str, on_conflict: OnConflict = "error") -> dict[str, int]:
+    return _counts(asdict(forge.versions.merge(name, on_conflict=on_conflict)))
 
 
 @routes.post("/rollback")
@@ -48,5 +54,17 @@ def delete(forge: Forge, name: str) -> None:
     forge.versions.delete(name)
 
 
-def _counts(found: Diff) -> dict[str, int]:
-    return {"added": len(found.added), "changed": len(found.changed), "removed": len(found.removed)}
+def _changes(
+    forge: MemoryForge, name: str, ids: dict[str, list[str]], page: int, size: int
+) -> dict[str, Any]:
+    there = forge.versions.at(name)
+    changes = page_of([(change, id) for change in ids for id in ids[change]], page, size)
+    changes["items"] = [
+        {"change": change, "id": id, "here": shown(forge.get(id)), "there": shown(there.get(id))}
+        for change, id in changes["items"]
+    ]
+    return changes | {"counts": _counts(ids)}
+
+
+def _counts(ids: dict[str, list[str]]) -> dict[str, int]:
+    return {change: len(each) for change, each in ids.items()}

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query, Request
 
-from .. import MemoryForge
+from .. import Lesson, MemoryForge
 
 PAGE_SIZE = 25
 
@@ -35,7 +35,17 @@ def shown(value: Any) -> Any:
     if not is_dataclass(value):
         return value
     record = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, Lesson):
+        record["told"] = value.told
     return {name: _pairs(item) if name in _USERS_JSON else shown(item) for name, item in record.items()}
+
+
+def mentions(query: str, *values: object) -> bool:
+    """Whether each word of a search is in one of the values."""
+    text = " ".join(
+        json.dumps(each, ensure_ascii=False) if isinstance(each, dict) else str(each) for each in values
+    )
+    return all(word in text.casefold() for word in query.casefold().split())
 
 
 def json_object(text: str, what: str) -> dict[str, Any]:

@@ -6,28 +6,38 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
 
 from .. import Lesson, MemoryForge
-from .common import Forge, Page, json_object, page_of, shown
+from .common import Forge, Page, json_object, mentions, page_of, shown
 
 routes = APIRouter(prefix="/lessons")
 
 _RECEIPTS_PER_PAGE = 5
+_EXAMPLES = 3
+_NOT_AS_IT_WAS = ("[REDACTED]", "[…]")
 
 
-class Correction(BaseModel):
+class Teaching(BaseModel):
+    tool: str
     advice: str
+    args: str = ""
     fix: str = ""
     drop: list[str] = []
-
-
-class Teaching(Correction):
-    tool: str
-    args: str = ""
     task: str = ""
 
+    def call(self) -> dict[str, Any]:
+        if any(mark in self.args + self.fix for mark in _NOT_AS_IT_WAS):
+            raise HTTPException(
+                400, "A value was redacted or cut when it was stored. Type the real one, or leave it out."
+            )
+        args, fix = json_object(self.args, "the arguments"), json_object(self.fix, "the fix")
+        return {"tool": self.tool, "args": args, "fix": fix, "drop": self.drop}
 
-class LessonEdit(Correction):
+
+class Rewording(BaseModel):
+    rule: str
+    # The rest is the case to edit, as the page was given it.
     id: str
-    args: list[tuple[str, str]]  # Those of the case to edit, as the page was given them.
+    args: list[tuple[str, str]]
+    advice: str
 
 
 class Trial(BaseModel):
@@ -40,8 +50,14 @@ class Trial(BaseModel):
 def list_lessons(forge: Forge, query: str = "", page: Page = 0) -> dict[str, Any]:
     lessons = forge.experience.lessons()
     if query := query.strip():
-        of_run = {receipt.lesson_id for receipt in forge.experience.receipts(query)}
-        lessons = [each for each in lessons if each.id in of_run or _mentions(each, query)]
+        found = {step.lesson_id for run in forge.experience.runs(query) for step in run.steps} | {
+            each.id
+            for each in forge.experience.cases()
+            if mentions(
+                query, each.id, each.tool, each.error, each.advice, each.rule, each.args, each.fix or ""
+            )
+        }
+        lessons = [each for each in lessons if each.id in found]
     return page_of(lessons, page)
 
 
@@ -60,20 +76,28 @@ def describe(forge: Forge, id: str, page: Page = 0, query: str = "") -> dict[str
     }
 
 
+@routes.post("/preview")
+def preview(forge: Forge, form: Teaching) -> dict[str, Any]:
+    found = forge.experience.preview(**form.call())
+    return {
+        "good_calls": found.good_calls,
+        "held": len(found.held),
+        "examples": shown(found.held[-_EXAMPLES:]),
+        "replaces": shown(found.replaces),
+    }
+
+
 @routes.post("")
 def teach(forge: Forge, form: Teaching) -> Any:
-    args = json_object(form.args, "the arguments")
-    return _teach(forge, form.tool, args, form, form.task)
+    return shown(forge.experience.teach(advice=form.advice, task=form.task, **form.call()))
 
 
-@routes.post("/edit")
-def edit(forge: Forge, form: LessonEdit) -> Any:
+@routes.post("/reword")
+def reword(forge: Forge, form: Rewording) -> Any:
     for case in _cases(forge, form.id):
-        if shown(case)["args"] == form.args:
-            if not case.holds_by_args:
-                raise HTTPException(409, "This rule is about no one call. Edit its file, or retire it.")
-            return _teach(forge, case.tool, case.args, form)
-    raise HTTPException(409, "This lesson has changed meanwhile. Reload the page.")
+        if (shown(case)["args"], case.advice) == (form.args, form.advice):
+            return shown(forge.experience.reword(case, form.rule.strip()))
+    raise HTTPException(409, "This lesson has changed meanwhile. Copy your text, and reload the page.")
 
 
 @routes.post("/retire")
@@ -84,20 +108,10 @@ def retire(forge: Forge, id: str) -> Any:
 @routes.post("/try")
 def try_call(forge: Forge, form: Trial) -> Any:
     args = json_object(form.args, "the arguments")
-    return shown(forge.experience.check(form.tool, args, false_alarms=form.false_alarms))
-
-
-def _teach(forge: MemoryForge, tool: str, args: dict[str, Any], form: Correction, task: str = "") -> Any:
-    fix = json_object(form.fix, "the fix")
-    return shown(forge.experience.teach(tool, args, form.advice, fix=fix, drop=form.drop, task=task))
+    return shown(forge.experience.check(form.tool.strip(), args, false_alarms=form.false_alarms))
 
 
 def _cases(forge: MemoryForge, id: str) -> list[Lesson]:
     if cases := forge.experience.cases(id):
         return cases
     raise HTTPException(404, f"There is no lesson {id!r} on this branch.")
-
-
-def _mentions(lesson: Lesson, query: str) -> bool:
-    text = f"{lesson.id} {lesson.tool} {lesson.error} {lesson.advice} {lesson.args}".casefold()
-    return all(word in text for word in query.casefold().split())

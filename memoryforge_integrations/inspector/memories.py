@@ -1,11 +1,12 @@
 """The routes of the Memories panel."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel
 
+from .. import Memory, MemoryForge
 from .common import PAGE_SIZE, Forge, Page, json_object, shown
 
 routes = APIRouter(prefix="/memories")
@@ -18,6 +19,25 @@ class NewMemory(BaseModel):
     metadata: str = ""
     steps: list[str] = []
     ttl: float | None = None
+
+
+class Edit(BaseModel):
+    id: str
+    was: str  # The text that the page showed.
+    text: str
+    metadata: str = ""
+    steps: list[str] = []
+    keep_history: bool = False
+
+
+class Link(BaseModel):
+    source: str
+    target: str
+    relation: str
+
+
+class Erasure(BaseModel):
+    user: str
 
 
 @routes.get("")
@@ -57,6 +77,16 @@ def why(forge: Forge, query: str, hops: Annotated[int, Query(ge=0)] = 2) -> dict
     return {"nodes": len(explanation.nodes), "svg": explanation.to_svg()}
 
 
+@routes.get("/one")
+def describe(forge: Forge, id: str) -> dict[str, Any]:
+    ends = ((edge, forge.get(edge.target if edge.source == id else edge.source)) for edge in forge.links(id))
+    return {
+        "memory": shown(_memory(forge, id)),
+        "history": shown(forge.history(id)),
+        "links": [shown(edge) | {"other": shown(other)} for edge, other in ends if other],
+    }
+
+
 @routes.post("")
 def add(request: Request, forge: Forge, form: NewMemory) -> dict[str, str]:
     if form.id and forge.get(form.id):
@@ -69,6 +99,54 @@ def add(request: Request, forge: Forge, form: NewMemory) -> dict[str, str]:
     return {"id": id}
 
 
+@routes.post("/edit")
+def edit(request: Request, forge: Forge, form: Edit) -> None:
+    old, metadata = _memory(forge, form.id), json_object(form.metadata, "the metadata")
+    if old.text != form.was or old.valid_until:
+        raise HTTPException(409, "This memory has changed meanwhile. Copy your text, and reload the page.")
+    if repr((form.text, metadata, form.steps)) == repr((old.text, old.metadata, old.steps)):
+        return
+    ends_the_old = form.keep_history and (form.text, form.steps) != (old.text, old.steps)
+    request.app.state.before_adding()
+    forge.remember(
+        form.text,
+        id=old.id,
+        kind=old.kind,
+        metadata=metadata,
+        steps=form.steps,
+        ttl=old.expires_at - datetime.now(UTC) if old.expires_at else None,
+        pinned=old.pinned,
+        created_at=None if ends_the_old else old.created_at,
+        replaces=old.id if ends_the_old else None,
+    )
+
+
+@routes.post("/pin")
+def pin(forge: Forge, id: str, pinned: bool) -> None:
+    forge.pin(id, pinned=pinned)
+
+
+@routes.post("/link")
+def link(forge: Forge, form: Link) -> None:
+    forge.relate(form.source, form.target, form.relation.strip())
+
+
+@routes.post("/unlink")
+def unlink(forge: Forge, form: Link) -> None:
+    forge.unrelate(form.source, form.target, form.relation)
+
+
+@routes.post("/erase")
+def erase(forge: Forge, form: Erasure) -> dict[str, int]:
+    return {"erased": forge.erase(user=form.user)}
+
+
 @routes.delete("")
 def delete(forge: Forge, id: str) -> dict[str, int]:
     return {"deleted": forge.forget(id)}
+
+
+def _memory(forge: MemoryForge, id: str) -> Memory:
+    if memory := forge.get(id):
+        return memory
+    raise HTTPException(404, f"There is no memory {id!r} on this branch.")

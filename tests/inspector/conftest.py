@@ -11,6 +11,8 @@ import uvicorn
 from memoryforge_integrations.inspector.app import create_app
 from tests.support.missing import skip_without
 
+DESKTOP = {"width": 1280, "height": 800}
+
 
 @pytest.fixture
 def serve():
@@ -62,7 +64,7 @@ def console():
 @pytest.fixture(scope="module")
 def tab(browser):
     """Opening one costs more than most tests do. Each test's server has an origin of its own."""
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+    with browser.new_context(viewport=DESKTOP) as context:
         context.set_default_timeout(60_000)
         yield context.new_page()
 
@@ -80,5 +82,6 @@ def page(tab, console):
     yield tab
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    tab.context.clear_cookies()
+    tab.unroute_all()
+    tab.set_viewport_size(DESKTOP)
     tab.emulate_media(color_scheme="light")

@@ -48,7 +48,7 @@ def test_only_its_own_page_with_the_token_can_act(serve, local_forge, headers, s
 
 
 def test_the_routes_work_on_every_database(serve, forge):
-    id = forge.experience.record("mail", {"to": "ana"}, error="no such mailbox").lesson_id
+    id = forge.experience.record("mail", {"to": "ana"}, error="no such mailbox", run="1").lesson_id
     forge.remember("ours", id="fact", metadata={"team": "red"})
     forge.versions.fork("trial").remember("theirs", id="fact")
     forge.remember("ours again", id="fact", metadata={"team": "red"})
@@ -60,6 +60,10 @@ def test_the_routes_work_on_every_database(serve, forge):
             len(http.get("/api/memories", params=here | {"filter": '{"team": "red"}'}).json()["items"]) == 1
         )
         assert "memoryforge_memories" in http.get("/api/sql").json()[0]["statements"][-1]["sql"]
+        assert http.get("/api/overview", params=here).json()["unfixed"][0]["lesson_id"] == id
+        assert http.get("/api/runs", params=here).json()["items"][0]["failures"] == 1
+        preview = http.get("/api/branches/merge", params=here | {"name": "trial", "on_conflict": "theirs"})
+        assert preview.json()["items"][0]["there"]["text"] == "theirs"
         conflict = http.post("/api/branches/merge", params=here | {"name": "trial"})
         unknown = http.get("/api/lessons", params=here | {"branch": "trail"})
 

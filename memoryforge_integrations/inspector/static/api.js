@@ -1,6 +1,6 @@
-// Requests to the server, in the current namespace and branch.
+// Requests to the server, in the current namespace and branch unless the query names others.
 
-import { route } from "./route.js";
+import { scope } from "./route.js";
 
 const token = new URLSearchParams(location.search).get("token");
 
@@ -11,8 +11,7 @@ export const post = (path, query, body) => request("POST", path, query, body);
 export const remove = (path, query) => request("DELETE", path, query);
 
 async function request(method, path, query, body) {
-  const { namespace, branch } = route();
-  const given = Object.entries({ namespace, branch, ...query }).filter(([, value]) => value != null);
+  const given = Object.entries({ ...scope(), ...query }).filter(([, value]) => value != null);
   const response = await fetch(`/api/${path}?${new URLSearchParams(given)}`, {
     method,
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },

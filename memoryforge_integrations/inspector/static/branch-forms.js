@@ -1,20 +1,14 @@
 // Creating, merging, rolling back and deleting versions.
 
-import { post, remove } from "./api.js";
+import { get, post, remove } from "./api.js";
+import { changes, summary } from "./changes.js";
 import { ask, choice, field } from "./dialogs.js";
 import { h } from "./dom.js";
-import { number } from "./format.js";
-import { freshLink, go } from "./route.js";
-import { hint, notify } from "./widgets.js";
+import { plural, time } from "./format.js";
+import { freshLink, scope } from "./route.js";
+import { hint, load } from "./widgets.js";
 
-export function summary(counts) {
-  return Object.entries(counts).map(([change, count]) => `${number(count)} ${change}`).join(", ");
-}
-
-function done(message, changes = {}) {
-  notify(message);
-  go(freshLink(changes));
-}
+const done = (notice, changes = {}) => ({ notice, to: freshLink(changes) });
 
 export function create(what, branch) {
   const isFork = what === "fork";
@@ -22,37 +16,57 @@ export function create(what, branch) {
     title: isFork ? `Fork “${branch}”` : `Take a snapshot of “${branch}”`,
     body: [hint("Nothing is copied, however large the memory is."), field("Name", h("input", { name: "name", required: true }))],
     action: isFork ? "Fork" : "Take snapshot",
-    async submit({ name }) {
-      await post(`branches/${what}`, { name });
-      if (isFork) done(`You are now on “${name}”.`, { branch: name });
-      else done(`Took the snapshot “${name}”.`);
+    async submit({ name }, where) {
+      await post(`branches/${what}`, { ...where, name });
+      return isFork ? done(`Forked “${name}”.`, { branch: name }) : done(`Took the snapshot “${name}”.`);
     },
   });
 }
 
 export function merge(name, branch) {
   const rules = { error: "Stop, and change nothing", ours: `Keep that of “${branch}”`, theirs: `Take that of “${name}”` };
-  ask({
+  const preview = h("section.diff", { "aria-label": "Preview" });
+  const rule = choice({ name: "on_conflict", onchange: () => turnTo(0) }, rules);
+  const turnTo = async (page) => {
+    confirm.disabled = true;
+    await load(preview, async () => {
+      const on_conflict = rule.value;
+      const found = await get("branches/merge", { name, on_conflict, page });
+      const conflicts = found.counts.conflict;
+      if (on_conflict === rule.value) confirm.disabled = Boolean(conflicts);
+      if (!found.total) return hint(`No memory or lesson of “${branch}” will change.`);
+      const about = conflicts
+        ? h("p.banner", {}, `Both have changed ${plural(conflicts, "memory", "memories")}. Choose above whose to keep.`)
+        : h("p", {}, `In “${branch}”: ${summary(found.counts)}.`);
+      return [about, changes(found, [branch, name], turnTo)];
+    });
+  };
+  const { confirm } = ask({
     title: `Merge “${name}” into “${branch}”?`,
-    body: [
-      h("p", {}, `What “${name}” added, changed and deleted since the two parted is applied to “${branch}”.`),
-      field("If both changed a memory", choice({ name: "on_conflict" }, rules)),
-    ],
+    body: [field("If both changed a memory", rule), preview],
     action: "Merge",
     danger: true,
-    submit: async (form) => done(`Merged: ${summary(await post("branches/merge", { name, ...form }))}.`),
+    submit: async (form, where) => done(`Merged: ${summary(await post("branches/merge", { ...where, name, ...form }))}.`),
   });
+  turnTo(0);
 }
 
-export function rollBack(name, branch) {
+export function rollBack({ name, parent, created_at }, branch) {
+  const effect = h("p");
+  load(effect, async () => `Its memories and lessons change at once: ${summary((await get("branches/diff", { name })).counts)}.`);
   ask({
     title: `Roll “${branch}” back to “${name}”?`,
-    body: h("p", {}, "Its agents lose every later memory and lesson at once. A new snapshot lets you undo this."),
+    body: [
+      h("p", {}, `The snapshot was taken of “${parent}” on `, time(created_at), "."),
+      parent !== branch && h("p.banner", {}, `That is another branch. “${branch}” will hold what “${parent}” held then.`),
+      effect,
+      hint("A new snapshot lets you undo this."),
+    ],
     action: "Roll back",
     danger: true,
-    async submit() {
-      const { undo } = await post("branches/rollback", { name });
-      done(`Rolled back. To undo it, roll back to “${undo}”.`);
+    async submit(_, where) {
+      const { undo } = await post("branches/rollback", { ...where, name });
+      return done(`Rolled back. To undo it, roll back to “${undo}”.`);
     },
   });
 }
@@ -60,12 +74,13 @@ export function rollBack(name, branch) {
 export function deleteVersion(name) {
   ask({
     title: `Delete “${name}”?`,
+    where: { ...scope(), branch: name },
     body: h("p", {}, "Whatever only it holds is lost. This cannot be undone."),
     action: "Delete",
     danger: true,
-    async submit() {
-      await remove("branches", { name });
-      done(`Deleted “${name}”.`);
+    async submit(_, { namespace }) {
+      await remove("branches", { namespace, branch: "main", name });
+      return done(`Deleted “${name}”.`);
     },
   });
 }

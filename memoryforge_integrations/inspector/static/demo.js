@@ -32,7 +32,8 @@ export async function demo(_, { server }) {
   const beginAgain = () =>
     ask({
       title: "Start the demo again?",
-      body: h("p", {}, `The lessons about “deploy” in the namespace “${server.demo}” are deleted first.`),
+      body: h("p", {}, "The lessons about “deploy” are deleted first."),
+      where: scope,
       action: "Start again",
       danger: true,
       submit: begin,

@@ -1,12 +1,12 @@
 // Modal forms. The browser's own dialog traps the focus, closes on Escape and gives the focus back.
 
 import { h, replace } from "./dom.js";
-import { failure } from "./widgets.js";
+import { go, isCurrent, scope } from "./route.js";
+import { failure, hint, notify } from "./widgets.js";
 
 let fields = 0;
 
-// Back may lead to another namespace or branch, where the form must not be sent.
-addEventListener("hashchange", () => document.querySelector("dialog")?.close());
+addEventListener("hashchange", () => document.querySelector("dialog[open]")?.close());
 
 export function field(label, control, help) {
   control.id = `field-${++fields}`;
@@ -24,22 +24,44 @@ export function choice(attributes, options, chosen) {
   return h("select", attributes, Object.entries(options).map(option));
 }
 
-// `submit` gets the form's values. If it returns an element, that is shown and the dialog stays open.
-export function ask({ title, body, action, danger = false, cancel = "Cancel", submit }) {
+// A form acts where it was opened, and says so. `submit` gets its values and that namespace and branch.
+// It returns an element to show in the open dialog, or a `notice` and the address `to` go to.
+export function ask({ title, body, action, danger = false, cancel = "Cancel", where = scope(), submit }) {
   const outcome = h("div", { "aria-live": "polite" });
   const confirm = h(danger ? "button.danger" : "button.primary", {}, action);
   const dismiss = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, cancel);
-  const form = h("form", {}, h("h2", {}, title), body, outcome, h("div.actions", {}, dismiss, confirm));
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  const branch = where.branch ? [", branch ", h("b", {}, where.branch)] : ", every branch and snapshot";
+  const top = h("div", {}, h("h2", {}, title), hint("Namespace ", h("b", {}, where.namespace), branch));
+  const form = h("form", {}, top, body, outcome, h("div.actions", {}, dismiss, confirm));
+  const dialog = h("dialog", { "aria-label": title }, form);
+  const opened = scope();
+  const setBusy = (isBusy) => {
+    form.ariaBusy = isBusy ? "true" : null;
+    dismiss.disabled = isBusy;
+  };
+  // A request that was sent cannot be taken back. If the dialog is closed meanwhile, a failure reopens it.
+  dialog.oncancel = (event) => form.ariaBusy && event.preventDefault();
+  dialog.onclose = () => form.ariaBusy || dialog.open || dialog.remove();
   form.onsubmit = async (event) => {
     event.preventDefault();
-    if (form.hasAttribute("aria-busy")) return;
-    form.setAttribute("aria-busy", "true");
-    const shown = await submit(Object.fromEntries(new FormData(form))).catch((error) => failure(error));
-    form.removeAttribute("aria-busy");
-    if (shown instanceof Element) replace(outcome, shown);
-    else dialog.close();
+    if (form.ariaBusy) return;
+    setBusy(true);
+    const result = await submit(Object.fromEntries(new FormData(form)), where).catch((error) => failure(error));
+    setBusy(false);
+    if (result instanceof Element) {
+      if (!dialog.open) dialog.showModal();
+      replace(outcome, result).scrollIntoView({ block: "nearest" });
+      return;
+    }
+    const wasOpen = dialog.open;
+    dialog.close();
+    dialog.remove();
+    if (result?.notice) notify(isCurrent(opened) ? result.notice : `In “${where.namespace}”: ${result.notice}`);
+    if (result) go((wasOpen && result.to) || location.hash);
   };
   document.body.append(dialog);
   dialog.showModal();
+  return { form, confirm, outcome };
 }
+
+export const lines = (text) => text.split("\n").filter((line) => line.trim());

@@ -1,82 +1,100 @@
-// Teaching, editing, retiring and deleting a lesson, and trying a call against the guard.
+// Teaching, rewording, retiring and deleting a lesson, and trying a call against the guard.
 
 import { post, remove } from "./api.js";
 import { ask, field, jsonBox } from "./dialogs.js";
 import { h } from "./dom.js";
-import { asJson, call } from "./format.js";
-import { freshLink, go, link } from "./route.js";
-import { badge, hint, notify } from "./widgets.js";
+import { asJson, breakable, call, number, plural, prose } from "./format.js";
+import { freshLink, link } from "./route.js";
+import { badge, hint } from "./widgets.js";
 
 const toolField = (value) => field("Tool", h("input", { name: "tool", required: true, value, placeholder: "deploy" }));
 const argsField = (pairs, help) => field("Arguments", jsonBox("args", asJson(pairs), '{"region": "us-east-1"}'), help);
 
-function correctionFields({ advice, fix, drop = [] }) {
-  return [
-    field("Advice", h("textarea", { name: "advice", required: true, rows: 2 }, advice), "The model reads this."),
-    field("Fix", jsonBox("fix", asJson(fix), '{"region": "eu-west-1"}'), "Optional: the values to use instead."),
-    field("Leave out", h("input", { name: "drop", value: drop.join(", ") }), "Optional: names, separated by commas."),
-  ];
-}
+const named = ({ tool, told, error }) => h("div.entry", {}, h("b", {}, breakable(tool)), prose(told || error));
 
-async function save(path, form) {
-  const drop = form.drop.split(",").map((name) => name.trim()).filter(Boolean);
-  const { id } = await post(path, {}, { ...form, drop });
-  notify("The lesson is saved. Agents use it from their next call.");
-  go(freshLink({ id }));
-}
-
-export function teach() {
-  ask({
+// The first press shows what the lesson would do, and the second saves it. A change between them starts over.
+export function teach({ tool, args, rule, fix, drop = [] } = {}) {
+  let checked;
+  const { form, confirm, outcome } = ask({
     title: "Teach a lesson",
     body: [
-      toolField(),
-      argsField([], "Every call that has these is held. With none, every call of the tool is."),
-      correctionFields({}),
+      toolField(tool),
+      argsField(args, "Every call that has these is held. With none, every call of the tool is."),
+      field("Advice", h("textarea", { name: "advice", required: true, rows: 2 }, rule), "The model reads this."),
+      field("Fix", jsonBox("fix", asJson(fix), '{"region": "eu-west-1"}'), "Optional: the values to use instead."),
+      field("Leave out", h("input", { name: "drop", value: drop.join(", ") }), "Optional: names, separated by commas."),
       field("Task", h("input", { name: "task" }), "Optional: advise only on tasks like this one."),
     ],
-    action: "Teach",
-    submit: (form) => save("lessons", form),
+    action: "Preview",
+    async submit(values, where) {
+      const lesson = { ...values, drop: values.drop.split(",").map((name) => name.trim()).filter(Boolean) };
+      if (checked !== JSON.stringify(values)) {
+        const found = await post("lessons/preview", where, lesson);
+        checked = JSON.stringify(values);
+        confirm.textContent = found.replaces ? "Replace" : "Teach";
+        return preview(found);
+      }
+      const { id } = await post("lessons", where, lesson);
+      return { notice: "The lesson is saved. Agents use it from their next turn.", to: freshLink({ panel: "lessons", id }) };
+    },
   });
+  form.oninput = () => {
+    checked = null;
+    confirm.textContent = "Preview";
+    outcome.replaceChildren();
+  };
 }
 
-export function edit(lesson) {
-  const { id, tool, args, taught } = lesson;
+function preview({ good_calls, held, examples, replaces }) {
+  const count = `It would have held ${number(held)} of this tool's ${plural(good_calls, "recent good call")}.`;
+  return h(
+    "div.stack",
+    {},
+    h(held ? "p.banner" : "p.entry", {}, good_calls ? count : "No good call of this tool is stored. Is its name right?"),
+    examples.map(({ tool, args }) => call(tool, args)),
+    replaces && h("p.banner", {}, `This call is already taught. Saving replaces that advice and its fix: “${replaces.told}”`),
+  );
+}
+
+export function reword({ id, args, advice, rule, taught }) {
+  const help = "Every user's runs are shown this, so leave out anyone's values.";
+  const box = h("textarea", { name: "rule", required: taught, rows: 3 }, taught ? advice : rule);
   ask({
-    title: "Edit the lesson",
+    title: "Reword the rule",
     body: [
-      call(tool, args),
-      !taught && hint("Saving makes this case a taught one, which holds until you retire it."),
-      correctionFields(lesson),
+      h("p", {}, "Only the words change. The same calls are held as before."),
+      field("Rule", box, taught ? help : `${help} Empty it to go back to the learned rule.`),
     ],
     action: "Save",
-    submit: (form) => save("lessons/edit", { ...form, id, args }),
-  });
-}
-
-export function retire({ id, tool }) {
-  ask({
-    title: "Retire this lesson?",
-    body: h("p", {}, `It stops advising agents and holding calls of “${tool}”. Its history stays.`),
-    action: "Retire",
-    danger: true,
-    async submit() {
-      await post("lessons/retire", { id });
-      notify("The lesson is retired.");
-      go(link({ id }));
+    async submit(form, where) {
+      await post("lessons/reword", where, { ...form, id, args, advice });
+      return { notice: "The rule is saved.", to: link({ id }) };
     },
   });
 }
 
-export function forget({ id }) {
+export function retire(lesson) {
+  ask({
+    title: "Retire this lesson?",
+    body: [named(lesson), h("p", {}, "It stops advising agents and holding calls. Its history stays.")],
+    action: "Retire",
+    danger: true,
+    async submit(_, where) {
+      await post("lessons/retire", { ...where, id: lesson.id });
+      return { notice: "The lesson is retired.", to: link({ id: lesson.id }) };
+    },
+  });
+}
+
+export function forget(lesson) {
   ask({
     title: "Delete this lesson?",
-    body: h("p", {}, "Its failures and receipts are deleted from this branch with it. To keep them, retire it."),
+    body: [named(lesson), h("p", {}, "Its failures and receipts are deleted with it. To keep them, retire it.")],
     action: "Delete",
     danger: true,
-    async submit() {
-      await remove("memories", { id });
-      notify("The lesson is deleted.");
-      go(link({ id: "", receipts: "" }));
+    async submit(_, where) {
+      await remove("memories", { ...where, id: lesson.id });
+      return { notice: "The lesson is deleted.", to: link({ id: "", receipts: "" }) };
     },
   });
 }
@@ -88,7 +106,7 @@ export function tryCall({ tool, args } = {}) {
     body: [hint("Nothing is run or stored."), toolField(tool), argsField(args), field("False alarms, in percent", level)],
     action: "Check",
     cancel: "Close",
-    submit: async (form) => verdict(await post("lessons/try", {}, { ...form, false_alarms: form.percent / 100 })),
+    submit: async (form, where) => verdict(await post("lessons/try", where, { ...form, false_alarms: form.percent / 100 })),
   });
 }
 
@@ -98,7 +116,6 @@ function verdict({ hold, risk, lessons, message }) {
     "div.entry",
     {},
     h("div.row", {}, hold ? badge("Held", "warn") : allowed, h("span.hint", {}, `risk ${risk.toFixed(2)}`)),
-    lessons.map((lesson) => h("p.prose", {}, lesson.advice)),
-    message && h("details", {}, h("summary", {}, "What the model is told"), h("pre", {}, message)),
+    message ? [hint("The model is told:"), h("pre", {}, message)] : lessons.map((lesson) => prose(lesson.advice)),
   );
 }

@@ -1,19 +1,13 @@
-// One lesson: its cases and fixes, its evidence, and its receipts.
+// One lesson: its rule, its cases and fixes, its evidence, and its receipts.
 
 import { get } from "./api.js";
+import { evidenceChart } from "./charts.js";
 import { h } from "./dom.js";
-import { evidenceChart } from "./evidence.js";
-import { call, percent, plural, prose, time } from "./format.js";
-import { edit, forget, retire, tryCall } from "./lesson-forms.js";
+import { breakable, call, percent, plural, prose, time } from "./format.js";
+import { forget, retire, reword, teach, tryCall } from "./lesson-forms.js";
 import { freshLink, go, link } from "./route.js";
-import { badge, hint, pager } from "./widgets.js";
-
-const ACTIONS = {
-  advised: ["Advised before the plan", "info"],
-  held: ["Held a call", "warn"],
-  observed: ["Would have held a call", "plain"],
-  probe: ["Let a probe through", "plain"],
-};
+import { actionBadge, result } from "./steps.js";
+import { badge, facts, hint, pager } from "./widgets.js";
 
 export function standing({ active, taught }) {
   return !active ? badge("inactive") : taught ? badge("taught", "info") : badge("learned", "warn");
@@ -24,21 +18,25 @@ export async function lessonView(id, query, page, readOnly) {
   const action = (label, act, disabled) => h("button", { id: label, disabled, onclick: () => act(lesson) }, label);
   const actions = [
     action("Try", tryCall),
-    action("Edit", edit, readOnly),
     action("Retire", retire, readOnly || !lesson.active),
     action("Delete", forget, readOnly),
   ];
   // A taught case stands in for the learned one that it corrects.
-  const distinct = cases.filter((each, n) => cases.findIndex((c) => `${c.args}` === `${each.args}`) === n);
+  const isCorrected = (each) => !each.taught && cases.some((c) => c.taught && c.active && `${c.args}` === `${each.args}`);
+  // Other cases may give other rules, and each is shown once.
+  const rules = [lesson, ...cases.filter((each) => each.active && each.told && !isCorrected(each))]
+    .filter((each, n, all) => all.findIndex((other) => other.told === each.told) === n)
+    .filter((each, _, all) => each.told || all.length === 1);
   return h(
     "article.card.lesson",
     { "aria-label": "Lesson" },
-    h("div.row", {}, h("h2", {}, lesson.tool), standing(lesson), h("div.actions", {}, actions)),
-    h("div.advice", {}, prose(lesson.advice)),
-    !lesson.taught && hint(lesson.rule ? `A model is told: ${lesson.rule}` : "No rule is known, so a model is told nothing before it plans."),
+    h("div.row", {}, h("h2", {}, breakable(lesson.tool)), standing(lesson), h("div.actions", {}, actions)),
+    h("h3", {}, lesson.active ? "What a model is told" : "What a model was told"),
+    rules.map((each) => ruleView(each, readOnly)),
     hint(`${plural(lesson.failures, "failure")} · confidence ${percent(lesson.confidence)} · `, h("code", {}, id)),
     h("h3", {}, "Cases"),
-    distinct.map((each) => caseView(each, distinct.length > 1, readOnly)),
+    hint("They may hold users' values, which another user's run is not shown."),
+    cases.filter((each) => !isCorrected(each)).map((each) => caseView(each, readOnly)),
     h("h3", {}, "Evidence over time"),
     evidence.length ? evidenceChart(evidence) : hint("No call has run into this lesson yet."),
     h("h3", {}, "Receipts"),
@@ -48,17 +46,24 @@ export async function lessonView(id, query, page, readOnly) {
   );
 }
 
-function caseView(lesson, oneOfMany, readOnly) {
-  const { tool, args, error, drop, reflection } = lesson;
+function ruleView(lesson, readOnly) {
+  const none = hint("Nothing before it plans, as no rule is known that is true for other requests too.");
+  const edit = h("button.link", { disabled: readOnly, onclick: () => reword(lesson) }, lesson.told ? "Reword" : "Write a rule");
+  return h("section.rule", { "aria-label": "Rule" }, lesson.told ? h("p.prose", {}, lesson.told) : none, edit);
+}
+
+function caseView(lesson, readOnly) {
+  const { tool, args, error, drop, reflection, taught, active, holds_by_args } = lesson;
   const fix = new Map(lesson.fix ?? []);
   const fixed = [...new Map([...args.filter(([name]) => !drop.includes(name)), ...fix])];
   const wrong = call(tool, args, { marked: (name) => fix.has(name) || drop.includes(name), tone: "bad" });
   const right = lesson.fix && call(tool, fixed, { marked: (name) => fix.has(name), tone: "good" });
-  const change = h("button.link", { disabled: readOnly, onclick: () => edit(lesson) }, "Edit case");
+  const label = taught && active ? "Change the fix" : "Teach this call";
+  const change = holds_by_args && h("button.link", { disabled: readOnly, onclick: () => teach(lesson) }, label);
   return h(
     "div.entry",
     {},
-    oneOfMany && h("div.row.corner", {}, !lesson.active && standing(lesson), change),
+    h("div.row.corner", {}, !active && standing(lesson), change),
     facts({ Call: wrong, Error: error && prose(error), Fix: right || hint("None is known."), Reflection: reflection }),
   );
 }
@@ -67,21 +72,16 @@ function receiptView({ action, run, tool, proposed, outcome, created_at }) {
   const differsFrom = (pairs) => (name, value) => pairs && new Map(pairs).get(name) !== value;
   const same = outcome?.tool === tool && `${outcome.args}` === `${proposed}`;
   const tone = outcome?.error == null ? "good" : "bad";
-  const ending = outcome && badge(outcome.error == null ? "worked" : "failed", tone);
+  const toRun = h("a", { href: freshLink({ panel: "runs", id: run }) }, h("code", {}, run));
   return h(
     "div.entry",
     {},
-    h("div.row", {}, badge(...ACTIONS[action]), h("span.hint", {}, time(created_at), " · run ", h("code", {}, run))),
+    h("div.row", {}, actionBadge(action), h("span.hint", {}, time(created_at), " · run ", toRun)),
     facts({
-      Task: outcome?.task,
+      Task: outcome?.task && prose(outcome.task),
       Proposed: proposed && !same && call(tool, proposed, { marked: differsFrom(outcome?.args), tone: "bad" }),
       Called: outcome ? call(outcome.tool, outcome.args, { marked: differsFrom(proposed), tone }) : hint("Nothing."),
-      Result: outcome && h("div.row.start", {}, ending, prose(outcome.error ?? outcome.output ?? "")),
+      Result: outcome && result(outcome),
     }),
   );
-}
-
-function facts(values) {
-  const given = Object.entries(values).filter(([, value]) => value);
-  return h("dl", {}, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 }

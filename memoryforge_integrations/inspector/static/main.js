@@ -6,38 +6,63 @@ import { demo } from "./demo.js";
 import { h } from "./dom.js";
 import { lessons } from "./lessons.js";
 import { memories } from "./memories.js";
-import { defaults, freshLink, route } from "./route.js";
-import { showVersions, startPickers } from "./pickers.js";
+import { overview } from "./overview.js";
+import { showScope, showVersions, startPickers } from "./pickers.js";
+import { defaults, freshLink, isCurrent, route } from "./route.js";
+import { runs } from "./runs.js";
 import { startSqlDrawer } from "./sql.js";
 import { load } from "./widgets.js";
 
-const PANELS = { lessons, memories, branches, demo };
+const PANELS = { overview, lessons, runs, memories, branches, demo };
 const main = document.querySelector("main");
 let server;
+let shown = {};
 
 async function panel() {
   if (!server) {
     server = await get("start");
     Object.assign(defaults, { namespace: server.namespace, branch: server.branch });
+    showScope();
   }
   const here = route();
-  const name = Object.hasOwn(PANELS, here.panel) ? here.panel : "lessons";
+  const name = Object.hasOwn(PANELS, here.panel) ? here.panel : defaults.panel;
   for (const tab of document.querySelectorAll("[data-panel]")) {
     tab.href = freshLink({ panel: tab.dataset.panel });
     tab.ariaCurrent = tab.dataset.panel === name ? "page" : null;
     if (tab.ariaCurrent) document.title = `${tab.textContent} · ${here.namespace} · MemoryForge`;
   }
   const versions = await get("versions");
-  showVersions(versions);
-  const readOnly = versions.snapshots.includes(here.branch);
+  if (isCurrent(here)) showVersions(versions);
+  const readOnly = versions.snapshots.some(({ name }) => name === here.branch);
   return [
+    versions.meant.length > 0 && name !== "demo" && unknownNamespace(here.namespace, versions.meant),
     readOnly && h("p.banner", {}, `“${here.branch}” is a snapshot, so it is read-only. Fork it to make changes.`),
     await PANELS[name](here, { server, versions, readOnly }),
     h("p.hint", {}, "Database: ", h("code", {}, server.database)),
   ];
 }
 
+function unknownNamespace(name, meant) {
+  const offer = (namespace, n) => [n > 0 && " or ", h("a", { href: freshLink({ namespace, branch: "main" }) }, namespace)];
+  return h("p.banner", {}, `Nothing is stored in the namespace “${name}”. Did you mean `, meant.map(offer), "?");
+}
+
+async function show() {
+  const before = shown;
+  shown = route();
+  // What belongs to another namespace or branch must never stand under this header.
+  if (server && !isCurrent(before)) {
+    main.replaceChildren();
+    showScope();
+  }
+  await load(main, panel);
+  shown = route();
+  if (shown.id !== before.id || shown.panel !== before.panel) scrollTo(0, 0);
+  const chosen = main.querySelector(".list [aria-current]");
+  if (chosen) chosen.closest("ul").scrollTop = chosen.offsetTop - chosen.closest("ul").clientHeight / 2;
+}
+
 startPickers();
 startSqlDrawer();
-addEventListener("hashchange", () => load(main, panel));
-load(main, panel);
+addEventListener("hashchange", show);
+show();

@@ -3,16 +3,18 @@
 import { get } from "./api.js";
 import { choice } from "./dialogs.js";
 import { h } from "./dom.js";
-import { percent, prose, time } from "./format.js";
-import { KINDS, addMemory, deleteMemory } from "./memory-forms.js";
-import { freshLink, go } from "./route.js";
+import { prose, time } from "./format.js";
+import { memoryView, notesOf, stepsOf } from "./memory.js";
+import { KINDS, addMemory, deleteMemory, eraseUser } from "./memory-forms.js";
+import { freshLink, go, link } from "./route.js";
 import { badge, empty, heading, hint, load, pager, table } from "./widgets.js";
 
 const MODES = { hybrid: "Hybrid", vector: "Vector", text: "Text" };
 
-export async function memories({ query = "", mode = "hybrid", kind = "", filter = "", why }, { readOnly }) {
+export async function memories({ query = "", mode = "hybrid", kind = "", filter = "", why, id }, { readOnly }) {
+  if (id) return memoryView(id, readOnly);
   const search = { query, mode, kind, filter };
-  const results = h("section.card", { "aria-label": "Results" });
+  const results = h("section.card.stacked", { "aria-label": "Results" });
   const graph = why && query && h("section.card.padded", { "aria-label": "Why" });
   const fetchPage = query ? (page) => get("memories/search", { ...search, page }) : newestFirst(search);
 
@@ -20,7 +22,10 @@ export async function memories({ query = "", mode = "hybrid", kind = "", filter 
     load(results, async () => {
       const found = { ...(await fetchPage(page)), page };
       if (!found.items.length && !page) return nothing(search);
-      const afterDelete = () => turnTo(found.items.length > 1 || found.more ? page : Math.max(page - 1, 0));
+      const afterDelete = () => {
+        turnTo(found.items.length > 1 || found.more ? page : Math.max(page - 1, 0));
+        if (graph) load(graph, () => explanation(query));
+      };
       const rows = found.items.map((match) => row(match, readOnly, afterDelete));
       return [table([...(query ? ["Score"] : []), "Memory", "Kind", "Created", ""], rows), pager("memories", found, turnTo)];
     });
@@ -28,7 +33,8 @@ export async function memories({ query = "", mode = "hybrid", kind = "", filter 
   turnTo(0);
   if (graph) load(graph, () => explanation(query));
   const add = h("button.primary", { id: "add", disabled: readOnly, onclick: addMemory }, "Add a memory");
-  return [heading("Memories", "Facts, events and procedures.", add), searchForm(search, why), graph, results];
+  const erase = h("button", { id: "erase", disabled: readOnly, onclick: eraseUser }, "Erase a user");
+  return [heading("Memories", "Facts, events and procedures.", erase, add), searchForm(search, why), graph, results];
 }
 
 // Each page begins after the last memory of the one before, so a late page costs no more than the first.
@@ -74,20 +80,18 @@ function nothing({ query, kind, filter }) {
 }
 
 function row({ memory, score }, readOnly, refresh) {
-  const notes = [
-    h("code", {}, memory.id),
-    h("span", {}, `confidence ${percent(memory.confidence)}`),
-    memory.expires_at && h("span", {}, "expires ", time(memory.expires_at)),
-    memory.metadata.map(([name, value]) => h("code.tag", { title: value }, `${name}: ${value}`)),
-  ];
-  const steps = memory.steps.length > 0 && h("ol", {}, memory.steps.map((step) => h("li", {}, step)));
   const scored = score == null ? [] : [h("span.score", {}, score.toFixed(2), h("meter", { value: score, "aria-hidden": "true" }))];
   return [
     ...scored,
-    h("div.wide", {}, prose(memory.text), steps, h("div.row.hint.wrap", {}, notes)),
+    h("div.wide", {}, prose(memory.text), stepsOf(memory), notesOf(memory)),
     badge(memory.kind),
     time(memory.created_at),
-    h("button.link", { disabled: readOnly, onclick: () => deleteMemory(memory, refresh) }, "Delete"),
+    h(
+      "div.actions",
+      {},
+      h("a", { href: link({ id: memory.id }) }, "Open"),
+      h("button.link", { disabled: readOnly, onclick: () => deleteMemory(memory, refresh) }, "Delete"),
+    ),
   ];
 }
 

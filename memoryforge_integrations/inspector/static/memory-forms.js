@@ -1,14 +1,15 @@
-// Adding and deleting a memory.
+// Adding, editing, linking and deleting a memory, and erasing a user.
 
-import { post, remove } from "./api.js";
-import { ask, choice, field, jsonBox } from "./dialogs.js";
+import { get, post, remove } from "./api.js";
+import { ask, choice, field, jsonBox, lines } from "./dialogs.js";
 import { h } from "./dom.js";
-import { prose } from "./format.js";
-import { freshLink, go } from "./route.js";
-import { notify } from "./widgets.js";
+import { asJson, plural, prose } from "./format.js";
+import { freshLink, isCurrent, scope } from "./route.js";
+import { hint, load, notify } from "./widgets.js";
 
 export const KINDS = { semantic: "Semantic (a fact)", episodic: "Episodic (an event)", procedural: "Procedural (steps)" };
 
+const LINK_CHOICES = 5;
 const LIFETIMES = { "": "Never", 3600: "In an hour", 86400: "In a day", 2592000: "In 30 days" };
 
 export function addMemory() {
@@ -26,11 +27,73 @@ export function addMemory() {
       field("Expires", choice({ name: "ttl" }, LIFETIMES, "")),
     ],
     action: "Add",
-    async submit(form) {
-      const lines = steps.hidden ? [] : form.steps.split("\n").filter((line) => line.trim());
-      await post("memories", {}, { ...form, steps: lines, ttl: Number(form.ttl) || null });
-      notify("The memory is added.");
-      go(freshLink({}));
+    async submit(form, where) {
+      await post("memories", where, { ...form, steps: steps.hidden ? [] : lines(form.steps), ttl: Number(form.ttl) || null });
+      return { notice: "The memory is added.", to: freshLink({}) };
+    },
+  });
+}
+
+export function editMemory({ id, text, kind, steps, metadata }) {
+  const reasons = { corrected: "It was wrong: overwrite it", changed: "It has changed: keep the old as history" };
+  const [textBox, stepsBox] = [text, steps.join("\n")].map((value) => h("textarea", { rows: 4 }, value));
+  // A box changes line breaks, so what was not touched is sent as it was.
+  const isTouched = (box) => box.value !== box.defaultValue.replace(/\r\n?/g, "\n");
+  textBox.required = true;
+  ask({
+    title: "Edit the memory",
+    body: [
+      field("Text", textBox),
+      kind === "procedural" && field("Steps", stepsBox, "One on each line."),
+      field("Metadata", jsonBox("metadata", asJson(metadata), '{"team": "red"}')),
+      kind !== "episodic" && field("The old text", choice({ name: "reason" }, reasons, "changed")),
+    ],
+    action: "Save",
+    async submit(form, where) {
+      const said = { text: isTouched(textBox) ? textBox.value : text, steps: isTouched(stepsBox) ? lines(stepsBox.value) : steps };
+      await post("memories/edit", where, { ...form, ...said, id, was: text, keep_history: form.reason === "changed" });
+      return { notice: "The memory is saved." };
+    },
+  });
+}
+
+export function linkMemory({ id, text }) {
+  const matches = h("div.stack", { role: "radiogroup", "aria-label": "The other memory" });
+  const option = ({ memory }) =>
+    h("label.row", {}, h("input", { type: "radio", name: "target", value: memory.id }), h("span.clamp", {}, memory.text));
+  const find = (query) =>
+    load(matches, async () => {
+      const { items } = await (query.trim() ? get("memories/search", { query, mode: "text" }) : get("memories"));
+      const others = items.filter(({ memory }) => memory.id !== id).slice(0, LINK_CHOICES);
+      return others.length ? others.map(option) : hint("No other memory matches.");
+    });
+  ask({
+    title: "Link the memory",
+    body: [
+      h("div.entry", {}, prose(text)),
+      field("Relation", h("input", { name: "relation", required: true, placeholder: "caused_by" })),
+      field("To", h("input", { type: "search", placeholder: "Find by keywords", oninput: (event) => find(event.target.value) })),
+      matches,
+    ],
+    action: "Link",
+    async submit(form, where) {
+      if (!form.target) throw new Error("Choose the memory to link to.");
+      await post("memories/link", where, { ...form, source: id });
+      return { notice: "The memories are linked." };
+    },
+  });
+  find("");
+}
+
+export function unlink({ source, target, relation, other }) {
+  ask({
+    title: `Remove the link “${relation}”?`,
+    body: [h("div.entry", {}, prose(other.text)), h("p", {}, "Both memories stay.")],
+    action: "Unlink",
+    danger: true,
+    async submit(_, where) {
+      await post("memories/unlink", where, { source, target, relation });
+      return { notice: "The link is removed." };
     },
   });
 }
@@ -41,10 +104,28 @@ export function deleteMemory({ id, text }, refresh) {
     body: [h("div.entry", {}, prose(text)), h("p", {}, "It leaves this branch, with its links. Snapshots keep their copy.")],
     action: "Delete",
     danger: true,
-    async submit() {
-      await remove("memories", { id });
+    async submit(_, where) {
+      await remove("memories", { ...where, id });
       notify("The memory is deleted.");
-      refresh();
+      if (isCurrent(where)) refresh();
+    },
+  });
+}
+
+export function eraseUser() {
+  ask({
+    title: "Erase a user?",
+    where: { namespace: scope().namespace },
+    body: [
+      h("p", {}, "Their calls, turns, facts and feedback are erased for good. Rules that hold nothing of theirs stay."),
+      field("User", h("input", { name: "user", required: true }), "Exactly as your program gives it to user=."),
+    ],
+    action: "Erase",
+    danger: true,
+    async submit({ user }, { namespace }) {
+      const { erased } = await post("memories/erase", { namespace, branch: "main" }, { user });
+      if (!erased) return h("p.banner", {}, `Nothing is stored for “${user}”. Check the spelling, capitals and spaces.`);
+      return { notice: `Erased “${user}”: ${plural(erased, "record")}.` };
     },
   });
 }

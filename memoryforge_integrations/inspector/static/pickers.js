@@ -21,17 +21,23 @@ export function startPickers() {
     clearTimeout(timer);
     timer = setTimeout(suggest, TYPING_PAUSE_MS);
   };
-  namespace.onchange = () => namespace.value && go(freshLink({ namespace: namespace.value, branch: "main" }));
+  namespace.onchange = () => {
+    const typed = namespace.value;
+    if (typed && typed !== route().namespace) go(freshLink({ namespace: typed, branch: "main" }));
+  };
   branch.onchange = () => go(link({ branch: branch.value, id: "", page: "", compare: "" }));
 }
 
+export function showScope() {
+  namespace.value = namespace.placeholder = route().namespace;
+  replace(branch, h("option", {}, route().branch));
+}
+
 export function showVersions({ branches, snapshots }) {
-  const group = (label, names) =>
-    names.length > 0 && h("optgroup", { label }, names.map((value) => h("option", { value }, value)));
+  const group = (label, versions) =>
+    versions.length > 0 && h("optgroup", { label }, versions.map(({ name }) => h("option", { value: name }, name)));
   replace(branch, group("Branches", branches), group("Snapshots", snapshots.toReversed()));
   branch.value = route().branch;
-  namespace.placeholder = route().namespace;
-  if (document.activeElement !== namespace) namespace.value = route().namespace;
 }
 
 async function suggest() {

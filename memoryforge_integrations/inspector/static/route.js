@@ -1,10 +1,17 @@
 // Where the user is: the panel, namespace, branch and search. It lives in the address, so Back works.
 
-export const defaults = { panel: "lessons" };
+export const defaults = { panel: "overview" };
 
 export function route() {
   return { ...defaults, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
 }
+
+export function scope() {
+  const { namespace, branch } = route();
+  return { namespace, branch };
+}
+
+export const isCurrent = ({ namespace, branch }) => namespace === route().namespace && branch === route().branch;
 
 export function link(changes) {
   const entries = Object.entries({ ...route(), ...changes }).filter(([, value]) => value);

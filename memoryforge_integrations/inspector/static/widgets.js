@@ -2,6 +2,7 @@
 
 import { h, replace } from "./dom.js";
 import { number } from "./format.js";
+import { freshLink, go, link } from "./route.js";
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, {}, text);
 export const empty = (title, ...rest) => h("div.empty", {}, h("h2", {}, title), rest);
@@ -12,7 +13,7 @@ export function heading(title, about, ...actions) {
 }
 
 export function failure(error, retry) {
-  const again = retry && h("button", { onclick: retry }, "Try again");
+  const again = retry && h("button", { type: "button", onclick: retry }, "Try again");
   return h("div.error", { role: "alert" }, h("p", {}, error.message), again);
 }
 
@@ -31,9 +32,37 @@ export async function load(element, content) {
   }
 }
 
+export function facts(values) {
+  const given = Object.entries(values).filter(([, value]) => value);
+  return h("dl", {}, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+}
+
+// A searchable list beside its chosen item. A phone has room for one of them at a time.
+export function listAndDetail({ name, search, query, found, item, chosen, detail }) {
+  const input = h("input", { id: `find-${name}`, type: "search", value: query, placeholder: search, "aria-label": `Find ${name}` });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    go(freshLink({ query: input.value }));
+  };
+  const entry = (each, current) => {
+    const attributes = { id: each.id, href: link({ id: each.id, receipts: "" }), "aria-current": current && "true" };
+    return h("li", {}, h("a", attributes, item(each)));
+  };
+  const entries = found.items.map((each, n) => entry(each, chosen ? each.id === chosen : n === 0));
+  const list = h(
+    "section.card.list",
+    { "aria-label": `All ${name}` },
+    h("form", { role: "search", onsubmit }, input),
+    found.total ? h("ul", {}, entries) : empty("Nothing matches"),
+    pager(name, found, (page) => go(link({ page, id: "", receipts: "" }))),
+  );
+  const back = h("a.back", { href: link({ id: "", receipts: "" }) }, `‹ All ${name}`);
+  return h(chosen ? "div.split.chosen" : "div.split", {}, list, back, h("div.detail", {}, detail));
+}
+
 export function table(columns, rows) {
   const head = h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name)));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
+  const body = rows.map((cells) => h("tr", {}, cells.map((cell, n) => h("td", { "data-label": columns[n] || null }, cell))));
   return h("div.scroll", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
@@ -41,7 +70,7 @@ export function pager(name, { items, page, size, total, more = (page + 1) * size
   if (!page && !more) return null;
   const range = `${number(page * size + 1)}–${number(page * size + items.length)}`;
   const button = (label, step, possible) =>
-    h("button", { id: `${name}-${label}`, disabled: !possible, onclick: () => turnTo(page + step) }, label);
+    h("button", { id: `${name}-${label}`, type: "button", disabled: !possible, onclick: () => turnTo(page + step) }, label);
   return h(
     "nav.pager",
     { "aria-label": `Pages of ${name}` },
