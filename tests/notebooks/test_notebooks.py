@@ -11,21 +11,33 @@ from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
+from memoryforge_integrations import MemoryForge
+
 FOLDER = Path(__file__).parents[2] / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 
 # What each notebook's prose promises, in the order of its outputs.
 PROMISES = {
-    "1_fail_once": ["invalid date", "3 orders since", "advised", "hold"],
+    "1_fail_once": [
+        "invalid date",
+        "3 orders since 05 January",
+        "give since as YYYY-MM-DD",
+        "learned",
+        r"(?<!')\nModel: [^\n]*2026-03-17'}\nResult: 3 orders since 17 March",
+        "advised",
+        "05/01/2026'}\nResult: This call was not run[^{]*YYYY-MM-DD",
+        "3 orders since 05 January",
+    ],
     "2_langgraph": [
         "timed out",
         "'adapted_from_memory': 'lesson-",
         "is live",
         "is live",
+        "no call was made",
         "held",
         "async_job",
     ],
-    "3_langchain": ["refund-limit", "Miso", r"ana: \[[^\n]*peanuts", r"ben: \[\]"],
+    "3_langchain": ["id=.refund-time", "refund-limit", r"ana: \[[^\n]*peanuts", r"ben: \[\]", "Miso"],
     "4_llamaindex": [
         "Sign-in",
         "hybrid +login",
@@ -33,7 +45,9 @@ PROMISES = {
         "hybrid +slow",
         "<svg",
         "two runs: 1",
+        "advised",
         "held",
+        "upload says: [^\n]*at most 5",
     ],
     "5_branches": [
         "removed",
@@ -46,8 +60,24 @@ PROMISES = {
     "6_replay_and_production": [
         "<Figure",
         r"holds [1-9]\d* of",
+        r"In query, use \w+ instead of",  # The rule that the prose calls wrong.
         "hold [^\n]*cost",
         "allow [^\n]*price",
+        "allow [^\n]*name FROM orders",
+    ],
+    "7_facts_that_change": [
+        r"Now: \['Ana lives in Berlin'\]",
+        "2023-05-01 to 2025-09-01: Ana lives in Paris\n2025-09-01 to now: Ana lives in Berlin",
+        r"2022: \[\]",
+        r"2024: \['Ana lives in Paris'\]",
+        r"2026: \['Ana lives in Berlin'\]",
+        "the later holds[^\n]*\n[^\n]*Berlin[^\n]*\n[^\n]*bakery[^\n]*\n[^\n]*library",
+        r"Where does Ana live and work\?\s*Before: [^\n]*4821",
+        "After: +'User: I go to the gym on Mondays",
+        "with the code: 0",
+        r"Namespaces: \['ben'\]",
+        r"2024: \[\]",
+        "Ben's memories: 1",
     ],
 }
 
@@ -70,7 +100,14 @@ def check(name, notebook):
 
 
 @pytest.fixture(scope="module")
-def shared_kernel(tmp_path_factory):
+def downloaded_embedder():
+    """Or the download's progress bars would be among the outputs of whichever notebook is first."""
+    with MemoryForge(":memory:") as forge:
+        forge.remember("Any text")
+
+
+@pytest.fixture(scope="module")
+def shared_kernel(tmp_path_factory, downloaded_embedder):
     """Importing the frameworks takes longer than most notebooks do, so they take turns in one kernel."""
     kernel = AsyncKernelManager()
     run_sync(kernel.start_kernel)(
@@ -83,7 +120,12 @@ def shared_kernel(tmp_path_factory):
 
 def execute(notebook, kernel=None, **options):
     client = NotebookClient(
-        notebook, kernel, record_timing=False, store_widget_state=False, startup_timeout=300
+        notebook,
+        kernel,
+        record_timing=False,
+        coalesce_streams=True,
+        store_widget_state=False,
+        startup_timeout=300,
     )
     try:
         client.execute(**options)
@@ -107,7 +149,9 @@ def test_a_notebook_runs_and_shows_what_it_promises(path, shared_kernel, tmp_pat
 
 @pytest.mark.long
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_in_a_kernel_of_its_own(path, tmp_path, tmp_path_factory, monkeypatch):
+def test_a_notebook_runs_in_a_kernel_of_its_own(
+    path, tmp_path, tmp_path_factory, monkeypatch, downloaded_embedder
+):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path_factory.mktemp("ipython")))
     notebook = nbformat.read(path, as_version=4)
 
@@ -126,4 +170,7 @@ def test_the_saved_outputs_are_of_one_clean_run(name):
     counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert not [output for output in outputs_of(notebook) if output.get("name") == "stderr"]
-    assert not re.search(r"/(tmp|home|root|work|Users)/|site-packages", check(name, notebook))
+    assert not re.search(
+        r"/(tmp|home|root|work|Users)/|site-packages|https?://(?!www\.w3\.org/)|Warning",
+        check(name, notebook),
+    )
