@@ -51,6 +51,14 @@ def test_langgraphs_checkpointer_shares_the_database(url, embeddings, world):
     assert world.ran == ["sync", "async", "async"]
 
 
+def test_the_servers_agent_answers_a_caller_who_is_not_authenticated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = {"model": ScriptedModel(replies=[]), "tools": []}
+    exec(blocks_under("`langgraph dev`")[0], example)
+    with example["forge"]:
+        assert example["agent"].invoke({"messages": "Hello"})["messages"][-1].text == "done"
+
+
 @contextmanager
 def langgraph_dev(folder, log):
     port, quiet = free_port(), {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true"}
