@@ -1,4 +1,4 @@
-"""Every link between the README, the manual and the notebooks leads to a file, and to a heading in it."""
+"""Every link in the README, changelog, manual and notebooks leads to a file, and to a heading in it."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("notebooks/*.*"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("notebooks/*.*"))]
 
 
 def prose(page):
