@@ -92,7 +92,7 @@ def _chat_model(name: str) -> "BaseChatModel | None":
 
 
 def _table(pairs: "list[tuple[DemoResult, DemoResult]]") -> Table:
-    table = Table("DemoResult", "With MemoryForge", "Without", box=None, pad_edge=False, padding=(0, 2))
+    table = Table("Run", "With MemoryForge", "Without", box=None, pad_edge=False, padding=(0, 2))
     for number, (remembering, forgetful) in enumerate(pairs, 1):
         table.add_row(str(number), _cell(remembering), _cell(forgetful))
     return table
