@@ -41,9 +41,6 @@ class Overdue:
         future.add_done_callback(self._jobs.discard)
         return None
 
-    def before_fork(self) -> None:
-        pass
-
     def after_fork_in_child(self) -> None:
         self._jobs.clear()
 

@@ -206,9 +206,6 @@ class ExperienceCache:
         for clear in (*self.on_restart, memos.clear):
             clear()
 
-    def before_fork(self) -> None:
-        pass
-
     def after_fork_in_child(self) -> None:
         if self._unwritten:  # The parent stores them.
             self._is_sound = False

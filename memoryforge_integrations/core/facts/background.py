@@ -38,9 +38,6 @@ class _Queues:
         self.after_fork_in_child()
         os_fork.watch(self)
 
-    def before_fork(self) -> None:
-        pass
-
     def after_fork_in_child(self) -> None:
         self._lock = threading.Lock()
         self._jobs: dict[_Key, deque[tuple[Callable[[], None], Future[None]]]] = {}

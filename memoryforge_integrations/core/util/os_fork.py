@@ -4,14 +4,13 @@ import logging  # noqa: F401  Its fork hook takes a lock that our threads need, 
 import os
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Protocol
 
 _WAIT_SECONDS = 30
 
 
 class ForkAware(Protocol):
-    def before_fork(self) -> None: ...
-
     def after_fork_in_child(self) -> None: ...
 
 
@@ -56,10 +55,16 @@ postponed = _ForkBarrier()
 
 # References, since a WeakSet cannot be walked while another thread adds to it.
 _resources: set[weakref.ref[ForkAware]] = set()
+_before_hooks: set[weakref.WeakMethod[Callable[[], None]]] = set()
 
 
 def watch(resource: ForkAware) -> None:
     _resources.add(weakref.ref(resource, _resources.discard))
+
+
+def call_before(method: Callable[[], None]) -> None:
+    """Call a bound method before each fork, for as long as its object lives."""
+    _before_hooks.add(weakref.WeakMethod(method, _before_hooks.discard))
 
 
 class _Lock:
@@ -79,9 +84,6 @@ class _Lock:
     def __exit__(self, *_: object) -> None:
         self._inner.release()
 
-    def before_fork(self) -> None:
-        pass
-
     def after_fork_in_child(self) -> None:
         # Replaced, since a lock caught between two threads is taken and yet cannot be released.
         self._inner = threading.Lock()
@@ -94,9 +96,9 @@ def lock() -> _Lock:
 
 def _before() -> None:
     postponed.close()
-    for reference in _resources.copy():
-        if resource := reference():
-            resource.before_fork()
+    for reference in _before_hooks.copy():
+        if hook := reference():
+            hook()
 
 
 def _in_child() -> None:

@@ -38,9 +38,6 @@ class Workers:
             self._wake_one()
         return future
 
-    def before_fork(self) -> None:
-        pass
-
     def after_fork_in_child(self) -> None:
         self._changed = threading.Condition()
         self._jobs: list[tuple[float, int, Callable[[], Any], Future[Any]]] = []

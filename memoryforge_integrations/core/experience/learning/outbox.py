@@ -123,9 +123,6 @@ class Outbox:
                 return
         self._write_through(last)
 
-    def before_fork(self) -> None:
-        pass
-
     def after_fork_in_child(self) -> None:
         self._changed = threading.Condition()
         self._room.taken.difference_update(self._queue)

@@ -68,6 +68,7 @@ class Database:
         self._keeps_one = self._owns_engine and self._is_a_file
         self._kept: list[Connection] = []
         self._file = sqlite_file.WatchedPath() if self._is_a_file else None
+        os_fork.call_before(self._before_fork)
         os_fork.watch(self)
 
     @property
@@ -202,7 +203,7 @@ class Database:
                 self._return_kept()
                 self._engine.dispose()
 
-    def before_fork(self) -> None:
+    def _before_fork(self) -> None:
         # With a connection open, SQLite in the child would count on file locks that only the parent has.
         # The parent's close would then delete the write-ahead log under the child.
         if self._is_a_file:
