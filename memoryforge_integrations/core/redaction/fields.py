@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..util.names import words_of_name
+from ..util.words import words_of_name
 from .names import Secrecy, is_secret_name, mentions_secrets, secrecy_of
 from .values import fits, is_stand_in
 

@@ -4,7 +4,7 @@ import enum
 import functools
 import re
 
-from ..util.names import words_of_name
+from ..util.words import words_of_name
 
 
 class Secrecy(enum.IntEnum):

@@ -8,7 +8,7 @@ import re
 
 from ...redaction import REDACTED, is_random, is_secret_name, mentions_secrets
 from ...util.digests import digest
-from ...util.names import words_of_name
+from ...util.words import words_of_name
 from .call import MAX_OUTPUT, Call, ends_of, leaves
 
 _SHORT_VALUE = 200

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ...util.names import words_of_name
+from ...util.words import words_of_name
 from . import shell
 from .call import Call
 

@@ -11,7 +11,7 @@ from datetime import timedelta
 from ...redaction import REDACTED
 from ...util import clock
 from ...util.digests import digest
-from ...util.names import words_of_name
+from ...util.words import words_of_name
 from ..cache import ExperienceCache
 from ..calls.call import Call, as_text, is_whole, leaves
 from ..calls.fix import Prerequisite

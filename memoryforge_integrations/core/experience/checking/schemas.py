@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...util.words import has_word
 from ..calls.toolbox import Toolbox
 from ..model.case import Case
 from ..model.lesson import StoredLesson
@@ -65,7 +66,7 @@ def needed_arguments(case: Case, rule: str) -> list[str]:
     right = (
         case.fix.applied_to(case.args) if case.fix else {} if _WAS_NEVER_ONE.search(case.error) else case.args
     )
-    return [name for name in right if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", rule)]
+    return [name for name in right if has_word(rule, name)]
 
 
 def _is_not_in_enum(value: Any, schema: Any) -> bool:

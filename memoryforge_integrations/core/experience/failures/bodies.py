@@ -9,7 +9,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
-from ...util.names import words_of_name
+from ...util.words import words_of_name
 from ..calls.call import Call, as_text, fields_of
 from . import http
 from .commands import Exit, split_streams

@@ -2,6 +2,7 @@
 
 import re
 
+from ...util.words import has_word
 from ..calls import purpose
 from ..calls.call import Call, leaves
 from . import http
@@ -85,6 +86,4 @@ def is_about(call: Call, error: str) -> bool:
         *call.args,
         *(value for _, value in leaves(call.args) if isinstance(value, str) and len(value) > 2),
     ]
-    return bool(_CANNOT_BE_READ.search(first)) or any(
-        re.search(rf"(?<!\w){re.escape(str(each))}(?!\w)", first) for each in given
-    )
+    return bool(_CANNOT_BE_READ.search(first)) or any(has_word(first, str(each)) for each in given)

@@ -5,6 +5,7 @@ import json
 import re
 from typing import Any
 
+from ...util.words import whole_word
 from ..calls.call import leaves
 
 QUOTED = re.compile(
@@ -83,7 +84,7 @@ def signature(error: str, args: dict[str, Any]) -> str:
     line = QUOTED.sub(unquoted, _without_long_quote(_RANDOM_ID.sub(" ", line).lower(), echoed))
     for value in sorted(values, key=len, reverse=True):
         if len(value) > 1 and value in line:
-            line = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", " ", line)
+            line = re.sub(whole_word(value), " ", line)
     # "no such column: total" names its subject as a clause of its own.
     clauses = line.split(": ")
     if len(clauses) > 1 and _NAMES_WHAT_FOLLOWS.search(clauses[-2]) and clauses[-1].strip().isidentifier():

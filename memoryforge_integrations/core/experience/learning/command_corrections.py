@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from difflib import SequenceMatcher
 
+from ...util.words import edits_between
 from ..failures.kind import is_about_absence
 
 _MAX_EDITS = 2
@@ -19,12 +19,7 @@ _JOINERS = {"&&", "||", ";", "|"}
 
 def is_corrected(old: str, new: str, error: str, is_same_subject: Callable[[str, str], bool]) -> bool:
     """Whether the line is changed a little, and only where the lower-cased error found fault."""
-    before, after = old.split()[:_MAX_WORDS], new.split()[:_MAX_WORDS]
-    edits = [
-        (before[a:b], after[c:d])
-        for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-        if kind != "equal"
-    ]
+    edits = edits_between(old.split()[:_MAX_WORDS], new.split()[:_MAX_WORDS])
 
     def is_explained(removed: list[str], added: list[str]) -> bool:
         if _JOINERS & {*removed, *added} or max(len(removed), len(added)) > 3:

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from ...redaction import is_secret_name
-from ...util.names import words_of_name
+from ...util.words import has_word, words_of_name
 from ..calls.call import as_text
 from ..calls.fix import Fix, same_value
 from ..calls.purpose import HTTP_METHODS, command_in, is_subject, only_reads
@@ -254,9 +254,7 @@ def _words(value: Any) -> list[str]:
 
 def _mentions(text: str, value: Any) -> bool:
     needle = as_text(value).lower()
-    return (
-        bool(needle) and needle in text and re.search(rf"(?<!\w){re.escape(needle)}(?!\w)", text) is not None
-    )
+    return bool(needle) and has_word(text, needle)
 
 
 def _is_respelling(old: Any, new: Any) -> bool:

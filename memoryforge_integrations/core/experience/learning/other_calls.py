@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...redaction import is_secret_name
-from ...util.names import words_of_name
+from ...util.words import whole_word, words_of_name
 from ..calls import purpose, shell
 from ..calls.call import Call, as_text, leaves
 from ..calls.fix import Prerequisite
@@ -195,4 +195,4 @@ def _values(made: CallEvent | Call) -> set[str]:
 
 
 def _mentions(text: str, word: str) -> bool:
-    return re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", text) is not None
+    return re.search(whole_word(word), text, re.IGNORECASE) is not None

@@ -1,7 +1,6 @@
 """Rules that a chat model writes. It has read a tool's error or a user's comment, so it is as untrusted."""
 
 import functools
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from ... import chat_models
 from ...storage.rows import events, memories
 from ...storage.rows.branch import Branch, Writer
 from ...util.digests import digest
+from ...util.words import has_word
 from ..calls.call import cleaned
 from ..failures.kind import is_personal
 from ..model.case import NO_REMEDY, Case
@@ -65,7 +65,7 @@ def _reflect_on_run(branch: Branch, run: RunEvent, model: Any) -> list[Lesson]:
     calls = [each for each in calls if each.tool != EXCLUDED][-_CALLS_SHOWN:]
     told = [(each.tool, each.args, each.error or each.output) for each in calls]
     text = _ask(model, wording.failed_run(_REQUEST_FOR_A_RUN, run.task, told, run.comment)) if calls else ""
-    named = [each for each in calls if re.search(rf"(?<!\w){re.escape(each.tool)}(?!\w)", text)]
+    named = [each for each in calls if has_word(text, each.tool)]
     id = f"lesson-{digest('run', text.casefold())[:16]}"
 
     def write(writer: Writer) -> list[Lesson]:

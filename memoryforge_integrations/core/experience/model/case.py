@@ -1,10 +1,10 @@
 """A case: one distinct call that went wrong, with what then put it right."""
 
-import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
+from ...util.words import has_word
 from ..calls.call import Call, as_text, leaves, without_labels
 from ..calls.fix import Fix, Prerequisite, same_value
 from ..calls.purpose import is_subject
@@ -90,7 +90,7 @@ class Case:
             for path, value in leaves(self.args)
             if path not in changed and value and is_subject(path, value)
         )
-        return [value for value in kept if re.search(rf"(?<!\w){re.escape(value)}(?!\w)", self.error)]
+        return [value for value in kept if has_word(self.error, value)]
 
     def with_remedy_of(self, earlier: "Case") -> Self:
         """The same call failing again does not undo what put it right before."""

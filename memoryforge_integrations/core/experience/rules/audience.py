@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ...util.names import words_of_name
+from ...util.words import words_of_name
 from ..calls import purpose
 from ..calls.call import as_text, leaves, stored_call
 from ..calls.toolbox import Toolbox

@@ -1,10 +1,9 @@
 """What a fix changed, in our own words and without the values that it was made on."""
 
 import re
-from difflib import SequenceMatcher
 from typing import Any
 
-from ...util.names import words_of_name
+from ...util.words import edits_between, words_of_name
 from ..calls.call import as_text
 from ..calls.fix import Fix
 from ..calls.purpose import is_subject
@@ -59,11 +58,7 @@ def _changed(name: str, old: Any, new: Any, error: str, word_filter: WordFilter)
     if not isinstance(old, str) or not isinstance(new, str) or is_subject(name, old):
         return ""
     before, after = _TOKEN.findall(old)[:300], _TOKEN.findall(new)[:300]
-    edits = {
-        (tuple(before[a:b]), tuple(after[c:d]))
-        for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-        if kind != "equal"
-    }
+    edits = {(tuple(removed), tuple(added)) for removed, added in edits_between(before, after)}
     if len(before) > 1:  # In a query or a command, the change that matters is the one that the error names.
         named = {edit for edit in edits if any(_mentions(error, word) for word in edit[0] + edit[1])}
         # With another word, a command line mostly does another job.

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from ...terms import stem
-from ...util.names import words_of_name
+from ...util.words import words_of_name
 from . import safeguards
 from .audience import WordFilter, is_bare_name, words_in
 from .error_message import message_in
