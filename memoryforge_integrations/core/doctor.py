@@ -15,7 +15,7 @@ from .errors import MemoryForgeError, StorageError
 from .forge import MemoryForge, handle_of
 from .memories.drafts import batch_of, draft
 from .memories.remember import remember
-from .storage.admin import health
+from .storage.admin import erasure, health
 from .storage.db import grants, migrations, upgrade, urls
 from .storage.db.backend import ServerInfo
 from .storage.db.database import Database
@@ -249,8 +249,11 @@ class _Examination:
         )
 
     def _erase_scratch(self) -> None:
+        vectors = [self._vectors] if self._vectors else []
         with suppress(StorageError):  # The check has reported it.
-            self._database.transact(lambda connection: health.erase(connection, self._vectors, self._scratch))
+            self._database.transact(
+                lambda connection: erasure.erase_namespace(connection, vectors, self._scratch)
+            )
 
 
 def _has_wal_reset_bug(version: tuple[int, ...]) -> bool:

@@ -233,9 +233,9 @@ def _filters(name: str, value: Any) -> list[Filter]:
 def _condition(key: str, name: str, operand: Any) -> Filter:
     match name, operand:
         case "$eq", _:
-            return OneOf(key, frozenset([canonical(operand)]))
+            return one_of(key, [operand])
         case "$in", list():
-            return OneOf(key, frozenset(map(canonical, operand)))
+            return one_of(key, operand)
         case ("$ne", _) | ("$nin", list()):
             return Not(_condition(key, "$eq" if name == "$ne" else "$in", operand))
         case "$exists", bool():
@@ -296,13 +296,13 @@ def rewritten(filter: Filter, rewrite: Callable[[Condition], Filter]) -> Filter:
     return Not(rewritten(filter.part, rewrite)) if isinstance(filter, Not) else rewrite(filter)
 
 
-def keys_of(filter: Filter | None) -> set[str]:
-    """The top-level keys that it tests."""
+def keys_of(filter: Filter | None) -> set[MetadataKey]:
+    """The keys and paths that it tests."""
     if isinstance(filter, AllOf | AnyOf):
         return set().union(*map(keys_of, filter.parts))
     if isinstance(filter, Not):
         return keys_of(filter.part)
-    return set() if filter is None else {filter.key if isinstance(filter.key, str) else filter.key[0]}
+    return set() if filter is None else {filter.key}
 
 
 def missing_is_null(condition: Condition) -> Filter:

@@ -70,8 +70,7 @@ class VectorSupply:
 def require_writable(store: Store, namespaces: Iterable[str], name: str) -> None:
     """Fails before anything is stored, and not at the first namespace that lacks the branch."""
     for namespace in sorted(namespaces) if name != MAIN else ():
-        branch = Branch(store.database, namespace, name)
-        branch.require_writable(branch.read(lambda reader: reader.head))
+        Branch(store.database, namespace, name).require_writable()
 
 
 def present(reader: Reader, rows: Sequence[DumpRow]) -> dict[str, Entry | Edge | Event]:

@@ -59,7 +59,8 @@ def finder(
 
 def _privacy(forge: MemoryForge, filter: Filter | None) -> Callable[[Memory], bool] | None:
     """Somebody's turns are no documents for everyone, unless the program asks for a session's."""
-    return None if "session_id" in keys_of(filter) else Speaker(forge.is_scoped).may_see
+    top_level = (key if isinstance(key, str) else key[0] for key in keys_of(filter))
+    return None if "session_id" in top_level else Speaker(forge.is_scoped).may_see
 
 
 def add(forge: MemoryForge, documents: Iterable[NewDocument]) -> list[str]:

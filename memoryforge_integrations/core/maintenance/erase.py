@@ -27,7 +27,7 @@ def namespace_of(user: str, namespace: str) -> str:
 def erase_namespace(handle: Handle) -> int:
     """Return how many memories and events it had."""
     store, branch = handle
-    branch.read(lambda reader: branch.require_writable(reader.head))
+    branch.require_writable()
     if branch.name != MAIN:
         raise InvalidInputError(
             f"erase() removes the whole namespace, so call it on main. To delete the branch {branch.name!r}, "
@@ -58,7 +58,7 @@ def erase_user(handle: Handle, name: str, key: str, erase_events: Callable[[Writ
         counted = (each for each in theirs if each.value.memory.kind not in UNCOUNTED_KINDS)
         return erased + len({each.version.id for each in counted})
 
-    branch.require_writable(branch.read(lambda reader: reader.head))
+    branch.require_writable()
     erased = _erase_whole(store, own)
     if main.read(lambda reader: reader.head.ticks):  # A lock would create the namespace.
         erased += store.vectors.retry_after_reembed(lambda: main.maintain(None, erase))

@@ -51,7 +51,7 @@ def expire(handle: Handle) -> int:
             dropped += len(ids)
         return dropped
 
-    branch.read(lambda reader: branch.require_writable(reader.head))
+    branch.require_writable()
     # History goes first, so that this call's tombstones stay until the next, when caches will have read them.
     garbage.collect(branch, _ROWS_PER_TRANSACTION)
     expired = repeat(drop_expired) if branch.read(lambda reader: memories.expired(reader, 1)) else 0

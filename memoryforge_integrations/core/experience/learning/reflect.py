@@ -42,7 +42,7 @@ _CALLS_SHOWN = 20
 
 def reflect(branch: Branch, lessons: Iterable[StoredLesson], model: Any, limit: int) -> list[Lesson]:
     chat_models.checked_model(model)
-    branch.read(lambda reader: branch.require_writable(reader.head))
+    branch.require_writable()
     by_weight = sorted(lessons, key=lambda lesson: (-lesson.failures, lesson.id))
     due = [(lesson, case) for lesson in by_weight if (case := _unreflected(lesson))]
     reflected = []

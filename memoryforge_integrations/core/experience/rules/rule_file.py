@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InvalidInputError
+from ...storage.admin.foreign import is_sqlite
 from ...validation import checked_text
 
 MAX_RULE = 2000
@@ -65,18 +66,11 @@ def write(path: Path, rules: Iterable[Rule]) -> None:
     """The same rules give the same bytes: they are sorted, and carry no count, time or id."""
     ordered = sorted(rules, key=lambda each: (each.tool, each.rule, each.identity))
     try:
-        if _is_a_database(path):
+        if path.is_file() and is_sqlite(path):
             raise InvalidInputError(f"{path} is a database. Name a file for the rules, such as rules.toml.")
         path.write_text("\n".join([_HEADER, *map(_entry, ordered)]), encoding="utf-8", newline="\n")
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be written: {error.strerror}.") from error
-
-
-def _is_a_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
 
 
 def read(path: Path) -> list[Rule]:

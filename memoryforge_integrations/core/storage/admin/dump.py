@@ -143,7 +143,7 @@ def tips(reader: Reader) -> tuple[DumpedBranch, ...]:
         select(clocks.c.branch, clocks.c.line, clocks.c.epoch, clocks.c.ancestors, clocks.c.frozen)
         .add_columns(names.c.number, names.c.parent, names.c.token, names.c.created_at)
         .outerjoin_from(clocks, names, named)
-        .where(clocks.c.namespace == reader.head.namespace, clocks.c.shard == 0)
+        .where(reader.in_namespace(clocks), clocks.c.shard == 0)
     )
     found = (
         DumpedBranch(*row)._replace(ancestors=unpacked(row.ancestors))

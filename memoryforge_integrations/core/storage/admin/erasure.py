@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Table, Text, delete, func, or_, select, type_coerce, update
+from sqlalchemy import ColumnElement, Connection, Text, delete, func, or_, select, type_coerce, update
 
 from ...util import clock
 from ..db.tables import events, ledger, ledger_batches, ledger_scopes, memories, schema
@@ -47,7 +47,7 @@ def count_ids(reader: Reader, but_kinds: Collection[str]) -> int:
     counted = (memories, memories.c.kind.not_in(but_kinds)), (events, ~events.c.deleted)
     return sum(
         reader.connection.execute(
-            select(func.count(table.c.id.distinct())).where(_here(reader, table), condition)
+            select(func.count(table.c.id.distinct())).where(reader.in_namespace(table), condition)
         ).scalar_one()
         for table, condition in counted
     )
@@ -55,7 +55,7 @@ def count_ids(reader: Reader, but_kinds: Collection[str]) -> int:
 
 def migrated_records(reader: Reader) -> int:
     """How many records the ledger says were sent to an outside service."""
-    query = select(func.count()).select_from(ledger).where(_here(reader, ledger))
+    query = select(func.count()).select_from(ledger).where(reader.in_namespace(ledger))
     return reader.connection.execute(query).scalar_one()
 
 
@@ -84,7 +84,7 @@ def rewrite(writer: Writer, version: Version, value: Entry | Event) -> None:
     table, columns = (memories, row_of(value)) if isinstance(value, Entry) else (events, asdict(value))
     key = table.c.id == version.id, table.c.line == version.line, table.c.died == version.died
     del columns["id"]
-    writer.connection.execute(update(table).where(_here(writer, table), *key).values(columns))
+    writer.connection.execute(update(table).where(writer.in_namespace(table), *key).values(columns))
 
 
 def remove(writer: Writer, row_type: RowType, versions: Sequence[Version]) -> None:
@@ -98,13 +98,13 @@ def finish(writer: Writer, vectors: Iterable[VectorTable]) -> None:
     """Delete all that was derived from the rows as they were, and have every cache start again."""
     run = writer.connection.execute
     for each in vectors:
-        run(delete(each.table).where(_here(writer, each.table), ~each.is_joined()))
+        run(delete(each.table).where(writer.in_namespace(each.table), ~each.is_joined()))
     warm_start.drop(writer)
     task_vectors.clear(writer)
     # A batch that a migration left unanswered holds texts. The ledger's own lines hold none, and by them
     # the next migration deletes the outside records.
-    if run(delete(ledger_batches).where(_here(writer, ledger_batches))).rowcount:
-        run(update(ledger_scopes).where(_here(writer, ledger_scopes)).values(doubted_at=clock.now()))
+    if run(delete(ledger_batches).where(writer.in_namespace(ledger_batches))).rowcount:
+        run(update(ledger_scopes).where(writer.in_namespace(ledger_scopes)).values(doubted_at=clock.now()))
     old_versions.restart_caches(writer)
 
 
@@ -114,7 +114,9 @@ def _stored(reader: Reader, row_type: RowType, conditions: Iterable[ColumnElemen
     found = {
         Version(row.row_id, row.line, row.born, row.died, False, row.shard, row.tick): row
         for condition in conditions
-        for row in reader.connection.execute(query.where(_here(reader, table), ~table.c.deleted, condition))
+        for row in reader.connection.execute(
+            query.where(reader.in_namespace(table), ~table.c.deleted, condition)
+        )
     }
     return [Stored(version, dump.value_in(row_type, found[version])) for version in sorted(found)]
 
@@ -131,7 +133,3 @@ def _mentioning(column: ColumnElement[Any], pairs: Collection[tuple[str, Any]]) 
 
 def _has_any(values: Mapping[str, Any], pairs: Collection[tuple[str, Any]]) -> bool:
     return any((key, value) in pairs for key, value in values.items() if type(value) in (str, int))
-
-
-def _here(reader: Reader, table: Table) -> ColumnElement[bool]:
-    return table.c.namespace == reader.head.namespace

@@ -41,10 +41,3 @@ def search_plan(connection: Connection, vectors: VectorTable, namespace: str, qu
     )
     values = {"namespace": namespace, "query": f"[{','.join(map(str, query.tolist()))}]"}
     return "\n".join(connection.scalars(explain, values))
-
-
-def erase(connection: Connection, vectors: VectorTable | None, namespace: str) -> None:
-    """Delete every row of a namespace, its clock included. Caches would be wrong if the name were reused."""
-    for table in [*schema.tables.values(), *([vectors.table] if vectors else [])]:
-        if "namespace" in table.c:
-            connection.execute(table.delete().where(table.c.namespace == namespace))

@@ -37,7 +37,9 @@ class DestinationState(NamedTuple):
 def destination_state(reader: Reader) -> DestinationState:
     note = _note(reader)
     tokens = {tip.token for tip in dump.tips(reader) if tip.name != MAIN}
-    rows = (select(t.c.id).where(_here(reader, t), t.c.deleted == false()).limit(1) for t in TABLES.values())
+    rows = (
+        select(t.c.id).where(reader.in_namespace(t), t.c.deleted == false()).limit(1) for t in TABLES.values()
+    )
     empty = not tokens and not any(reader.connection.execute(query).first() for query in rows)
     if note is None:
         return DestinationState(empty, tokens, None, 0, untouched=False, complete=True)
@@ -64,11 +66,13 @@ class Replica:
             *(origin.at.epoch for origin in header.origins),
             header.clock,
         ]
-        latest = connection.execute(select(func.max(clocks.c.tick)).where(_here(writer, clocks))).scalar_one()
+        latest = connection.execute(
+            select(func.max(clocks.c.tick)).where(writer.in_namespace(clocks))
+        ).scalar_one()
         mark: int = max(latest, *numbers) + 1
-        connection.execute(delete(clocks).where(_here(writer, clocks), clocks.c.branch != MAIN))
+        connection.execute(delete(clocks).where(writer.in_namespace(clocks), clocks.c.branch != MAIN))
         for table in (names, origins, replicas):
-            connection.execute(delete(table).where(_here(writer, table)))
+            connection.execute(delete(table).where(writer.in_namespace(table)))
         warm_start.drop(writer)
         for tip in tips:
             row = here | tip._asdict() | {"branch": tip.name, "ancestors": packed(tip.ancestors)}
@@ -100,7 +104,7 @@ class Replica:
         """Delete the rows that this transfer did not bring, and count those that were not tombstones."""
         writer, removed = self.writer, 0
         for table in TABLES.values():
-            stale = delete(table).where(_here(writer, table), table.c.tick < self.mark)
+            stale = delete(table).where(writer.in_namespace(table), table.c.tick < self.mark)
             swept = writer.connection.execute(stale.returning(table.c.id, table.c.deleted)).all()
             removed += sum(not row.deleted for row in swept)
             if vectors and table is TABLES["memory"]:
@@ -111,7 +115,7 @@ class Replica:
     def _known(self, rows: Sequence[DumpRow]) -> dict[tuple[str, int, int], str]:
         row_type, table = rows[0].row_type, TABLES[rows[0].row_type]
         query = dump.versions(row_type).where(
-            _here(self.writer, table), table.c.id.in_({row.id for row in rows})
+            self.writer.in_namespace(table), table.c.id.in_({row.id for row in rows})
         )
         return {
             (row.row_id, row.line, row.died): _state(dump.value_in(row_type, row), dump.lifespan_in(row))
@@ -124,7 +128,7 @@ class Replica:
             ids[TABLES[row.row_type], row.lifespan.line, row.lifespan.died].append(row.id)
         for (table, line, died), group in ids.items():
             alike = (
-                _here(self.writer, table),
+                self.writer.in_namespace(table),
                 table.c.line == line,
                 table.c.died == died,
                 table.c.id.in_(group),
@@ -145,16 +149,12 @@ def _state(*parts: object) -> str:
 
 
 def _note(reader: Reader) -> Any:
-    return reader.connection.execute(select(replicas).where(_here(reader, replicas))).first()
+    return reader.connection.execute(select(replicas).where(reader.in_namespace(replicas))).first()
 
 
 def _ticks(reader: Reader) -> int:
-    total = select(func.sum(clocks.c.tick)).where(_here(reader, clocks))
+    total = select(func.sum(clocks.c.tick)).where(reader.in_namespace(clocks))
     return int(reader.connection.scalar(total) or 0)
-
-
-def _here(reader: Reader, table: Table) -> Any:
-    return table.c.namespace == reader.head.namespace
 
 
 def _fitted(table: Table, values: Mapping[str, Any]) -> dict[str, Any]:

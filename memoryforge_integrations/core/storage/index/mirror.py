@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection
 
-from ...filters import AllOf, AnyOf, Filter, MetadataKey, Not, Selection
+from ...filters import AllOf, AnyOf, Filter, MetadataKey, Not, Selection, keys_of
 from ...util import memos
 from ...util.lru import LRU
 from ..rows.branch import MAIN, Branch, Reader
@@ -226,7 +226,7 @@ class Mirror:
         """A mask of the selection's memories, after updating its columns and the column `also`."""
         filter = selection.filter
         columns = {
-            key: self._metadata.obtain(key, functools.partial(MetadataColumn, key)) for key in _keys(filter)
+            key: self._metadata.obtain(key, functools.partial(MetadataColumn, key)) for key in keys_of(filter)
         }
         for column in columns.values():
             if column.distinct > 2 * len(self._ids) + _TOLERATED_WASTE:
@@ -252,14 +252,6 @@ class Mirror:
 
 def _sources_of(columns: Sequence[MirrorColumn]) -> list[ColumnElement[Any]]:
     return list(dict.fromkeys(source for column in columns for source in column.sources))
-
-
-def _keys(filter: Filter | None) -> set[MetadataKey]:
-    if isinstance(filter, AllOf | AnyOf):
-        return set().union(*map(_keys, filter.parts))
-    if isinstance(filter, Not):
-        return _keys(filter.part)
-    return set() if filter is None else {filter.key}
 
 
 def _passing(filter: Filter, columns: Mapping[MetadataKey, MetadataColumn], size: int) -> Mask:

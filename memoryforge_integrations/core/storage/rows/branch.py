@@ -154,6 +154,10 @@ class Reader:
     head: Head
     backend: Backend
 
+    def in_namespace(self, table: Table) -> ColumnElement[bool]:
+        """The namespace's rows, on any branch."""
+        return table.c.namespace == self.head.namespace
+
     def at(self, layers: Layers) -> "Reader":
         """A reader of other layers of the namespace, on the same connection."""
         return Reader(self.connection, replace(self.head, ancestors=layers, frozen=True), self.backend)
@@ -251,7 +255,9 @@ class Branch:
 
         return self.database.transact_once(with_locks)
 
-    def require_writable(self, head: Head) -> None:
+    def require_writable(self, head: Head | None = None) -> None:
+        """Without a `head`, it reads the clock."""
+        head = head or self.read(lambda reader: reader.head)
         if head.frozen:
             raise ReadOnlyError(
                 f"{self.name!r} is a snapshot, which cannot be changed. Fork it to write from there."

@@ -59,7 +59,7 @@ def children(reader: Reader, name: str) -> list[str]:
 def tips(reader: Reader) -> list[Point]:
     """Where each branch and snapshot stands."""
     query = select(clocks.c.line, clocks.c.epoch, clocks.c.ancestors, clocks.c.frozen).where(
-        clocks.c.namespace == reader.head.namespace, clocks.c.shard == 0
+        reader.in_namespace(clocks), clocks.c.shard == 0
     )
     return [
         unpacked(ancestors.rpartition(" ")[2])[0] if frozen else Point(line, epoch)
@@ -69,14 +69,14 @@ def tips(reader: Reader) -> list[Point]:
 
 def origins_of(reader: Reader) -> list[Origin]:
     query = select(origins.c.line, origins.c.epoch, origins.c.source_line, origins.c.source_epoch)
-    rows = reader.connection.execute(query.where(origins.c.namespace == reader.head.namespace))
+    rows = reader.connection.execute(query.where(reader.in_namespace(origins)))
     return [Origin(Point(*row[:2]), Point(*row[2:])) for row in rows]
 
 
 def drop_origins(writer: Writer, dropped: Iterable[Origin]) -> None:
     for epochs in chunks([origin.at.epoch for origin in dropped]):
         writer.connection.execute(
-            delete(origins).where(origins.c.namespace == writer.head.namespace, origins.c.epoch.in_(epochs))
+            delete(origins).where(writer.in_namespace(origins), origins.c.epoch.in_(epochs))
         )
 
 
@@ -139,9 +139,7 @@ class Editor(Reader):
 
     def remove(self, name: str) -> None:
         self.connection.execute(delete(clocks).where(self._clock_of(name)))
-        self.connection.execute(
-            delete(names).where(names.c.namespace == self.head.namespace, names.c.name == name)
-        )
+        self.connection.execute(delete(names).where(self.in_namespace(names), names.c.name == name))
 
     def writer(self) -> Writer:
         """Writes to the editor's branch, whose epoch must have been ended: that advanced its clock."""
@@ -158,7 +156,7 @@ class Editor(Reader):
         return bool(self.connection.scalar(select(or_(*map(exists, written)))))
 
     def _clock_of(self, name: str) -> ColumnElement[bool]:
-        return and_(clocks.c.namespace == self.head.namespace, clocks.c.branch == name)
+        return and_(self.in_namespace(clocks), clocks.c.branch == name)
 
 
 def edit(branch: Branch, work: Callable[[Editor], T]) -> T:
@@ -182,5 +180,5 @@ def _claim(backend: Backend) -> Any:
 
 def _names(reader: Reader, *conditions: ColumnElement[bool]) -> list[Name]:
     query = select(*(names.c[field] for field in Name._fields)).order_by(names.c.number)
-    rows = reader.connection.execute(query.where(names.c.namespace == reader.head.namespace, *conditions))
+    rows = reader.connection.execute(query.where(reader.in_namespace(names), *conditions))
     return [Name(*row) for row in rows]

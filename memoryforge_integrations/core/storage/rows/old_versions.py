@@ -41,7 +41,7 @@ class Version(NamedTuple):
 def written_between(reader: Reader, table: Table, one: Layers, other: Layers) -> set[str]:
     """The ids that were written in the history of one of these and not of the other."""
     row, found = table.c, set[str]()
-    query = select(row.id).where(_in_namespace(reader, table), after_first_epoch(table))
+    query = select(row.id).where(reader.in_namespace(table), after_first_epoch(table))
     ours, theirs = dict(one), dict(other)
     for line in ours.keys() | theirs.keys():
         low, high = sorted((ours.get(line, 0), theirs.get(line, 0)))
@@ -56,7 +56,7 @@ def maybe_unused(reader: Reader, table: Table, reach: Iterable[Point], after: st
     """The next ids with a version that may be garbage: a tombstone, a replaced one, or one beyond `reach`."""
     row = table.c
     unusual = or_(row.deleted, row.shadowed, row.died < ALIVE, row.born > cutoff(reach, table))
-    query = select(row.id).distinct().where(_in_namespace(reader, table), row.id > after, unusual)
+    query = select(row.id).distinct().where(reader.in_namespace(table), row.id > after, unusual)
     return list(reader.connection.scalars(query.order_by(row.id).limit(limit)))
 
 
@@ -69,7 +69,7 @@ def expired_everywhere(reader: Reader, limit: int) -> list[str]:
         other.deleted == false(),
         or_(other.expires_at.is_(None), other.expires_at > now),
     )
-    query = select(row.id).where(_in_namespace(reader, memories), row.expires_at <= now, ~exists(lasting))
+    query = select(row.id).where(reader.in_namespace(memories), row.expires_at <= now, ~exists(lasting))
     return list(reader.connection.scalars(query.distinct().limit(limit)))
 
 
@@ -84,7 +84,7 @@ def expired(reader: Reader, ids: Sequence[str]) -> dict[str, Entry]:
 
 
 def versions_of(reader: Reader, table: Table, ids: Sequence[str]) -> list[Version]:
-    query = select(*(table.c[name] for name in Version._fields)).where(_in_namespace(reader, table))
+    query = select(*(table.c[name] for name in Version._fields)).where(reader.in_namespace(table))
     return [
         Version(*row)
         for batch in chunks(ids)
@@ -95,7 +95,7 @@ def versions_of(reader: Reader, table: Table, ids: Sequence[str]) -> list[Versio
 def passages_of(reader: Reader, ids: Sequence[str]) -> list[str]:
     """The ids of the passages that any version of these has, if it is an item."""
     row = memories.c
-    query = select(row.id, row.kind, row.details).where(_in_namespace(reader, memories))
+    query = select(row.id, row.kind, row.details).where(reader.in_namespace(memories))
     return sorted(
         {
             passage
@@ -108,7 +108,7 @@ def passages_of(reader: Reader, ids: Sequence[str]) -> list[str]:
 
 
 def is_empty(reader: Reader) -> bool:
-    rows = (select(table.c.id).where(_in_namespace(reader, table), ~table.c.deleted) for table in VERSIONED)
+    rows = (select(table.c.id).where(reader.in_namespace(table), ~table.c.deleted) for table in VERSIONED)
     return not reader.connection.scalar(select(or_(*map(exists, rows))))
 
 
@@ -126,7 +126,7 @@ def drop(writer: Writer, table: Table, versions: Sequence[Version]) -> None:
     for (line, shard), tick in horizons.items():
         behind = and_(clocks.c.line == line, clocks.c.shard == shard, clocks.c.horizon < tick)
         writer.connection.execute(
-            update(clocks).where(_in_namespace(writer, clocks), behind).values(horizon=tick)
+            update(clocks).where(writer.in_namespace(clocks), behind).values(horizon=tick)
         )
 
 
@@ -136,20 +136,20 @@ def drop_events(writer: Writer, ids: Sequence[str]) -> None:
     shared = {each.id for each in versions_of(writer, events, ids) if (each.line, each.born) != here}
     writer.delete(events, sorted(shared))
     for batch in chunks([id for id in ids if id not in shared]):
-        writer.connection.execute(delete(events).where(_in_namespace(writer, events), events.c.id.in_(batch)))
+        writer.connection.execute(delete(events).where(writer.in_namespace(events), events.c.id.in_(batch)))
 
 
 def drop_links(writer: Writer, memory_ids: Sequence[str]) -> None:
     """Delete every version of the links to and from these memories."""
     for batch in chunks(memory_ids):
         for end in (links.c.source, links.c.target):
-            writer.connection.execute(delete(links).where(_in_namespace(writer, links), end.in_(batch)))
+            writer.connection.execute(delete(links).where(writer.in_namespace(links), end.in_(batch)))
 
 
 def erase(writer: Writer, ids: Sequence[str]) -> None:
     """Delete all that any branch or snapshot has of memories that the writer's branch has forgotten."""
     row = memories.c
-    contents = delete(memories).where(_in_namespace(writer, memories), row.deleted == false())
+    contents = delete(memories).where(writer.in_namespace(memories), row.deleted == false())
     erased = [
         found
         for batch in chunks(ids)
@@ -159,7 +159,7 @@ def erase(writer: Writer, ids: Sequence[str]) -> None:
     for batch in chunks(sorted({id for id, kind in erased if kind == LESSON_KIND})):
         task_vectors.clear(writer)
         writer.connection.execute(
-            delete(events).where(_in_namespace(writer, events), events.c.lesson_id.in_(batch))
+            delete(events).where(writer.in_namespace(events), events.c.lesson_id.in_(batch))
         )
 
 
@@ -170,7 +170,7 @@ def replace_with_tombstones(writer: Writer, selection: Selection, among: Sequenc
     """
     row = memories.c
     query = select(row.metadata, *(row[name] for name in Version._fields)).where(
-        _in_namespace(writer, memories),
+        writer.in_namespace(memories),
         row.kind.in_(selection.kinds),
         or_(~writer.head.latest(memories), row.expires_at.is_not(None)),
     )
@@ -217,7 +217,7 @@ def _links_made_to(reader: Reader, versions: Sequence[Version]) -> Iterator[Vers
         return False
 
     for end in (links.c.source, links.c.target):
-        query = select(end, *(links.c[name] for name in Version._fields)).where(_in_namespace(reader, links))
+        query = select(end, *(links.c[name] for name in Version._fields)).where(reader.in_namespace(links))
         for batch in chunks(ids):
             for id, *fields in reader.connection.execute(query.where(end.in_(batch))):
                 link = Version(*fields)
@@ -237,21 +237,17 @@ def drop_ids(writer: Writer, table: Table, ids: Sequence[str]) -> None:
     known = versions_of(writer, table, ids)
     remaining = {version.id for version in known if not version.deleted}
     for batch in chunks(sorted({version.id for version in known} - remaining)):
-        writer.connection.execute(delete(table).where(_in_namespace(writer, table), table.c.id.in_(batch)))
+        writer.connection.execute(delete(table).where(writer.in_namespace(table), table.c.id.in_(batch)))
 
 
 def restart_caches(writer: Writer) -> None:
     """After a change that is in no log, every branch's caches must load again."""
-    writer.connection.execute(update(clocks).where(_in_namespace(writer, clocks)).values(stamps.restart()))
-
-
-def _in_namespace(reader: Reader, table: Table) -> ColumnElement[bool]:
-    return table.c.namespace == reader.head.namespace
+    writer.connection.execute(update(clocks).where(writer.in_namespace(clocks)).values(stamps.restart()))
 
 
 def _is_version(reader: Reader, table: Table) -> ColumnElement[bool]:
     key = (table.c[name] == bindparam(f"its_{name}") for name in ("id", "line", "died"))
-    return and_(_in_namespace(reader, table), *key)
+    return and_(reader.in_namespace(table), *key)
 
 
 def _keys(versions: Iterable[Version]) -> list[dict[str, object]]:

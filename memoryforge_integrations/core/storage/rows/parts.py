@@ -61,7 +61,7 @@ def whole_of(part: Entry) -> tuple[str, str]:
 
 def ids_of(reader: Reader, ids: Iterable[str]) -> list[str]:
     """The ids of the parts that any version of these memories has, on any branch."""
-    query = select(table.c.details).where(table.c.namespace == reader.head.namespace, ~table.c.deleted)
+    query = select(table.c.details).where(reader.in_namespace(table), ~table.c.deleted)
     counts = {
         (details["of"], details["count"])
         for batch in chunks([_id_of(id, 0) for id in ids])

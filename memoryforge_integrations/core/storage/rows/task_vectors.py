@@ -12,7 +12,7 @@ from .branch import Branch, Reader, Writer, chunks
 
 def fetch(reader: Reader, embedder: str, digests: Sequence[str]) -> dict[str, Vectors]:
     query = select(task_vectors.c.digest, task_vectors.c.embedding).where(
-        task_vectors.c.namespace == reader.head.namespace, task_vectors.c.embedder == embedder
+        reader.in_namespace(task_vectors), task_vectors.c.embedder == embedder
     )
     return {
         digest: np.frombuffer(packed, dtype="<f4")
@@ -32,4 +32,4 @@ def put(branch: Branch, embedder: str, vectors: Mapping[str, Vectors]) -> None:
 
 
 def clear(writer: Writer) -> None:
-    writer.connection.execute(delete(task_vectors).where(task_vectors.c.namespace == writer.head.namespace))
+    writer.connection.execute(delete(task_vectors).where(writer.in_namespace(task_vectors)))
