@@ -6,7 +6,7 @@ import typer
 
 from ..core.errors import InvalidInputError
 from ..core.forge import MemoryForge, handle_of
-from ..core.maintenance.erase import namespace_of
+from ..core.records import namespace_of
 from ..core.storage.admin import erasure
 from ..core.storage.db import urls
 from ..core.storage.rows import lineage

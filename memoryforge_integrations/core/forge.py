@@ -28,7 +28,17 @@ from .maintenance.expire import expire
 from .memories import confidence, history, write
 from .memories.drafts import batch_of, checked_edge, draft, drafts_of
 from .memories.remember import remember
-from .records import LESSON_KIND, USER_KINDS, Edge, Explanation, Match, Memory, SearchMode, Statement
+from .records import (
+    LESSON_KIND,
+    USER_KINDS,
+    Edge,
+    Explanation,
+    Match,
+    Memory,
+    SearchMode,
+    Statement,
+    namespace_of,
+)
 from .search.finder import Finder
 from .search.why import RELEVANCE_FLOOR, explain
 from .storage.db.database import Location
@@ -38,7 +48,6 @@ from .storage.store import Handle, Store
 from .util import clock
 from .util.async_twins import in_thread
 from .validation import (
-    MAX_NAMESPACE_BYTES,
     checked_choice,
     checked_cursor,
     checked_hops,
@@ -46,6 +55,7 @@ from .validation import (
     checked_instant,
     checked_limit,
     checked_list,
+    checked_namespace,
     checked_relation,
     checked_score,
     checked_text,
@@ -325,7 +335,7 @@ class MemoryForge:
             return erased
         erased = erase.erase_user(handle, name, user_key(name), erasing.erase_events)
         clear_caches(self._store.database, self.namespace, keep_secrets=True)
-        clear_caches(self._store.database, erase.namespace_of(name, self.namespace), keep_secrets=False)
+        clear_caches(self._store.database, namespace_of(name, self.namespace), keep_secrets=False)
         return erased
 
     def expire(self) -> int:
@@ -396,10 +406,6 @@ def handle_of(forge: MemoryForge) -> Handle:
 def view_on(forge: MemoryForge, handle: Handle) -> MemoryForge:
     """The reverse of `handle_of`: a view of the forge that works on this handle and closes nothing."""
     return forge._view(handle.branch, handle.store)  # noqa: SLF001  This is the declared way back.
-
-
-def checked_namespace(namespace: Any) -> str:
-    return checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
 
 
 def _checked_user(user: Any) -> str:

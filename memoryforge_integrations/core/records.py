@@ -137,3 +137,8 @@ class Statement:
 def id_of_request(session_id: str, request: str) -> str:
     """Of the mark that says who asked it. A chat message names no speaker, and a session may have several."""
     return f"{ASKED_KIND}-{digest(session_id, request)}"
+
+
+def namespace_of(user: str, namespace: str) -> str:
+    """Where long-term memory keeps the turns of a user whom a server has authenticated."""
+    return f"{namespace}/{user}"

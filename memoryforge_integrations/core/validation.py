@@ -208,3 +208,7 @@ def _refuse_unstorable(text: str, what: str) -> None:
     if (not text.isascii() or "\x00" in text) and (found := UNSTORABLE.search(text)):
         name = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
         raise InvalidInputError(f"The {what} holds {name} at position {found.start()}. Remove it.")
+
+
+def checked_namespace(namespace: Any) -> str:
+    return checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)

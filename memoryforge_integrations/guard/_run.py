@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..core.errors import MemoryForgeError, ReadOnlyError
-from ..core.experience.api import checked_call
-from ..core.experience.calls.call import Call, make_call
+from ..core.experience.calls.call import Call, checked_call, make_call
 from ..core.experience.calls.fix import Fix
 from ..core.experience.calls.toolbox import Toolbox
 from ..core.experience.checking import plans

@@ -20,7 +20,7 @@ from ..core.util.async_twins import as_a_step
 from ..core.util.lru import LRU
 from ..core.validation import checked_count
 from ..guard import NameSource
-from ..langgraph._shared.runs import request_position
+from ..langgraph._shared.runs import request_position, request_text
 from ._messages import count_tokens, roles_and_texts
 from ._owner import memory_of
 from ._prompts import with_note
@@ -124,8 +124,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
 
         def recall() -> _Recalled:
             # The state's copy of the request, since other middleware may have added to the model's.
-            position = request_position(state["messages"])
-            asked = "" if position is None else str(state["messages"][position].text)
+            asked = request_text(state["messages"]) or ""
             found = self._conversation.recall(
                 forge,
                 _speaker(forge, request.runtime),

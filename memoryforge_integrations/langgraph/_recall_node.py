@@ -13,7 +13,7 @@ from langgraph.runtime import get_runtime
 from ..core.errors import InvalidInputError, MemoryForgeError
 from ..core.forge import MemoryForge
 from ..guard import AdviceOptions, Guard, checked_options
-from ._shared.runs import RUN_KEY, current_run, request_position, run_of
+from ._shared.runs import RUN_KEY, current_run, request_text, run_of
 
 LESSONS_KEY = "lessons"
 
@@ -46,9 +46,9 @@ def recall_failures(
         graph = _GraphState(state)
         source = "messages" if task_key == "task" and graph.lacks("task") else task_key
         graph.require(task_key if graph.lacks(source) else source, LESSONS_KEY, plan_key)
-        task = _task_in(graph.get(source), source)
-        update: dict[str, Any] = {}
         given = graph.get(source)
+        task = _task_in(given, source)
+        update: dict[str, Any] = {}
         saved = current_run(None, [] if isinstance(given, str) else convert_to_messages(given), task)
         # Where the graph has a guard too, both leave their receipts under one run.
         if graph.is_running and not graph.lacks(RUN_KEY):
@@ -65,12 +65,9 @@ def recall_failures(
 
 
 def _task_in(value: Any, key: str) -> str:
-    if isinstance(value, list | tuple):
-        messages = convert_to_messages(value)
-        if (position := request_position(messages)) is not None:
-            return str(messages[position].text)
-    elif isinstance(value, str):
-        return value
+    task = request_text(convert_to_messages(value)) if isinstance(value, list | tuple) else value
+    if isinstance(task, str):
+        return task
     raise InvalidInputError(
         f"recall_failures found no task under {key!r}: it needs text or a user's message."
     )

@@ -13,7 +13,7 @@ from ..core.storage.admin import foreign
 from ..core.storage.admin.dump_rows import DumpRecord, DumpSource, NamespaceHeader
 from ..core.storage.db import urls
 from ..core.util.digests import digest
-from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
+from ..core.validation import checked_namespace
 from . import agent_memories, better_memory, csv_rows, export_format, facts, mem0, text_files
 from .json_lines import InputValue, read_values
 
@@ -55,7 +55,7 @@ def opened(location: str, namespace: str | None, text_column: str | None = None)
 @contextmanager
 def _opened(location: str, namespace: str | None, text_column: str | None) -> Iterator[Importable]:
     if namespace is not None:
-        checked_text(namespace, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
+        checked_namespace(namespace)
     if location.startswith("sqlite://"):  # Opening it as a database would create a mistyped one.
         location = urls.resolve(location).database or ""
     path = Path(location).expanduser()

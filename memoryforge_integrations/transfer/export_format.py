@@ -35,7 +35,12 @@ from ..core.storage.rows.events import Event
 from ..core.storage.rows.lineage import Origin
 from ..core.storage.rows.memories import Entry
 from ..core.storage.rows.visibility import ALIVE, Point
-from ..core.validation import MAX_NAMESPACE_BYTES, checked_id, checked_metadata, checked_text
+from ..core.validation import (
+    checked_id,
+    checked_metadata,
+    checked_namespace,
+    checked_text,
+)
 from ..core.versions.api import checked_name
 from .json_fields import LARGEST, instant, optional, require_declared_types, required, to_entry, to_fields
 from .json_lines import InputValue, read_values
@@ -153,7 +158,7 @@ def _namespace_header(line: dict[str, Any]) -> NamespaceHeader:
         Origin(_point(required(origin, "at", list)), _point(required(origin, "source", list)))
         for origin in optional(line, "origins", list) or ()
     )
-    namespace = checked_text(line.get("name"), "namespace", max_bytes=MAX_NAMESPACE_BYTES)
+    namespace = checked_namespace(line.get("name"))
     return NamespaceHeader(namespace, required(line, "clock", int), tips, origins)
 
 

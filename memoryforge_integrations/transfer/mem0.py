@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.errors import InvalidInputError
 from ..core.storage.admin.dump_rows import DumpRecord
-from ..core.validation import MAX_NAMESPACE_BYTES, checked_metadata, checked_text
+from ..core.validation import checked_metadata, checked_namespace
 from . import facts
 from .json_fields import DateReader
 from .json_lines import InputValue
@@ -79,7 +79,7 @@ class Export:
         if type(fields[key]) not in (str, int):
             raise InvalidInputError(f"`{key}` must be text, not {fields[key]!r:.40}.")
         name = self._pattern.replace(USER, f"{_OWNERS[key]}{fields[key]}")
-        return checked_text(name, "namespace", max_bytes=MAX_NAMESPACE_BYTES)
+        return checked_namespace(name)
 
 
 def _dates(fields: dict[str, Any]) -> list[Any]:

@@ -9,10 +9,17 @@ from ...core.errors import InvalidInputError, StorageError
 from ...core.experience.model.codec import decode_lesson
 from ...core.experience.model.results import Lesson
 from ...core.experience.rules.view import view_of
-from ...core.forge import checked_namespace, selection_of
+from ...core.forge import selection_of
 from ...core.records import LESSON_KIND, USER_KINDS, Match, Memory
 from ...core.util.async_twins import in_thread
-from ...core.validation import checked_choice, checked_id, checked_k, checked_limit, checked_text
+from ...core.validation import (
+    checked_choice,
+    checked_id,
+    checked_k,
+    checked_limit,
+    checked_namespace,
+    checked_text,
+)
 from . import memory_resource, ratings
 from .from_records import AssembledMemory, assemble, id_of, namespace_of
 from .ratings import Rating

@@ -11,7 +11,7 @@ from ..errors import InvalidInputError
 from ..storage.store import Handle
 from ..util.async_twins import in_thread
 from ..validation import checked_count, checked_id, checked_instant, checked_text
-from .calls.call import Call, as_text, make_call, stored_name
+from .calls.call import Call, as_text, checked_call, stored_name
 from .calls.toolbox import Toolbox
 from .checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
 from .failures.exceptions import describe
@@ -23,7 +23,7 @@ from .learning.teach import case_for, load, preview, retire, reword, teach, with
 from .model.caller import Caller, user_key
 from .model.case import Case
 from .model.codec import call_events
-from .model.events import Status
+from .model.events import FAILURES
 from .model.lesson import StoredLesson
 from .model.results import Lesson, LoadedRules, Outcome, Preview, Receipt, RunReport, Verdict
 from .rules import rule_file
@@ -216,9 +216,9 @@ class Experience:
 
     def failures(self, lesson_id: str) -> list[Outcome]:
         """A lesson's latest thousand failures, the oldest first."""
-        id, statuses = checked_id(lesson_id), (Status.FAILED, Status.RETIRED)
+        id = checked_id(lesson_id)
         self._service.settle()
-        found = self._branch.read(lambda reader: receipts.newest(reader, statuses, id))
+        found = self._branch.read(lambda reader: receipts.newest(reader, FAILURES, id))
         return Rows(event.to_outcome() for event in call_events(found))
 
     def retire(self, lesson_id: str) -> Lesson:
@@ -278,12 +278,6 @@ class Experience:
     areceipts = in_thread(receipts)
     aruns = in_thread(runs)
     astats = in_thread(stats)
-
-
-def checked_call(tool: Any, args: Any) -> Call:
-    if not isinstance(tool, str) or not tool:
-        raise InvalidInputError(f"The tool must be given by its name, not as {tool!r}.")
-    return make_call(tool, args)
 
 
 def _taught_call(tool: Any, args: Any) -> Call:

@@ -25,12 +25,11 @@ from .checking.showing import is_general
 from .learning.feedback import NOBODY
 from .model.case import ERASED, NO_REMEDY, Case, KeptRule
 from .model.codec import call_events, decode_lesson, encode_event, encode_lesson
-from .model.events import CallEvent, Status
+from .model.events import FAILURES, CallEvent, Status
 from .model.lesson import StoredLesson
 from .rules.audience import Audience, words_in
 from .rules.view import view_of
 
-_FAILURES = (Status.FAILED, Status.RETIRED)
 _FAILURES_LOOKED_AT = 200
 
 
@@ -69,7 +68,7 @@ class _Traces:
         self.ids = {row.id for _, row in self.events}
         self._tasks = {row.details.get("task") for _, row in self.events}
 
-        stored = erasure.events_where(reader, "status", _FAILURES)
+        stored = erasure.events_where(reader, "status", FAILURES)
         self._failures_kept = Counter({row.id: row.lesson_id for _, row in stored}.values())
         others = [Stored(version, call_events([row])[0]) for version, row in stored if row.id not in self.ids]
         self._others_tasks = {failure.task for _, failure in others}
@@ -109,7 +108,7 @@ class _Traces:
     def _refilled(self, lesson: StoredLesson, reader: Reader) -> StoredLesson:
         """With the cases of other users that theirs had displaced."""
         known, stripped = {case.call for case in lesson.cases}, {each.value.id for each in self.fixed_by_them}
-        for status in _FAILURES:
+        for status in FAILURES:
             rows = events.latest(reader, status, _FAILURES_LOOKED_AT, tool=lesson.tool, lesson_id=lesson.id)
             for failure in reversed(call_events(rows)):
                 if failure.id not in self.ids and failure.call not in known and failure.user != ERASED:

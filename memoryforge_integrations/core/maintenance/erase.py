@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..errors import InvalidInputError
-from ..records import MESSAGE_KIND, UNCOUNTED_KINDS, id_of_request
+from ..records import MESSAGE_KIND, UNCOUNTED_KINDS, id_of_request, namespace_of
 from ..storage.admin import erasure
 from ..storage.admin.erasure import Stored
 from ..storage.index import warm_start
@@ -17,11 +17,6 @@ from ..storage.store import Handle, Store
 logger = logging.getLogger("memoryforge")
 
 _NAME_KEYS = ("user", "user_id")  # By which programs mark a memory as one person's.
-
-
-def namespace_of(user: str, namespace: str) -> str:
-    """Where long-term memory keeps the turns of a user whom a server has authenticated."""
-    return f"{namespace}/{user}"
 
 
 def erase_namespace(handle: Handle) -> int:

@@ -15,7 +15,7 @@ from ...core.forge import MemoryForge
 from ...core.util.lru import LRU
 from ...guard import NO_SUCH_TOOL, Guard, Run, ToolResult, text_of
 from ...langgraph._shared.record import record
-from ...langgraph._shared.runs import request_position
+from ...langgraph._shared.runs import request_text
 from .handled_errors import HandledError, reveal_handled_errors
 
 _OPEN_RUNS = 10_000
@@ -119,7 +119,5 @@ def _task_in(inputs: Any, *, outermost: bool) -> str:
         inputs = usual[0] if usual else next(iter(inputs.values()), None) if outermost else None
     if isinstance(inputs, list):
         with suppress(ValueError, NotImplementedError):  # It is a list of something else.
-            messages = convert_to_messages(inputs)
-            if (position := request_position(messages)) is not None:
-                return str(messages[position].text)
+            return request_text(convert_to_messages(inputs)) or ""
     return inputs if isinstance(inputs, str) else ""

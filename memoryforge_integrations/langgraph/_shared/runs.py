@@ -50,6 +50,11 @@ def request_position(messages: Sequence[BaseMessage]) -> int | None:
     return None
 
 
+def request_text(messages: Sequence[BaseMessage]) -> str | None:
+    position = request_position(messages)
+    return None if position is None else str(messages[position].text)
+
+
 def _is_a_request(message: BaseMessage) -> bool:
     return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
 
@@ -76,5 +81,5 @@ def current_run(saved: SavedRun | None, messages: Sequence[BaseMessage], task: s
     if saved and request in (None, saved["request"]) and task in (None, saved["task"]):
         return saved
     if task is None:
-        task = "" if position is None else str(messages[position].text)
+        task = request_text(messages) or ""
     return {"run": new_run_id(), "task": task, "earlier": earlier_requests(messages), "request": request}

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...errors import InvalidInputError
 from ...redaction import LOOKAHEAD, REDACTED, is_secret_name, redact, redact_within, secret_fields, secrets_in
 from ...util.digests import digest
 from ...util.quoting import CUT
@@ -236,3 +237,9 @@ def fields_of(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     return dict(value) if hasattr(type(value), "model_fields") else value
+
+
+def checked_call(tool: Any, args: Any) -> Call:
+    if not isinstance(tool, str) or not tool:
+        raise InvalidInputError(f"The tool must be given by its name, not as {tool!r}.")
+    return make_call(tool, args)

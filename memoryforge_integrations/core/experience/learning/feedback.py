@@ -13,7 +13,7 @@ from ..cache import ExperienceCache
 from ..model.caller import Caller
 from ..model.case import NO_REMEDY
 from ..model.codec import call_events, encode_event, encode_lesson, guard_events, run_events
-from ..model.events import FEEDBACK, CallEvent, GuardEvent, RunEvent, Status, comments_key
+from ..model.events import FAILURES, FEEDBACK, CallEvent, GuardEvent, RunEvent, Status, comments_key
 from .other_calls import EXCLUDED
 from .record import stored_lessons
 
@@ -65,7 +65,7 @@ def record_feedback(
         remedied = [
             each
             for tool in {each.tool for each in calls} | {each.tool for each in lessons}
-            for status in (Status.FAILED, Status.RETIRED)
+            for status in FAILURES
             for each in cache.history(tool).windows[status]
             if each.has_remedy
         ]

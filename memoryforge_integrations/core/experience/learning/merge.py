@@ -10,11 +10,11 @@ from ...storage.rows.memories import Entry
 from ...versions.three_way import Sides
 from ..model.case import NO_REMEDY, Case
 from ..model.codec import decode_event, decode_lesson, encode_lesson
-from ..model.events import CallEvent, GuardEvent, RunEvent, Status
+from ..model.events import FAILURES, CallEvent, GuardEvent, RunEvent, Status
 from ..model.lesson import StoredLesson
 from .provenance import cited_outcomes
 
-_FAILURES = (Status.FAILED, Status.RETIRED, Status.PRUNED)
+_COUNTED = (*FAILURES, Status.PRUNED)
 
 
 class ExperienceMerger:
@@ -25,7 +25,7 @@ class ExperienceMerger:
             # Both forgot it and met it again, so neither holds anything of the base's.
             base, shared = None, [(None, own, other) for _, own, other in shared]
         base = base or StoredLesson(ours.id, "", ours.created_at)
-        failures = ours.failures + theirs.failures - base.failures - _on_both_sides(shared, _FAILURES)
+        failures = ours.failures + theirs.failures - base.failures - _on_both_sides(shared, _COUNTED)
         retired_twice = _on_both_sides(shared, [Status.RETIRED])
         retirements = ours.retirements + theirs.retirements - base.retirements - retired_twice
         # A side that forgot the lesson and met it again has counted from nothing.

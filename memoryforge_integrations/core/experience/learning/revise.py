@@ -9,7 +9,7 @@ from ..calls.call import Call
 from ..failures.kind import ErrorKind, error_kind
 from ..model.caller import Caller
 from ..model.change import Change
-from ..model.events import CallEvent, Status
+from ..model.events import FAILURES, CallEvent, Status
 from ..risk.tool_history import ToolHistory
 from . import other_calls
 from .corrections import fix_between, is_a_way_round
@@ -122,11 +122,7 @@ class _Success:
             retried = other_calls.is_a_retry_of(failure, self.outcome)
             if retried and (found := other_calls.first_step(failure, self._new_since(failure))):
                 step, is_sure = found
-                alike = (
-                    each
-                    for status in (Status.FAILED, Status.RETIRED)
-                    for each in self._history.windows[status]
-                )
+                alike = (each for status in FAILURES for each in self._history.windows[status])
                 seen_before = any((each.lesson_id, each.step) == (failure.lesson_id, step) for each in alike)
                 status = Status.FAILED if is_sure or seen_before else Status.RETIRED
                 cleared = failure.run == self.caller.run

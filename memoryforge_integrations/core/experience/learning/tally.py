@@ -13,10 +13,8 @@ from ...storage.rows.branch import Writer
 from ...storage.rows.events import Event
 from ...util.digests import digest
 from ..model.codec import decode_event, encode_event
-from ..model.events import AnyEvent, CallEvent, GroupEvent, GuardEvent, RunEvent, Status, TallyEvent
+from ..model.events import FAILURES, AnyEvent, CallEvent, GroupEvent, GuardEvent, RunEvent, Status, TallyEvent
 from .other_calls import EXCLUDED
-
-_FAILURES = (Status.FAILED, Status.RETIRED)
 
 
 class Key(NamedTuple):
@@ -75,7 +73,7 @@ def _counts_of(event: AnyEvent, run: Sequence[AnyEvent]) -> Iterator[tuple[Key, 
     day = event.created_at.astimezone(UTC).date()
     # Of an excluded tool only the successes are stored.
     if isinstance(event, CallEvent) and event.tool != EXCLUDED:
-        name = "failures" if event.status in _FAILURES else "worked"
+        name = "failures" if event.status in FAILURES else "worked"
         yield Key(day, "tools", event.tool, event.lesson_id or "", name), 1
     elif isinstance(event, GuardEvent) and event.status is not Status.PROBE:
         name = f"{event.status} {event.then or _what_followed(event, run)}"
@@ -106,7 +104,7 @@ def _what_followed(use: GuardEvent, run: Sequence[AnyEvent]) -> str:
     made = next((each for each in calls if each.tool == use.tool), None)
     if made is None:
         return "other_tool" if calls and use.status is Status.HELD else "no_call"
-    ending = "failed" if made.status in _FAILURES else "worked"
+    ending = "failed" if made.status in FAILURES else "worked"
     # The same call after another one may have got the step that it lacked.
     return f"unchanged_{ending}" if made is calls[0] and made.call == use.call else ending
 
@@ -116,7 +114,7 @@ def _totals(group: GroupEvent, run: Iterable[AnyEvent]) -> dict[str, int]:
     totals = Counter(group.totals)
     for event in run:
         if isinstance(event, CallEvent) and event.tool != EXCLUDED:
-            totals["failures" if event.status in _FAILURES else "worked"] += 1
+            totals["failures" if event.status in FAILURES else "worked"] += 1
         elif event.status in (Status.ADVISED, Status.HELD):
             totals["told"] += 1
         elif isinstance(event, RunEvent):

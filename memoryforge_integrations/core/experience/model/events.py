@@ -31,6 +31,7 @@ class Status(StrEnum):
 
 
 OUTCOMES = (Status.WORKED, Status.FAILED, Status.RETIRED, Status.DOUBTFUL)
+FAILURES = (Status.FAILED, Status.RETIRED)
 MAY_HAVE_WORKED = (Status.WORKED, Status.DOUBTFUL)
 RECEIPTS = (Status.ADVISED, Status.HELD, Status.OBSERVED, Status.PROBE)
 FEEDBACK = (Status.RUN_SUCCEEDED, Status.RUN_FAILED)

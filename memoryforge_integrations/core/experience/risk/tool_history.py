@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..failures.kind import ErrorKind, error_kind, is_about_the_call, is_personal
-from ..model.events import AnyEvent, CallEvent, GuardEvent, Status
+from ..model.events import FAILURES, AnyEvent, CallEvent, GuardEvent, Status
 from .counts import Counts
 from .situations import SituationCounts
 from .window import Window
@@ -141,7 +141,7 @@ def _is_counted(event: CallEvent) -> bool:
 
 def _shows_its_situation(event: CallEvent) -> bool:
     """A retired failure counts too, since a call that works in one situation may fail in another."""
-    if event.status in (Status.FAILED, Status.RETIRED):
+    if event.status in FAILURES:
         error = event.error or ""
         is_one_users = event.user and is_personal(error)
         return not is_one_users and error_kind(error) in (ErrorKind.LASTING, ErrorKind.TIMEOUT)
