@@ -15,10 +15,10 @@ from weakref import WeakSet
 
 from ..errors import MemoryForgeError
 from ..records import LESSON_KIND
-from ..storage.db.tables import microseconds
 from ..storage.rows import events, memories
 from ..storage.rows.branch import Branch, Head, Reader
 from ..util import clock, memos, os_fork
+from ..util.clock import microseconds
 from .access import Access
 from .model.change import Change
 from .model.codec import decode_event, decode_lesson

@@ -19,12 +19,12 @@ from ..forge import MemoryForge, handle_of
 from ..memories import write
 from ..memories.confidence import UNRATED
 from ..records import MESSAGE_KIND, Memory
-from ..storage.db.tables import microseconds
 from ..storage.rows import id_ranges, memories
 from ..storage.rows.branch import Reader, Writer
 from ..storage.rows.id_ranges import IdRange
 from ..storage.rows.memories import Entry
 from ..util import clock
+from ..util.clock import microseconds
 from ..util.digests import digits
 from ..validation import checked_limit, checked_metadata, checked_text, storable
 

@@ -1,8 +1,8 @@
 """Putting a run in the guarded group or the held-out one, once."""
 
 from ...errors import InvalidInputError
-from ...storage.db.tables import microseconds
 from ...util import clock
+from ...util.clock import microseconds
 from ...util.digests import digest
 from ..model.caller import Caller
 from ..model.events import GroupEvent, Status

@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 
-from ...storage.db.tables import microseconds
 from ...storage.rows import events
 from ...storage.rows.branch import Writer
 from ...storage.rows.events import Event
+from ...util.clock import microseconds
 from ...util.digests import digest
 from ..model.codec import decode_event, encode_event
 from ..model.events import FAILURES, AnyEvent, CallEvent, GroupEvent, GuardEvent, RunEvent, Status, TallyEvent

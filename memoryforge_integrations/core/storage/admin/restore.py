@@ -13,10 +13,11 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import Table, delete, false, func, select, update
 
 from ..db import bulk_insert
+from ..db.bulk_insert import upsert_into
 from ..db.tables import clocks, names, origins, replicas
 from ..index import warm_start
 from ..rows import stamps, task_vectors
-from ..rows.branch import MAIN, SHARDS, Reader, Writer, packed, shard_of, upsert_into
+from ..rows.branch import MAIN, SHARDS, Reader, Writer, packed, shard_of
 from ..rows.memories import Entry, row_of
 from ..rows.vectors import VectorTable
 from . import dump

@@ -13,9 +13,10 @@ from sqlalchemy.exc import DBAPIError
 
 from ...errors import StorageError
 from ...util import clock
+from ..db.bulk_insert import upsert_into
 from ..db.database import Database
 from ..db.tables import ledger, ledger_batches, ledger_scopes, locks
-from ..rows.branch import chunks, upsert_into
+from ..rows.branch import chunks
 
 PartKey = tuple[str, int]  # A memory's id, and which of its parts.
 

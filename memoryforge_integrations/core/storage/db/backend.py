@@ -1,7 +1,7 @@
 """Everything in which SQLite and the servers differ. `sqlite.py` and `server.py` each fill it in.
 
-Other modules call a hook or ask for a capability, and never ask which database it is. Only the column
-types in `tables.py` do.
+Other modules call a hook or ask for a capability, and never ask which database it is. Only
+`column_types.py` does.
 """
 
 import os

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Column, Connection, Dialect, Double, Table, Text
+from sqlalchemy import Column, Connection, Dialect, Double, Table, Text, TextClause, bindparam, text
 from sqlalchemy.types import TypeDecorator, TypeEngine, UserDefinedType
 
 _ROWS_WORTH_ARRAYS = 4
@@ -32,7 +32,9 @@ def on_sqlite(
     connection: Connection, table: Table, columns: Mapping[str, list[Any]], *, replace: bool
 ) -> int:
     """Run one statement for each row, which is quickest where there is no round trip."""
-    statement = insertion(table, tuple(columns), f"VALUES ({', '.join('?' * len(columns))})", replace=replace)
+    statement = _insertion(
+        table, tuple(columns), f"VALUES ({', '.join('?' * len(columns))})", replace=replace
+    )
     return connection.exec_driver_sql(statement, list(zip(*columns.values(), strict=True))).rowcount
 
 
@@ -54,7 +56,7 @@ def on_server(
 
 
 @functools.lru_cache(maxsize=256)
-def insertion(table: Table, names: tuple[str, ...], source: str, *, replace: bool) -> str:
+def _insertion(table: Table, names: tuple[str, ...], source: str, *, replace: bool) -> str:
     """An INSERT of these columns from `source`. A row that is there is replaced whole, or else kept."""
     key = table.primary_key.columns.keys()
     changes = ", ".join(f"{each.name} = excluded.{each.name}" for each in table.c if each.name not in key)
@@ -92,7 +94,7 @@ def _send(connection: Connection, table: Table, columns: Mapping[str, list[Any]]
     else:
         source = _from_values(table, names, connection.dialect, count)
         given = {f"{name}_{n}": value for name, values in columns.items() for n, value in enumerate(values)}
-    return connection.exec_driver_sql(insertion(table, names, source, replace=replace), given).rowcount
+    return connection.exec_driver_sql(_insertion(table, names, source, replace=replace), given).rowcount
 
 
 def _send_in_pieces(connection: Connection, table: Table, row: Mapping[str, Any], replace: bool) -> int:
@@ -108,17 +110,17 @@ def _send_in_pieces(connection: Connection, table: Table, row: Mapping[str, Any]
     def update(change: str, **given: str) -> None:
         connection.exec_driver_sql(f"UPDATE {table.name} SET {change} WHERE {its_row}", key | given)
 
-    def append(name: str, text: str) -> None:
-        for start in range(0, len(text), _CHARACTERS_PER_STATEMENT):
-            piece = text[start : start + _CHARACTERS_PER_STATEMENT]
+    def append(name: str, value: str) -> None:
+        for start in range(0, len(value), _CHARACTERS_PER_STATEMENT):
+            piece = value[start : start + _CHARACTERS_PER_STATEMENT]
             update(f"{name} = coalesce({name}, '') || CAST(%(piece)s AS TEXT)", piece=piece)
 
     if filterable := long.pop("filterable", None):
         # Part of a document is not JSONB, so it is put together in a column of text.
         append("metadata", filterable)
         update("filterable = CAST(metadata AS JSONB), metadata = NULL")
-    for name, text in long.items():
-        append(name, text)
+    for name, value in long.items():
+        append(name, value)
     return 1
 
 
@@ -148,3 +150,11 @@ def _through_array(column: Column[Any], dialect: Dialect) -> tuple[str, str]:
 
 def _stored_type(column: Column[Any], dialect: Dialect) -> TypeEngine[Any]:
     return column.type.load_dialect_impl(dialect) if isinstance(column.type, TypeDecorator) else column.type
+
+
+@functools.cache
+def upsert_into(table: Table) -> TextClause:
+    """As text, because SQLAlchemy would compile an ON CONFLICT clause again for every write."""
+    columns = tuple(table.c.keys())
+    statement = _insertion(table, columns, f"VALUES (:{', :'.join(columns)})", replace=True)
+    return text(statement).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Double, Row, Select, bindparam, cast, text
 
 from . import commit_once
-from .tables import ServerVector
+from .column_types import ServerVector
 
 _USUAL_BEAM = 32  # CockroachDB's default.
 _WIDEST_BEAM = 256

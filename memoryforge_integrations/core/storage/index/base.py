@@ -15,9 +15,10 @@ from sqlalchemy import ColumnElement, Select, null, select
 from ...embeddings import Vectors
 from ...filters import Selection
 from ...util import clock
+from ...util.clock import instant_of, microseconds
 from ..db.backend import Backend
 from ..db.statement_cache import CompiledSelect
-from ..db.tables import instant_of, memories, microseconds
+from ..db.tables import memories
 from ..rows.branch import Reader, chunks
 from ..rows.memories import COLUMNS, UNEXPIRED, Entry, entry_from, entry_of
 from ..rows.vectors import VectorTable

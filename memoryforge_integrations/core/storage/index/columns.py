@@ -13,7 +13,8 @@ from sqlalchemy import ColumnElement, Select, Text, select, type_coerce
 
 from ...filters import MISSING, Condition, MetadataKey, OneOf, Selection, canonical, value_at
 from ...util import clock
-from ..db.tables import memories, microseconds
+from ...util.clock import microseconds
+from ..db.tables import memories
 from ..rows.memories import VALID_FROM
 from ..rows.vectors import VectorTable
 from .feed import FeedPosition, Page

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from sqlalchemy import ColumnElement, Select, and_, bindparam, func, or_, select, true
 
+from ...util.clock import microseconds
 from ..db.statement_cache import CompiledSelect
-from ..db.tables import clocks, memories, microseconds
+from ..db.tables import clocks, memories
 from ..rows.branch import Branch, Head, Reader, chunks
 from ..rows.visibility import ALIVE
 

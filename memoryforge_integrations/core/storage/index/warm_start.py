@@ -14,7 +14,8 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, delete, func, select
 
 from ...embeddings import Vectors
-from ..db.tables import memories, microseconds, segments
+from ...util.clock import microseconds
+from ..db.tables import memories, segments
 from ..rows.branch import MAIN, Branch, Head, Reader, Writer, chunks
 from ..rows.memories import MemoryColumns
 from ..rows.vectors import VectorKey, VectorTable

@@ -18,7 +18,6 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
-    TextClause,
     TextualSelect,
     and_,
     bindparam,
@@ -314,14 +313,7 @@ def _shards_of(ids: Iterable[str] | None) -> Sequence[int]:
     return list(range(SHARDS)) if ids is None else sorted(set(map(shard_of, ids))) or [0]
 
 
-# These two are text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
-@functools.cache
-def upsert_into(table: Table) -> TextClause:
-    columns = tuple(table.c.keys())
-    statement = bulk_insert.insertion(table, columns, f"VALUES (:{', :'.join(columns)})", replace=True)
-    return text(statement).bindparams(*(bindparam(column.name, type_=column.type) for column in table.c))
-
-
+# As text, because SQLAlchemy would compile an ON CONFLICT clause again for every write.
 @functools.cache
 def _advance(shards: tuple[int, ...], step: int, backend: Backend) -> TextualSelect:
     fresh = ", ".join(f"(:namespace, '{MAIN}', {shard:d}, 0, 0, '', false, 1, 0, :stamp)" for shard in shards)

@@ -26,7 +26,8 @@ from sqlalchemy import (
 from ...embeddings import Vectors
 from ..db import bulk_insert
 from ..db.backend import Backend
-from ..db.tables import PackedVector, ServerVector, memories
+from ..db.column_types import PackedVector, ServerVector
+from ..db.tables import memories
 from ..db.vector_index import VectorIndex
 from .branch import Branch, Head, Reader, Writer, chunks
 from .memories import COLUMNS, Entry, entry_from, readable
