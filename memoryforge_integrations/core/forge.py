@@ -21,7 +21,8 @@ from .experience.learning.merge import ExperienceMerger
 from .experience.model.caller import user_key
 from .experience.shared import before_closing, clear_caches, flush_all
 from .facts import background, extract, forgetting
-from .facts.turns import Speaker, turns_of_messages
+from .facts.messages import turns_of_messages
+from .facts.turns import Speaker
 from .filters import Selection
 from .maintenance import erase
 from .maintenance.expire import expire

@@ -10,9 +10,10 @@ from langchain_core.messages import HumanMessage
 from langgraph.runtime import Runtime
 
 from ..core.errors import InvalidInputError
-from ..core.facts.turns import Speaker, turns_in
-from ..core.for_adapters import conversation
+from ..core.facts.messages import turns_in
+from ..core.facts.turns import Speaker
 from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
+from ..core.for_adapters.notes import note_of, within_budget
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.records import Memory
@@ -131,8 +132,8 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
                 asked,
                 set(turns_in(roles_and_texts(request.messages))),
             )
-            shown = conversation.within_budget(
-                found, lambda each: count_tokens([HumanMessage(conversation.note(each))]), self._max_tokens
+            shown = within_budget(
+                found, lambda each: count_tokens([HumanMessage(note_of(each))]), self._max_tokens
             )
             if shown:
                 request.runtime.stream_writer({"memoryforge": {"recalled": [memory.id for memory in shown]}})
@@ -142,7 +143,7 @@ class LongTermMemoryMiddleware(AgentMiddleware[_State, Any, Any]):
         memories = (self._recalled.obtain((forge.namespace, run), recall) if run else recall()).memories
         if not memories:
             return request
-        return request.override(messages=with_note(request.messages, conversation.note(memories)))
+        return request.override(messages=with_note(request.messages, note_of(memories)))
 
 
 def _speaker(forge: MemoryForge, runtime: Runtime[Any]) -> Speaker:

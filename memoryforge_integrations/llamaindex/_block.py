@@ -7,9 +7,10 @@ from llama_index.core.llms import ChatMessage, MessageRole
 from llama_index.core.memory import BaseMemoryBlock
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from ..core.facts.turns import Speaker, Turn, turns_in
-from ..core.for_adapters import conversation
+from ..core.facts.messages import turns_in
+from ..core.facts.turns import Speaker, Turn
 from ..core.for_adapters.conversation import MIN_SCORE, ConversationMemory
+from ..core.for_adapters.notes import note_of
 from ..core.for_adapters.options import checked_forge
 from ..core.forge import MemoryForge
 from ..core.util.async_twins import as_a_step
@@ -118,7 +119,7 @@ class MemoryForgeBlock(BaseMemoryBlock[Any]):
                 if messages and messages[-1].role == MessageRole.USER:
                     self._conversation.note_asking(self._forge, speaker, asked)
             run = self._guard.run(asked, id=reply.run if reply else None, earlier=earlier_requests(messages))
-            notes = conversation.note(memories), run.advice(in_system_prompt=True) if asked else ""
+            notes = note_of(memories), run.advice(in_system_prompt=True) if asked else ""
             return "\n".join(filter(None, notes))
 
         # One recall serves the whole turn, so a prompt cache stays valid.

@@ -9,7 +9,8 @@ from ..core.errors import InvalidInputError
 from ..core.memories.confidence import UNRATED
 from ..core.storage.admin.dump_rows import DumpRecord, DumpRow, NamespaceHeader
 from ..core.validation import MAX_NAMESPACE_BYTES, checked_text
-from .json_fields import instant, to_entry
+from .dates import instant
+from .json_fields import to_entry
 
 COLUMNS = {"id", "agent_id", "memory_type", "summary"}
 

@@ -1,10 +1,14 @@
 """Dates as people and spreadsheets write them. None is guessed."""
 
+import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Any
+
+from ..core.errors import InvalidInputError
+from ..core.validation import checked_instant
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _SINCE_1970 = re.compile(r"(1\d{9})(\.\d+|\d{3}|\d{6})?")  # In seconds, or thousandths or millionths of one.
@@ -80,3 +84,27 @@ def _time(clock: re.Match[str] | None) -> str:
     hours, minutes, seconds, half, zone = clock.groups("")
     hour = int(hours) % 12 + 12 * (half.lower() == "p") if half and int(hours) <= 12 else int(hours)
     return f"{hour:02}:{minutes}{seconds}{zone.upper()}"
+
+
+def instant(value: Any, name: str, order: Callable[[], str] = str) -> datetime:
+    """A time in any spelling that can mean only one, or that `order` settles. With no zone, it is UTC."""
+    found = {"": value} if isinstance(value, datetime) else readings(value)
+    moments = set(found.values())
+    moment = moments.pop() if len(moments) == 1 else found.get(order()) if found else None
+    if moment is None:
+        days = " or ".join(f"{each:%Y-%m-%d}" for each in found.values())
+        raise InvalidInputError(
+            f"`{name}` is {value!r:.40}{days and f', which may be {days}'}. Write it in ISO 8601, as in "
+            "2026-03-31 or 2026-03-31T14:00:00+02:00."
+        )
+    return checked_instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC), name)
+
+
+class DateReader:
+    """Reads one file's dates. It looks at all of them only if one is ambiguous."""
+
+    def __init__(self, values: Callable[[], Iterable[Any]]) -> None:
+        self._order = functools.cache(lambda: shared_order(values()))
+
+    def read(self, value: Any, name: str) -> datetime:
+        return instant(value, name, self._order)

@@ -42,7 +42,8 @@ from ..core.validation import (
     checked_text,
 )
 from ..core.versions.api import checked_name
-from .json_fields import LARGEST, instant, optional, require_declared_types, required, to_entry, to_fields
+from .dates import instant
+from .json_fields import LARGEST, optional, require_declared_types, required, to_entry, to_fields
 from .json_lines import InputValue, read_values
 
 FORMAT = "memoryforge-export"

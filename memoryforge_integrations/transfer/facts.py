@@ -19,7 +19,7 @@ from ..core.util import clock
 from ..core.util.digests import digest
 from ..core.validation import checked_metadata, checked_text
 from .csv_rows import column_name
-from .json_fields import DateReader
+from .dates import DateReader
 from .json_lines import InputValue
 
 TEXT_COLUMNS = (

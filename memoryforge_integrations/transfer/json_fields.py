@@ -1,8 +1,8 @@
 """Memories as JSON objects, and checks on the objects that come back."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Any, TypeVar
 
 from ..core.errors import InvalidInputError, SchemaError
@@ -11,8 +11,8 @@ from ..core.experience.rules.view import view_of
 from ..core.memories.confidence import UNRATED
 from ..core.records import LESSON_KIND, Memory
 from ..core.storage.rows.memories import Entry
-from ..core.validation import checked_id, checked_instant, checked_metadata, checked_text
-from . import dates
+from ..core.validation import checked_id, checked_metadata, checked_text
+from .dates import instant
 
 T = TypeVar("T")
 
@@ -54,30 +54,6 @@ def _validator(cls: Any) -> Callable[[list[Any]], object]:
     return TypeAdapter(
         list[cls], config=ConfigDict(strict=True, revalidate_instances="always")
     ).validate_python
-
-
-def instant(value: Any, name: str, order: Callable[[], str] = str) -> datetime:
-    """A time in any spelling that can mean only one, or that `order` settles. With no zone, it is UTC."""
-    found = {"": value} if isinstance(value, datetime) else dates.readings(value)
-    moments = set(found.values())
-    moment = moments.pop() if len(moments) == 1 else found.get(order()) if found else None
-    if moment is None:
-        days = " or ".join(f"{each:%Y-%m-%d}" for each in found.values())
-        raise InvalidInputError(
-            f"`{name}` is {value!r:.40}{days and f', which may be {days}'}. Write it in ISO 8601, as in "
-            "2026-03-31 or 2026-03-31T14:00:00+02:00."
-        )
-    return checked_instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC), name)
-
-
-class DateReader:
-    """Reads one file's dates. It looks at all of them only if one is ambiguous."""
-
-    def __init__(self, values: Callable[[], Iterable[Any]]) -> None:
-        self._order = functools.cache(lambda: dates.shared_order(values()))
-
-    def read(self, value: Any, name: str) -> datetime:
-        return instant(value, name, self._order)
 
 
 def to_fields(entry: Entry) -> dict[str, Any]:

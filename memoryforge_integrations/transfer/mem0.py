@@ -10,7 +10,7 @@ from ..core.errors import InvalidInputError
 from ..core.storage.admin.dump_rows import DumpRecord
 from ..core.validation import checked_metadata, checked_namespace
 from . import facts
-from .json_fields import DateReader
+from .dates import DateReader
 from .json_lines import InputValue
 
 USER = "{user}"  # In `--namespace`, it stands for each owner.

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memoryforge_integrations import MemoryForgeError
-from memoryforge_integrations.transfer.json_fields import instant
+from memoryforge_integrations.transfer.dates import instant
 
 
 @pytest.mark.parametrize(

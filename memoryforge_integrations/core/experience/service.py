@@ -22,9 +22,10 @@ from .calls.toolbox import Toolbox
 from .checking import plans
 from .checking.advice import does_many_things, for_any_task, most_frequent
 from .checking.holds import assess
-from .checking.likeness import Selection, TaskEmbedder, Texts
+from .checking.likeness import Selection, Texts
 from .checking.schemas import contradicts
 from .checking.showing import show
+from .checking.task_embedder import TaskEmbedder
 from .checking.track_record import rule_key
 from .checking.verdict import DEFAULT_FALSE_ALARMS, CheckResult, HoldSettings, check
 from .failures.frameworks import UNKNOWN_TOOL

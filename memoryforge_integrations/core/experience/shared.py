@@ -21,8 +21,8 @@ from .access import Access, Overdue
 from .cache import ExperienceCache
 from .checking.advice import Adviser
 from .checking.holds import Assessment
-from .checking.likeness import TaskEmbedder
 from .checking.schemas import SchemaChecks
+from .checking.task_embedder import TaskEmbedder
 from .learning.outbox import Outbox, Room
 
 logger = logging.getLogger("memoryforge")

@@ -16,6 +16,7 @@ from ..redaction import redact
 from ..util import clock
 from ..validation import checked_text
 from . import conversation
+from .notes import quoted
 
 _MAX_RECALLED = 20
 _MAX_EXPLAINED = 20
@@ -116,9 +117,7 @@ def _kept_of(old: Memory) -> dict[str, Any]:
 
 def _shown(memory: Memory) -> dict[str, object]:
     ended = {"no_longer_true_since": f"{memory.valid_until:%Y-%m-%d}"} if memory.valid_until else {}
-    return {"id": memory.id, **conversation.quoted(memory), **ended} | (
-        {"pinned": True} if memory.pinned else {}
-    )
+    return {"id": memory.id, **quoted(memory), **ended} | ({"pinned": True} if memory.pinned else {})
 
 
 def _json(value: object) -> str:

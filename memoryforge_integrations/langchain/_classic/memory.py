@@ -8,9 +8,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_bu
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from ...core.errors import InvalidInputError
-from ...core.facts.turns import Speaker, turns_in
-from ...core.for_adapters import conversation
-from ...core.for_adapters.conversation import MIN_SCORE, ConversationMemory, within_budget
+from ...core.facts.messages import turns_in
+from ...core.facts.turns import Speaker
+from ...core.for_adapters.conversation import MIN_SCORE, ConversationMemory
+from ...core.for_adapters.notes import note_of, within_budget
 from ...core.for_adapters.options import checked_forge
 from ...core.forge import MemoryForge
 from ...core.records import Memory
@@ -115,7 +116,7 @@ class MemoryForgeMemory(BaseMemory):
         share = budget // _SHARE_OF_A_NOTE
         advice = self._guard.run(asked).advice(fits=lambda text: self._cost(text) <= share) if asked else ""
         recent, memories = self._recent_and_recalled(asked, budget - self._cost(advice))
-        notes = [note for note in (conversation.note(memories), advice) if note]
+        notes = [note for note in (note_of(memories), advice) if note]
         if self.return_messages:
             # Last, to leave a cached prefix alone, and in the user's voice, as they quote untrusted text.
             return {self.memory_key: [*recent, *([HumanMessage("\n\n".join(notes))] if notes else [])]}
@@ -164,7 +165,7 @@ class MemoryForgeMemory(BaseMemory):
             )
 
         def cost(memories: Sequence[Memory]) -> int:
-            return self._cost(conversation.note(memories))
+            return self._cost(note_of(memories))
 
         if reserved := cost(within_budget(beside(recent), cost, budget // _SHARE_OF_A_NOTE)):
             recent = latest(recent, self.token_counter, budget - reserved)
