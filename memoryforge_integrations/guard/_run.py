@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..core.errors import MemoryForgeError, ReadOnlyError
+from ..core.experience import advising
 from ..core.experience.calls.call import Call, checked_call, make_call
 from ..core.experience.calls.fix import Fix
 from ..core.experience.calls.toolbox import Toolbox
@@ -122,7 +123,7 @@ class Run:
         def choose() -> dict[str, list[ShownLesson]]:
             self._check_schemas()
             names = tools.names.difference(self._policy.excluded) if tools else frozenset()
-            return self._service.advise_by_tool(self._caller, self._policy.k, names)
+            return advising.advise_by_tool(self._service, self._caller, self._policy.k, names)
 
         self._service.begin_step()
         tools = self._caller.tools
@@ -262,7 +263,9 @@ class Run:
         if self._mode() == "observe" or not (self._caller.user or self._policy.show_values):
             return {}
         if self.task not in self._state.comments:
-            found: list[RunEvent] = self._unless_down(lambda: self._service.comments(self._caller), [])
+            found: list[RunEvent] = self._unless_down(
+                lambda: advising.comments(self._service, self._caller), []
+            )
             self._state.comments[self.task] = {
                 each.id: wording.earlier_comment(each.comment) for each in found
             }
@@ -284,7 +287,8 @@ class Run:
         def choose() -> list[ShownLesson]:
             self._check_schemas()
             k = self._policy.k
-            return self._service.advise(
+            return advising.advise(
+                self._service,
                 self._caller,
                 k,
                 applies,

@@ -11,6 +11,7 @@ from ..errors import InvalidInputError
 from ..storage.store import Handle
 from ..util.async_twins import in_thread
 from ..validation import checked_count, checked_id, checked_instant, checked_text
+from . import advising
 from .calls.call import Call, as_text, checked_call, stored_name
 from .calls.toolbox import Toolbox
 from .checking.verdict import DEFAULT_FALSE_ALARMS, HoldSettings
@@ -95,7 +96,9 @@ class Experience:
         toolbox = None if tools is None else Toolbox(tools)
         caller, k = Caller(_run(run), as_text(task or ""), tools=toolbox), checked_count(k, "k")
         names = None if toolbox is None else toolbox.names
-        shown = self._service.advise(caller, k, lambda lesson: names is None or lesson.tool in names, names)
+        shown = advising.advise(
+            self._service, caller, k, lambda lesson: names is None or lesson.tool in names, names
+        )
         return Rows(each.lesson for each in shown)
 
     def teach(
@@ -200,19 +203,14 @@ class Experience:
 
     def lessons(self) -> list[Lesson]:
         """Every lesson: the active ones first, then by how often they happened."""
-        lessons = self._service.views(lambda known: [(each, each.leading_case) for each in known.values()])
+        lessons = self._service.views((each, each.leading_case) for each in self._service.lessons())
         return Rows(sorted(lessons, key=lambda lesson: (not lesson.active, -lesson.failures, lesson.id)))
 
     def cases(self, lesson_id: str | None = None) -> list[Lesson]:
         """A lesson, or each lesson, seen through each distinct call that it keeps. Empty if there is none."""
         id = None if lesson_id is None else checked_id(lesson_id)
-        return Rows(
-            self._service.views(
-                lambda known: [
-                    (each, c) for each in known.values() if id in (None, each.id) for c in each.cases
-                ]
-            )
-        )
+        lessons = (each for each in self._service.lessons() if id in (None, each.id))
+        return Rows(self._service.views((each, case) for each in lessons for case in each.cases))
 
     def failures(self, lesson_id: str) -> list[Outcome]:
         """A lesson's latest thousand failures, the oldest first."""
@@ -247,18 +245,9 @@ class Experience:
         return report(self._branch, self._service, None if since is None else checked_instant(since, "since"))
 
     def _live_cases(self) -> list[tuple[StoredLesson, Case, Lesson]]:
-        live: list[tuple[StoredLesson, Case]] = []
-
-        def choose(known: Mapping[str, StoredLesson]) -> list[tuple[StoredLesson, Case]]:
-            live[:] = [
-                (known[id], case)
-                for id in sorted(known)
-                for case in filter(known[id].is_live, known[id].cases)
-            ]
-            return live
-
-        views = self._service.views(choose)
-        return [(*pair, seen) for pair, seen in zip(live, views, strict=True)]
+        lessons = sorted(self._service.lessons(), key=lambda lesson: lesson.id)
+        live = [(each, case) for each in lessons for case in filter(each.is_live, each.cases)]
+        return [(*pair, seen) for pair, seen in zip(live, self._service.views(live), strict=True)]
 
     arecord = in_thread(record)
     acheck = in_thread(check)

@@ -1,8 +1,7 @@
 """The failure loop of one branch, with its caches. `Experience` and `Guard` check arguments and call it."""
 
-import itertools
 import uuid
-from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,31 +19,26 @@ from .calls.output import kept_output
 from .calls.run_secrets import RunSecrets
 from .calls.toolbox import Toolbox
 from .checking import plans
-from .checking.advice import does_many_things, for_any_task, most_frequent
+from .checking.advice import Adviser
 from .checking.holds import assess
 from .checking.likeness import Selection, Texts
-from .checking.schemas import contradicts
 from .checking.showing import show
 from .checking.task_embedder import TaskEmbedder
-from .checking.track_record import rule_key
 from .checking.verdict import DEFAULT_FALSE_ALARMS, CheckResult, HoldSettings, check
-from .failures.frameworks import UNKNOWN_TOOL
 from .failures.reading import Reading
 from .learning import feedback, holdout, revise, teach
 from .learning.outbox import Entry
 from .model.caller import Caller
 from .model.case import Case
 from .model.change import Change
-from .model.events import CallEvent, GuardEvent, RunEvent, Status
+from .model.events import CallEvent, GuardEvent, Status
 from .model.lesson import StoredLesson, lesson_id_for
 from .model.results import Lesson, Outcome
-from .rules.wording import ShownLesson
 from .shared import shared_by
 
 T = TypeVar("T")
 
 _STATUSES = {"failed": Status.FAILED, "doubtful": Status.DOUBTFUL}
-_LESSONS_LOOKED_AT = 20  # For each one that is wanted. Many may have nothing new to tell.
 _SETTLING_SECONDS = 5
 
 
@@ -55,40 +49,44 @@ class Service:
         self._store, self._branch = handle
         self._shared = shared = shared_by(self._store.database)
         self._state = shared.state_of(self._branch)
-        self._cache, self._outbox, self._queues = self._state.cache, self._state.outbox, max_wait is not None
-        self._access = shared.access(self._branch, max_wait)
+        self.cache, self._outbox, self._queues = self._state.cache, self._state.outbox, max_wait is not None
+        self.access = shared.access(self._branch, max_wait)
         self.namespace = self._branch.namespace
         self._secrets = RunSecrets(shared.secrets, self.namespace)
 
+    @property
+    def adviser(self) -> Adviser:
+        return self._state.adviser
+
     def begin_step(self) -> None:
-        self._access.begin_step()
+        self.access.begin_step()
 
     def begin_run(self, run: str) -> None:
-        self._cache.begin_run(run)
+        self.cache.begin_run(run)
         self._shared.note_use(self._state)
 
     def flush(self) -> None:
         """Return when all that this process has queued for the branch is stored, or raise."""
-        self._outbox.flush(self._access)
+        self._outbox.flush(self.access)
 
     def settle(self) -> None:
         """Before reading events from the database: `flush`, unless that fails or takes long."""
         with suppress(StorageError):
-            self._outbox.flush(self._access.waiting(_SETTLING_SECONDS))
+            self._outbox.flush(self.access.waiting(_SETTLING_SECONDS))
 
     def record(
         self, call: Call, reading: Reading, caller: Caller, call_id: str | None, *, from_a_log: bool = False
     ) -> Outcome:
         """It is stored when this returns."""
         _, prepare = self._report(call, reading, caller, call_id, from_a_log=from_a_log)
-        return cast(CallEvent, self._outbox.write(self._access, [self._read(prepare)])[0]).to_outcome()
+        return cast(CallEvent, self._outbox.write(self.access, [self.read(prepare)])[0]).to_outcome()
 
     def queue(
         self, call: Call, reading: Reading, caller: Caller, call_id: str | None
     ) -> tuple[CallEvent, Entry]:
         """`record`, with no wait. Returns the event so far, and the entry that gets it once stored."""
         reported, prepare = self._report(call, reading, caller, call_id)
-        return reported, self._outbox.add(self._access, prepare)
+        return reported, self._outbox.add(self.access, prepare)
 
     def _report(
         self, call: Call, reading: Reading, caller: Caller, call_id: str | None, *, from_a_log: bool = False
@@ -101,7 +99,7 @@ class Service:
         return reported, partial(self._change_by, reported, call, said, caller)
 
     def _change_by(self, reported: CallEvent, call: Call, said: str, caller: Caller) -> Change:
-        cache, key = self._cache, self._key_of(call)
+        cache, key = self.cache, self._key_of(call)
         # That of the check that came before this call or, if none did, of the one that would have.
         checked = self._shared.checks.get(key)
         checked = checked if checked and checked.run in (None, caller.run) else None
@@ -137,7 +135,8 @@ class Service:
             self._secrets.note(caller.run, caller.task, caller.find_secrets, call, output=output, error=error)
         )
 
-    def _cleaned(self, caller: Caller, text: str, limit: int = MAX_TASK) -> str:
+    def cleaned(self, caller: Caller, text: str, limit: int = MAX_TASK) -> str:
+        """A text of the run, without the secrets that the run has met."""
         return cleaned(
             text, limit, self._secrets.note(caller.run, caller.task, caller.find_secrets, error=text)
         )
@@ -145,7 +144,7 @@ class Service:
     def check(self, call: Call, caller: Caller, settings: HoldSettings, *, fresh: bool = True) -> CheckResult:
         """`fresh` is False for the later calls of one reply, which need not ask what has changed."""
         call = self.without_secrets(call, caller)
-        result = check(self._access, self._cache, call, caller, settings, fresh=fresh)
+        result = check(self.access, self.cache, call, caller, settings, fresh=fresh)
         self._shared.checks.put(self._key_of(call), result.assessment)
         self._shared.note_use(self._state)
         return result
@@ -154,96 +153,20 @@ class Service:
         self._write([Change(holdout.group_for(caller, share))])
 
     def group_of(self, run: str) -> Status | None:
-        return self._read(lambda: self._cache.run_log(run).group)
+        return self.read(lambda: self.cache.run_log(run).group)
 
     def store_receipts(self, uses: list[GuardEvent]) -> None:
         self._write(list(map(Change, uses)))
 
     def holds(self, run: str) -> list[GuardEvent]:
         """As of the last check."""
-        return self._read(lambda: list(self._cache.run_log(run).holds.values()), fresh=False)
-
-    def advise(
-        self,
-        caller: Caller,
-        k: int,
-        applies: Callable[[StoredLesson], bool],
-        applies_key: Hashable,
-        *,
-        suits_the_task: Callable[[StoredLesson], bool] = lambda _: True,
-        briefing_tokens: int = 0,
-        needs_words: bool = False,
-        trusts_tools: bool = True,
-    ) -> list[ShownLesson]:
-        """The `k` lessons for a task, and then the most frequent ones, as far as the tokens go.
-
-        Args:
-            applies_key: Equal for functions that let the same lessons through.
-            needs_words: Pass over the lessons that tell the run nothing new.
-        """
-        if not k:
-            return []
-        candidates = self._read(
-            lambda: self._state.adviser.candidates(self._cache.lessons, applies_key, applies)
-        )
-        ranked = candidates.rank(self._cleaned(caller, caller.task), self._cosines, only_closest=needs_words)
-        chosen: dict[str, ShownLesson] = {}
-        for lesson, cases in itertools.islice(ranked, _LESSONS_LOOKED_AT * max(k, 3)):
-            said = list(chosen.values()) if needs_words else None
-            if suits_the_task(lesson) and (shown := self._shown(lesson, cases, caller, said, trusts_tools)):
-                chosen[lesson.id] = shown
-                if len(chosen) == k:
-                    break
-        frequent = most_frequent(list(filter(suits_the_task, candidates.lessons))) if briefing_tokens else []
-        for lesson, cases in frequent:
-            has_a_rule = any(each.lesson.tool == lesson.tool for each in chosen.values())
-            if lesson.id not in chosen and (does_many_things(lesson) or not has_a_rule):
-                said = list(chosen.values()) if needs_words else None
-                shown = self._shown(lesson, cases, caller, said, trusts_tools)
-                if shown and shown.tokens <= briefing_tokens:
-                    chosen[lesson.id], briefing_tokens = shown, briefing_tokens - shown.tokens
-        if caller.run is not None:
-            self._store_advice(list(chosen.values()), caller)
-        return list(chosen.values())
-
-    def advise_by_tool(self, caller: Caller, k: int, names: Set[str]) -> dict[str, list[ShownLesson]]:
-        """For each of these tools' descriptions, up to `k` lessons that quote none of the tool's words."""
-        chosen: dict[str, list[ShownLesson]] = {}
-        for lesson, cases in for_any_task([each for each in self.lessons() if each.tool in names]):
-            told, cases = chosen.get(lesson.tool, []), [case for case in cases if case.error != UNKNOWN_TOOL]
-            if len(told) < k and (new := self._shown(lesson, cases, caller, told, trusts_tools=False)):
-                chosen[lesson.tool] = [*told, new]
-        self._store_advice([each for told in chosen.values() for each in told], caller)
-        return chosen
-
-    def comments(self, caller: Caller) -> list[RunEvent]:
-        """What this user said after similar tasks."""
-        if not self._read(lambda: bool(self._cache.feedback())):
-            return []
-        said = self._access.read(lambda reader: feedback.comments_of(reader, caller.user))
-        if not (comments := [each for each in said if each.run != caller.run]):
-            return []
-        return self._state.adviser.comments_on(comments, self._cleaned(caller, caller.task), self._cosines)
+        return self.read(lambda: list(self.cache.run_log(run).holds.values()), fresh=False)
 
     def feedback(self, caller: Caller, success: bool, comment: str | None) -> None:
-        said = comment and self._cleaned(caller, comment.strip(), feedback.MAX_COMMENT)
-        caller = replace(caller, task=self._cleaned(caller, caller.task))
-        access = self._access.waiting(None)
-        self._run(partial(feedback.record_feedback, access, self._cache, caller, success, said))
-
-    def _advice_receipt(self, lesson: Lesson, caller: Caller) -> GuardEvent:
-        return GuardEvent(
-            id=digest(Status.ADVISED, caller.run, lesson.id),
-            status=Status.ADVISED,
-            tool=lesson.tool,
-            run=caller.run,
-            lesson_id=lesson.id,
-            position=self._cache.next_position(),
-            risk=None,
-            created_at=clock.now(),
-            user=caller.user,
-            rule=rule_key(lesson.rule),
-        )
+        said = comment and self.cleaned(caller, comment.strip(), feedback.MAX_COMMENT)
+        caller = replace(caller, task=self.cleaned(caller, caller.task))
+        access = self.access.waiting(None)
+        self._run(partial(feedback.record_feedback, access, self.cache, caller, success, said))
 
     def retire_contradicted(self, tools: Toolbox) -> bool:
         """Retire the learned lessons that the tools' schemas have made wrong, and say if there were any."""
@@ -252,64 +175,34 @@ class Service:
             with suppress(InvalidInputError):  # It has been deleted, or the branch is a snapshot.
                 self._branch.write(None, partial(teach.retire, id=id))
 
-        wrong = self._read(lambda: self._state.schemas.contradicted(self._cache.lessons, tools))
+        wrong = self.read(lambda: self._state.schemas.contradicted(self.cache.lessons, tools))
         for id in wrong:
             self._run(partial(retire, id))
         return bool(wrong)
 
-    def views(
-        self, choose: Callable[[Mapping[str, StoredLesson]], list[tuple[StoredLesson, Case]]]
-    ) -> list[Lesson]:
-        """Some cases of the lessons, each with the rule that any run would be shown."""
-        return [
-            self._read(partial(show, self._cache, *pair, Caller()), fresh=False).lesson
-            for pair in self._read(lambda: choose(self._cache.lessons))
-        ]
+    def views(self, cases: Iterable[tuple[StoredLesson, Case]]) -> list[Lesson]:
+        """Cases of what `lessons` has just returned, each with the rule that any run would be shown."""
+        return [self.read(partial(show, self.cache, *pair, Caller()), fresh=False).lesson for pair in cases]
 
     def adapt(self, plan: Mapping[str, Any], task: str, *, taught_only: bool) -> dict[str, Any]:
         def find_fix(call: Call) -> tuple[str, Fix] | None:
-            if (taught := plans.taught_fix(self._cache, call)) or taught_only:
+            if (taught := plans.taught_fix(self.cache, call)) or taught_only:
                 return taught
-            return plans.learned_fix(self._cache.history(call.tool), call, task or "")
+            return plans.learned_fix(self.cache.history(call.tool), call, task or "")
 
-        return self._read(lambda: plans.adapt(plan, find_fix))
+        return self.read(lambda: plans.adapt(plan, find_fix))
 
     def lessons(self) -> list[StoredLesson]:
-        return self._read(lambda: list(self._cache.lessons.values()))
+        return self.read(lambda: list(self.cache.lessons.values()))
 
-    def _shown(
-        self,
-        lesson: StoredLesson,
-        cases: Sequence[Case],
-        caller: Caller,
-        told: Sequence[ShownLesson] | None,
-        trusts_tools: bool,
-    ) -> ShownLesson | None:
-        """The lesson through its first case that fits the tools and, given `told`, says something new."""
-        said = {sentence for each in told or () for sentence in each.sentences}
-        for case in cases:
-            if not (caller.tools and contradicts(caller.tools, lesson.tool, case)):
-                look = partial(show, self._cache, lesson, case, caller, trusts_tools=trusts_tools)
-                shown = self._read(look, fresh=False)
-                if told is None or set(shown.sentences) - said:
-                    return shown
-        return None
-
-    def _store_advice(self, shown: list[ShownLesson], caller: Caller) -> None:
-        if shown:
-            uses = self._read(
-                lambda: [self._advice_receipt(each.lesson, caller) for each in shown], fresh=False
-            )
-            self.store_receipts(uses)
-
-    def _cosines(self, texts: Texts, among: Selection, task: str) -> Vectors | None:
+    def cosines(self, texts: Texts, among: Selection, task: str) -> Vectors | None:
         def save(name: str, vectors: Mapping[str, Vectors]) -> None:
             def put() -> None:
                 with suppress(StorageError):  # A read-only role can still be advised.
                     task_vectors.put(self._branch, name, vectors)
 
             if self._queues:
-                self._outbox.add_job(self._access, put)
+                self._outbox.add_job(self.access, put)
             else:
                 put()
 
@@ -317,25 +210,26 @@ class Service:
             return None
         embedders = self._shared.embedders
         embedder = embedders.get(self._store) or embedders.setdefault(self._store, TaskEmbedder(given))
-        return embedder.cosines(self._access, save, texts, among, task)
+        return embedder.cosines(self.access, save, texts, among, task)
 
-    def _read(self, work: Callable[[], T], *, fresh: bool = True) -> T:
-        result = self._cache.read(self._access, work, fresh=fresh)
+    def read(self, work: Callable[[], T], *, fresh: bool = True) -> T:
+        """Only `work` that is run here may use `cache`."""
+        result = self.cache.read(self.access, work, fresh=fresh)
         self._shared.note_use(self._state)
         return result
 
     def _write(self, changes: list[Change]) -> None:
         if self._queues:
             for change in changes:
-                self._outbox.add(self._access, partial(_itself, change))
+                self._outbox.add(self.access, partial(_itself, change))
         elif changes:
             with suppress(ReadOnlyError):  # A snapshot answers, and keeps no receipt.
-                self._outbox.write(self._access, changes)
+                self._outbox.write(self.access, changes)
 
     def _run(self, job: Callable[[], None]) -> None:
         """After all that is queued."""
         if self._queues:
-            self._outbox.add_job(self._access, job)
+            self._outbox.add_job(self.access, job)
         else:
             self.flush()
             job()

@@ -34,10 +34,9 @@ def report(branch: Branch, service: Service, since: datetime | None) -> Stats:
             for by_day in (overall, tools[key.subject], lessons[key.part]):
                 by_day[key.day][key.name] += number
 
-    fixed = {each.id for each in service.lessons() if any(c.is_in_force or c.has_remedy for c in each.cases)}
-    views = service.views(
-        lambda known: [(each, each.leading_case) for id, each in known.items() if id in lessons]
-    )
+    known = service.lessons()
+    fixed = {each.id for each in known if any(c.is_in_force or c.has_remedy for c in each.cases)}
+    views = service.views((each, each.leading_case) for each in known if each.id in lessons)
     rules = (
         RuleStats(
             **_activity(lessons[each.id], tools[each.tool], sorted(lessons[each.id])),
