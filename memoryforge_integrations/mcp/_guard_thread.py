@@ -1,8 +1,6 @@
 """A `Guard` on a thread of its own, so that no database can stop a server or keep its client waiting."""
 
 import logging
-import queue
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -10,6 +8,7 @@ from typing import Any, TypeVar, Unpack
 
 from ..core.errors import MemoryForgeError
 from ..core.forge import MemoryForge
+from ..core.util.workers import Workers
 from ..guard import Guard, GuardOptions
 
 logger = logging.getLogger("memoryforge")
@@ -29,18 +28,19 @@ class GuardThread:
         self._guard: Guard | None = None
         self._reopen_at: float | None = None  # Set while the database cannot be opened.
         self._overdue: Future[Any] | None = None
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self._worker = Workers("mcp", 1)
         self._submit(self._opened)
-        threading.Thread(target=self._work, daemon=True).start()
 
     def ask(self, work: Callable[[Guard], T]) -> T | None:
         """What `work` returns, or None if the database is down or slow."""
         if self._reopen_at is not None or (self._overdue and not self._overdue.done()):
             return None
-        answer = self.tell(work)
+        is_overdue = False
+        # An overdue check would store the receipt of a hold, though its call has run.
+        answer = self.tell(lambda guard: None if is_overdue else work(guard))
         if wait([answer], _WAIT_SECONDS).done:
             return answer.result()
-        self._overdue = answer
+        self._overdue, is_overdue = answer, True
         logger.warning("The database is slow to answer. Calls pass unchecked until it does.")
         return None
 
@@ -54,22 +54,16 @@ class GuardThread:
         )
 
     def _submit(self, job: Callable[[], T]) -> Future[T | None]:
-        future: Future[T | None] = Future()
-        self._jobs.put((job, future))
-        return future
-
-    def _work(self) -> None:
-        while True:
-            job, future = self._jobs.get()
-            result = None
+        def or_warn() -> T | None:
             try:
-                # An overdue check would store the receipt of a hold, though its call has run.
-                result = None if future is self._overdue else job()
+                return job()
             except MemoryForgeError as error:
                 logger.warning("The server goes on without its failure memory. %s", error)
             except Exception:
                 logger.exception("The server goes on without its failure memory.")
-            future.set_result(result)
+            return None
+
+        return self._worker.submit(or_warn)
 
     def _opened(self) -> Guard | None:
         if self._guard is None and time.monotonic() >= (self._reopen_at or 0):

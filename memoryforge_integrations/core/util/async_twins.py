@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
 from .workers import Workers
@@ -17,12 +17,12 @@ _agent_steps = Workers("steps", 64)  # These never wait long, so they must not q
 
 def in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
     """The `a`-prefixed twin of a method, with the same signature and documentation."""
-    return _twin(method, _any_call)
+    return _twin(method, as_a_call)
 
 
 def step_in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
     """As `in_thread`, for a step of the guard."""
-    return _twin(method, _agent_steps)
+    return _twin(method, as_a_step)
 
 
 async def as_a_call(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -35,10 +35,10 @@ async def as_a_step(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
     return await asyncio.wrap_future(_agent_steps.submit(functools.partial(work, *args, **kwargs)))
 
 
-def _twin(method: Callable[P, T], workers: Workers) -> Callable[P, Coroutine[Any, Any, T]]:
+def _twin(method: Callable[P, T], run: Callable[..., Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
     @functools.wraps(method)
     async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.wrap_future(workers.submit(functools.partial(method, *args, **kwargs)))
+        return await run(method, *args, **kwargs)
 
     twin.__name__ = f"a{method.__name__}"
     return twin
