@@ -15,7 +15,7 @@ from ..core.storage.rows.branch import MAIN
 from .open_store import Embeddings
 from .open_transfer import open_destination, open_source
 from .options import AsJson, Branch, IntoBranch
-from .output import err, out, plain, print_json, progress_bar
+from .output import err, out, plain, print_json, progress_bar, warn
 
 commands = typer.Typer()
 _agentcore = typer.Typer(help="Move memories to AgentCore Memory and back.", no_args_is_help=True)
@@ -167,7 +167,7 @@ def _finish(title: str, result: dict[str, Any], notes: list[str], as_json: bool)
         out.print(plain(f"{title}: {', '.join(counts) or 'none'}."), soft_wrap=True)
         shown = ["{namespace}/{id}: {reason}".format_map(each) for each in failures[:_FAILURES_SHOWN]]
         for line in (*shown, *notes):
-            err.print(plain(line, "yellow"), soft_wrap=True)
+            warn(line)
     if failures or result.get("stopped"):
         err.print("Not all of it is done. Run the command again to go on from here.")
         raise typer.Exit(PARTIAL)

@@ -13,7 +13,7 @@ from ..transfer.logs.log_file import Log, left_out_note, open_log
 from ..transfer.logs.replay import Replay, replay_runs
 from .experience import lesson_table
 from .options import AsJson, Branch, Namespace, Url
-from .output import err, out, plain, print_json, progress_bar
+from .output import out, plain, print_json, progress_bar, warn
 
 commands = typer.Typer()
 
@@ -93,7 +93,7 @@ def learn(
 
 def _show_left_out(log: Log) -> None:
     if log.left_out:
-        err.print(plain(left_out_note(log.left_out), "yellow"), soft_wrap=True)
+        warn(left_out_note(log.left_out))
 
 
 def _show(report: Replay) -> None:

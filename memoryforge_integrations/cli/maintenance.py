@@ -11,7 +11,7 @@ from ..core.storage.admin import erasure
 from ..core.storage.db import urls
 from ..core.storage.rows import lineage
 from .options import AsJson, UncheckedUrl
-from .output import err, plain, report
+from .output import err, plain, report, warn
 
 commands = typer.Typer()
 
@@ -40,7 +40,7 @@ def erase(
         what = _whole(forge) if user is None else _user(forge, user, own[0] in known)
         if not yes:
             for note in _left_by_erasing(forge, known) if user is None else ():
-                err.print(plain(note, "yellow"), soft_wrap=True)
+                warn(note)
             err.print(plain(f"This erases {what}, in {where}. It cannot be undone."), soft_wrap=True)
             typer.confirm("Erase?", abort=True, err=True)
         erased = forge.erase() if user is None else forge.erase(user=user)

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from ..core.storage.db.urls import file_of
-from .output import err, plain
+from .output import warn
 
 
 def _note_a_new_file(url: str | None) -> str | None:
     """Say when a file is about to be created, or a mistyped path would look like an empty memory."""
     if url and (file := file_of(url)) and not file.exists():
-        err.print(plain(f"Note: there is no store at {file} yet.", "yellow"), soft_wrap=True)
+        warn(f"Note: there is no store at {file} yet.")
     return url
 
 

@@ -32,6 +32,10 @@ def report(message: str, facts: Any, as_json: bool) -> None:
         out.print(plain(message), soft_wrap=True)
 
 
+def warn(message: str) -> None:
+    err.print(plain(message, "yellow"), soft_wrap=True)
+
+
 def print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2, default=lambda instant: instant.isoformat()))
 

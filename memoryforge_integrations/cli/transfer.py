@@ -17,7 +17,7 @@ from ..transfer.load import LoadReport, load
 from .open_store import Embeddings
 from .open_transfer import are_one, open_destination, open_source
 from .options import AsJson, IntoBranch, Url
-from .output import err, out, plain, print_json, progress_bar
+from .output import out, plain, print_json, progress_bar, warn
 
 commands = typer.Typer()
 
@@ -132,7 +132,7 @@ def _report(verb: str, report: LoadReport, as_json: bool) -> None:
     summary = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     out.print(plain(f"{verb} into {_listed(report.namespaces)}. Rows: {summary}."), soft_wrap=True)
     for note in report.notes:
-        err.print(plain(note, "yellow"), soft_wrap=True)
+        warn(note)
 
 
 def _listed(namespaces: list[str]) -> str:

@@ -81,7 +81,7 @@ class FailureCallback(BaseCallbackHandler):
         self._begin(run_id, parent_run_id, None)
         args = {"input": input_str} if inputs is None else inputs
         call = ToolCall(name=serialized["name"], args=args, id=kwargs.get("tool_call_id") or run_id.hex)
-        self._calls.obtain(run_id, lambda: call)
+        self._calls.put(run_id, call)
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
         run, call = self._end(run_id)

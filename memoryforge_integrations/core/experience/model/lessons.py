@@ -1,6 +1,6 @@
 """A branch's lessons, by id and by tool."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 
 from ..failures.kind import says_the_tool_is_gone
 from .lesson import StoredLesson
@@ -9,14 +9,12 @@ _LESSON_BYTES, _CASE_BYTES, _TASK_BYTES = 1000, 1200, 60
 
 
 class Lessons(Mapping[str, StoredLesson]):
-    def __init__(self, lessons: Iterable[StoredLesson] = ()) -> None:
+    def __init__(self) -> None:
         self._by_id: dict[str, StoredLesson] = {}
         self._by_tool: dict[str, dict[str, StoredLesson]] = {}
         self._gone: dict[str, str] = {}
         self.bytes = 0  # An estimate.
         self.version = object()  # A new one after each change.
-        for lesson in lessons:
-            self.put(lesson.id, lesson)
 
     def put(self, id: str, lesson: StoredLesson | None) -> None:
         """None deletes it."""
