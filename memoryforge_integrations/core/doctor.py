@@ -56,34 +56,34 @@ def examine(
     """A finding for each check. `embeddings_for` gives the embedder to try, given the store's."""
     findings: list[Finding] = []
     with ExitStack() as cleanup:
-        examination = _Examination(url, f"{namespace}/doctor-{uuid.uuid4().hex[:8]}", embeddings_for, cleanup)
+        run = _Checks(url, f"{namespace}/doctor-{uuid.uuid4().hex[:8]}", embeddings_for, cleanup)
         # Each with the checks that it needs, and the remedy if it raises.
         checks: list[tuple[str, Callable[[], Diagnosis], str, str]] = [
             (
                 "connection",
-                examination.connect,
+                run.connect,
                 "",
                 "Check the URL, and that this machine may reach the server.",
             ),
-            ("tls", examination.tls, "connection", ""),
-            ("version", examination.version, "connection", ""),
-            ("isolation", examination.isolation, "connection", "Check the server's log."),
+            ("tls", run.tls, "connection", ""),
+            ("version", run.version, "connection", ""),
+            ("isolation", run.isolation, "connection", "Check the server's log."),
             (
                 "schema",
-                examination.schema,
+                run.schema,
                 "connection",
                 "On a server, the role may also lack `memoryforge db grants`.",
             ),
-            ("grants", examination.grants, "schema", _GRANT.format(role="ROLE")),
-            ("exposure", examination.exposure, "schema", "Check the server's log."),
-            ("embedder", examination.embedder, "grants", "Name the store's embedder with --embeddings."),
+            ("grants", run.grants, "schema", _GRANT.format(role="ROLE")),
+            ("exposure", run.exposure, "schema", "Check the server's log."),
+            ("embedder", run.embedder, "grants", "Name the store's embedder with --embeddings."),
             (
                 "write and search",
-                examination.write_and_search,
+                run.write_and_search,
                 "embedder",
                 "Check the server's log and free space.",
             ),
-            ("vector index", examination.vector_index, "write and search", "Check the server's log."),
+            ("vector index", run.vector_index, "write and search", "Check the server's log."),
         ]
         for name, check, needs, remedy in checks:
             if needs and not any(
@@ -98,7 +98,7 @@ def examine(
     return findings
 
 
-class _Examination:
+class _Checks:
     _database: Database
     _server: ServerInfo
     _embedder_id: EmbedderId | None

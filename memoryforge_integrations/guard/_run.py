@@ -79,7 +79,7 @@ class Run:
         if not self._policy.holdout:
             return False
         if self._state.held_out is None:
-            stored = self._go_on_without(lambda: self._service.group_of(self.id), None)
+            stored = self._fail_open(lambda: self._service.group_of(self.id), None)
             is_held_out = stored is Status.HELD_OUT if stored else is_drawn(self.id, self._policy.holdout)
             self._state.held_out = is_held_out
             self._enrol()
@@ -128,7 +128,7 @@ class Run:
         self._service.begin_step()
         tools = self._caller.tools
         none: dict[str, list[ShownLesson]] = {}
-        chosen = none if self._mode() == "observe" else self._unless_down(choose, none)
+        chosen = none if self._mode() == "observe" else self._with_outage_policy(choose, none)
         self._flush_unless_batched()
         return {tool: wording.before_planning(shown) for tool, shown in chosen.items()}
 
@@ -149,7 +149,7 @@ class Run:
         self._service.begin_step()
         if self.held_out:
             return unchanged
-        return self._unless_down(
+        return self._with_outage_policy(
             lambda: self._service.adapt(plan, self.task, taught_only=taught_only), unchanged
         )
 
@@ -244,12 +244,12 @@ class Run:
     def _write(self, work: Callable[[], None]) -> None:
         """Unless the guard fails closed this only queues, so it is done during an outage too."""
         if self._policy.fail_closed:
-            self._go_on_without(work, None)
+            self._fail_open(work, None)
         else:
             work()
 
     def _flush(self) -> None:
-        self._go_on_without(self._service.flush, None)
+        self._fail_open(self._service.flush, None)
 
     def _flush_unless_batched(self) -> None:
         if not self._is_batched:
@@ -263,7 +263,7 @@ class Run:
         if self._mode() == "observe" or not (self._caller.user or self._policy.show_values):
             return {}
         if self.task not in self._state.comments:
-            found: list[RunEvent] = self._unless_down(
+            found: list[RunEvent] = self._with_outage_policy(
                 lambda: advising.comments(self._service, self._caller), []
             )
             self._state.comments[self.task] = {
@@ -309,7 +309,7 @@ class Run:
 
     @_spans.advise
     def _chosen(self, choose: Callable[[], list[ShownLesson]]) -> list[ShownLesson]:
-        return self._unless_down(choose, [])
+        return self._with_outage_policy(choose, [])
 
     def _check_schemas(self) -> bool:
         """Whether this has left the cache up to date."""
@@ -320,10 +320,10 @@ class Run:
             self._flush()
         return not has_changed
 
-    def _unless_down(self, work: Callable[[], T], otherwise: T) -> T:
-        return work() if self._policy.fail_closed else self._go_on_without(work, otherwise)
+    def _with_outage_policy(self, work: Callable[[], T], otherwise: T) -> T:
+        return work() if self._policy.fail_closed else self._fail_open(work, otherwise)
 
-    def _go_on_without(self, work: Callable[[], T], otherwise: T) -> T:
+    def _fail_open(self, work: Callable[[], T], otherwise: T) -> T:
         try:
             return work()
         except ReadOnlyError:
@@ -338,7 +338,9 @@ class Run:
     def _review_safely(self, calls: list[Call], reply_id: str | None) -> list[Decision]:
         self._service.begin_step()
         reply = digest(reply_id or uuid.uuid4().hex)
-        return self._unless_down(lambda: self._review(calls, reply), None) or [Decision() for _ in calls]
+        return self._with_outage_policy(lambda: self._review(calls, reply), None) or [
+            Decision() for _ in calls
+        ]
 
     def _review(self, calls: list[Call], reply: str) -> list[Decision] | None:
         """None if all of them may run."""

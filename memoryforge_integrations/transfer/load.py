@@ -63,12 +63,12 @@ def load(
     """
     supply, counts = VectorSupply(store, source.embedder if source else None), Counter[str]()
     options = _Options(source if branch_name == MAIN else None, delete_missing, replace, restate)
-    namespaces, notes, waiting = set[str](), list[str](), dict[str, _Arrival]()
+    namespaces, notes, waiting = set[str](), list[str](), dict[str, _NamespaceLoad]()
 
     def store_waiting(file: IO[bytes]) -> None:
-        for arrival in waiting.values():
-            counts.update(arrival.store(store))
-            notes.extend(arrival.notes)
+        for pending in waiting.values():
+            counts.update(pending.store(store))
+            notes.extend(pending.notes)
         waiting.clear()
         file.truncate(0)
 
@@ -76,7 +76,7 @@ def load(
         for header, rows in _by_namespace(records):
             if (name := header.namespace) not in waiting:
                 branch = Branch(store.database, name, branch_name)
-                waiting[name] = _Arrival(branch, header, options, supply, Spool(file))
+                waiting[name] = _NamespaceLoad(branch, header, options, supply, Spool(file))
                 namespaces.add(name)
             waiting[name].take(rows)
             if source:  # Another program's file may come back to a namespace.
@@ -117,7 +117,7 @@ class _Options:
     restate: bool
 
 
-class _Arrival:
+class _NamespaceLoad:
     """The rows that are on their way into one namespace."""
 
     def __init__(
@@ -133,7 +133,7 @@ class _Arrival:
         for batch in batches(row for row in rows if row.on_main or self._may_replicate):
             wanted = batch
             if not self._may_replicate:
-                new, restated, skipped = self._branch.read(functools.partial(self._sorted_out, batch))
+                new, restated, skipped = self._branch.read(functools.partial(self._partition, batch))
                 wanted = new + restated
                 self._skipped.update(skipped)
             if wanted:
@@ -195,7 +195,7 @@ class _Arrival:
     def _add(self, writer: Writer) -> Counter[str]:
         counts, memories = Counter[str](), 0
         for batch in filter(None, ([row for row in batch if row.on_main] for batch in self._spool)):
-            new, restated, skipped = self._sorted_out(batch, writer)
+            new, restated, skipped = self._partition(batch, writer)
             added = write_rows.put_staged(writer, self._supply, new)
             updated = write_rows.put_staged(writer, self._supply, restated)
             counts.update(skipped, added=added, updated=updated, dangling=len(new) - added)
@@ -203,7 +203,7 @@ class _Arrival:
         write_rows.after_writing(self._branch, writer, self._supply, memories)
         return counts
 
-    def _sorted_out(
+    def _partition(
         self, rows: list[DumpRow], reader: Reader
     ) -> tuple[list[DumpRow], list[DumpRow], Counter[str]]:
         """The rows that are new, those that replace one, and how many others there are."""

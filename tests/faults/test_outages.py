@@ -93,7 +93,7 @@ def test_a_server_that_hangs_is_an_error_until_it_answers_again(
     if size(True, False):
         monkeypatch.setenv("MEMORYFORGE_TIMEOUT", "1")
         monkeypatch.setattr(database, "_RETRY_SECONDS", 1)
-    monkeypatch.setattr(database, "_REST_SECONDS", size(1, 2))
+    monkeypatch.setattr(database, "_BACKOFF_SECONDS", size(1, 2))
 
     def ask(_):
         with pytest.raises(MemoryForgeError, match=r"timeout|no answer"):
@@ -110,7 +110,7 @@ def test_a_server_that_hangs_is_an_error_until_it_answers_again(
             MemoryForge(relay.url)
 
         relay.flowing.set()
-        time.sleep(database._REST_SECONDS)
+        time.sleep(database._BACKOFF_SECONDS)
         forge.remember("after")
         assert forge.count() == 2
 

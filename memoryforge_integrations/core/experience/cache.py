@@ -53,7 +53,7 @@ class _ReadAt(Protocol):
     def __call__(self, head: Head, work: Callable[[Reader], T], /) -> T: ...
 
 
-class _NotHere(BaseException):
+class _CacheMiss(BaseException):
     """Stops work that needs a part of the cache. It is no error, so no handler of errors may catch it."""
 
     def __init__(self, fetch: Callable[[_ReadAt], None]) -> None:
@@ -61,7 +61,7 @@ class _NotHere(BaseException):
 
 
 @dataclass(eq=False)
-class _Meanwhile:
+class _ConcurrentChanges:
     """What the cache took in while a part of it was being fetched."""
 
     events: list[AnyEvent]
@@ -80,13 +80,13 @@ class ExperienceCache:
         self._caught_up_at = 0
         self._position = 0
         self._head: Head | None
-        self._fetches: WeakSet[_Meanwhile] = WeakSet()
+        self._fetches: WeakSet[_ConcurrentChanges] = WeakSet()
         self._unwritten: list[Change] = []  # Shown already, and not stored yet.
-        self.to_do_first: deque[Callable[[], None]] = deque()  # Before any other work, in order.
+        self.deferred: deque[Callable[[], None]] = deque()  # Before any other work, in order.
         self.being_written: Head | None = None
         self.has_grown = False  # By a part that was fetched, since `size` was last called.
         self.on_restart: list[Callable[[], None]] = []
-        self._is_sound = True
+        self._is_consistent = True
         self._reset()
         os_fork.watch(self)
 
@@ -98,12 +98,12 @@ class ExperienceCache:
             with self._changing():
                 try:
                     if self._head is None:
-                        raise _NotHere(lambda _: self._refresh(access.branch))
-                    while self.to_do_first:
-                        self.to_do_first[0]()
-                        self.to_do_first.popleft()
+                        raise _CacheMiss(lambda _: self._refresh(access.branch))
+                    while self.deferred:
+                        self.deferred[0]()
+                        self.deferred.popleft()
                     result = work()
-                except _NotHere as missing:
+                except _CacheMiss as missing:
                     fetch = missing.fetch
                 else:
                     self._trim()
@@ -116,12 +116,12 @@ class ExperienceCache:
         while True:
             try:
                 return work()
-            except _NotHere as missing:
+            except _CacheMiss as missing:
                 missing.fetch(lambda _, read: read(reader))
 
     def history(self, tool: str) -> ToolHistory:
         if tool not in self._tools:
-            raise _NotHere(partial(self._fetch_tool, tool))
+            raise _CacheMiss(partial(self._fetch_tool, tool))
         self._tools.move_to_end(tool)
         return self._tools[tool]
 
@@ -129,7 +129,7 @@ class ExperienceCache:
         if run is None:
             return RunLog([])
         if run not in self._runs:
-            raise _NotHere(partial(self._fetch_run, run))
+            raise _CacheMiss(partial(self._fetch_run, run))
         self._runs.move_to_end(run)
         return self._runs[run]
 
@@ -140,7 +140,7 @@ class ExperienceCache:
     def feedback(self) -> dict[str | None, bool]:
         """Whether each of the latest runs that got feedback went well."""
         if self._feedback is None:
-            raise _NotHere(self._fetch_feedback)
+            raise _CacheMiss(self._fetch_feedback)
         return self._feedback
 
     def lessons_of(self, tool: str) -> list[StoredLesson]:
@@ -174,7 +174,7 @@ class ExperienceCache:
             if written:
                 for fetch in self._fetches:
                     fetch.writes.append(written)
-                self._take_in(written, shown)
+                self._apply_write(written, shown)
             self._restore_lessons(id for change in early for id in change.lesson_ids)
 
     def begin_run(self, run: str) -> None:
@@ -208,23 +208,23 @@ class ExperienceCache:
 
     def after_fork_in_child(self) -> None:
         if self._unwritten:  # The parent stores them.
-            self._is_sound = False
+            self._is_consistent = False
         self._unwritten, self.being_written = [], None
         self._fetches.clear()
-        self.to_do_first.clear()
+        self.deferred.clear()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
         with self._lock:
-            if not self._is_sound:  # The last change was interrupted.
+            if not self._is_consistent:  # The last change was interrupted.
                 self._reset()
-            self._is_sound = False
+            self._is_consistent = False
             try:
                 yield
             except MemoryForgeError:  # A refusal, which has changed nothing.
-                self._is_sound = True
+                self._is_consistent = True
                 raise
-            self._is_sound = True
+            self._is_consistent = True
 
     def _reset(self) -> None:
         self._head = None
@@ -269,7 +269,7 @@ class ExperienceCache:
 
     def _catch_up(self, branch: Branch, reader: Reader) -> None:
         with self._changing():
-            known, meanwhile = self._head, self._watch()
+            known, concurrent = self._head, self._watch()
         if reader.head == known:
             return
         if known and not branch.follows(known, reader):  # Rows may have been erased.
@@ -283,13 +283,13 @@ class ExperienceCache:
                 with self._changing():
                     if (
                         self._forget({row.id for row in rows if row.status is None})
-                        and not meanwhile.was_reset
+                        and not concurrent.was_reset
                     ):
-                        self._arrive_at(reader.head, changed, lessons, meanwhile)
+                        self._advance_to(reader.head, changed, lessons, concurrent)
                         return
-        self._load(reader, meanwhile)
+        self._load(reader, concurrent)
 
-    def _load(self, reader: Reader, meanwhile: _Meanwhile) -> None:
+    def _load(self, reader: Reader, concurrent: _ConcurrentChanges) -> None:
         risks = {
             status: events.latest_risks(reader, status, size) for status, size in threshold.WINDOWS.items()
         }
@@ -299,22 +299,22 @@ class ExperienceCache:
             self.calibration, self.has_grown = Calibration(risks), True
             self._position = max([self._position, *(rows[0][0] for rows in risks.values() if rows)])
             self._put(event for change in self._unwritten for event in change.events)
-            self._arrive_at(reader.head, [], lessons, meanwhile)
+            self._advance_to(reader.head, [], lessons, concurrent)
             self._restore_lessons(id for change in self._unwritten for id in change.lesson_ids)
 
-    def _arrive_at(
+    def _advance_to(
         self,
         head: Head,
         changed: list[AnyEvent],
         lessons: Mapping[str, StoredLesson | None],
-        meanwhile: _Meanwhile,
+        concurrent: _ConcurrentChanges,
     ) -> None:
         self._head = head
         self._put_stored(changed, lessons)
-        for written in meanwhile.writes:
-            self._take_in(written)
+        for written in concurrent.writes:
+            self._apply_write(written)
 
-    def _take_in(self, written: Written, shown: Container[str] = ()) -> None:
+    def _apply_write(self, written: Written, shown: Container[str] = ()) -> None:
         if (head := self._head) is None:
             return
         if all(head.ticks.get(shard, 0) >= tick for shard, tick in written.head.ticks.items()):
@@ -379,24 +379,24 @@ class ExperienceCache:
                 fetch.saw_a_deletion = True
         return not deleted or deleted.isdisjoint(self.calibration.ids())
 
-    def _watch(self) -> _Meanwhile:
-        meanwhile = _Meanwhile([event for change in self._unwritten for event in change.events])
-        self._fetches.add(meanwhile)
-        return meanwhile
+    def _watch(self) -> _ConcurrentChanges:
+        concurrent = _ConcurrentChanges([event for change in self._unwritten for event in change.events])
+        self._fetches.add(concurrent)
+        return concurrent
 
     def _fetch(
         self, read_at: _ReadAt, read: Callable[[Reader], T], keep: Callable[[T, list[AnyEvent]], None]
     ) -> None:
         """Rows that are newer than the cache do no harm, since taking one in twice changes nothing."""
         with self._changing():
-            head, meanwhile = self._head, self._watch()
+            head, concurrent = self._head, self._watch()
         if head is None:
             return
         found = read_at(head, read)
         with self._changing():
-            self._fetches.discard(meanwhile)
-            if not (meanwhile.was_reset or meanwhile.saw_a_deletion):
-                keep(found, meanwhile.events)
+            self._fetches.discard(concurrent)
+            if not (concurrent.was_reset or concurrent.saw_a_deletion):
+                keep(found, concurrent.events)
                 self.has_grown = True
 
     def _fetch_tool(self, tool: str, read_at: _ReadAt) -> None:

@@ -21,13 +21,13 @@ from .calls.toolbox import Toolbox
 from .checking import plans
 from .checking.advice import Adviser
 from .checking.holds import assess
-from .checking.likeness import Selection, Texts
+from .checking.likeness import Texts, TextSubset
 from .checking.showing import show
 from .checking.task_embedder import TaskEmbedder
 from .checking.verdict import DEFAULT_FALSE_ALARMS, CheckResult, HoldSettings, check
 from .failures.reading import Reading
 from .learning import feedback, holdout, revise, teach
-from .learning.outbox import Entry
+from .learning.outbox import QueuedWrite
 from .model.caller import Caller
 from .model.case import Case
 from .model.change import Change
@@ -83,7 +83,7 @@ class Service:
 
     def queue(
         self, call: Call, reading: Reading, caller: Caller, call_id: str | None
-    ) -> tuple[CallEvent, Entry]:
+    ) -> tuple[CallEvent, QueuedWrite]:
         """`record`, with no wait. Returns the event so far, and the entry that gets it once stored."""
         reported, prepare = self._report(call, reading, caller, call_id)
         return reported, self._outbox.add(self.access, prepare)
@@ -195,7 +195,7 @@ class Service:
     def lessons(self) -> list[StoredLesson]:
         return self.read(lambda: list(self.cache.lessons.values()))
 
-    def cosines(self, texts: Texts, among: Selection, task: str) -> Vectors | None:
+    def cosines(self, texts: Texts, among: TextSubset, task: str) -> Vectors | None:
         def save(name: str, vectors: Mapping[str, Vectors]) -> None:
             def put() -> None:
                 with suppress(StorageError):  # A read-only role can still be advised.

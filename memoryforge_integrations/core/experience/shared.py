@@ -23,7 +23,7 @@ from .checking.advice import Adviser
 from .checking.holds import Assessment
 from .checking.schemas import SchemaChecks
 from .checking.task_embedder import TaskEmbedder
-from .learning.outbox import Outbox, Room
+from .learning.outbox import Backlog, Outbox
 
 logger = logging.getLogger("memoryforge")
 
@@ -32,7 +32,7 @@ MEGABYTES_VARIABLE = "MEMORYFORGE_GUARD_MB"
 _DEFAULT_MEGABYTES = 256
 _SHARE_FOR_BRANCHES = 0.7  # The rest is for the allocator's slack, and for the caches of a fixed size.
 _BRANCH_BYTES = 12_000
-_USES_BETWEEN_WEIGHINGS = 16
+_USES_PER_SIZE_CHECK = 16
 _RUNS_WITH_SECRETS = 4096
 _REMEMBERED_CHECKS = 2048
 _CLOSING_SECONDS = 5
@@ -56,7 +56,7 @@ class Shared:
         self.embedders: WeakKeyDictionary[Store, TaskEmbedder] = WeakKeyDictionary()
         self.secrets: LRU[dict[str, None]] = LRU(_RUNS_WITH_SECRETS)  # By namespace and run.
         self.checks: LRU[Assessment] = LRU(_REMEMBERED_CHECKS)  # Those whose calls have not ended yet.
-        self._room, self._lock = Room(), os_fork.lock()
+        self._backlog, self._lock = Backlog(), os_fork.lock()
         self._limit, self._total = _megabytes() * 1e6 * _SHARE_FOR_BRANCHES, 0
         self._sizes: OrderedDict[BranchState, int] = OrderedDict()  # The least recently used first.
         # One that was dropped lives on while its queue or a caller needs it, and must stay the only one.
@@ -66,16 +66,14 @@ class Shared:
         with self._lock:
             if (state := self._states.get(key := (branch.namespace, branch.name))) is None:
                 cache = ExperienceCache()
-                state = self._states[key] = BranchState(cache, Outbox(cache, self._room))
+                state = self._states[key] = BranchState(cache, Outbox(cache, self._backlog))
                 cache.on_restart.append(partial(_after_a_restart, ref(self), key))
             return state
 
     def note_use(self, state: BranchState) -> None:
-        """Weigh a branch's caches if they may have grown much, and drop others to make room."""
+        """Measure a branch's caches if they may have grown much, and drop others to make room."""
         state.uses += 1
-        is_due = (
-            state.cache.has_grown or state.uses % _USES_BETWEEN_WEIGHINGS == 0 or state not in self._sizes
-        )
+        is_due = state.cache.has_grown or state.uses % _USES_PER_SIZE_CHECK == 0 or state not in self._sizes
         size = _BRANCH_BYTES + state.cache.size() + state.adviser.bytes if is_due else None
         if size and size > self._limit:
             state.cache.shrink()
@@ -124,7 +122,7 @@ def before_closing(database: Database) -> None:
     access = shared.access(Branch(database, ""), _CLOSING_SECONDS)
     for outbox in outboxes:
         with suppress(StorageError):
-            outbox.flush(access, even_after_trouble=True)
+            outbox.flush(access, even_after_error=True)
     if lost := sum(map(len, outboxes)):
         logger.warning("%d outcomes were not stored, since %s did not answer.", lost, database.description)
 

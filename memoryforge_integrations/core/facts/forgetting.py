@@ -41,7 +41,9 @@ def forget(
     for fact in (each for each in gone + drawn if not is_a_turn(each)):
         # With no marks it came from a tool, and the turns are its person's only if the forge is scoped.
         speaker = Speaker.of(fact, is_scoped)
-        _strike(handle, speaker, [fact.text], _linked(handle, [fact.id]), spared=turn_ids, purge=purge)
+        _remove_from_turns(
+            handle, speaker, [fact.text], _linked(handle, [fact.id]), spared=turn_ids, purge=purge
+        )
     for turn in filter(is_a_turn, gone):
         rows.mark_dropped(handle, Speaker.of(turn, is_scoped), turn.id)
     if drawn:
@@ -63,7 +65,7 @@ def forget_wholly(handle: Handle, speaker: Speaker, memory: Memory, asked_in: Me
     said = statements_in(Turn.of(memory).request) if is_a_turn(memory) else []
     ids = {memory.id, *(each.id for each in versions)}
     sources = _linked(handle, [each.id for each in versions]) + ([asked_in] if asked_in else [])
-    _strike(handle, speaker, [*said, *(each.text for each in versions)], sources, spared=ids)
+    _remove_from_turns(handle, speaker, [*said, *(each.text for each in versions)], sources, spared=ids)
     if is_a_turn(memory):
         rows.mark_dropped(handle, Speaker.of(memory, speaker.owns_the_namespace), memory.id)
     write.forget(handle, sorted(ids), None)
@@ -80,7 +82,7 @@ def forget_subject(handle: Handle, speaker: Speaker, subject: Subject) -> bool:
     }
     for fact in facts:
         forget_wholly(handle, speaker, fact)
-    _strike(handle, speaker, [sentence for each in said.values() for sentence in each], [])
+    _remove_from_turns(handle, speaker, [sentence for each in said.values() for sentence in each], [])
     return bool(facts) or any(said.values())
 
 
@@ -95,7 +97,7 @@ def _linked(handle: Handle, ids: Sequence[str]) -> list[Memory]:
     return handle.branch.read(read)
 
 
-def _strike(
+def _remove_from_turns(
     handle: Handle,
     speaker: Speaker,
     facts: Sequence[str],
@@ -126,12 +128,12 @@ def _strike(
 
 def _without(turn: Turn, facts: Sequence[str], is_a_source: bool) -> Turn:
     request = sentences_of(turn.request)
-    struck = {each for each in request if any(_holds(each, fact) for fact in facts)}
-    if is_a_source and not struck:
+    removed = {each for each in request if any(_holds(each, fact) for fact in facts)}
+    if is_a_source and not removed:
         wanted = stems(" ".join(facts))
-        struck = {each for each in request if wanted & stems(each)} or set(request)
-    if struck:  # An answer to it says it again in ways that no rule can find.
-        return Turn("".join(each for each in request if each not in struck).strip() or CUT)
+        removed = {each for each in request if wanted & stems(each)} or set(request)
+    if removed:  # An answer to it says it again in ways that no rule can find.
+        return Turn("".join(each for each in request if each not in removed).strip() or CUT)
     answer = sentences_of(turn.answer)
     kept = [each for each in answer if not any(_holds(each, fact) for fact in facts)]
     return turn if kept == answer else Turn(turn.request, "".join(kept).strip())

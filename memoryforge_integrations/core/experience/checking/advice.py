@@ -19,9 +19,9 @@ from ..model.events import RunEvent
 from ..model.lesson import StoredLesson
 from ..model.lessons import Lessons
 from ..risk.run_log import operation_of
-from .likeness import Floats, Rows, Selection, Texts
+from .likeness import Floats, RowNumbers, Texts, TextSubset
 
-Cosines = Callable[[Texts, Selection, str], Vectors | None]
+Cosines = Callable[[Texts, TextSubset, str], Vectors | None]
 
 _UNRELATED = 0.1
 _CLOSE = 0.25
@@ -41,7 +41,7 @@ class _Voters:
     lesson: StoredLesson
     cases: list[Case]  # The live ones.
     until: datetime | None  # When the first of them stops being so.
-    rows: Rows
+    rows: RowNumbers
     weight: float
     is_standing: bool  # What was taught with no task is a standing rule.
     does_many_things: bool
@@ -157,7 +157,7 @@ class Adviser:
         return known if known and is_current else _Voters.of(lesson, self._tasks)
 
 
-def _likeness(texts: Texts, among: Selection, task: str, cosines: Cosines) -> Floats:
+def _likeness(texts: Texts, among: TextSubset, task: str, cosines: Cosines) -> Floats:
     """By row. Half meaning and half shared words; words alone if there is no embedder to be had."""
     by_words = texts.by_words(task, among)
     by_meaning = cosines(texts, among, task) if task else None

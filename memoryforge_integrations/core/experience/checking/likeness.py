@@ -12,15 +12,15 @@ from ...embeddings import Vectors
 from ...util import os_fork
 from ..risk.traits import WORD
 
-Rows = NDArray[np.intp]
+RowNumbers = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Selection:
+class TextSubset:
     """Some of the texts, and the weight that each word has among them: rare words weigh more."""
 
-    rows: Rows
+    rows: RowNumbers
     weights: Floats
     masses: Floats  # By row.
 
@@ -42,11 +42,11 @@ class Texts:
     def bytes(self) -> int:
         return 300 * len(self.texts) + 250 * len(self._words) + self._vectors.nbytes
 
-    def rows_of(self, texts: Iterable[str]) -> Rows:
+    def rows_of(self, texts: Iterable[str]) -> RowNumbers:
         with self._lock:
             return np.array([self._row_of(text) for text in texts], np.intp)
 
-    def select(self, rows: Rows) -> Selection:
+    def select(self, rows: RowNumbers) -> TextSubset:
         with self._lock:
             size, lengths = len(self.texts), list(map(len, self._rows_by_word))
             in_rows = np.frombuffer(b"".join(self._rows_by_word), np.intc)
@@ -56,9 +56,9 @@ class Texts:
         frequency = np.bincount(words[is_selected[in_rows]], minlength=len(lengths))
         weights = np.log(1 + (np.count_nonzero(is_selected) + 1) / (frequency + 1)) ** 2
         masses = np.bincount(in_rows, weights[words], size).astype(float)
-        return Selection(np.flatnonzero(is_selected), weights, masses)
+        return TextSubset(np.flatnonzero(is_selected), weights, masses)
 
-    def by_words(self, task: str, among: Selection) -> Floats:
+    def by_words(self, task: str, among: TextSubset) -> Floats:
         """By row, the cosine of the two texts' word sets."""
         own, size = 0.0, len(among.masses)
         with self._lock:
@@ -72,7 +72,7 @@ class Texts:
         lengths = np.sqrt(own * among.masses)
         return shared[:size] / np.where(lengths > 0, lengths, 1)
 
-    def without_vectors(self, rows: Rows, embedder: str, dimensions: int) -> list[str]:
+    def without_vectors(self, rows: RowNumbers, embedder: str, dimensions: int) -> list[str]:
         with self._lock:
             if embedder != self._embedder:
                 self._embedder, self._has_vector = embedder, np.zeros(0, bool)

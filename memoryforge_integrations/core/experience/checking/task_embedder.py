@@ -11,14 +11,14 @@ from ...storage.rows import task_vectors
 from ...util.digests import digest
 from ...util.lru import LRU
 from ..access import Access, Overdue
-from .likeness import Selection, Texts
+from .likeness import Texts, TextSubset
 
 logger = logging.getLogger("memoryforge")
 T = TypeVar("T")
 SaveVectors = Callable[[str, Mapping[str, Vectors]], None]
 _CACHED_TASKS = 1024
 _SLOW_FAILURE_SECONDS = 0.25
-_REST_SECONDS = 60
+_BACKOFF_SECONDS = 60
 _SHORTEST_WAIT = 1e-6
 
 
@@ -30,10 +30,10 @@ class TaskEmbedder:
         self._asked: LRU[Vectors] = LRU(_CACHED_TASKS)
         self._overdue = Overdue()
         self._has_warned = False
-        self._rests_until = 0.0  # Set after a slow failure. Nobody waits for it again until it has worked.
+        self._backoff_until = 0.0  # Set after a slow failure. Nobody waits for it again until it has worked.
 
     def cosines(
-        self, access: Access, save: SaveVectors, texts: Texts, among: Selection, task: str
+        self, access: Access, save: SaveVectors, texts: Texts, among: TextSubset, task: str
     ) -> Vectors | None:
         """By row. None if the embedder is not to be had."""
 
@@ -71,16 +71,16 @@ class TaskEmbedder:
                 result = embed()
             except EmbedderError as error:
                 if (now := time.monotonic()) - started > _SLOW_FAILURE_SECONDS:
-                    self._rests_until = now + _REST_SECONDS
+                    self._backoff_until = now + _BACKOFF_SECONDS
                 if not self._has_warned:
                     self._has_warned = True
                     logger.warning("Choosing lessons by shared words alone. %s", for_log(error))
                 return None
-            self._has_warned, self._rests_until = False, 0
+            self._has_warned, self._backoff_until = False, 0
             return result
 
-        if self._rests_until:
-            if time.monotonic() > self._rests_until:
+        if self._backoff_until:
+            if time.monotonic() > self._backoff_until:
                 self._overdue.result_of(job, _SHORTEST_WAIT)
             return None
         if access.max_wait is None or self._embedder.never_waits():

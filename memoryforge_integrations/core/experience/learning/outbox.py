@@ -35,7 +35,7 @@ _writers = Workers("writes", 16)
 
 
 @dataclass(eq=False)
-class Entry:
+class QueuedWrite:
     """A change, or else a job that writes by itself."""
 
     access: Access
@@ -48,19 +48,19 @@ class Entry:
     error: Exception | None = None
 
 
-class Room:
-    """How many entries a database's queues hold."""
+class Backlog:
+    """The entries of all of a database's queues, which share one limit."""
 
     def __init__(self) -> None:
-        self.taken: set[Entry] = set()
+        self.entries: set[QueuedWrite] = set()
         self.has_overflowed = False
 
 
 class Outbox:
-    def __init__(self, cache: ExperienceCache, room: Room) -> None:
-        self._cache, self._room = cache, room
-        self._queue: deque[Entry] = deque()
-        self._trouble: StorageError | None  # Until a write works, no agent waits for one.
+    def __init__(self, cache: ExperienceCache, backlog: Backlog) -> None:
+        self._cache, self._backlog = cache, backlog
+        self._queue: deque[QueuedWrite] = deque()
+        self._last_error: StorageError | None  # Until a write works, no agent waits for one.
         self.after_fork_in_child()
         os_fork.watch(self)
 
@@ -71,7 +71,7 @@ class Outbox:
         """Store these before returning, or raise. Returns their events as they are stored."""
         if access.branch.read_only:  # Or its batch would be written through another view.
             access.read(lambda reader: access.branch.require_writable(reader.head))
-        entries = [Entry(access, change, is_kept_on_failure=False) for change in changes]
+        entries = [QueuedWrite(access, change, is_kept_on_failure=False) for change in changes]
         try:
             with self._changed:
                 self._queue += entries
@@ -89,9 +89,9 @@ class Outbox:
             prune.catch_up(access.branch)
         return stored
 
-    def add(self, access: Access, prepare: Callable[[], Change]) -> Entry:
+    def add(self, access: Access, prepare: Callable[[], Change]) -> QueuedWrite:
         """Queue a change. It is worked out, and shown to this process, before the cache is next used."""
-        entry, cache = Entry(access.waiting(None)), self._cache
+        entry, cache = QueuedWrite(access.waiting(None)), self._cache
 
         def work_out() -> None:
             if entry.is_done or entry.change:
@@ -109,15 +109,15 @@ class Outbox:
 
     def add_job(self, access: Access, job: Callable[[], object]) -> None:
         """Queue work that must be safe to repeat."""
-        self._admit(Entry(access.waiting(None), job=job), None)
+        self._admit(QueuedWrite(access.waiting(None), job=job), None)
 
-    def flush(self, access: Access, *, even_after_trouble: bool = False) -> None:
+    def flush(self, access: Access, *, even_after_error: bool = False) -> None:
         """Return when all that is queued now is stored. If that fails or takes too long, it stays queued."""
         with self._changed:
             if not self._queue:
                 return
             last = self._queue[-1]
-            self._trouble = None if even_after_trouble else self._trouble
+            self._last_error = None if even_after_error else self._last_error
             if access.seconds_left is not None:
                 self._wait_for(last, access)
                 return
@@ -125,40 +125,40 @@ class Outbox:
 
     def after_fork_in_child(self) -> None:
         self._changed = threading.Condition()
-        self._room.taken.difference_update(self._queue)
+        self._backlog.entries.difference_update(self._queue)
         self._queue.clear()  # The parent stores them.
         self._is_writing = self._is_scheduled = self._is_draining = False
-        self._callers: set[Entry] = set()  # The last entry of each thread that is in `write`.
+        self._callers: set[QueuedWrite] = set()  # The last entry of each thread that is in `write`.
         self._expected_callers, self._expected_until = 0, 0.0
-        self._trouble = None
+        self._last_error = None
         self._pause = _FIRST_PAUSE_SECONDS
 
-    def _admit(self, entry: Entry, work_out: Callable[[], None] | None) -> None:
+    def _admit(self, entry: QueuedWrite, work_out: Callable[[], None] | None) -> None:
         with self._changed:
             if entry.access.branch.read_only:
                 entry.is_done = True
-            elif len(self._room.taken) >= MOST_WAITING:
+            elif len(self._backlog.entries) >= MOST_WAITING:
                 entry.is_done = True
-                if not self._room.has_overflowed:
+                if not self._backlog.has_overflowed:
                     logger.warning("%d outcomes wait for the database. Later ones are dropped.", MOST_WAITING)
-                self._room.has_overflowed = True
+                self._backlog.has_overflowed = True
             else:
-                self._room.taken.add(entry)
+                self._backlog.entries.add(entry)
                 self._queue.append(entry)
                 if work_out:
-                    self._cache.to_do_first.append(_never_raising(work_out, entry))
+                    self._cache.deferred.append(_catching(work_out, entry))
                 self._schedule(_GATHERING_SECONDS)
 
-    def _wait_for(self, entry: Entry, access: Access) -> None:
-        if not self._trouble:
+    def _wait_for(self, entry: QueuedWrite, access: Access) -> None:
+        if not self._last_error:
             started = time.monotonic()
             if not self._is_draining:
                 _writers.submit(self._drain)
-            self._changed.wait_for(lambda: entry.is_done or self._trouble, access.seconds_left)
+            self._changed.wait_for(lambda: entry.is_done or self._last_error, access.seconds_left)
             access.waited_since(started)
         if not entry.is_done:
-            self._trouble = self._trouble or access.too_slow()
-            raise type(self._trouble)(*self._trouble.args)
+            self._last_error = self._last_error or access.too_slow()
+            raise type(self._last_error)(*self._last_error.args)
 
     def _schedule(self, delay: float) -> None:
         def when_due() -> None:
@@ -196,7 +196,7 @@ class Outbox:
                 self._schedule(self._pause)
                 self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
 
-    def _write_through(self, entry: Entry) -> None:
+    def _write_through(self, entry: QueuedWrite) -> None:
         """Write batches, or wait while another thread does, until this entry is done."""
         while True:
             is_mine = False
@@ -207,7 +207,7 @@ class Outbox:
                         return
                     self._is_writing = is_mine = True
                     # Or busy threads fall into two groups, and each waits for the other's batch too.
-                    self._changed.wait_for(self._have_all_come, self._expected_until - time.monotonic())
+                    self._changed.wait_for(self._are_callers_queued, self._expected_until - time.monotonic())
                     if entry.is_done:
                         return
                     changes = takewhile(lambda each: not each.job, islice(self._queue, _BATCH))
@@ -219,16 +219,16 @@ class Outbox:
                         self._is_writing = False
                         self._changed.notify_all()
 
-    def _have_all_come(self) -> bool:
+    def _are_callers_queued(self) -> bool:
         return sum(not each.is_done for each in self._callers) >= self._expected_callers
 
-    def _write_batch(self, batch: list[Entry]) -> None:
+    def _write_batch(self, batch: list[QueuedWrite]) -> None:
         started = time.monotonic()
         try:
             self._store(batch)
         except StorageError as error:
             with self._changed:
-                self._trouble = error if any(each.is_kept_on_failure for each in self._queue) else None
+                self._last_error = error if any(each.is_kept_on_failure for each in self._queue) else None
                 for entry in (given_up := [each for each in batch if not each.is_kept_on_failure]):
                     entry.error = error
                 self._remove(given_up)
@@ -246,12 +246,12 @@ class Outbox:
                 is_ours = isinstance(error, MemoryForgeError)
                 logger.warning("An outcome was not stored. %s", error if is_ours else type(error).__name__)
         with self._changed:
-            self._trouble, self._pause, self._room.has_overflowed = None, _FIRST_PAUSE_SECONDS, False
+            self._last_error, self._pause, self._backlog.has_overflowed = None, _FIRST_PAUSE_SECONDS, False
             self._expected_callers, now = sum(not each.is_done for each in self._callers), time.monotonic()
             self._expected_until = now + min(now - started, _GATHERING_SECONDS)
             self._remove(batch)
 
-    def _store(self, batch: list[Entry]) -> None:
+    def _store(self, batch: list[QueuedWrite]) -> None:
         first = batch[0]
         if first.job:
             first.job()
@@ -273,15 +273,15 @@ class Outbox:
             else:
                 _writers.submit(partial(prune.catch_up, first.access.branch))
 
-    def _remove(self, entries: list[Entry]) -> None:
+    def _remove(self, entries: list[QueuedWrite]) -> None:
         for entry in entries:
             if not entry.is_done:
                 entry.is_done = True
                 self._queue.remove(entry)
-                self._room.taken.discard(entry)
+                self._backlog.entries.discard(entry)
 
 
-def _never_raising(work_out: Callable[[], None], entry: Entry) -> Callable[[], None]:
+def _catching(work_out: Callable[[], None], entry: QueuedWrite) -> Callable[[], None]:
     """The fault is the entry's, and not that of whoever next uses the cache."""
 
     def safely() -> None:

@@ -37,7 +37,7 @@ _MISSING = {
 }
 
 
-def _or_silence(write: Callable[P, str]) -> Callable[P, str]:
+def _empty_on_error(write: Callable[P, str]) -> Callable[P, str]:
     """A stored error that cannot be worded would otherwise break every later run of the namespace."""
 
     @functools.wraps(write)
@@ -51,7 +51,7 @@ def _or_silence(write: Callable[P, str]) -> Callable[P, str]:
     return written
 
 
-@_or_silence
+@_empty_on_error
 def rule(
     tool: str, case: Case, others: Sequence[Case], audience: Audience, *, is_general: bool = True
 ) -> str:
@@ -90,7 +90,7 @@ def rule(
     return _from_the_error_and_the_fix(name, case, others, word_filter, is_general)
 
 
-@_or_silence
+@_empty_on_error
 def complaint(tool: str, case: Case, audience: Audience) -> str:
     """For a hold with no rule: what may be said of the failure."""
     if case.error and error_kind(case.error) is ErrorKind.OUTAGE:

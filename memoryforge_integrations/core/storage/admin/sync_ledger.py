@@ -120,7 +120,7 @@ def run_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
 @contextmanager
 def _in_row(database: Database, name: str, taken: Exception) -> Iterator[Callable[[], object]]:
     # The lock is a write that is never committed. On CockroachDB that outlasts a change of leaseholder.
-    with database.holding(database.backend.begin_impatient) as connection:
+    with database.holding(database.backend.begin_no_wait) as connection:
         try:
             connection.execute(upsert_into(locks), {"name": name, "taken_at": clock.now()})
         except DBAPIError as error:

@@ -58,7 +58,7 @@ class Backend(ABC):
 
     # Connections and transactions.
     begin_snapshot: str  # Begins a transaction that reads the whole database as of one moment.
-    begin_impatient: tuple[str, ...] = ()  # Begins a write that fails where it would wait for a row.
+    begin_no_wait: tuple[str, ...] = ()  # Begins a write that fails where it would wait for a row.
     scrub_statement: str | None = None  # Removes the copies of deleted rows that the database keeps.
 
     @abstractmethod

@@ -28,7 +28,7 @@ _LONGEST_DELAY_SECONDS = 1
 _RETRY_SECONDS = 15  # Long enough for a server to restart. Slow failures must not add up beyond it.
 _BRIEF_RETRY_SECONDS = 0.1  # For a server that has never answered, or is known to be down.
 _SILENT_SECONDS = 1  # A refusal comes sooner than this.
-_REST_SECONDS = 5
+_BACKOFF_SECONDS = 5
 _DRIVER_MODULES = ("psycopg", "sqlite3")
 
 
@@ -281,7 +281,7 @@ class Database:
     def _sweep(self) -> None:
         """It reads every tenant's rows, so it neither waits nor fails. A later writer will try again."""
         with suppress(SQLAlchemyError, StorageError), os_fork.postponed, self._transaction() as connection:
-            commit_once.send(connection, [*self.backend.begin_impatient, commit_once.SWEEP])
+            commit_once.send(connection, [*self.backend.begin_no_wait, commit_once.SWEEP])
             self.tracer.commit(connection)
 
     def _retrying(
@@ -313,7 +313,7 @@ class Database:
             self._answering = False
             if (now := time.monotonic()) - attempted > _SILENT_SECONDS:
                 # Or each of the threads that queue for a cache would sit out a timeout of its own.
-                self._fail_fast = (now + _REST_SECONDS, str(failure))
+                self._fail_fast = (now + _BACKOFF_SECONDS, str(failure))
         # Raised outside the handler, so that no traceback carries the driver's unscrubbed message.
         raise failure
 

@@ -74,7 +74,7 @@ class ServerBackend(Backend):
 
     column_types = MappingProxyType({"instant": "TIMESTAMPTZ", "bytes": "BYTEA"})
     begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-    begin_impatient = (BEGIN_WRITE, "SET LOCAL lock_timeout = '200ms'")
+    begin_no_wait = (BEGIN_WRITE, "SET LOCAL lock_timeout = '200ms'")
 
     def statements_of(self, migration: Migration) -> tuple[str, ...]:
         return migration.everywhere + migration.on_servers

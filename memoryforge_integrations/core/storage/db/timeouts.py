@@ -20,7 +20,7 @@ class SlowAnswerError(psycopg.OperationalError):
     """The server is alive, but a statement took too long or waited too long for a lock."""
 
 
-class _SilenceError(Exception):
+class _NoAnswerError(Exception):
     pass
 
 
@@ -31,7 +31,7 @@ class TimeoutConnection(psycopg.Connection[Any]):
         """psycopg sends every exchange through here, and resumes it several times a second."""
         try:
             return super().wait(_limited(gen, self.seconds), *args, **options)
-        except _SilenceError:
+        except _NoAnswerError:
             alive = self._cancel()
             self.close()
         reason = f"no answer for {self.seconds:g} seconds"
@@ -73,7 +73,7 @@ def _limited(exchange: Generator[Any, Any, T], seconds: float) -> Generator[Any,
             if ready := (yield wanted):
                 deadline = time.monotonic() + seconds
             elif time.monotonic() > deadline:
-                raise _SilenceError
+                raise _NoAnswerError
             wanted = exchange.send(ready)
     except StopIteration as done:
         result: T = done.value

@@ -71,7 +71,7 @@ class _ExactVectorColumn(VectorColumn):
         self.packed.update(zip(slots.tolist(), page[0], strict=True))
 
 
-class _BriefLock:
+class _TimeoutLock:
     """Its holder may be waiting for the server, which can answer another thread's search meanwhile."""
 
     def __init__(self) -> None:
@@ -90,7 +90,7 @@ class ServerMirror(Mirror):
 
     _feed = staticmethod(feed.from_a_server)
     _new_vector_column = _ExactVectorColumn
-    _new_lock = _BriefLock
+    _new_lock = _TimeoutLock
     _most_pending = 4000  # Until terms are indexed, the size leaves them out.
     _vectors: _ExactVectorColumn | None
 

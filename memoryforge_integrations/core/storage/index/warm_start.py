@@ -65,7 +65,7 @@ def saved(reader: Reader, table: VectorTable) -> Iterator[Segment]:
         return
     # One statement sees one state of the table, which may be later than `last`.
     with (
-        _past_the_cache(reader.connection),
+        _with_small_page_cache(reader.connection),
         reader.connection.execute(_ALL, {"namespace": reader.head.namespace}) as rows,
     ):
         for row in rows:
@@ -111,7 +111,7 @@ def drop(reader: Reader) -> None:
 
 
 @contextmanager
-def _past_the_cache(connection: Connection) -> Iterator[None]:
+def _with_small_page_cache(connection: Connection) -> Iterator[None]:
     """Filling SQLite's cache with pages that are read only once takes time and memory."""
     usual = connection.exec_driver_sql("PRAGMA cache_size").scalar_one()
     connection.exec_driver_sql(f"PRAGMA cache_size = {_PAGES_WHILE_LOADING}")
