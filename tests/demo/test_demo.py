@@ -25,6 +25,7 @@ def test_the_agent_fails_once_with_memory_and_always_without(url, tmp_path):
 def test_by_default_it_names_the_stand_in_and_leaves_no_file(tmp_path, run):
     shown = run("demo", cwd=tmp_path).stdout
     assert "stand-in" in shown
+    assert ["Run", "With", "MemoryForge", "Without"] in map(str.split, shown.splitlines())
     assert "4 of 5 with memory, 0 of 5 without" in shown
     assert list(tmp_path.iterdir()) == []
 
