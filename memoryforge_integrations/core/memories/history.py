@@ -3,6 +3,7 @@
 A writer here must hold every shard.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -58,8 +59,8 @@ def end_for(writer: Writer, new: VectorKey, old_id: str, at: datetime) -> Entry:
 
 def set_aside(writer: Writer, ended: Entry) -> Entry:
     """Move an ended version to an id of its own, since its id is about to be written again."""
-    id, _ = key = ended.vector_key
-    moved = _with(ended, id=digest(*key, ended.memory.valid_from.isoformat()))
+    id = ended.memory.id
+    moved = _with(ended, id=_id_when_set_aside(id, ended))
     edges = links.fetch(writer, sorted(links.touching(writer, [id])))
     own = {link: edge for link, edge in edges.items() if edge.relation in (REPLACES, DRAWN_FROM)}
     writer.delete(tables.links, own)
@@ -70,6 +71,22 @@ def set_aside(writer: Writer, ended: Entry) -> Entry:
         [Edge(new.get(e.source, e.source), new.get(e.target, e.target), e.relation) for e in own.values()],
     )
     return moved
+
+
+def set_aside_from(reader: Reader, ids: Sequence[str]) -> list[str]:
+    """The earlier versions that were written under these ids, by the ids that they have now."""
+    return [
+        version.memory.id
+        for id, entry in memories.fetch(reader, ids).items()
+        if entry.memory.fact_id
+        for version in memories.versions(reader, entry.memory.fact_id)
+        if version.memory.id == _id_when_set_aside(id, version)
+    ]
+
+
+def _id_when_set_aside(written_as: str, version: Entry) -> str:
+    _, text_digest = version.vector_key
+    return digest(written_as, text_digest, version.memory.valid_from.isoformat())
 
 
 def _with(entry: Entry, **changes: Any) -> Entry:

@@ -20,6 +20,7 @@ from ..storage.rows.memories import MemoryColumns
 from ..storage.rows.vectors import VectorKey, VectorTable
 from ..storage.store import Handle, Store
 from ..telemetry import memory_span
+from . import history
 
 
 class NeedsEveryShardError(Exception):
@@ -117,6 +118,8 @@ def forget(
         if chosen is None:
             events.delete(writer, None)
         else:
+            if ids is not None:
+                chosen = list(dict.fromkeys([*chosen, *history.set_aside_from(writer, chosen)]))
             chosen = [*chosen, *old_versions.passages_of(writer, chosen), *parts.ids_of(writer, chosen)]
         if purge or chosen is None:
             warm_start.drop(writer)

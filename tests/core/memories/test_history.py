@@ -121,6 +121,17 @@ def test_forgetting_a_version_leaves_the_rest_of_the_chain(forge, moved):
     assert forge.get(paris) is None
 
 
+@pytest.mark.parametrize("purge", [False, True])
+def test_forgetting_an_id_takes_every_version_written_under_it(forge, purge):
+    paris = forge.remember(PARIS)
+    forge.remember(BERLIN, id="home", replaces=paris)
+    forge.remember(ROME, id="home", replaces="home")
+    forge.versions.snapshot("before")
+    assert forge.forget("home", purge=purge) == 2
+    assert texts(forge.history(paris)) == [PARIS]
+    assert texts(forge.versions.at("before").history(paris)) == [PARIS, *([] if purge else [BERLIN, ROME])]
+
+
 def test_a_lesson_cannot_be_replaced(forge):
     lesson = forge.experience.record("ship", {"to": "mars"}, error="ValueError: no such place").lesson_id
     with pytest.raises(InvalidInputError, match="no memory"):
