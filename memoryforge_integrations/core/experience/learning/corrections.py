@@ -29,6 +29,7 @@ _SETTING = re.compile(
     r"|lang|language|timezone|limit|size|count|timeout|retries|depth|max|min|top|k|n|batch|workers|sort)s?\b"
 )
 _MALFORMED = re.compile(r"(?i)syntax|(no such|unknown) (column|table)|table .* exist|command not found")
+_LITERAL = re.compile(r"'[^'\s]*'|\"[^\"\s]*\"|\b\d+\b")
 _OPERATION = re.compile(r"command|action|operation|op")
 _REHEARSAL = re.compile(r"\b(dry ?run|preview|simulate|check only|validate only)\b")
 _LISTS_VALUES = re.compile(r"(?i)\b(one of|(valid|allowed|supported) (values|options))\b")
@@ -108,6 +109,19 @@ def is_a_way_round(failure: CallEvent, success: CallEvent) -> bool:
     fix = Fix(changed, tuple(name for name in failed if name not in worked))
     return is_unsafe(failed, fix) and all(
         is_unsafe(failed, Fix({name: new})) for name, new in changed.items()
+    )
+
+
+def asks_for_other_data(failure: CallEvent, success: CallEvent) -> bool:
+    """Whether a query or command, among other edits, lost a number or string that was not at fault."""
+    error = (failure.error or "").lower()
+    return any(
+        not _mentions(new.lower(), value) and not _mentions(error, value)
+        for name, old in failure.args.items()
+        if isinstance(old, str) and isinstance(new := success.args.get(name), str)
+        if len(old.split()) > 3 and not _differs_by_a_word_or_two(old, new)
+        for value in (literal.strip("'\"") for literal in _LITERAL.findall(old))
+        if value
     )
 
 

@@ -12,7 +12,7 @@ from ..model.change import Change
 from ..model.events import FAILURES, CallEvent, Status
 from ..risk.tool_history import ToolHistory
 from . import other_calls
-from .corrections import fix_between, is_a_way_round
+from .corrections import asks_for_other_data, fix_between, is_a_way_round
 
 _FAILURES_ONE_SUCCESS_CAN_FIX = 10
 _FAILURES_LOOKED_AT = 200
@@ -85,7 +85,14 @@ class _Success:
         newest = itertools.islice(history.newest_first(Status.FAILED), _FAILURES_LOOKED_AT)
         unanswered = [each for each in newest if each.position < self.chosen_at and not each.has_remedy]
         runs = self.caller.runs_it_goes_on_from(unanswered, self.call)
-        answered = [each for each in unanswered if each.run in runs or each.call in held]
+        answered = [
+            each
+            for each in unanswered
+            if each.run == self.caller.run
+            or each.call in held
+            # Only its timing ties this run to that one, so the call must show that it is the same work.
+            or (each.run in runs and not asks_for_other_data(each, self.outcome))
+        ]
         return answered[:_FAILURES_ONE_SUCCESS_CAN_FIX]
 
     def _since(self, failure: CallEvent) -> list[CallEvent]:

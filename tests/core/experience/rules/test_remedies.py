@@ -171,6 +171,26 @@ def test_a_fix_in_the_users_next_turn(local_forge, build, checkpointer):
     assert local_forge.experience.lessons()[0].fix == {"strategy": "async"}
 
 
+@pytest.mark.parametrize("user", [None, "ana"])
+@pytest.mark.parametrize(
+    ("later", "is_the_fix"),
+    [
+        ("SELECT title FROM orders WHERE total > 18 AND state = 'open'", True),
+        ("SELECT o.title FROM orders o WHERE o.total > 18 AND o.state = 'open'", True),
+        ("SELECT title FROM orders WHERE total > 732 AND state = 'open'", False),
+        ("SELECT title FROM orders WHERE total > 18 AND state = 'paid'", False),
+    ],
+)
+def test_a_later_turns_query_for_other_data_is_no_fix(local_forge, user, later, is_the_fix):
+    guard, failed = (
+        Guard(local_forge, user=user),
+        "SELECT name FROM orders WHERE total > 18 AND state = 'open'",
+    )
+    guard.run("Report on orders").record("query", {"sql": failed}, "Error: no such column: name")
+    guard.run("Report on orders").record("query", {"sql": later}, "[(1,)]")
+    assert local_forge.experience.lessons()[0].fix == ({"sql": later} if is_the_fix else None)
+
+
 async def test_a_fix_in_the_users_next_turn_in_llamaindex(local_forge):
     agent = guard_tools(local_forge, FunctionAgent(tools=Deployer().tools, llm=scripted(SYNC, [], ASYNC)[0]))
     memory = Memory.from_defaults(chat_store=MemoryForgeChatStore(local_forge))
