@@ -37,6 +37,7 @@ class FailureCallback(BaseCallbackHandler):
     hears nothing of tools.
 
     Args:
+        user: Whose calls they are, as for `MemoryForgeMemory`. `forge.erase(user=)` then finds them.
         tools: The tools that have `handle_tool_error` or `handle_validation_error`. `AgentExecutor`
             reports their errors as results, so the callback marks their handlers' texts to know them.
         is_failure: Given a result as a `ToolMessage`, whether the tool failed. See `Guard`.
@@ -47,11 +48,12 @@ class FailureCallback(BaseCallbackHandler):
         self,
         forge: MemoryForge,
         *,
+        user: str | None = None,
         tools: Iterable[BaseTool] = (),
         is_failure: Callable[[ToolMessage], object] | None = None,
         exclude: Iterable[str | BaseTool] = (),
     ) -> None:
-        self._guard = Guard(forge, is_failure=is_failure, exclude=exclude)
+        self._guard = Guard(forge, user=user, is_failure=is_failure, exclude=exclude)
         self._runs: LRU[_Chain] = LRU(_OPEN_RUNS)
         self._calls: LRU[ToolCall] = LRU(_OPEN_RUNS)
         for tool in tools:

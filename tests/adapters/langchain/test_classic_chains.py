@@ -110,6 +110,15 @@ def test_an_executors_handled_failure_and_its_fix_reach_the_next_prompt(local_fo
     assert RULE in prompts[0][1].text
 
 
+def test_erasing_a_user_finds_the_calls_that_a_callback_recorded(local_forge, world):
+    for user in ("ana", "ben"):
+        agent, _ = executor(local_forge, world.tools, call("deploy", strategy="sync"), session_id=user)
+        callback = FailureCallback(local_forge, user=user, tools=world.tools)
+        agent.invoke({"input": f"Deploy for {user}"}, {"callbacks": [callback]})
+    local_forge.erase(user="ana")
+    assert {run.task for run in local_forge.experience.runs()} - {""} == {"Deploy for ben"}
+
+
 def test_a_failure_that_ends_the_run_is_recorded_with_its_task(local_forge, world):
     world.tools[0].handle_tool_error = False
     agent, _ = executor(local_forge, world.tools, call("teleport"), call("deploy", strategy="sync"))
