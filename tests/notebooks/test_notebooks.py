@@ -33,7 +33,7 @@ PROMISES = {
         "'adapted_from_memory': 'lesson-",
         "is live",
         "is live",
-        "no call was made",
+        r"advised[^\n]*is live",
         "held",
         "async_job",
     ],
@@ -60,10 +60,10 @@ PROMISES = {
     "6_replay_and_production": [
         "<Figure",
         r"holds [1-9]\d* of",
-        r"In query, use \w+ instead of",  # The rule that the prose calls wrong.
+        "fix=None",
         "hold [^\n]*cost",
         "allow [^\n]*price",
-        "allow [^\n]*name FROM orders",
+        "hold [^\n]*name FROM orders",
     ],
     "7_facts_that_change": [
         r"Now: \['Ana lives in Berlin'\]",

@@ -10,7 +10,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import tools_condition
 from langgraph.types import Command
 
-from memoryforge_integrations import MemoryForgeError
+from memoryforge_integrations import Guard, MemoryForgeError
 from memoryforge_integrations.langgraph import add_guarded_tools, recall_failures
 from tests.support.agents import RULE, ScriptedModel, call
 
@@ -65,6 +65,23 @@ def plan_and_execute(forge, world, **options):
     builder.add_edge(START, "plan").add_edge("plan", "recall").add_edge("recall", "execute")
     add_guarded_tools(forge, builder, world.tools, "execute", done_node="report")
     return builder.compile(**options)
+
+
+def test_an_executor_of_ones_own_can_join_the_nodes_run(local_forge):
+    class State(TypedDict):
+        task: str
+        plan: dict
+        lessons: list
+        memoryforge_turn: dict
+
+    def execute(state):
+        run, step = Guard(local_forge).run(state["task"], id=state["memoryforge_turn"]["run"]), state["plan"]
+        run.record("deploy", step["steps"][0]["args"], "live")
+
+    local_forge.experience.teach("deploy", {"strategy": "sync"}, "Go async.", fix={"strategy": "async"})
+    builder = StateGraph(State).add_sequence([recall_failures(local_forge, plan_key="plan"), execute])
+    builder.set_entry_point("recall_failures").compile().invoke({"task": "Deploy the cart", "plan": PLAN})
+    assert [each.outcome.args for each in local_forge.experience.receipts()] == [{"strategy": "async"}]
 
 
 def test_a_plan_and_execute_graph(open_forge, invoke, world):

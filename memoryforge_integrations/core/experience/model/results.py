@@ -175,7 +175,7 @@ class Receipt(Row):
         first = {"Lesson": Code(self.lesson_id), "Action": self.action, "Tool": Code(self.tool)}
         first["Proposed"] = arguments(self.proposed)
         then = (
-            {**cells_of(self.outcome)} if self.outcome else {"Called with": "", "Result": "no call was made"}
+            {**cells_of(self.outcome)} if self.outcome else {"Called with": "", "Result": "no call recorded"}
         )
         if self.outcome and self.proposed and self.outcome.tool == self.tool:
             # Only what changed, which is what a receipt is read for.
