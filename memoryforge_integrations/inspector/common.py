@@ -40,12 +40,22 @@ def shown(value: Any) -> Any:
     return {name: _pairs(item) if name in _USERS_JSON else shown(item) for name, item in record.items()}
 
 
+def leading(cases: Sequence[Lesson]) -> Lesson:
+    """The case through which `lessons()` shows a lesson."""
+    return next((case for case in cases if case.active), cases[0])
+
+
 def mentions(query: str, *values: object) -> bool:
     """Whether each word of a search is in one of the values."""
-    text = " ".join(
-        json.dumps(each, ensure_ascii=False) if isinstance(each, dict) else str(each) for each in values
-    )
-    return all(word in text.casefold() for word in query.casefold().split())
+    text = " ".join(map(_searched, values)).casefold()
+    return all(word in text for word in query.casefold().split())
+
+
+def _searched(value: object) -> str:
+    """Arguments are found as the page writes them, and as they were before JSON escaped them."""
+    if not isinstance(value, dict):
+        return str(value)
+    return " ".join([json.dumps(value, ensure_ascii=False), *map(str, value.values())])
 
 
 def json_object(text: str, what: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
 
 from .. import Lesson, MemoryForge
-from .common import Forge, Page, json_object, mentions, page_of, shown
+from .common import Forge, Page, json_object, leading, mentions, page_of, shown
 
 routes = APIRouter(prefix="/lessons")
 
@@ -24,7 +24,7 @@ class Teaching(BaseModel):
     task: str = ""
 
     def call(self) -> dict[str, Any]:
-        if any(mark in self.args + self.fix for mark in _NOT_AS_IT_WAS):
+        if _is_altered(self.args + self.fix):
             raise HTTPException(
                 400, "A value was redacted or cut when it was stored. Type the real one, or leave it out."
             )
@@ -38,6 +38,7 @@ class Rewording(BaseModel):
     id: str
     args: list[tuple[str, str]]
     advice: str
+    was: str
 
 
 class Trial(BaseModel):
@@ -67,7 +68,7 @@ def describe(forge: Forge, id: str, page: Page = 0, query: str = "") -> dict[str
     cases, receipts = _cases(forge, id), forge.experience.receipts(lesson_id=id)
     of_run = forge.experience.receipts(query.strip(), lesson_id=id) if query.strip() else []
     return {
-        "lesson": shown(next((case for case in cases if case.active), cases[0])),
+        "lesson": shown(leading(cases)),
         "cases": shown(cases),
         "evidence": [(each.created_at, "failed") for each in forge.experience.failures(id)]
         + [(each.created_at, each.action) for each in receipts],
@@ -95,7 +96,7 @@ def teach(forge: Forge, form: Teaching) -> Any:
 @routes.post("/reword")
 def reword(forge: Forge, form: Rewording) -> Any:
     for case in _cases(forge, form.id):
-        if (shown(case)["args"], case.advice) == (form.args, form.advice):
+        if (shown(case)["args"], case.advice, case.rule) == (form.args, form.advice, form.was):
             return shown(forge.experience.reword(case, form.rule.strip()))
     raise HTTPException(409, "This lesson has changed meanwhile. Copy your text, and reload the page.")
 
@@ -108,7 +109,12 @@ def retire(forge: Forge, id: str) -> Any:
 @routes.post("/try")
 def try_call(forge: Forge, form: Trial) -> Any:
     args = json_object(form.args, "the arguments")
-    return shown(forge.experience.check(form.tool.strip(), args, false_alarms=form.false_alarms))
+    verdict = forge.experience.check(form.tool.strip(), args, false_alarms=form.false_alarms)
+    return shown(verdict) | {"is_altered": _is_altered(form.args)}
+
+
+def _is_altered(stored: str) -> bool:
+    return any(mark in stored for mark in _NOT_AS_IT_WAS)
 
 
 def _cases(forge: MemoryForge, id: str) -> list[Lesson]:

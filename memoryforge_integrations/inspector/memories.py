@@ -23,7 +23,7 @@ class NewMemory(BaseModel):
 
 class Edit(BaseModel):
     id: str
-    was: str  # The text that the page showed.
+    was: tuple[str, list[str], list[tuple[str, str]]]  # The text, steps and metadata that the page showed.
     text: str
     metadata: str = ""
     steps: list[str] = []
@@ -102,7 +102,7 @@ def add(request: Request, forge: Forge, form: NewMemory) -> dict[str, str]:
 @routes.post("/edit")
 def edit(request: Request, forge: Forge, form: Edit) -> None:
     old, metadata = _memory(forge, form.id), json_object(form.metadata, "the metadata")
-    if old.text != form.was or old.valid_until:
+    if (old.text, old.steps, shown(old)["metadata"]) != form.was or old.valid_until:
         raise HTTPException(409, "This memory has changed meanwhile. Copy your text, and reload the page.")
     if repr((form.text, metadata, form.steps)) == repr((old.text, old.metadata, old.steps)):
         return

@@ -21,6 +21,7 @@ def overview(forge: Forge, days: Annotated[int, Query(ge=0, le=36_500)] = 0) -> 
     return totals | {
         "days": shown(stats.days),
         "holdout": shown(stats.holdout),
-        "tools": shown(stats.tools[:_ROWS]),
+        "tools": shown([each for each in stats.tools if each.failures][:_ROWS]),
         "unfixed": shown(stats.unfixed[:_ROWS]),
+        "all_unfixed": len(stats.unfixed),
     }

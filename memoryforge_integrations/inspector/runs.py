@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
 
 from .. import MemoryForge, Outcome, Receipt, RunReport
-from .common import Forge, Page, mentions, page_of, shown
+from .common import Forge, Page, leading, mentions, page_of, shown
 
 routes = APIRouter(prefix="/runs")
 
@@ -32,7 +32,7 @@ def list_runs(forge: Forge, query: str = "", page: Page = 0) -> dict[str, Any]:
 def describe(forge: Forge, id: str) -> dict[str, Any]:
     run = _run(forge, id)
     used = {step.lesson_id for step in run.steps if isinstance(step, Receipt)}
-    rules = {id: cases[0].told for id in used if (cases := forge.experience.cases(id))}
+    rules = {id: leading(cases).told for id in used if (cases := forge.experience.cases(id))}
     return _summary(run) | {"steps": shown(run.steps), "rules": rules}
 
 

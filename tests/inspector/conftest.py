@@ -85,3 +85,17 @@ def page(tab, console):
     tab.unroute_all()
     tab.set_viewport_size(DESKTOP)
     tab.emulate_media(color_scheme="light")
+
+
+@pytest.fixture
+def visit(page, serve, local_forge):
+    """Opens a panel of an inspector on `local_forge`."""
+    from tests.inspector.pages import tab_to
+
+    def visit(panel):
+        page.goto(serve(local_forge))
+        page.get_by_role("heading", level=1, name="Overview").wait_for()
+        tab_to(page, panel)
+
+    yield visit
+    page.goto("about:blank")  # Before the forge closes, or a request that is still on its way would fail.

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+PHONE = {"width": 390, "height": 800}
 
 
 def press(within, name):

@@ -4,25 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from memoryforge_integrations import Guard
-from tests.inspector.pages import MARKUP, answer, press, region, tab_to
-
-PHONE = {"width": 390, "height": 800}
+from tests.inspector.pages import MARKUP, PHONE, answer, press, region
 
 
 @pytest.fixture
 def forge(local_forge):
     return local_forge
-
-
-@pytest.fixture
-def visit(page, serve, forge):
-    def visit(panel):
-        page.goto(serve(forge))
-        expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
-        tab_to(page, panel)
-
-    yield visit
-    page.goto("about:blank")  # Before the forge closes, or a request that is still on its way would fail.
 
 
 def test_a_lesson_is_taught_tried_edited_retired_and_deleted(page, visit, forge):

@@ -6,7 +6,8 @@ import { failure, hint, notify } from "./widgets.js";
 
 let fields = 0;
 
-addEventListener("hashchange", () => document.querySelector("dialog[open]")?.close());
+// Going elsewhere closes a dialog. The reload after an earlier, slow action must not.
+addEventListener("hashchange", (event) => event.isTrusted && document.querySelector("dialog[open]")?.close());
 
 export function field(label, control, help) {
   control.id = `field-${++fields}`;
@@ -42,6 +43,7 @@ export function ask({ title, body, action, danger = false, cancel = "Cancel", wh
   // A request that was sent cannot be taken back. If the dialog is closed meanwhile, a failure reopens it.
   dialog.oncancel = (event) => form.ariaBusy && event.preventDefault();
   dialog.onclose = () => form.ariaBusy || dialog.open || dialog.remove();
+  form.addEventListener("input", () => outcome.replaceChildren()); // It was the answer to other values.
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
@@ -61,7 +63,7 @@ export function ask({ title, body, action, danger = false, cancel = "Cancel", wh
   };
   document.body.append(dialog);
   dialog.showModal();
-  return { form, confirm, outcome };
+  return { form, confirm };
 }
 
 export const lines = (text) => text.split("\n").filter((line) => line.trim());

@@ -15,7 +15,7 @@ const named = ({ tool, told, error }) => h("div.entry", {}, h("b", {}, breakable
 // The first press shows what the lesson would do, and the second saves it. A change between them starts over.
 export function teach({ tool, args, rule, fix, drop = [] } = {}) {
   let checked;
-  const { form, confirm, outcome } = ask({
+  const { form, confirm } = ask({
     title: "Teach a lesson",
     body: [
       toolField(tool),
@@ -28,9 +28,11 @@ export function teach({ tool, args, rule, fix, drop = [] } = {}) {
     action: "Preview",
     async submit(values, where) {
       const lesson = { ...values, drop: values.drop.split(",").map((name) => name.trim()).filter(Boolean) };
-      if (checked !== JSON.stringify(values)) {
-        const found = await post("lessons/preview", where, lesson);
-        checked = JSON.stringify(values);
+      // Asked each time, as someone else may have taught this call since the preview.
+      const found = await post("lessons/preview", where, lesson);
+      const seen = JSON.stringify([values, found.replaces?.told]);
+      if (checked !== seen) {
+        checked = seen;
         confirm.textContent = found.replaces ? "Replace" : "Teach";
         return preview(found);
       }
@@ -41,7 +43,6 @@ export function teach({ tool, args, rule, fix, drop = [] } = {}) {
   form.oninput = () => {
     checked = null;
     confirm.textContent = "Preview";
-    outcome.replaceChildren();
   };
 }
 
@@ -56,18 +57,20 @@ function preview({ good_calls, held, examples, replaces }) {
   );
 }
 
-export function reword({ id, args, advice, rule, taught }) {
+// The words of a learned rule take the place of the lesson's `others` too.
+export function reword({ id, args, advice, rule, taught }, others) {
   const help = "Every user's runs are shown this, so leave out anyone's values.";
   const box = h("textarea", { name: "rule", required: taught, rows: 3 }, taught ? advice : rule);
   ask({
     title: "Reword the rule",
     body: [
       h("p", {}, "Only the words change. The same calls are held as before."),
+      others.map(({ told }) => h("p.banner", {}, `Your words also replace this lesson's other rule: “${told}”`)),
       field("Rule", box, taught ? help : `${help} Empty it to go back to the learned rule.`),
     ],
     action: "Save",
     async submit(form, where) {
-      await post("lessons/reword", where, { ...form, id, args, advice });
+      await post("lessons/reword", where, { ...form, id, args, advice, was: rule });
       return { notice: "The rule is saved.", to: link({ id }) };
     },
   });
@@ -103,19 +106,25 @@ export function tryCall({ tool, args } = {}) {
   const level = h("input", { name: "percent", type: "number", required: true, min: 0, max: 99, step: "any", value: 2 });
   ask({
     title: "Try a call against the guard",
-    body: [hint("Nothing is run or stored."), toolField(tool), argsField(args), field("False alarms, in percent", level)],
+    body: [
+      hint("Nothing is run or stored. The call belongs to no run, so it is not held for a missing earlier step."),
+      toolField(tool),
+      argsField(args),
+      field("False alarms, in percent", level),
+    ],
     action: "Check",
     cancel: "Close",
     submit: async (form, where) => verdict(await post("lessons/try", where, { ...form, false_alarms: form.percent / 100 })),
   });
 }
 
-function verdict({ hold, risk, lessons, message }) {
+function verdict({ hold, risk, lessons, message, is_altered }) {
   const allowed = lessons.length ? badge("Let through as a probe", "info") : badge("Allowed", "good");
   return h(
     "div.entry",
     {},
     h("div.row", {}, hold ? badge("Held", "warn") : allowed, h("span.hint", {}, `risk ${risk.toFixed(2)}`)),
+    is_altered && h("p.banner", {}, "A value was redacted or cut when it was stored. Type the real one, as its verdict may differ."),
     message ? [hint("The model is told:"), h("pre", {}, message)] : lessons.map((lesson) => prose(lesson.advice)),
   );
 }

@@ -32,7 +32,7 @@ export async function lessonView(id, query, page, readOnly) {
     { "aria-label": "Lesson" },
     h("div.row", {}, h("h2", {}, breakable(lesson.tool)), standing(lesson), h("div.actions", {}, actions)),
     h("h3", {}, lesson.active ? "What a model is told" : "What a model was told"),
-    rules.map((each) => ruleView(each, readOnly)),
+    rules.map((each) => ruleView(each, rules, readOnly)),
     hint(`${plural(lesson.failures, "failure")} · confidence ${percent(lesson.confidence)} · `, h("code", {}, id)),
     h("h3", {}, "Cases"),
     hint("They may hold users' values, which another user's run is not shown."),
@@ -46,9 +46,10 @@ export async function lessonView(id, query, page, readOnly) {
   );
 }
 
-function ruleView(lesson, readOnly) {
+function ruleView(lesson, rules, readOnly) {
+  const alike = lesson.taught ? [] : rules.filter((each) => each !== lesson && !each.taught);
   const none = hint("Nothing before it plans, as no rule is known that is true for other requests too.");
-  const edit = h("button.link", { disabled: readOnly, onclick: () => reword(lesson) }, lesson.told ? "Reword" : "Write a rule");
+  const edit = h("button.link", { disabled: readOnly, onclick: () => reword(lesson, alike) }, lesson.told ? "Reword" : "Write a rule");
   return h("section.rule", { "aria-label": "Rule" }, lesson.told ? h("p.prose", {}, lesson.told) : none, edit);
 }
 
@@ -64,8 +65,20 @@ function caseView(lesson, readOnly) {
     "div.entry",
     {},
     h("div.row.corner", {}, !active && standing(lesson), change),
-    facts({ Call: wrong, Error: error && prose(error), Fix: right || hint("None is known."), Reflection: reflection }),
+    facts({
+      Call: holds_by_args ? wrong : hint("The rule only advises, or holds on other conditions than arguments alone."),
+      With: !holds_by_args && args.length > 0 && wrong,
+      Error: error && prose(error),
+      Fix: right || otherRemedy(lesson) || (!taught && hint("None is known.")),
+      Reflection: reflection && prose(reflection),
+    }),
   );
+}
+
+// A missing step or another tool changes no argument, so only the case's account names it.
+function otherRemedy({ taught, advice }) {
+  const remedy = !taught && /\) failed\. (It worked (?:after .+|with .+ instead)\.)$/.exec(advice);
+  return remedy && prose(remedy[1]);
 }
 
 function receiptView({ action, run, tool, proposed, outcome, created_at }) {

@@ -11,7 +11,7 @@ import { showScope, showVersions, startPickers } from "./pickers.js";
 import { defaults, freshLink, isCurrent, route } from "./route.js";
 import { runs } from "./runs.js";
 import { startSqlDrawer } from "./sql.js";
-import { load } from "./widgets.js";
+import { empty, hint, load } from "./widgets.js";
 
 const PANELS = { overview, lessons, runs, memories, branches, demo };
 const main = document.querySelector("main");
@@ -33,6 +33,7 @@ async function panel() {
   }
   const versions = await get("versions");
   if (isCurrent(here)) showVersions(versions);
+  if (![...versions.branches, ...versions.snapshots].some(({ name }) => name === here.branch)) return unknownBranch(here);
   const readOnly = versions.snapshots.some(({ name }) => name === here.branch);
   return [
     versions.meant.length > 0 && name !== "demo" && unknownNamespace(here.namespace, versions.meant),
@@ -45,6 +46,11 @@ async function panel() {
 function unknownNamespace(name, meant) {
   const offer = (namespace, n) => [n > 0 && " or ", h("a", { href: freshLink({ namespace, branch: "main" }) }, namespace)];
   return h("p.banner", {}, `Nothing is stored in the namespace “${name}”. Did you mean `, meant.map(offer), "?");
+}
+
+function unknownBranch({ namespace, branch }) {
+  const about = hint("It may have been deleted. ", h("a", { href: freshLink({ branch: "main" }) }, "Go to main"));
+  return h("div.card", {}, empty(`“${namespace}” has no branch or snapshot “${branch}”`, about));
 }
 
 async function show() {

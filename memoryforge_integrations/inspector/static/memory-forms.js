@@ -51,7 +51,8 @@ export function editMemory({ id, text, kind, steps, metadata }) {
     action: "Save",
     async submit(form, where) {
       const said = { text: isTouched(textBox) ? textBox.value : text, steps: isTouched(stepsBox) ? lines(stepsBox.value) : steps };
-      await post("memories/edit", where, { ...form, ...said, id, was: text, keep_history: form.reason === "changed" });
+      const was = [text, steps, metadata];
+      await post("memories/edit", where, { ...form, ...said, id, was, keep_history: form.reason === "changed" });
       return { notice: "The memory is saved." };
     },
   });

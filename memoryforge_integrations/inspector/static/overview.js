@@ -24,6 +24,10 @@ export async function overview({ days = "0" }) {
   const stats = await get("overview", { days });
   const onchange = (event) => go(freshLink({ days: event.target.value }));
   const top = heading("Overview", "Is memory helping?", choice({ id: "period", "aria-label": "Period", onchange }, PERIODS, days));
+  if (!stats.days.length && Number(days)) {
+    const all = h("a", { href: freshLink({}) }, "Show all time");
+    return [top, h("div.card", {}, empty(`No calls in the last ${plural(Number(days), "day")}`, hint(all)))];
+  }
   if (!stats.days.length) {
     const demo = h("a", { href: freshLink({ panel: "demo" }) }, "run the demo");
     const how = hint("Figures appear once a guarded agent has called a tool. To see one do so, ", demo, ".");
@@ -43,7 +47,7 @@ export async function overview({ days = "0" }) {
     ),
     card("Failures over time", h("div.padded.tall", {}, failures || holds.count ? daysChart(stats.days) : hint("No call has failed."))),
     h("div.pair", {}, card("What followed", followed(stats)), card("Tools that fail most", tools(stats.tools))),
-    card("Costliest mistakes with no fix", unfixed(stats.unfixed)),
+    card("Costliest mistakes with no fix", unfixed(stats.unfixed, stats.all_unfixed)),
   ];
 }
 
@@ -81,6 +85,7 @@ function followed(stats) {
 }
 
 function tools(found) {
+  if (!found.length) return note("No tool has failed.");
   const row = ({ tool, calls, failures }) => [
     h("a", { href: freshLink({ panel: "lessons", query: tool }) }, breakable(tool)),
     number(calls),
@@ -90,12 +95,13 @@ function tools(found) {
   return table(["Tool", "Calls", "Failed", "Share"], found.map(row));
 }
 
-function unfixed(found) {
+function unfixed(found, total) {
   if (!found.length) return note("There is none.");
   const row = ({ lesson_id: id, tool, error, failures, holds }) => [
     h("div.wide", {}, h("a", { href: freshLink({ panel: "lessons", id }) }, breakable(tool)), h("span.clamp", {}, error)),
     number(failures),
     number(holds.count),
   ];
-  return table(["Lesson", "Failed", "Held"], found.map(row));
+  const rest = total > found.length && note(`These are the costliest ${found.length} of ${number(total)}.`);
+  return [table(["Lesson", "Failed", "Held"], found.map(row)), rest];
 }

@@ -38,6 +38,7 @@ export function showVersions({ branches, snapshots }) {
     versions.length > 0 && h("optgroup", { label }, versions.map(({ name }) => h("option", { value: name }, name)));
   replace(branch, group("Branches", branches), group("Snapshots", snapshots.toReversed()));
   branch.value = route().branch;
+  if (!branch.value) branch.append(h("option", { selected: true, disabled: true }, route().branch));
 }
 
 async function suggest() {

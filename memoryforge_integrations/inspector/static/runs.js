@@ -10,13 +10,14 @@ import { badge, empty, facts, failure, heading, hint, listAndDetail } from "./wi
 
 export async function runs({ query = "", page = 0, id }, { readOnly }) {
   const found = await get("runs", { query, page });
-  const top = heading("Runs", "What an agent did for one request, step by step. The newest come first.");
+  const top = heading("Runs", "What an agent did for one request, step by step.");
   if (!found.total && !query && !id) {
     return [top, h("div.card", {}, empty("No runs yet", hint("One appears when a guarded agent calls a tool.")))];
   }
   const shown = id ?? found.items[0]?.id;
   const detail = shown && (await runView(shown, readOnly).catch((error) => failure(error)));
-  return [top, listAndDetail({ name: "runs", search: "Id, task or tool", query, found, item, chosen: id, detail })];
+  const reach = "The newest first, of about the last 1,000 steps. An older run is found by its id.";
+  return [top, listAndDetail({ name: "runs", search: "Id, task or tool", reach, query, found, item, chosen: id, detail })];
 }
 
 function badges({ failures, holds, success, held_out }) {
@@ -66,13 +67,17 @@ function use({ action, tool, proposed, lesson_id }, rules) {
 const outcome = (step) => [call(step.tool, step.args), result(step), toLesson(step.lesson_id)];
 
 function rate({ id, task, comment, success: before }, success) {
-  const effect = success ? "confirmed" : "taken back";
+  const effect = !success
+    ? "The fixes that were learned from it are taken back, and marking it as good later does not restore them."
+    : before === false
+      ? "The fixes that were taken back when it was marked as wrong do not return."
+      : "The fixes that were learned from it are confirmed.";
   const box = h("textarea", { name: "comment", rows: 2 }, before === success ? comment : "");
   ask({
     title: `Mark this run as ${success ? "good" : "wrong"}?`,
     body: [
       h("div.entry", {}, prose(task || id)),
-      h("p", {}, `The fixes that were learned from it are ${effect}. This replaces its earlier feedback.`),
+      h("p", {}, effect, before != null && " This replaces its earlier feedback."),
       field("Comment", box, "Optional. A model is shown it on similar tasks of this run's user alone."),
     ],
     action: "Mark",

@@ -38,7 +38,7 @@ export function facts(values) {
 }
 
 // A searchable list beside its chosen item. A phone has room for one of them at a time.
-export function listAndDetail({ name, search, query, found, item, chosen, detail }) {
+export function listAndDetail({ name, search, reach, query, found, item, chosen, detail }) {
   const input = h("input", { id: `find-${name}`, type: "search", value: query, placeholder: search, "aria-label": `Find ${name}` });
   const onsubmit = (event) => {
     event.preventDefault();
@@ -52,7 +52,7 @@ export function listAndDetail({ name, search, query, found, item, chosen, detail
   const list = h(
     "section.card.list",
     { "aria-label": `All ${name}` },
-    h("form", { role: "search", onsubmit }, input),
+    h("form", { role: "search", onsubmit }, input, reach && h("small", {}, reach)),
     found.total ? h("ul", {}, entries) : empty("Nothing matches"),
     pager(name, found, (page) => go(link({ page, id: "", receipts: "" }))),
   );
