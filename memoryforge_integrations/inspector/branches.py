@@ -1,6 +1,7 @@
 """The routes of the Branches panel."""
 
 from dataclasses import asdict
+from hashlib import sha256
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -36,12 +37,18 @@ def preview_merge(forge: Forge, name: str, on_conflict: OnConflict, page: Page =
         ids = asdict(forge.versions.merge(name, on_conflict=on_conflict, dry_run=True))
     except MergeConflictError as error:
         ids = {"conflict": error.ids}
-    return _changes(forge, name, ids, page, _PREVIEWED)
+    lost = {change: sorted(each) for change, each in ids.items() if change != "added"}
+    return _changes(forge, name, ids, page, _PREVIEWED) | {"losses": sha256(repr(lost).encode()).hexdigest()}
 
 
 @routes.post("/merge")
 def merge(forge: Forge, name: str, on_conflict: OnConflict = "error") -> dict[str, int]:
     return _counts(asdict(forge.versions.merge(name, on_conflict=on_conflict)))
+
+
+@routes.get("/rollback")
+def preview_rollback(forge: Forge, name: str, page: Page = 0) -> dict[str, Any]:
+    return _changes(forge, name, asdict(forge.versions.diff(name)), page, _PREVIEWED)
 
 
 @routes.post("/rollback")

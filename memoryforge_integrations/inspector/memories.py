@@ -136,6 +136,12 @@ def unlink(forge: Forge, form: Link) -> None:
     forge.unrelate(form.source, form.target, form.relation)
 
 
+@routes.post("/erase/preview")
+def preview_erasure(forge: Forge, form: Erasure) -> dict[str, str | None]:
+    own = f"{forge.namespace}/{form.user}"
+    return {"own_namespace": own if own in forge.namespaces() else None}
+
+
 @routes.post("/erase")
 def erase(forge: Forge, form: Erasure) -> dict[str, int]:
     return {"erased": forge.erase(user=form.user)}

@@ -146,7 +146,7 @@ def test_branches_are_forked_compared_merged_and_rolled_back(page, visit, forge)
         ["conflict", "eu-west-2", "us-east-1"]
     )
     page.get_by_label("If both changed a memory").select_option("theirs")
-    expect(region(page, "Preview")).to_contain_text("0 added, 1 changed, 0 removed")
+    expect(region(page, "Preview")).to_contain_text("In “main”: 1 changed.")
     assert forge.get("region").text == "eu-west-2"
     answer(page, "Merge")
     assert forge.get("region").text == "us-east-1"
@@ -375,7 +375,7 @@ def test_a_rollback_says_whose_snapshot_it_is(page, visit, forge):
     expect(region(page, "Snapshots").locator("time")).to_be_visible()
     press(page, "Roll back tried")
     expect(page.get_by_role("dialog")).to_contain_text("That is another branch")
-    expect(page.get_by_role("dialog")).to_contain_text("1 added, 0 changed, 0 removed")
+    expect(page.get_by_role("dialog")).to_contain_text("In “main”: 1 added.")
 
 
 def test_lessons_are_found_by_a_failed_run_and_by_any_cases_argument(page, visit, forge):
@@ -455,9 +455,11 @@ def test_a_user_is_erased(page, visit, forge):
         forge.remember(f"A fact of {user}", metadata={"user": user})
     visit("Memories")
     press(page, "Erase a user")
-    dialog = answer(page, "Erase", closes=False, User="Ann")
+    answer(page, "Continue", closes=False, User="Ann")
+    dialog = answer(page, "Erase", closes=False)
     expect(dialog).to_contain_text("Namespace default, every branch and snapshot")
     expect(dialog).to_contain_text("Nothing is stored for “Ann”")
-    answer(page, "Erase", User="ann")
+    answer(page, "Continue", closes=False, User="ann")
+    answer(page, "Erase")
     expect(region(page, "Results").locator("tbody tr")).to_have_count(1)
     assert [each.text for each in forge.recent()] == ["A fact of bob"]

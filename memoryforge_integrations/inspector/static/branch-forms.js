@@ -27,13 +27,16 @@ export function merge(name, branch) {
   const rules = { error: "Stop, and change nothing", ours: `Keep that of “${branch}”`, theirs: `Take that of “${name}”` };
   const preview = h("section.diff", { "aria-label": "Preview" });
   const rule = choice({ name: "on_conflict", onchange: () => turnTo(0) }, rules);
+  const where = scope();
+  const dryRun = (on_conflict, page) => get("branches/merge", { ...where, name, on_conflict, page });
+  let losses; // Stands for what the preview said would be changed or removed.
   const turnTo = async (page) => {
     confirm.disabled = true;
     await load(preview, async () => {
       const on_conflict = rule.value;
-      const found = await get("branches/merge", { name, on_conflict, page });
+      const found = await dryRun(on_conflict, page);
       const conflicts = found.counts.conflict;
-      if (on_conflict === rule.value) confirm.disabled = Boolean(conflicts);
+      if (on_conflict === rule.value) [confirm.disabled, losses] = [Boolean(conflicts), found.losses];
       if (!found.total) return hint(`No memory or lesson of “${branch}” will change.`);
       const about = conflicts
         ? h("p.banner", {}, `Both have changed ${plural(conflicts, "memory", "memories")}. Choose above whose to keep.`)
@@ -46,36 +49,55 @@ export function merge(name, branch) {
     body: [field("If both changed a memory", rule), preview],
     action: "Merge",
     danger: true,
-    submit: async (form, where) => done(`Merged: ${summary(await post("branches/merge", { ...where, name, ...form }))}.`),
+    async submit({ on_conflict }) {
+      if ((await dryRun(on_conflict)).losses !== losses) {
+        await turnTo(0);
+        return h("p.banner", {}, "Nothing was merged, as a branch has changed since the preview. Check the new one above.");
+      }
+      return done(`Merged: ${summary(await post("branches/merge", { ...where, name, on_conflict }))}.`);
+    },
   });
   turnTo(0);
 }
 
 export function rollBack({ name, parent, created_at }, branch) {
-  const effect = h("p");
-  load(effect, async () => `Its memories and lessons change at once: ${summary((await get("branches/diff", { name })).counts)}.`);
-  ask({
+  const where = scope();
+  const preview = h("section.diff", { "aria-label": "Preview" });
+  const turnTo = (page) =>
+    load(preview, async () => {
+      const found = await get("branches/rollback", { ...where, name, page });
+      confirm.disabled = false;
+      if (!found.total) return hint(`No memory or lesson of “${branch}” will change.`);
+      return [h("p", {}, `In “${branch}”: ${summary(found.counts)}.`), changes(found, ["Now", "After the rollback"], turnTo)];
+    });
+  const { confirm } = ask({
     title: `Roll “${branch}” back to “${name}”?`,
     body: [
       h("p", {}, `The snapshot was taken of “${parent}” on `, time(created_at), "."),
       parent !== branch && h("p.banner", {}, `That is another branch. “${branch}” will hold what “${parent}” held then.`),
-      effect,
-      hint("A new snapshot lets you undo this."),
+      h("p", {}, "Runs, feedback and the lessons' counts go back too. A new snapshot lets you undo it all."),
+      preview,
     ],
     action: "Roll back",
     danger: true,
-    async submit(_, where) {
+    async submit() {
       const { undo } = await post("branches/rollback", { ...where, name });
       return done(`Rolled back. To undo it, roll back to “${undo}”.`);
     },
   });
+  confirm.disabled = true;
+  turnTo(0);
 }
 
-export function deleteVersion(name) {
+export function deleteVersion({ name, is_snapshot, parent, created_at }) {
   ask({
     title: `Delete “${name}”?`,
     where: { ...scope(), branch: name },
-    body: h("p", {}, "Whatever only it holds is lost. This cannot be undone."),
+    version: is_snapshot ? "snapshot" : "branch",
+    body: [
+      h("p", {}, `It was ${is_snapshot ? "taken of" : "forked from"} “${parent}” on `, time(created_at), "."),
+      h("p", {}, "Whatever only it holds is lost. This cannot be undone."),
+    ],
     action: "Delete",
     danger: true,
     async submit(_, { namespace }) {

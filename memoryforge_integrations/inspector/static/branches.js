@@ -23,7 +23,7 @@ export async function branches({ branch, compare }, { versions, readOnly }) {
       button("Diff", () => go(freshLink({ compare: name }))),
       button("Merge", () => merge(name, branch), readOnly),
       is_snapshot && button("Roll back", () => rollBack(version, branch), readOnly),
-      button("Delete", () => deleteVersion(name), name === "main"),
+      button("Delete", () => deleteVersion(version), name === "main"),
     );
   };
   const list = (title, names) => {

@@ -6,7 +6,8 @@ import { badge, hint, pager, table } from "./widgets.js";
 const TONES = { added: "good", changed: "warn", removed: "bad", conflict: "bad" };
 
 export function summary(counts) {
-  return Object.entries(counts).map(([change, count]) => `${number(count)} ${change}`).join(", ");
+  const some = Object.entries(counts).filter(([, count]) => count);
+  return some.map(([change, count]) => `${number(count)} ${change}`).join(", ") || "no memory or lesson changed";
 }
 
 export function changes(found, names, turnTo) {

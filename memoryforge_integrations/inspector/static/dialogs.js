@@ -27,11 +27,11 @@ export function choice(attributes, options, chosen) {
 
 // A form acts where it was opened, and says so. `submit` gets its values and that namespace and branch.
 // It returns an element to show in the open dialog, or a `notice` and the address `to` go to.
-export function ask({ title, body, action, danger = false, cancel = "Cancel", where = scope(), submit }) {
+export function ask({ title, body, action, danger = false, cancel = "Cancel", where = scope(), version = "branch", submit }) {
   const outcome = h("div", { "aria-live": "polite" });
   const confirm = h(danger ? "button.danger" : "button.primary", {}, action);
   const dismiss = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, cancel);
-  const branch = where.branch ? [", branch ", h("b", {}, where.branch)] : ", every branch and snapshot";
+  const branch = where.branch ? [`, ${version} `, h("b", {}, where.branch)] : ", every branch and snapshot";
   const top = h("div", {}, h("h2", {}, title), hint("Namespace ", h("b", {}, where.namespace), branch));
   const form = h("form", {}, top, body, outcome, h("div.actions", {}, dismiss, confirm));
   const dialog = h("dialog", { "aria-label": title }, form);

@@ -100,33 +100,62 @@ export function unlink({ source, target, relation, other }) {
 }
 
 export function deleteMemory({ id, text }, refresh) {
-  ask({
+  const more = h("div.stack");
+  const { confirm } = ask({
     title: "Delete this memory?",
-    body: [h("div.entry", {}, prose(text)), h("p", {}, "It leaves this branch, with its links. Snapshots keep their copy.")],
+    body: [h("div.entry", {}, prose(text)), h("p", {}, "It leaves this branch, with its links. Snapshots keep their copy."), more],
     action: "Delete",
     danger: true,
     async submit(_, where) {
       await remove("memories", { ...where, id });
-      notify("The memory is deleted.");
+      notify(isCurrent(where) ? "The memory is deleted." : `In “${where.namespace}”: The memory is deleted.`);
       if (isCurrent(where)) refresh();
     },
   });
+  confirm.disabled = true;
+  load(more, async () => consequences(await get("memories/one", { id }).finally(() => (confirm.disabled = false))));
 }
 
+// A conversation's turns and the facts drawn from them are forgotten together.
+function consequences({ memory, history, links }) {
+  const drawn = links.filter(({ relation }) => relation === "drawn_from");
+  const facts = drawn.filter(({ target }) => target === memory.id);
+  const others = history.length - 1;
+  return [
+    facts.map(({ other }) => h("p.banner", {}, `A fact that was drawn from it is deleted too: “${other.text}”`)),
+    drawn.length > facts.length && h("p.banner", {}, "The sentences that said it are struck from the stored conversation too."),
+    others > 0 && h("p.banner", {}, `Its history stays stored: ${plural(others, "other version")}. Each can be deleted from its own page.`),
+  ];
+}
+
+// The first press names what will be erased, and the second erases it. A change between them starts over.
 export function eraseUser() {
-  ask({
-    title: "Erase a user?",
+  let named;
+  const { form, confirm } = ask({
+    title: "Erase a user",
     where: { namespace: scope().namespace },
     body: [
       h("p", {}, "Their calls, turns, facts and feedback are erased for good. Rules that hold nothing of theirs stay."),
-      field("User", h("input", { name: "user", required: true }), "Exactly as your program gives it to user=."),
+      field("User", h("input", { name: "user", required: true, autofocus: true }), "Exactly as your program gives it to user=."),
     ],
-    action: "Erase",
+    action: "Continue",
     danger: true,
     async submit({ user }, { namespace }) {
-      const { erased } = await post("memories/erase", { namespace, branch: "main" }, { user });
+      const where = { namespace, branch: "main" };
+      if (named !== user) {
+        const { own_namespace } = await post("memories/erase/preview", where, { user });
+        named = user;
+        confirm.textContent = "Erase";
+        const also = own_namespace && `, and so is the whole namespace “${own_namespace}”`;
+        return h("p.banner", {}, `“${user}” is about to be erased from “${namespace}”`, also, ". No rollback undoes this.");
+      }
+      const { erased } = await post("memories/erase", where, { user });
       if (!erased) return h("p.banner", {}, `Nothing is stored for “${user}”. Check the spelling, capitals and spaces.`);
       return { notice: `Erased “${user}”: ${plural(erased, "record")}.` };
     },
   });
+  form.oninput = () => {
+    named = null;
+    confirm.textContent = "Continue";
+  };
 }

@@ -47,7 +47,7 @@ export async function memoryView(id, readOnly) {
       h("h3", {}, "Links"),
       links.length ? links.map((each) => linkView(each, memory, readOnly)) : hint("It has none."),
       h("h3", {}, "History"),
-      history.length > 1 ? h("ol.steps", {}, history.map(version)) : hint("It has no other version."),
+      history.length > 1 ? h("ol.steps", {}, history.map((each) => version(each, id))) : hint("It has no other version."),
     ),
   ];
 }
@@ -65,7 +65,8 @@ function linkView(edge, memory, readOnly) {
   );
 }
 
-function version({ text, created_at, first_created_at, valid_until }) {
+function version({ id, text, created_at, first_created_at, valid_until }, shown) {
+  const open = id !== shown && [" · ", h("a", { href: link({ id }) }, "Open")];
   const until = valid_until ? [" until ", time(valid_until)] : [" ", badge("holds now", "good")];
-  return h("li", {}, prose(text), hint("From ", time(first_created_at ?? created_at), until));
+  return h("li", {}, prose(text), hint("From ", time(first_created_at ?? created_at), until, open));
 }
