@@ -1,6 +1,7 @@
 """The statements behind the latest requests, for "Show SQL"."""
 
 from collections import deque
+from itertools import count
 from typing import Any
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,6 +19,7 @@ class SqlLog:
 
     def __init__(self, app: ASGIApp, forge: MemoryForge, log: deque[dict[str, Any]]) -> None:
         self._app, self._forge, self._log = app, forge, log
+        self._numbers = count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def after_noting(message: Message) -> None:
@@ -29,6 +31,7 @@ class SqlLog:
                 ]
                 self._log.appendleft(
                     {
+                        "number": next(self._numbers),
                         "request": f"{scope['method']} {scope['path']}",
                         "count": len(statements),
                         "seconds": sum(each.seconds for each in statements),

@@ -1,9 +1,11 @@
 // How numbers, times and arguments are written.
 
-import { h } from "./dom.js";
+import { h, replace } from "./dom.js";
 
-const LONG_TEXT = 400;
+const LONG_TEXT = 500;
+const KEPT_START = 250;
 const KEPT_ENDING = 150;
+const COMMON_WORDS = new Set("and are for from has have how that the this was what when where who why with".split(" "));
 
 export const number = (value) => value.toLocaleString("en");
 export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
@@ -32,18 +34,40 @@ export function call(tool, pairs, { marked = () => false, tone = "" } = {}) {
 }
 
 // A long text keeps its end too, which is where a traceback or a log says what went wrong.
-function shortened(text) {
-  if (text.length <= LONG_TEXT) return text;
-  const start = h("span", {}, `${text.slice(0, LONG_TEXT - KEPT_ENDING)} … ${text.slice(-KEPT_ENDING)} `);
-  const toggle = h("button.link", { type: "button" }, "Show all");
+function shortened(text, words = []) {
+  const letters = text.length > LONG_TEXT && [...text];
+  if (!letters || letters.length <= LONG_TEXT) return withMarks(text, words);
+  const start = letters.slice(0, KEPT_START).join("").replace(/\s\S{0,20}$/, "");
+  const end = letters.slice(-KEPT_ENDING).join("").replace(/^\S{0,20}\s/, "");
+  const cut = text.slice(start.length, -end.length);
+  const found = wordsIn(cut, words).map((word) => `“${word}”`).join(", ");
+  const gap = h("span.gap", {}, `… ${number([...cut].length)} characters${found && `, with ${found}`} …`);
+  const short = [withMarks(start, words), " ", gap, " ", withMarks(end, words), " "];
+  const shown = h("span", {}, short);
+  const toggle = h("button.link", { type: "button", "aria-expanded": "false" }, "Show all");
   toggle.onclick = () => {
-    start.textContent = text;
-    toggle.remove();
+    const opens = toggle.ariaExpanded === "false";
+    replace(shown, opens ? [withMarks(text, words), " "] : short);
+    toggle.ariaExpanded = String(opens);
+    toggle.textContent = opens ? "Show less" : "Show all";
+    if (!opens) toggle.scrollIntoView({ block: "nearest" });
   };
-  return [start, toggle];
+  return [shown, toggle];
 }
 
-export const prose = (text, classes = "prose") => h(`p.${classes}`, {}, shortened(text));
+const startsOf = (words) => new RegExp(`(?<![\\p{L}\\p{N}])(${words.join("|")})`, "giu");
+const wordsIn = (text, words) => words.filter((word) => startsOf([word]).test(text));
+
+function withMarks(text, words) {
+  if (!words.length) return text;
+  return text.split(startsOf(words)).map((part, n) => (n % 2 ? h("mark.warn.found", {}, part) : part));
+}
+
+// `query` is a search, whose words are marked. The commonest are in every text, and are left out.
+export function prose(text, classes = "prose", query = "") {
+  const words = new Set(query.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu));
+  return h(`p.${classes}`, {}, shortened(text, [...words].filter((word) => !COMMON_WORDS.has(word))));
+}
 
 // Every traceback begins alike, and names its exception on the last line that is not indented.
 export function headline(error) {

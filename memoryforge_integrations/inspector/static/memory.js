@@ -32,7 +32,7 @@ export async function memoryView(id, readOnly) {
   const actions = [
     action("Edit", () => editMemory(memory)),
     action("Link", () => linkMemory(memory)),
-    action(memory.pinned ? "Unpin" : "Pin", pin),
+    h("button", { id: "pin", disabled: isFixed, onclick: pin }, memory.pinned ? "Unpin" : "Pin"),
     action("Delete", () => deleteMemory(memory, () => go(link({ id: "" }))), readOnly),
   ];
   return [
@@ -41,7 +41,7 @@ export async function memoryView(id, readOnly) {
       "article.card.lesson",
       { "aria-label": "Memory" },
       h("div.row", {}, badge(memory.kind), memory.valid_until && badge("ended", "warn"), h("span.hint", {}, time(memory.created_at))),
-      prose(memory.text, "prose.large"),
+      h("p.prose.large", {}, memory.text),
       stepsOf(memory),
       notesOf(memory),
       h("h3", {}, "Links"),

@@ -29,6 +29,11 @@ export function go(address) {
   else location.hash = address;
 }
 
+// Notes in the address what the page shows already, so that Back returns to it.
+export function note(changes) {
+  history.replaceState(null, "", link(changes));
+}
+
 export function reload() {
   dispatchEvent(new Event("hashchange"));
 }

@@ -8,6 +8,9 @@ import { hint, load } from "./widgets.js";
 const drawer = document.getElementById("sql");
 const toggle = document.getElementById("show-sql");
 
+const CLAUSES = /\b(SELECT|FROM|WHERE|JOIN|INSERT INTO|UPDATE|DELETE|SET|VALUES|GROUP BY|ORDER BY|LIMIT|UNION ALL|WITH)\b/;
+const opened = new Set(); // The requests that the user has opened, which stay so when others arrive.
+
 const milliseconds = (seconds) => `${(seconds * 1000).toFixed(2)} ms`;
 
 export function startSqlDrawer() {
@@ -28,9 +31,19 @@ function refresh() {
   ]);
 }
 
-function entry({ request, count, seconds, statements }, index) {
+function entry({ number, request, count, seconds, statements }, index) {
   const totals = h("span.hint", {}, `${plural(count, "statement")} · ${milliseconds(seconds)}`);
-  const lines = statements.map((each) => h("li", {}, h("b", {}, milliseconds(each.seconds)), h("pre", {}, each.sql)));
+  const lines = [...Map.groupBy(statements, ({ sql }) => sql)].map(line);
   const rest = count > statements.length && hint(`Only the first ${statements.length} are kept.`);
-  return h("details", { open: index === 0 }, h("summary", {}, h("code", {}, request), totals), h("ol", {}, lines), rest);
+  const onclick = () => (details.open ? opened.delete(number) : opened.add(number));
+  const summary = h("summary", { id: `request-${number}`, onclick }, h("code", {}, request), totals);
+  const details = h("details", { open: index === 0 || opened.has(number) }, summary, h("ol", {}, lines), rest);
+  return details;
+}
+
+// A statement that was sent several times is listed once, with their total time.
+function line([sql, sent]) {
+  const seconds = sent.reduce((total, each) => total + each.seconds, 0);
+  const parts = sql.split(CLAUSES).map((part, n) => (n % 2 ? h("b", {}, part) : part));
+  return h("li", {}, h("b", {}, milliseconds(seconds), sent.length > 1 && h("span", {}, `${sent.length} times`)), h("pre", {}, parts));
 }

@@ -28,7 +28,7 @@ export async function load(element, content) {
   replace(element, children).removeAttribute("aria-busy");
   if (focused && !focused.isConnected) {
     const twin = focused.id && document.getElementById(focused.id);
-    (twin && !twin.disabled ? twin : element.closest("main"))?.focus({ preventScroll: true });
+    (twin && !twin.disabled && twin.checkVisibility() ? twin : element.closest("main"))?.focus({ preventScroll: true });
   }
 }
 
@@ -45,7 +45,7 @@ export function listAndDetail({ name, search, reach, query, found, item, chosen,
     go(freshLink({ query: input.value }));
   };
   const entry = (each, current) => {
-    const attributes = { id: each.id, href: link({ id: each.id, receipts: "" }), "aria-current": current && "true" };
+    const attributes = { id: `${name}:${each.id}`, href: link({ id: each.id, receipts: "" }), "aria-current": current && "true" };
     return h("li", {}, h("a", attributes, item(each)));
   };
   const entries = found.items.map((each, n) => entry(each, chosen ? each.id === chosen : n === 0));
