@@ -67,10 +67,18 @@ def _changes(
     there = forge.versions.at(name)
     changes = page_of([(change, id) for change in ids for id in ids[change]], page, size)
     changes["items"] = [
-        {"change": change, "id": id, "here": shown(forge.get(id)), "there": shown(there.get(id))}
+        {"change": change, "id": id, "here": _side(forge, id), "there": _side(there, id)}
         for change, id in changes["items"]
     ]
     return changes | {"counts": _counts(ids)}
+
+
+def _side(forge: MemoryForge, id: str) -> Any:
+    """A lesson's text stays the same when it is reworded or retired, so its cases go with it."""
+    memory = forge.get(id)
+    if memory and memory.kind == "failure":
+        return shown(memory) | {"cases": shown(forge.experience.cases(id))}
+    return shown(memory)
 
 
 def _counts(ids: dict[str, list[str]]) -> dict[str, int]:

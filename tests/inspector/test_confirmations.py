@@ -42,6 +42,21 @@ def test_a_merge_overwrites_nothing_that_its_preview_did_not_show(page, visit, f
     assert not forge.get("region")
 
 
+def test_a_preview_shows_how_a_lesson_differs(page, visit, forge):
+    forge.experience.record("search", {}, error="query is required")
+    taught = forge.experience.teach("pay", {"cents": 1}, "Too little.")
+    trial = forge.versions.fork("trial").experience
+    trial.reword(trial.lessons()[0], "Give a query.")
+    trial.retire(taught.id)
+    visit("Branches")
+    press(page, "Merge trial")
+    rows = region(page, "Preview").get_by_role("row")
+    expect(rows.filter(has_text="pay").get_by_role("cell")).to_contain_text(["changed", "taught", "inactive"])
+    expect(rows.filter(has_text="search").get_by_role("cell")).to_contain_text(
+        ["changed", forge.experience.lessons()[0].told, "Give a query."]
+    )
+
+
 def test_a_snapshot_is_not_called_a_branch(page, visit, forge):
     forge.versions.snapshot("monday")
     visit("Branches")
@@ -56,8 +71,11 @@ def test_enter_does_not_erase_before_the_users_own_namespace_is_named(page, visi
     visit("Memories")
     press(page, "Erase a user")
     page.keyboard.type("eu")
-    page.keyboard.press("Enter")
+    page.keyboard.down("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("the whole namespace “default/eu”")
+    page.keyboard.down("Enter")  # The key repeats.
+    page.keyboard.up("Enter")
+    expect(page.locator("dialog form:not([aria-busy])")).to_be_visible()
     assert forge.namespaces() == ["default", "default/eu"]
     answer(page, "Erase")
     assert forge.namespaces() == ["default"]

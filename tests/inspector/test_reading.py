@@ -107,3 +107,25 @@ def test_the_sql_leaves_room_for_the_lesson_folds_repeats_and_stays_open(page, v
     page.get_by_role("link", name="Runs").click()
     expect(newest).to_contain_text("/api/runs")
     expect(drawer.locator("details[open] summary")).to_contain_text(["runs", "overview"])
+
+
+def test_results_and_their_sql_fit_side_by_side(page, visit, forge):
+    forge.remember("A fact", metadata={"source": "a/long/path/" * 9})
+    page.set_viewport_size({"width": 1150, "height": 800})
+    visit("Memories")
+    search(page, "fact")
+    expect(region(page, "Results").locator("mark")).to_be_visible()
+    press(page, "Show SQL")
+    expect(page.get_by_role("button", name="Delete")).to_be_in_viewport(ratio=1)
+    assert page.locator("details[open] pre").first.bounding_box()["width"] > 250
+
+
+def test_a_long_memory_is_edited_in_a_tall_box_and_linked_by_keyboard(page, visit, forge):
+    forge.remember("A line of a long memory, with more to come.\n" * 15)
+    visit("Memories")
+    page.get_by_role("link", name="Open").click()
+    press(page, "Edit")
+    assert page.get_by_label("Text", exact=True).bounding_box()["height"] > 200
+    answer(page, "Cancel")
+    press(page, "Link")
+    expect(page.get_by_label("Relation")).to_be_focused()

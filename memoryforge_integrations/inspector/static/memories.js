@@ -15,7 +15,7 @@ export async function memories({ query = "", mode = "hybrid", kind = "", filter 
   if (id) return memoryView(id, readOnly);
   query = query.trim();
   const search = { query, mode, kind, filter };
-  const results = h("section.card.stacked", { "aria-label": "Results" });
+  const results = h("section.card.results", { "aria-label": "Results" });
   const graph = why && query && h("section.card.padded", { "aria-label": "Why" });
   const fetchPage = query ? bestFirst(search) : newestFirst(search);
 

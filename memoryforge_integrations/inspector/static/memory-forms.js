@@ -35,7 +35,7 @@ export function addMemory() {
 }
 
 export function editMemory({ id, text, kind, steps, metadata }) {
-  const reasons = { corrected: "It was wrong: overwrite it", changed: "It has changed: keep the old as history" };
+  const reasons = { corrected: "Was wrong: overwrite it", changed: "Was true: keep it as history" };
   const [textBox, stepsBox] = [text, steps.join("\n")].map((value) => h("textarea", { rows: 4 }, value));
   // A box changes line breaks, so what was not touched is sent as it was.
   const isTouched = (box) => box.value !== box.defaultValue.replace(/\r\n?/g, "\n");
@@ -72,7 +72,7 @@ export function linkMemory({ id, text }) {
     title: "Link the memory",
     body: [
       h("div.entry", {}, prose(text)),
-      field("Relation", h("input", { name: "relation", required: true, placeholder: "caused_by" })),
+      field("Relation", h("input", { name: "relation", required: true, autofocus: true, placeholder: "caused_by" })),
       field("To", h("input", { type: "search", placeholder: "Find by keywords", oninput: (event) => find(event.target.value) })),
       matches,
     ],
@@ -154,6 +154,7 @@ export function eraseUser() {
       return { notice: `Erased “${user}”: ${plural(erased, "record")}.` };
     },
   });
+  form.onkeydown = (event) => void (event.repeat && event.key === "Enter" && event.preventDefault()); // Held down, it is one press.
   form.oninput = () => {
     named = null;
     confirm.textContent = "Continue";
