@@ -20,7 +20,7 @@ def test_a_missing_step_is_shown_as_the_fix(page, visit, forge):
         forge.experience.record("signin", {}, run=run)
         forge.experience.record("ship", {"box": run}, run=run)
     visit("Lessons")
-    expect(page.get_by_role("article")).to_contain_text("FixIt worked after signin.")
+    expect(page.get_by_role("article")).to_contain_text("FixCall signin first.")
     expect(page.get_by_role("article")).not_to_contain_text("None is known")
 
 

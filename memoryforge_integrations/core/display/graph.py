@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 _WIDTH, _HEIGHT = 236, 82
 _COLUMN_GAP, _ROW_GAP, _MARGIN, _HEADING = 116, 16, 8, 26
-_LINES, _LINE_CELLS, _LABEL_CELLS = 3, 34, 16
+_LINES, _LINE_CELLS, _LABEL_CELLS = 3, 32, 16
 _GREY = "#7b8494"
 _COLOURS = {"failure": "#c2410c", "outcome": "#64748b", "episodic": "#7c3aed", "procedural": "#0f766e"}
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -75,10 +75,8 @@ function caseView(lesson, readOnly) {
   );
 }
 
-// A missing step or another tool changes no argument, so only the case's account names it.
-function otherRemedy({ taught, advice }) {
-  const remedy = !taught && /\) failed\. (It worked (?:after .+|with .+ instead)\.)$/.exec(advice);
-  return remedy && prose(remedy[1]);
+function otherRemedy({ first, instead }) {
+  return (first && prose(`Call ${first} first.`)) || (instead && prose(`Call ${instead} instead.`));
 }
 
 function receiptView({ action, run, tool, proposed, outcome, created_at }) {

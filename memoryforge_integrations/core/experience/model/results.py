@@ -63,6 +63,8 @@ class Lesson(Row):
             nothing is known that is both safe to say and true for other requests.
         confirmed: The run that found its fix was reported to have gone well.
         holds_by_args: False for a taught rule that only advises, or that has other conditions than `args`.
+        first: The tool, or a shell's program, to call before this one, if that is the remedy.
+        instead: The tool to call in place of this one, if that is the remedy.
     """
 
     id: str
@@ -80,6 +82,8 @@ class Lesson(Row):
     rule: str = ""
     confirmed: bool = False
     holds_by_args: bool = True
+    first: str | None = None
+    instead: str | None = None
 
     @property
     def told(self) -> str:

@@ -46,6 +46,8 @@ def view_of(
         confirmed=case.confirmed,
         holds_by_args=case.holds_by_args,
         rule=rule,
+        first=(case.step.program or case.step.tool) if case.step else None,
+        instead=case.instead,
     )
 
 
