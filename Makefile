@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Or every process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo bench bench-agents bench-facts bundle test test-long stress notebooks lint format
+.PHONY: demo bench bench-agents bench-facts bundle test test-long test-lowest stress notebooks lint format
 
 demo: .venv/.installed
 	$(BIN)/memoryforge demo
@@ -13,6 +13,10 @@ test: .venv/.installed-dev .tools/.installed
 
 test-long: .venv/.installed-dev .venv-langgraph/.installed .tools/.installed
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m long $(ARGS)
+
+# deepagents is left out, as its current release needs a newer LangChain.
+test-lowest: .venv-lowest/.installed .tools/.installed
+	.venv-lowest/bin/pytest --numprocesses=2 --dist=worksteal --ignore=tests/guard/test_deepagents.py $(ARGS)
 
 stress: .venv/.installed-dev .tools/.installed
 	$(BIN)/pytest tests/faults --stress --verbose $(ARGS)
@@ -69,6 +73,12 @@ format: .venv/.installed-dev
 	@mkdir -p $(@D)
 	@grep -Ev '^(opentelemetry|protobuf|sse-starlette|googleapis)' constraints.txt >$(@D)/constraints.txt
 	@VENV=$(@D) CONSTRAINTS=$(@D)/constraints.txt sh scripts/venv.sh '[test-langgraph-dev]'
+	@touch $@
+
+.venv-lowest/.installed: pyproject.toml scripts/lowest.py | .venv/.installed-dev
+	@mkdir -p $(@D)
+	@$(BIN)/python scripts/lowest.py >$(@D)/constraints.txt
+	@VENV=$(@D) CONSTRAINTS=$(@D)/constraints.txt sh scripts/venv.sh '[dev]'
 	@touch $@
 
 .tools/.installed: scripts/tools.sh scripts/conda_forge.py scripts/pgbouncer.sh | .venv/.installed-dev

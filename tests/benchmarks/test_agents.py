@@ -28,7 +28,10 @@ class Scripted(BaseChatModel):
     """Makes the calls of one reply after another, and then gives up. Each prompt counts as 10 tokens."""
 
     replies: list
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **kwargs):
         return self

@@ -108,7 +108,7 @@ async def assert_an_mcp_server_is_guarded(forge, turn, tools):
 async def test_an_mcp_server_in_langchain(local_forge):
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*is in beta")
-        from langchain.mcp import MCPAdapter
+        MCPAdapter = pytest.importorskip("langchain.mcp", reason="It came in LangChain 1.4.").MCPAdapter
     from fastmcp.client.transports import PythonStdioTransport
 
     async with MCPAdapter(PythonStdioTransport(Path(mcp_shop.__file__), keep_alive=False)) as adapter:

@@ -139,7 +139,10 @@ def test_a_call_cancelled_by_its_siblings_crash_is_no_failure(local_forge, build
 @pytest.mark.parametrize("interrupt_mode", ["per_call", "batched"])
 @pytest.mark.parametrize("place", ["outer", "inner"])
 def test_a_persons_refusal_is_no_failure(local_forge, invoke, world, interrupt_mode, place):
-    person = HumanInTheLoopMiddleware({"notify": True}, interrupt_mode=interrupt_mode)
+    options = {} if interrupt_mode == "batched" else {"interrupt_mode": interrupt_mode}
+    if options:
+        pytest.importorskip("langchain", minversion="1.4.10")
+    person = HumanInTheLoopMiddleware({"notify": True}, **options)
     model = ScriptedModel(replies=[call("notify", text="hi")])
     agent = middleware_agent(
         local_forge, model, world.tools, checkpointer=InMemorySaver(), **{place: [person]}
