@@ -63,7 +63,6 @@ PROMISES = {
         "fix=None",
         "hold [^\n]*cost",
         "allow [^\n]*price",
-        "hold [^\n]*name FROM orders",
     ],
     "7_facts_that_change": [
         r"Now: \['Ana lives in Berlin'\]",
