@@ -83,8 +83,9 @@ class Speaker:
         return self.key or (None if self.owns_the_namespace else self.session_id)
 
     def may_see(self, memory: Memory) -> bool:
-        is_marked = not memory.metadata.keys().isdisjoint(("session_id", "speaker"))
-        return self.said(memory) or not (is_a_turn(memory) or (is_a_fact(memory.id) and is_marked))
+        is_marked = "session_id" in memory.metadata or "speaker" in memory.metadata
+        is_private = is_a_turn(memory) or (is_marked and is_a_fact(memory.id))
+        return not is_private or self.said(memory)
 
     def said(self, memory: Memory) -> bool:
         """Whether a turn or a fact is their own."""
