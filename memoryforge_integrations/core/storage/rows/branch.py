@@ -286,7 +286,7 @@ class Branch:
             raise self._unknown(connection)
         if not rows:
             return Head(self.namespace, 0, 0, {}, {}, {})
-        return _head_in(self.namespace, tuple(rows))
+        return _head_in(self.namespace, tuple(map(tuple, rows)))  # Tuples compare faster than rows.
 
     def _unknown(self, connection: Connection) -> InvalidInputError:
         newest_first = select(names.c.name).where(names.c.namespace == self.namespace)
