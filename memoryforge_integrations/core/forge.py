@@ -194,9 +194,13 @@ class MemoryForge:
         entry = self._branch.read(lambda reader: memories.fetch(reader, [checked_id(id)])).get(id)
         return entry.memory if entry else None
 
-    def history(self, id: str) -> list[Memory]:
-        """The versions of a fact, the oldest first, given the id of any of them."""
-        versions = self._branch.read(lambda reader: history.versions_of(reader, checked_id(id)))
+    def history(self, id: str, *, same_id: bool = False) -> list[Memory]:
+        """The versions of a fact, the oldest first, given the id of any of them.
+
+        With `same_id`, only those that were written under this id, which are what `forget(id)` deletes.
+        """
+        read = history.written_under if same_id else history.versions_of
+        versions = self._branch.read(lambda reader: read(reader, checked_id(id)))
         return Rows(entry.memory for entry in versions)
 
     def recall(

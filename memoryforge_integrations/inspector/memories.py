@@ -83,6 +83,7 @@ def describe(forge: Forge, id: str) -> dict[str, Any]:
     return {
         "memory": shown(_memory(forge, id)),
         "history": shown(forge.history(id)),
+        "deleted_with_it": [each.text for each in forge.history(id, same_id=True) if each.id != id],
         "links": [shown(edge) | {"other": shown(other)} for edge, other in ends if other],
     }
 

@@ -95,9 +95,21 @@ def test_deleting_a_turn_names_the_facts_that_go_with_it(page, visit, forge):
     assert not forge.get(fact)
 
 
-def test_deleting_a_fact_says_that_its_history_stays(page, visit, forge):
-    forge.remember("Paris", id="home")
+def test_deleting_a_fact_names_the_versions_that_go_with_it(page, visit, forge):
+    oslo = forge.remember("Oslo")
+    forge.remember("Paris", id="home", replaces=oslo)
     forge.remember("Berlin", id="home", replaces="home")
+    visit("Memories")
+    press(page, "Delete")
+    expect(page.get_by_role("dialog").locator(".banner")).to_contain_text(
+        ["deleted too: “Paris”", "history stays stored: 1 other version"]
+    )
+    answer(page, "Delete")
+    assert [each.text for each in forge.history(oslo)] == ["Oslo"]
+
+
+def test_deleting_a_fact_says_that_its_history_stays(page, visit, forge):
+    forge.remember("Berlin", id="home", replaces=forge.remember("Paris"))
     visit("Memories")
     press(page, "Delete")
     expect(page.get_by_role("dialog")).to_contain_text("history stays stored: 1 other version")

@@ -26,6 +26,12 @@ def versions_of(reader: Reader, id: str) -> list[Entry]:
     return memories.versions(reader, entry.memory.fact_id) if entry.memory.fact_id else [entry]
 
 
+def written_under(reader: Reader, id: str) -> list[Entry]:
+    """Those of `versions_of` that have this id, or had it before they were set aside."""
+    ids = {id, *set_aside_from(reader, [id])}
+    return [version for version in versions_of(reader, id) if version.memory.id in ids]
+
+
 def end(writer: Writer, entry: Entry, at: datetime) -> Entry:
     """End a current memory, and return it as it then is."""
     memory = entry.memory

@@ -117,13 +117,14 @@ export function deleteMemory({ id, text }, refresh) {
 }
 
 // A conversation's turns and the facts drawn from them are forgotten together.
-function consequences({ memory, history, links }) {
+function consequences({ memory, history, deleted_with_it, links }) {
   const drawn = links.filter(({ relation }) => relation === "drawn_from");
   const facts = drawn.filter(({ target }) => target === memory.id);
-  const others = history.length - 1;
+  const others = history.length - 1 - deleted_with_it.length;
   return [
     facts.map(({ other }) => h("p.banner", {}, `A fact that was drawn from it is deleted too: “${other.text}”`)),
     drawn.length > facts.length && h("p.banner", {}, "The sentences that said it are struck from the stored conversation too."),
+    deleted_with_it.map((text) => prose(`An earlier version is deleted too: “${text}”`, "banner")),
     others > 0 && h("p.banner", {}, `Its history stays stored: ${plural(others, "other version")}. Each can be deleted from its own page.`),
   ];
 }

@@ -127,6 +127,7 @@ def test_forgetting_an_id_takes_every_version_written_under_it(forge, purge):
     forge.remember(BERLIN, id="home", replaces=paris)
     forge.remember(ROME, id="home", replaces="home")
     forge.versions.snapshot("before")
+    assert texts(forge.history("home", same_id=True)) == [BERLIN, ROME]
     assert forge.forget("home", purge=purge) == 2
     assert texts(forge.history(paris)) == [PARIS]
     assert texts(forge.versions.at("before").history(paris)) == [PARIS, *([] if purge else [BERLIN, ROME])]
