@@ -27,3 +27,18 @@ def region(page, name):
 def tab_to(page, panel):
     page.get_by_role("link", name=panel, exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(panel)
+
+
+def search(page, query):
+    page.get_by_role("searchbox").fill(query)
+    page.keyboard.press("Enter")
+
+
+def delay_new_memories(page):
+    """Returns the requests to add one, each of which waits for its `continue_()`."""
+    waiting = []
+    page.route(
+        lambda url: "/api/memories?" in url,
+        lambda route: waiting.append(route) if route.request.method == "POST" else route.continue_(),
+    )
+    return waiting

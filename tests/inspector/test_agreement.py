@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from memoryforge_integrations.core.util import clock
-from tests.inspector.pages import answer, press, region
+from tests.inspector.pages import answer, delay_new_memories, press, region, search
 
 
 @pytest.fixture
@@ -88,12 +88,8 @@ def test_metadata_that_changed_meanwhile_is_not_overwritten(page, visit, forge, 
 
 
 def test_a_slow_action_does_not_close_the_next_dialog(page, visit):
-    waiting = []
     visit("Memories")
-    page.route(
-        lambda url: "/api/memories?" in url,
-        lambda route: waiting.append(route) if route.request.method == "POST" else route.continue_(),
-    )
+    waiting = delay_new_memories(page)
     press(page, "Add a memory")
     with page.expect_request(lambda request: request.method == "POST"):
         answer(page, "Add", closes=False, Text="first")
@@ -157,6 +153,5 @@ def test_a_lesson_is_found_by_a_windows_path(page, visit, forge):
     forge.experience.record("read", {"path": "C:\\temp\\notes"}, error="denied")
     forge.experience.teach("deploy", {}, "Never.")
     visit("Lessons")
-    page.get_by_role("searchbox").fill("C:\\temp")
-    page.keyboard.press("Enter")
+    search(page, "C:\\temp")
     expect(region(page, "All lessons").get_by_role("listitem")).to_have_count(1)

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from memoryforge_integrations import Guard
-from tests.inspector.pages import MARKUP, PHONE, answer, press, region
+from tests.inspector.pages import MARKUP, PHONE, answer, delay_new_memories, press, region, search
 
 
 @pytest.fixture
@@ -62,8 +62,7 @@ def test_a_run_id_finds_the_lesson_that_changed_it(page, visit, forge):
     press(region(page, "All lessons"), "Next")
     expect(region(page, "All lessons").get_by_role("listitem")).to_have_count(6)
 
-    page.get_by_role("searchbox").fill("run-3")
-    page.keyboard.press("Enter")
+    search(page, "run-3")
 
     expect(region(page, "All lessons").get_by_role("listitem")).to_have_count(1)
     lesson = page.get_by_role("article")
@@ -101,8 +100,7 @@ def test_memories_are_added_paged_searched_explained_and_deleted(page, visit, fo
     expect(results.get_by_role("row").nth(1)).to_contain_text(MARKUP)
     forge.relate("a/b?c#d&e", ids[0], "<u>about")
 
-    page.get_by_role("searchbox").fill("alert")
-    page.keyboard.press("Enter")
+    search(page, "alert")
     expect(results).to_contain_text("Score")
     for mode, rows in [("Vector", 25), ("Text", 1)]:
         page.get_by_role("radio", name=mode).check()
@@ -264,8 +262,7 @@ def test_a_run_is_read_step_by_step_and_marked(page, visit, forge):
     xp.record("count", {}, task="Count the stock", run="second")
     visit("Runs")
     expect(page.get_by_role("article")).to_contain_text("Count the stock")
-    page.get_by_role("searchbox").fill("orders")
-    page.keyboard.press("Enter")
+    search(page, "orders")
     run = page.get_by_role("article")
     expect(run.get_by_role("listitem")).to_contain_text(
         ["failedinvalid date", "Held a call", "workedsome orders"]
@@ -344,12 +341,8 @@ def test_teaching_shows_what_it_would_hold_and_asks_before_it_replaces(page, vis
 
 
 def test_a_slow_requests_outcome_is_shown_and_its_text_kept(page, visit, forge, console):
-    waiting = []
     visit("Memories")
-    page.route(
-        lambda url: "/api/memories?" in url,
-        lambda route: waiting.append(route) if route.request.method == "POST" else route.continue_(),
-    )
+    waiting = delay_new_memories(page)
     press(page, "Add a memory")
     for metadata in ("{team}", ""):
         with page.expect_request(lambda request: request.method == "POST"):
@@ -384,8 +377,7 @@ def test_lessons_are_found_by_a_failed_run_and_by_any_cases_argument(page, visit
     forge.experience.teach("deploy", {}, "Never.")
     visit("Lessons")
     for query, found in (("in Zürich?", 1), ("Paris", 0), ("zürich", 1)):
-        page.get_by_role("searchbox").fill(query)
-        page.keyboard.press("Enter")
+        search(page, query)
         expect(region(page, "All lessons").get_by_role("listitem")).to_have_count(found)
 
 

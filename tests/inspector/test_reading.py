@@ -3,17 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.inspector.pages import PHONE, answer, press, region
+from tests.inspector.pages import PHONE, answer, press, region, search
 
 
 @pytest.fixture
 def forge(local_forge):
     return local_forge
-
-
-def search(page, query):
-    page.get_by_role("searchbox").fill(query)
-    page.keyboard.press("Enter")
 
 
 def test_a_page_of_memories_begins_at_its_top_and_is_returned_to(page, visit, forge):

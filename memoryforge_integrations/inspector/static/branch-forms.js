@@ -23,6 +23,15 @@ export function create(what, branch) {
   });
 }
 
+function previewOf(found, branch, columns, turnTo) {
+  if (!found.total) return hint(`No memory or lesson of “${branch}” will change.`);
+  const conflicts = found.counts.conflict;
+  const about = conflicts
+    ? h("p.banner", {}, `Both have changed ${plural(conflicts, "memory", "memories")}. Choose above whose to keep.`)
+    : h("p", {}, `In “${branch}”: ${summary(found.counts)}.`);
+  return [about, changes(found, columns, turnTo)];
+}
+
 export function merge(name, branch) {
   const rules = { error: "Stop, and change nothing", ours: `Keep that of “${branch}”`, theirs: `Take that of “${name}”` };
   const preview = h("section.diff", { "aria-label": "Preview" });
@@ -35,13 +44,8 @@ export function merge(name, branch) {
     await load(preview, async () => {
       const on_conflict = rule.value;
       const found = await dryRun(on_conflict, page);
-      const conflicts = found.counts.conflict;
-      if (on_conflict === rule.value) [confirm.disabled, losses] = [Boolean(conflicts), found.losses];
-      if (!found.total) return hint(`No memory or lesson of “${branch}” will change.`);
-      const about = conflicts
-        ? h("p.banner", {}, `Both have changed ${plural(conflicts, "memory", "memories")}. Choose above whose to keep.`)
-        : h("p", {}, `In “${branch}”: ${summary(found.counts)}.`);
-      return [about, changes(found, [branch, name], turnTo)];
+      if (on_conflict === rule.value) [confirm.disabled, losses] = [Boolean(found.counts.conflict), found.losses];
+      return previewOf(found, branch, [branch, name], turnTo);
     });
   };
   const { confirm } = ask({
@@ -67,8 +71,7 @@ export function rollBack({ name, parent, created_at }, branch) {
     load(preview, async () => {
       const found = await get("branches/rollback", { ...where, name, page });
       confirm.disabled = false;
-      if (!found.total) return hint(`No memory or lesson of “${branch}” will change.`);
-      return [h("p", {}, `In “${branch}”: ${summary(found.counts)}.`), changes(found, ["Now", "After the rollback"], turnTo)];
+      return previewOf(found, branch, ["Now", "After the rollback"], turnTo);
     });
   const { confirm } = ask({
     title: `Roll “${branch}” back to “${name}”?`,
